@@ -8,8 +8,8 @@ portable = {
     'grant', 'options', 'plan', 'plan_json', 'rules', 'seat', 'settings', 'toolchain', 'vendor',
     'vendor_adapt', 'vendor_identity', 'vendor_install', 'vendor_profile', 'vendor_settings',
     'vendor_sign', 'watch'],
-  'confine': ['cgroup', 'confine', 'container_arguments', 'engine', 'lease', 'limits', 'seatbelt'],
-  'egress': ['address', 'allow', 'dns', 'door', 'door_dial', 'door_layout', 'door_layout_names',
+  'confine': ['cgroup', 'confine', 'container_arguments', 'engine', 'lease', 'limits', 'seatbelt', 'steps'],
+  'egress': ['door_wire', 'address', 'allow', 'dns', 'door', 'door_dial', 'door_layout', 'door_layout_names',
     'door_listener', 'door_lookup', 'door_names', 'door_relay', 'door_server', 'door_tally',
     'door_visit', 'http', 'rung', 'rung_firewall', 'target', 'upstream'],
   'run': ['artefacts', 'deputy', 'deputy_terminal', 'keeper', 'nested', 'record', 'run', 'scratch',
@@ -41,7 +41,7 @@ on_macos = {
   'ledger': ['volume'],
   'policy': ['system'],
   'confine': ['isolate', 'seatbelt'],
-  'egress': ['conduit', 'door_platform'],
+  'egress': ['conduit', 'door_confine', 'door_platform'],
 }
 
 # A change to one of these layers makes every measurement stale.

@@ -1,9 +1,11 @@
 #include "base/host.h"
 
+#include <string.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
 #include "base/platform.h"
+#include "base/text.h"
 
 const struct host *host(void)
 {
@@ -23,4 +25,22 @@ const struct host *host(void)
 	};
 	host_inspect(&facts);
 	return &facts;
+}
+
+/* Not from host(), whose memory a first call between mem_mark() and mem_release() would lose. */
+const char *host_machine_name(void)
+{
+	static char name[HOST_NAME_SIZE];
+	struct utsname system;
+
+	if (*name)
+		return name;
+	if (uname(&system) == 0)
+		memcpy(name, system.nodename, strnlen(system.nodename, sizeof(name) - 1));
+	for (char *at = name; *at; at++)
+		if (!text_is_name(mem_ndup(name, (size_t)(at - name) + 1)))
+			*at = '_';
+	if (!*name)
+		*name = '_';
+	return name;
 }

@@ -22,6 +22,11 @@ struct host {
 
 const struct host *host(void);
 
+enum { HOST_NAME_SIZE = 65 };
+
+/* This machine's name in records: its host name, with "_" for each unsafe character. */
+const char *host_machine_name(void);
+
 /* The platform's part of host(): sets `root`, `landlock_abi`, `enclosure`, `domain` and `run`. */
 void host_inspect(struct host *facts);
 

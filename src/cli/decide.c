@@ -1,6 +1,7 @@
 /* cordon decide */
 #include <stdio.h>
 
+#include "base/host.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "cli/say.h"
@@ -8,6 +9,7 @@
 #include "ledger/ledger.h"
 #include "measure/image.h"
 #include "measure/measure.h"
+#include "measure/remedy.h"
 #include "measure/ruling.h"
 #include "policy/seat.h"
 #include "report/table.h"
@@ -184,9 +186,9 @@ static int decide_main(const struct settings *settings, struct error *err)
 		ruling.claims[CLAIM_VENDOR].text =
 			mem_printf("%s is not on PATH", installed.vendor->command);
 	if (settings_number(settings, &opt_format, FORMAT_TEXT) == FORMAT_JSON)
-		print_json(ruling_json(&ruling, &advice, ledger_local_name()));
+		print_json(ruling_json(&ruling, &advice, host_machine_name()));
 	else
-		print_ruling(&ruling, &advice, ledger_local_name());
+		print_ruling(&ruling, &advice, host_machine_name());
 	return exit_codes[ruling.decision];
 }
 

@@ -11,6 +11,8 @@
 #include "cli/verb.h"
 #include "ledger/ledger.h"
 #include "measure/image.h"
+#include "measure/measure_subjects.h"
+#include "measure/stale.h"
 #include "policy/custody.h"
 #include "report/table.h"
 

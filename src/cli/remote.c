@@ -1,5 +1,6 @@
 #include "cli/remote.h"
 
+#include "base/host.h"
 #include "base/path.h"
 #include "base/progress.h"
 #include "base/text.h"
@@ -251,7 +252,7 @@ int remote_dispatch(const struct verb *verb, struct settings *settings, const st
 			   settings_text(settings, &opt_slurm) };
 
 	if (job.way && (job.partition || (job.machine && !text_equal(ledger_name(job.machine),
-								     ledger_local_name()))))
+								     host_machine_name()))))
 		return send_away(&job, settings, flags, err);
 	if (settings_get(settings, &opt_workdir))
 		return error_usage(err, "--workdir is for another machine; here, use cd");

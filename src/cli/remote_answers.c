@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "base/host.h"
 #include "base/text.h"
 #include "cli/say.h"
 #include "cli/verb.h"
@@ -39,7 +40,7 @@ static json_t *answer_of(const struct call *call)
 
 static enum source source_of(const struct call *call)
 {
-	return text_equal(call->machine, ledger_local_name()) ? SOURCE_HERE : SOURCE_REMOTE;
+	return text_equal(call->machine, host_machine_name()) ? SOURCE_HERE : SOURCE_REMOTE;
 }
 
 /* Whatever it says of itself. A blank has no source. */

@@ -4,14 +4,6 @@
 
 #include "base/host.h"
 
-int confine_steps(const struct step *steps, const struct plan *plan, struct error *err)
-{
-	for (; steps->name; steps++)
-		if (steps->apply(plan, err) < 0)
-			return error_prefix(err, "%s", steps->name);
-	return 0;
-}
-
 int confine_prepare(struct plan *plan, struct error *err)
 {
 	const struct confinement_ops *ops = confinements[plan->boundary.confinement];

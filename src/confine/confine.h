@@ -34,14 +34,6 @@ struct confinement_ops {
 /* This platform's, by enum confinement; NULL for one that it lacks. */
 extern const struct confinement_ops *const confinements[CONFINEMENT_COUNT];
 
-/* A step of set-up. The order of a table of them is part of the security argument. */
-struct step {
-	const char *name;
-	int (*apply)(const struct plan *plan, struct error *err);
-};
-
-/* Runs steps up to one with no name, and names the one that fails. */
-int confine_steps(const struct step *steps, const struct plan *plan, struct error *err);
 /* Finds the plan's confinement, or refuses, and has it prepare. */
 int confine_prepare(struct plan *plan, struct error *err);
 /* For a rule that cannot be enforced: a default becomes a gap, and anything else a refusal. */

@@ -11,6 +11,7 @@
 #include "confine/isolate.h"
 #include "confine/landlock_abi.h"
 #include "confine/ruleset.h"
+#include "confine/steps.h"
 #include "confine/view.h"
 
 /* What is open without a view, up to the ABI that closes it. `cordon probe` measures these. */
@@ -84,7 +85,7 @@ static int enter(const struct plan *plan, struct error *err)
 		{ 0 },
 	};
 
-	return confine_steps(steps, plan, err);
+	return steps_run(steps, plan, err);
 }
 
 const struct confinement_ops landlock_ops = {

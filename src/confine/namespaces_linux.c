@@ -3,6 +3,7 @@
 #include "confine/filter.h"
 #include "confine/isolate.h"
 #include "confine/ruleset.h"
+#include "confine/steps.h"
 #include "confine/view.h"
 
 static int prepare(struct plan *plan, struct error *err)
@@ -24,7 +25,7 @@ static int enter(const struct plan *plan, struct error *err)
 		{ 0 },
 	};
 
-	return confine_steps(steps, plan, err);
+	return steps_run(steps, plan, err);
 }
 
 const struct confinement_ops namespaces_ops = {

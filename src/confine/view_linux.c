@@ -10,7 +10,7 @@
 
 #include "base/fd.h"
 #include "base/host.h"
-#include "confine/confine.h"
+#include "confine/steps.h"
 #include "confine/tree.h"
 
 #define OWN_FILES "/run/cordon"
@@ -312,7 +312,7 @@ int view_build(const struct plan *plan, struct error *err)
 		{ 0 },
 	};
 	const mode_t mask = umask(0);
-	const int result = confine_steps(steps, plan, err);
+	const int result = steps_run(steps, plan, err);
 
 	umask(mask);
 	view_close();

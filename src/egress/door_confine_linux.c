@@ -1,5 +1,5 @@
 /* The door reads a stranger's bytes with the host's network in reach, so it keeps little else. */
-#include "egress/door_platform.h"
+#include "egress/door_confine.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,6 +10,7 @@
 #include <seccomp.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -133,13 +134,6 @@ static int restrict_calls(struct error *err)
 	seccomp_release(filter);
 	errno = -result;
 	return result ? error_sys(err, "seccomp", NULL) : 0;
-}
-
-const char *door_confine_gap(void)
-{
-	return host()->landlock_abi || host()->root
-		       ? NULL
-		       : "with no Landlock, the door's own process could read your files";
 }
 
 int door_confine(struct error *err)

@@ -10,6 +10,7 @@
 #include "base/clock.h"
 #include "base/host.h"
 #include "base/text.h"
+#include "egress/door_confine.h"
 #include "egress/door_lookup.h"
 #include "egress/door_names.h"
 #include "egress/door_platform.h"

@@ -17,7 +17,5 @@ void door_claim_address(int control, const struct address *address);
 /* There too: lets the door, which has no capability, listen on ports below 1024. */
 void door_unlock_low_ports(void);
 
-/* In cordon-door, before it reads a byte from the run: gives up all that it does not need. */
-int door_confine(struct error *err);
 /* What door_confine() cannot do on this host, or NULL. */
 const char *door_confine_gap(void);

@@ -9,6 +9,7 @@
 
 #include "base/fd.h"
 #include "base/file.h"
+#include "base/host.h"
 
 int door_socket(int family, int type)
 {
@@ -62,4 +63,11 @@ void door_unlock_low_ports(void)
 	struct error ignored;
 
 	file_put("/proc/sys/net/ipv4/ip_unprivileged_port_start", "0", &ignored);
+}
+
+const char *door_confine_gap(void)
+{
+	return host()->landlock_abi || host()->root
+		       ? NULL
+		       : "with no Landlock, the door's own process could read your files";
 }

@@ -5,8 +5,6 @@
 #include "base/text.h"
 #include "egress/allow.h"
 
-const char *const door_role_names[] = { "proxy", "dns", "direct", "publish", NULL };
-
 static const char *const decision_names[] = { "allowed", "refused", "failed" };
 
 static void record(struct tally *tally, const char *event, json_t *fields)

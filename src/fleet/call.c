@@ -10,6 +10,7 @@
 
 #include "base/clock.h"
 #include "base/fd.h"
+#include "base/host.h"
 #include "base/number.h"
 #include "base/process.h"
 #include "base/progress.h"
@@ -99,7 +100,7 @@ static int dial(struct line *line, struct error *err)
 
 static bool is_local(const struct call *call)
 {
-	return text_equal(call->machine, ledger_local_name());
+	return text_equal(call->machine, host_machine_name());
 }
 
 static int ask(struct line *line, struct error *err)

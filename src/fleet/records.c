@@ -75,7 +75,7 @@ static bool gather_run(const char *id, int64_t since, int64_t *next, struct queu
 	auto_json *run = journal_read(id, &ignored);
 	const char *machine = json_text_at(run, "machine");
 
-	if (!run || (machine && !text_equal(machine, ledger_local_name())))
+	if (!run || (machine && !text_equal(machine, host_machine_name())))
 		return false;
 	if (text_equal(json_text_at(run, "ending"), "running")) {
 		*next = status.st_mtime < *next ? status.st_mtime : *next;

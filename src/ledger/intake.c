@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/digest.h"
+#include "base/host.h"
 #include "base/text.h"
 #include "ledger/field.h"
 
@@ -16,7 +17,7 @@ static bool is_free(struct db *db, const char *name, const char *identity)
 	sqlite3_reset(row);
 	if (text_equal(name, LEDGER_ALL))
 		return false;
-	return !identity || (!taken && !text_equal(name, ledger_local_name()));
+	return !identity || (!taken && !text_equal(name, host_machine_name()));
 }
 
 /* Host names repeat, so a machine is known by its identity, and a namesake gets a suffix. */
@@ -55,7 +56,7 @@ static const char *own_identity(struct db *db, const char *remote, const char *i
 /* A file never overrules a machine's own word, nor a later file. */
 static void store_machine(struct intake *intake, const char *identity, const char *inventory)
 {
-	if (text_equal(intake->name, ledger_local_name())) {
+	if (text_equal(intake->name, host_machine_name())) {
 		db_enrol(&intake->db);
 		return;
 	}

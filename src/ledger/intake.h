@@ -1,6 +1,7 @@
 /* Taking in a stranger's records, one by one: the part of a bundle's reader that is not syntax. */
 #pragma once
 
+#include "base/host.h"
 #include "ledger/bundle.h"
 #include "ledger/db.h"
 
@@ -9,7 +10,7 @@ struct intake {
 	const struct bundle_origin *origin;
 	struct bundle_tally *tally;
 	/* The machine whose records follow: what they call it, and its name in this ledger. */
-	char claimed[LEDGER_NAME_SIZE], name[LEDGER_NAME_SIZE];
+	char claimed[HOST_NAME_SIZE], name[HOST_NAME_SIZE];
 };
 
 int intake_machine(struct intake *intake, json_t *record, struct error *err);

@@ -1,6 +1,7 @@
 #include "ledger/ledger.h"
 
 #include "base/clock.h"
+#include "base/host.h"
 #include "base/places.h"
 #include "base/text.h"
 #include "ledger/db.h"
@@ -92,7 +93,7 @@ int ledger_put_cell(struct cell *cell, struct error *err)
 		cell->id = clock_new_id('c');
 	if (!cell->measured_at)
 		cell->measured_at = clock_now();
-	cell->key.machine = ledger_local_name();
+	cell->key.machine = host_machine_name();
 	cell->source = SOURCE_HERE;
 	cell->signer = NULL;
 	/* A row that could not be read back would make the whole ledger unreadable. */
@@ -111,7 +112,7 @@ static enum source source_of(sqlite3_stmt *row)
 {
 	const int source = text_index(source_names, db_peek(row, COLUMN_SOURCE));
 
-	if (source == SOURCE_HERE && !text_equal(db_peek(row, COLUMN_MACHINE), ledger_local_name()))
+	if (source == SOURCE_HERE && !text_equal(db_peek(row, COLUMN_MACHINE), host_machine_name()))
 		return SOURCE_REMOTE;
 	return source < 0 ? SOURCE_HAND : (enum source)source;
 }
@@ -150,7 +151,7 @@ static sqlite3_stmt *select_cells(struct db *db, const struct cell_query *query)
 		query->key ? cell_slot(query->key) : NULL,
 	};
 
-	if (query->here && !text_equal(*values, ledger_local_name()))
+	if (query->here && !text_equal(*values, host_machine_name()))
 		return NULL;
 	if (query->key)
 		return db_bind(db, SELECT_CELLS " AND slot = ?7 ORDER BY" RANK, values,
@@ -237,7 +238,7 @@ int ledger_put_probe(const json_t *probe, struct error *err)
 		return error_prefix(err, "cannot record the probe");
 	db_begin(&db, true);
 	db_enrol(&db);
-	db_put_probe(&db, probe, ledger_local_name(), SOURCE_HERE, NULL);
+	db_put_probe(&db, probe, host_machine_name(), SOURCE_HERE, NULL);
 	return db_end(&db, 0, err);
 }
 
@@ -273,7 +274,7 @@ int ledger_newest_probe(const struct cell_query *query, json_t **probe, struct e
 			 " AND (?2 IS NULL OR domain = ?2)"
 			 " AND (NOT ?3 OR (source = 'here' AND machine = ?4))"
 			 " ORDER BY" RANK " LIMIT 1",
-			 machine, query->domain, flag(query->here), ledger_local_name());
+			 machine, query->domain, flag(query->here), host_machine_name());
 
 	return end_with_probe(&db, row, probe, err);
 }

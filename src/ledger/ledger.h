@@ -13,7 +13,7 @@
 #define LEDGER_LOCAL "local"
 #define LEDGER_ALL "all" /* On a command line, every machine: none may take the name. */
 
-enum { LEDGER_FORMAT = 1, LEDGER_WAIT_MS = 60000, LEDGER_NAME_SIZE = 65 };
+enum { LEDGER_FORMAT = 1, LEDGER_WAIT_MS = 60000 };
 
 /* Records or amends a cell taken here. Fills in a NULL `id`, `measured_at` or `key.machine`. */
 int ledger_put_cell(struct cell *cell, struct error *err);
@@ -65,8 +65,6 @@ struct machines {
 	size_t count;
 };
 
-/* The host name, made safe as a name. */
-const char *ledger_local_name(void);
 /* That for NULL and LEDGER_LOCAL; otherwise `name`. */
 const char *ledger_name(const char *name);
 /* This machine is always found, and comes first in the list; the others follow by name. */

@@ -1,32 +1,14 @@
 #include <string.h>
-#include <sys/utsname.h>
 
+#include "base/host.h"
 #include "base/text.h"
 #include "ledger/db.h"
 
 #define COLUMNS "name, identity, destination, error, inventory"
 
-/* Not from host(), whose memory a first call between mem_mark() and mem_release() would lose. */
-const char *ledger_local_name(void)
-{
-	static char name[LEDGER_NAME_SIZE];
-	struct utsname system;
-
-	if (*name)
-		return name;
-	if (uname(&system) == 0)
-		memcpy(name, system.nodename, strnlen(system.nodename, sizeof(name) - 1));
-	for (char *at = name; *at; at++)
-		if (!text_is_name(mem_ndup(name, (size_t)(at - name) + 1)))
-			*at = '_';
-	if (!*name)
-		*name = '_';
-	return name;
-}
-
 const char *ledger_name(const char *name)
 {
-	return !name || text_equal(name, LEDGER_LOCAL) ? ledger_local_name() : name;
+	return !name || text_equal(name, LEDGER_LOCAL) ? host_machine_name() : name;
 }
 
 void db_enrol(struct db *db)
@@ -35,7 +17,7 @@ void db_enrol(struct db *db)
 			       "INSERT INTO machines (name, identity)"
 			       " VALUES (?1, lower(hex(randomblob(16)))) ON CONFLICT (name)"
 			       " DO UPDATE SET identity = excluded.identity WHERE identity IS NULL",
-			       ledger_local_name()));
+			       host_machine_name()));
 }
 
 static struct machine read_machine(sqlite3_stmt *row)
@@ -43,7 +25,7 @@ static struct machine read_machine(sqlite3_stmt *row)
 	return (struct machine){
 		.name = db_text(row, 0),
 		.identity = db_text(row, 1),
-		.local = text_equal(db_peek(row, 0), ledger_local_name()),
+		.local = text_equal(db_peek(row, 0), host_machine_name()),
 		.destination = db_text(row, 2),
 		.error = db_text(row, 3),
 		.inventory = db_text(row, 4),
@@ -59,7 +41,7 @@ static bool find(struct db *db, const char *name, struct machine *machine)
 		sqlite3_reset(row);
 		return true;
 	}
-	*machine = (struct machine){ .name = name, .local = text_equal(name, ledger_local_name()) };
+	*machine = (struct machine){ .name = name, .local = text_equal(name, host_machine_name()) };
 	return machine->local;
 }
 
@@ -75,7 +57,7 @@ void db_machines(struct db *db, struct machines *machines)
 {
 	struct machine local;
 
-	find(db, ledger_local_name(), &local);
+	find(db, host_machine_name(), &local);
 	list_push(machines, local);
 	sqlite3_stmt *rows = db_query(
 		db, "SELECT " COLUMNS " FROM machines WHERE name != ?1 ORDER BY name", local.name);
@@ -111,7 +93,7 @@ int ledger_select(const char *name, struct machines *machines, struct error *err
 
 static int check_other(const char *name, struct error *err)
 {
-	if (text_equal(ledger_name(name), ledger_local_name()))
+	if (text_equal(ledger_name(name), host_machine_name()))
 		return error_usage(err, "'%s' is this machine; name another", ledger_name(name));
 	if (!text_is_name(name) || text_equal(name, LEDGER_ALL))
 		return error_usage(err,

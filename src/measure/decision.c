@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "ledger/ledger.h"
 #include "measure/measure.h"
+#include "measure/stale.h"
 
 const char *const decision_names[] = { "unknown", "yes", "no", NULL };
 

@@ -11,6 +11,7 @@
 #include "measure/image.h"
 #include "measure/measure.h"
 #include "measure/probe.h"
+#include "measure/remedy.h"
 #include "policy/custody.h"
 #include "policy/vendor_sign.h"
 

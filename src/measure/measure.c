@@ -12,6 +12,8 @@
 #include "ledger/ledger.h"
 #include "measure/measure_job.h"
 #include "measure/probe.h"
+#include "measure/remedy.h"
+#include "measure/stale.h"
 #include "measure/turn.h"
 
 enum { VERSION_DEADLINE_MS = 60000 };

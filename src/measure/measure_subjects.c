@@ -3,39 +3,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/digest.h"
 #include "base/file.h"
+#include "base/host.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "ledger/ledger.h"
 #include "measure/measure.h"
+#include "measure/measure_subjects.h"
 #include "measure/probe.h"
+#include "measure/stale.h"
 
 enum { LAUNCHER_WORD_LIMIT = 256, LAUNCHER_SIZE_LIMIT = CELL_TEXT_LIMIT };
-
-static bool is_file(const char *path, struct stat *status)
-{
-	return !path_within(path, "/proc") && !path_within(path, "/sys") &&
-	       !path_within(path, "/dev") && stat(path, status) == 0 && S_ISREG(status->st_mode);
-}
-
-void launcher_files(const struct strv *launcher, struct installation *installation)
-{
-	struct buf stamps = { 0 };
-	struct stat status;
-
-	installation->own = (struct strv){ 0 };
-	for (size_t i = 0; i < launcher->count; i++) {
-		const char *word = launcher->at[i];
-		const char *path = i == 0 ? path_search(word, getenv("PATH"), "/") : word;
-
-		if (!path || *path != '/' || !is_file(path, &status))
-			continue;
-		strv_push_once(&installation->own, path);
-		buf_printf(&stamps, "%s %s\n", path, file_stamp(&status));
-	}
-	installation->stamp = digest_key(buf_text(&stamps));
-}
 
 /* The turn runs elsewhere, so a word that names a file here must become absolute. */
 static const char *anchor(const char *word, const char *workdir)
@@ -44,7 +22,8 @@ static const char *anchor(const char *word, const char *workdir)
 	const char *directory = path_resolve(path_parent(path), NULL);
 	struct stat status;
 
-	return directory && is_file(path, &status) ? path_join(directory, path_name(path)) : word;
+	return directory && launcher_is_file(path, &status) ? path_join(directory, path_name(path))
+							    : word;
 }
 
 int subject_set_launcher(struct subject *subject, const struct strv *words, const char *workdir,
@@ -107,14 +86,6 @@ void subjects_spread(struct subject subject, const struct boundaries *boundaries
 	}
 }
 
-bool cell_is_local(const struct cell *cell)
-{
-	const char *machine = cell->key.machine;
-
-	return !machine || text_equal(machine, LEDGER_LOCAL) ||
-	       text_equal(machine, ledger_local_name());
-}
-
 void measure_blanks(struct cells *cells)
 {
 	struct subjects found = { 0 }, possible = { 0 };
@@ -135,7 +106,7 @@ void measure_blanks(struct cells *cells)
 	list_foreach(subject, &possible) {
 		struct cell blank = { .key = subject_key(subject) };
 
-		blank.key.machine = ledger_local_name();
+		blank.key.machine = host_machine_name();
 		if (!strv_has(&filled, cell_slot(&blank.key)))
 			list_push(cells, blank);
 	}

@@ -4,7 +4,7 @@
 
 #include "base/places.h"
 #include "base/process.h"
-#include "measure/model_wire.h"
+#include "measure/model_protocol.h"
 
 /* JSON spends at most six bytes on one. */
 enum { HEARD_LINE_LIMIT = MODEL_RESULT_LIMIT * 6 + 256 };

@@ -15,8 +15,6 @@ struct model {
 	const char *result; /* The first tool result, or NULL. */
 };
 
-/* A listener on 127.0.0.1. A `*port` of 0 becomes a free one. */
-int model_listen(uint16_t *port, struct error *err);
 /* Starts a model that asks `vendor`'s shell tool for `command`. `tap` keeps `*model` up to date. */
 int model_start(struct model *model, const struct vendor *vendor, const char *command,
 		struct tap *tap, struct error *err);

@@ -2,7 +2,9 @@
 #include <fcntl.h>
 #include <sys/socket.h>
 
-#include "measure/model.h"
+#include "base/fd.h"
+#include "base/mem.h"
+#include "measure/model_protocol.h"
 
 int model_listen(uint16_t *port, struct error *err)
 {

@@ -10,7 +10,6 @@
 #include "base/json.h"
 #include "base/number.h"
 #include "base/text.h"
-#include "measure/model.h"
 #include "measure/model_wire.h"
 
 enum { HEADERS_LIMIT = 65536, IDLE_SECONDS = 120 };

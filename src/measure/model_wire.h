@@ -8,8 +8,7 @@
 #include <stddef.h>
 
 #include "base/buf.h"
-
-enum { MODEL_REQUEST_LIMIT = 8 << 20, MODEL_RESULT_LIMIT = 16384 };
+#include "measure/model_protocol.h"
 
 struct model_script {
 	const char *tool;      /* NULL never to call one. */

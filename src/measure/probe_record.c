@@ -8,6 +8,7 @@
 #include "ledger/ledger.h"
 #include "measure/measure.h"
 #include "measure/probe_search.h"
+#include "measure/stale.h"
 
 static void put_text(json_t *object, const char *key, const char *text)
 {
@@ -163,7 +164,7 @@ static json_t *record_new(bool automatic)
 				   "measured_at", clock_now(), "finished", false, "automatic",
 				   automatic, "uid", (json_int_t)facts->uid, "root", facts->root);
 
-	put_text(record, "machine", ledger_local_name());
+	put_text(record, "machine", host_machine_name());
 	put_text(record, "platform", facts->platform);
 	put_text(record, "kernel", facts->kernel);
 	put_text(record, "arch", facts->arch);

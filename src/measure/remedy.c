@@ -1,7 +1,9 @@
 /* A remedy is a cell that was seen to nest. What nobody has measured is called unmeasured. */
+#include "measure/remedy.h"
 #include "base/text.h"
 #include "ledger/ledger.h"
 #include "measure/measure.h"
+#include "measure/stale.h"
 
 enum { NAMED_LIMIT = 2 };
 

@@ -1,10 +1,47 @@
 /* A finding belongs to a version: of the vendor, its profile, the kernel and our boundary. */
 #include <errno.h>
+#include <stdlib.h>
 
+#include "base/digest.h"
+#include "base/file.h"
 #include "base/host.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "base/version.h"
-#include "measure/measure.h"
+#include "ledger/ledger.h"
+#include "measure/stale.h"
+
+bool launcher_is_file(const char *path, struct stat *status)
+{
+	return !path_within(path, "/proc") && !path_within(path, "/sys") &&
+	       !path_within(path, "/dev") && stat(path, status) == 0 && S_ISREG(status->st_mode);
+}
+
+void launcher_files(const struct strv *launcher, struct installation *installation)
+{
+	struct buf stamps = { 0 };
+	struct stat status;
+
+	installation->own = (struct strv){ 0 };
+	for (size_t i = 0; i < launcher->count; i++) {
+		const char *word = launcher->at[i];
+		const char *path = i == 0 ? path_search(word, getenv("PATH"), "/") : word;
+
+		if (!path || *path != '/' || !launcher_is_file(path, &status))
+			continue;
+		strv_push_once(&installation->own, path);
+		buf_printf(&stamps, "%s %s\n", path, file_stamp(&status));
+	}
+	installation->stamp = digest_key(buf_text(&stamps));
+}
+
+bool cell_is_local(const struct cell *cell)
+{
+	const char *machine = cell->key.machine;
+
+	return !machine || text_equal(machine, LEDGER_LOCAL) ||
+	       text_equal(machine, host_machine_name());
+}
 
 static const char *files_changed(const struct cell *cell, const struct installation *installation)
 {

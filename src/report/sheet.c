@@ -8,6 +8,9 @@
 #include "base/text.h"
 #include "measure/inventory.h"
 #include "measure/measure.h"
+#include "measure/measure_subjects.h"
+#include "measure/remedy.h"
+#include "measure/stale.h"
 
 /* The search is cubic in a vendor's cells, which another machine can send in any number. */
 enum { REMEDY_CELL_LIMIT = 200 };

@@ -2,12 +2,11 @@
 
 #include "base/host.h"
 #include "base/version.h"
-#include "ledger/ledger.h"
 
 struct journal *record_start(const struct plan *plan, struct error *err)
 {
 	return journal_create(plan->id,
-			      json_pack("{sssssososo}", "machine", ledger_local_name(), "cordon",
+			      json_pack("{sssssososo}", "machine", host_machine_name(), "cordon",
 					cordon_version, "kernel", json_text(host()->kernel),
 					"enclosure", json_text(host()->enclosure), "plan",
 					plan_to_json(plan)),

@@ -10,6 +10,7 @@
 
 #include "base/digest.h"
 #include "base/file.h"
+#include "base/host.h"
 #include "base/places.h"
 #include "ledger/bundle.h"
 
@@ -70,7 +71,7 @@ static void a_remote_speaks_only_for_itself(void **state)
 	assert_int_equal(ledger_put_cell(&cell, &err), 0);
 	cell.remedy = "theirs";
 	cell.finished = true;
-	assert_int_equal(hear(machine_line(ledger_local_name()), cell_line(cell)), 0);
+	assert_int_equal(hear(machine_line(host_machine_name()), cell_line(cell)), 0);
 	assert_null(newest(NULL).remedy);
 	assert_string_equal(newest("far").remedy, "theirs");
 	assert_int_equal(newest("far").source, SOURCE_REMOTE);

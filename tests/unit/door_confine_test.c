@@ -14,6 +14,7 @@
 
 #include "base/host.h"
 #include "base/process.h"
+#include "egress/door_confine.h"
 #include "egress/door_platform.h"
 
 enum { NOT_CONFINED = 255 };
