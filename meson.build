@@ -35,7 +35,7 @@ wanted = {
   'sqlite3': ['sqlite3', 'sqlite3_open'],
   'event': ['libevent', 'evhttp_new'],
 } + (linux ? {'seccomp': ['libseccomp', 'seccomp_init']} : {})
-libraries = []
+libseccomp = []
 foreach name, about : wanted
   library = dependency(about[0])
   if get_option('static_libraries')
@@ -47,9 +47,7 @@ foreach name, about : wanted
     endif
   endif
   set_variable('lib' + name, library)
-  libraries += name == 'event' ? [] : library
 endforeach
-libraries += system
 libcurl = dependency('libcurl')
 
 subdir('src')

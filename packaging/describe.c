@@ -10,7 +10,7 @@
 #include "base/buf.h"
 #include "base/text.h"
 #include "cli/flags.h"
-#include "policy/options.h"
+#include "sandbox/config/options.h"
 
 static const char *backslashed(const char *text, const char *special)
 {

@@ -6,17 +6,18 @@ matching = ['sh', '-c', 'cd "$0" && for f in $1; do [ ! -e "$f" ] || echo "$f"; 
 cmocka = dependency('cmocka', required: get_option('tests'))
 if cmocka.found()
   foreach file : run_command(matching, 'unit/*_test.c', check: true).stdout().split()
-    test(fs.stem(file), executable(fs.stem(file), file, dependencies: [core, libevent, cmocka]),
+    test(fs.stem(file), executable(fs.stem(file), file, dependencies: [core, door, model, cmocka]),
       workdir: meson.project_source_root())
   endforeach
   foreach file : run_command(matching, 'tools/*.c', check: true).stdout().split()
-    executable(fs.stem(file), file, dependencies: libraries, override_options: ['b_sanitize=none'])
+    executable(fs.stem(file), file, dependencies: [system, libseccomp],
+      override_options: ['b_sanitize=none'])
   endforeach
 endif
 
 if get_option('fuzzers')
   foreach file : run_command(matching, 'fuzz/*_fuzz.c', check: true).stdout().split()
-    executable(fs.stem(file), file, dependencies: [core, libevent], c_args: coverage,
+    executable(fs.stem(file), file, dependencies: [core, door, model], c_args: coverage,
       link_args: '-fsanitize=fuzzer')
   endforeach
 endif

@@ -7,11 +7,11 @@
 #include "cli/say.h"
 #include "cli/verb.h"
 #include "ledger/ledger.h"
-#include "measure/image.h"
+#include "adapter/image.h"
 #include "measure/measure.h"
 #include "measure/remedy.h"
-#include "measure/ruling.h"
-#include "policy/seat.h"
+#include "gate/claims.h"
+#include "sandbox/config/seat.h"
 #include "report/table.h"
 
 static const int exit_codes[] = { [DECISION_YES] = 0, [DECISION_NO] = 1, [DECISION_UNKNOWN] = 3 };

@@ -1,8 +1,8 @@
 /* What `verify` and `import` share: a file, its signature, and saying what was in it. */
 #pragma once
 
-#include "ledger/bundle.h"
-#include "policy/settings.h"
+#include "ledger/export.h"
+#include "sandbox/config/settings.h"
 
 extern const struct opt *const evidence_options[];
 

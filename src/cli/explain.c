@@ -5,8 +5,8 @@
 
 #include "cli/say.h"
 #include "ledger/cell.h"
-#include "measure/explain.h"
-#include "policy/custody.h"
+#include "trace/explain.h"
+#include "sandbox/config/custody.h"
 
 enum { SHOWN_LIMIT = 20, RECORDED_LIMIT = 200 };
 

@@ -1,7 +1,7 @@
 /* `run --explain`: what the boundary refused, as strace saw it. It changes no grant. */
 #pragma once
 
-#include "run/run.h"
+#include "sandbox/run/run.h"
 
 struct explain;
 

@@ -11,7 +11,7 @@
 #include "cli/say.h"
 #include "cli/verb.h"
 #include "ledger/signature.h"
-#include "measure/inventory.h"
+#include "probe/inventory.h"
 
 static const struct opt opt_output = {
 	.name = "output",

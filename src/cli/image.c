@@ -1,12 +1,12 @@
 /* cordon image build */
-#include "measure/image.h"
+#include "adapter/image.h"
 
 #include <stdio.h>
 
 #include "base/path.h"
 #include "cli/say.h"
 #include "cli/verb.h"
-#include "policy/options.h"
+#include "sandbox/config/options.h"
 
 static const struct opt opt_base = {
 	.name = "base",

@@ -12,11 +12,11 @@
 #include "cli/flags.h"
 #include "cli/remote.h"
 #include "cli/say.h"
-#include "egress/rung.h"
-#include "fleet/serve.h"
-#include "policy/config.h"
-#include "policy/options.h"
-#include "run/scratch.h"
+#include "sandbox/egress/rung.h"
+#include "fleet/server.h"
+#include "sandbox/config/files.h"
+#include "sandbox/config/options.h"
+#include "sandbox/run/scratch.h"
 
 static void print_help(void)
 {

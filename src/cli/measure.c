@@ -10,10 +10,10 @@
 #include "cli/say.h"
 #include "cli/verb.h"
 #include "ledger/ledger.h"
-#include "measure/image.h"
-#include "measure/measure_subjects.h"
-#include "measure/stale.h"
-#include "policy/custody.h"
+#include "adapter/image.h"
+#include "measure/subjects.h"
+#include "ledger/stale.h"
+#include "sandbox/config/custody.h"
 #include "report/table.h"
 
 enum { EXIT_LEAKS = 1 };

@@ -2,9 +2,9 @@
 
 #include "cli/say.h"
 #include "cli/verb.h"
-#include "measure/image.h"
-#include "measure/probe_record.h"
-#include "policy/options.h"
+#include "adapter/image.h"
+#include "probe/record.h"
+#include "sandbox/config/options.h"
 #include "report/probe.h"
 
 static const struct opt *const options[] = { &opt_image, &opt_format, &opt_quiet, NULL };

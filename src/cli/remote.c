@@ -8,9 +8,9 @@
 #include "cli/remote_answers.h"
 #include "cli/say.h"
 #include "fleet/slurm.h"
-#include "policy/boundary.h"
-#include "policy/config.h"
-#include "policy/options.h"
+#include "sandbox/config/boundary.h"
+#include "sandbox/config/files.h"
+#include "sandbox/config/options.h"
 
 enum { MINUTE_MS = 60000 };
 

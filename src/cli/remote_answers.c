@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "cli/say.h"
 #include "cli/verb.h"
-#include "measure/decision.h"
+#include "gate/decision.h"
 #include "report/probe.h"
 #include "report/table.h"
 

@@ -1,7 +1,7 @@
 /* What far cordons answered, printed as the same verb prints here. None of it is trusted. */
 #pragma once
 
-#include "fleet/call.h"
+#include "fleet/client.h"
 
 struct answers {
 	struct calls calls;

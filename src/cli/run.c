@@ -7,11 +7,11 @@
 #include "cli/explain.h"
 #include "cli/say.h"
 #include "cli/verb.h"
-#include "measure/gate.h"
-#include "measure/probe.h"
-#include "policy/custody.h"
-#include "policy/options.h"
-#include "run/record.h"
+#include "gate/gate.h"
+#include "probe/select.h"
+#include "sandbox/config/custody.h"
+#include "sandbox/config/options.h"
+#include "sandbox/run/record.h"
 
 enum { GAPS_SHOWN = 2, CHANGES_SHOWN = 8 };
 

@@ -2,7 +2,7 @@
 
 #include "cli/say.h"
 #include "cli/verb.h"
-#include "ledger/journal.h"
+#include "sandbox/journal/journal.h"
 #include "report/run.h"
 
 enum { DEFAULT_LIMIT = 20 };

@@ -3,10 +3,10 @@
 #include "base/text.h"
 #include "cli/say.h"
 #include "cli/verb.h"
-#include "ledger/journal.h"
+#include "sandbox/journal/journal.h"
 #include "report/probe.h"
 #include "report/run.h"
-#include "report/sheet.h"
+#include "report/machine_matrix.h"
 #include "report/table.h"
 
 enum { CANDIDATE_LIMIT = 4 };

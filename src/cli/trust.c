@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "cli/say.h"
 #include "cli/verb.h"
-#include "policy/config.h"
+#include "sandbox/config/files.h"
 
 static const struct opt opt_revoke = {
 	.name = "revoke",

@@ -1,7 +1,7 @@
 /* A verb: what main() needs to parse its flags, print its help and call it. */
 #pragma once
 
-#include "policy/settings.h"
+#include "sandbox/config/settings.h"
 
 enum { EXIT_USAGE = 2, EXIT_REFUSED = 125 };
 

@@ -12,9 +12,9 @@
 #include "base/path.h"
 #include "base/places.h"
 #include "base/text.h"
-#include "ledger/bundle.h"
-#include "ledger/journal.h"
-#include "measure/inventory.h"
+#include "ledger/export.h"
+#include "sandbox/journal/journal.h"
+#include "probe/inventory.h"
 
 #define MARKS "machines"
 

@@ -6,8 +6,8 @@
 #include "base/path.h"
 #include "base/process.h"
 #include "base/text.h"
-#include "measure/inventory.h"
-#include "measure/ruling.h"
+#include "probe/inventory.h"
+#include "gate/claims.h"
 
 enum { ASK_MS = 60000, ANSWER_LIMIT = 8 << 20, REASONS_SHOWN = 3 };
 

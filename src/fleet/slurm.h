@@ -1,8 +1,8 @@
 /* Slurm queues and places. cordon tells it only where a run may not go. */
 #pragma once
 
-#include "fleet/call.h"
-#include "policy/settings.h"
+#include "fleet/client.h"
+#include "sandbox/config/settings.h"
 
 /* Appends a call for each node, which joins the ledger. One that takes no job has its `failure`. */
 int slurm_calls(const char *partition, struct calls *calls, struct error *err);

@@ -1,7 +1,7 @@
 /* A terminal across a link: the caller's passes every key on, and the far one acts on them. */
 #pragma once
 
-#include "fleet/link.h"
+#include "fleet/protocol.h"
 
 /* Whether standard input and output are a terminal, in whose foreground this process is. */
 bool tty_is_ours(void);

@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "base/json.h"
-#include "ledger/ending.h"
+#include "sandbox/journal/ending.h"
 
 /* A longer text is stored as its two ends, with a mark between them. */
 enum { CELL_TEXT_LIMIT = 4096, CELL_OUTPUT_LIMIT = 65536, CELL_LIST_LIMIT = 1024 };

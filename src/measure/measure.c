@@ -8,12 +8,12 @@
 #include "base/progress.h"
 #include "base/text.h"
 #include "base/version.h"
-#include "confine/confine.h"
+#include "sandbox/confine/confine.h"
 #include "ledger/ledger.h"
-#include "measure/measure_job.h"
-#include "measure/probe.h"
+#include "measure/job.h"
+#include "probe/select.h"
 #include "measure/remedy.h"
-#include "measure/stale.h"
+#include "ledger/stale.h"
 #include "measure/turn.h"
 
 enum { VERSION_DEADLINE_MS = 60000 };

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "ledger/cell.h"
-#include "measure/probe.h"
-#include "policy/options.h"
-#include "policy/vendor.h"
+#include "probe/select.h"
+#include "sandbox/config/options.h"
+#include "adapter/vendor.h"
 
 /* What one cell is of. */
 struct subject {

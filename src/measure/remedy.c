@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "ledger/ledger.h"
 #include "measure/measure.h"
-#include "measure/stale.h"
+#include "ledger/stale.h"
 
 enum { NAMED_LIMIT = 2 };
 

@@ -7,9 +7,9 @@
 #include "base/path.h"
 #include "base/places.h"
 #include "base/text.h"
-#include "measure/model.h"
-#include "measure/turn_stage.h"
-#include "policy/options.h"
+#include "measure/model_client.h"
+#include "measure/turn_fixture.h"
+#include "sandbox/config/options.h"
 
 enum {
 	WORDS_LIMIT = 600,

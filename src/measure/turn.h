@@ -2,7 +2,7 @@
 #pragma once
 
 #include "measure/measure.h"
-#include "measure/trace.h"
+#include "trace/trace.h"
 
 enum errand {
 	ERRAND_WITNESS,	 /* The vendor or launcher runs the witness. */

@@ -1,6 +1,6 @@
 #include "base/text.h"
-#include "policy/vendor.h"
-#include "report/sheet.h"
+#include "adapter/vendor.h"
+#include "report/machine_matrix.h"
 
 enum {
 	BLANK,

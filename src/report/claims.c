@@ -1,8 +1,8 @@
 #include "base/text.h"
-#include "policy/boundary.h"
+#include "sandbox/config/boundary.h"
 #include "report/describe.h"
 #include "report/probe.h"
-#include "report/sheet.h"
+#include "report/machine_matrix.h"
 
 #define VENDOR_CLAIM "The vendor is jailed"
 

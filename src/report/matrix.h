@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buf.h"
-#include "report/sheet.h"
+#include "report/machine_matrix.h"
 
 void matrix_text(struct buf *out, const struct sheets *sheets);
 /* {"cells": [...], "machines": [...], "limits": [...]} */

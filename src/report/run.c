@@ -4,7 +4,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
-#include "policy/seat.h"
+#include "sandbox/config/seat.h"
 
 enum { COMMAND_COLUMNS = 24 };
 

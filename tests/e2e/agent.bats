@@ -1,8 +1,8 @@
 #!/usr/bin/env bats
 # The built-in backends, against the scripted model and against canned replies.
 
-load common
-load vendors
+load ../lib/common
+load ../lib/vendors
 
 # backend NAME ARGUMENT...: by itself, outside any run.
 backend() { "$LIBEXEC/cordon-agent" "$1" --url "$URL/v1" --model m "${@:2}"; }

@@ -2,7 +2,7 @@
 # What is bubblewrap's alone. The field suites run over it too: see confined.bash.
 # shellcheck disable=SC2016
 
-load common
+load ../lib/common
 
 wrapped() { cordon run --quiet --confinement bubblewrap "$@"; }
 

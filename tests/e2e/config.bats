@@ -2,8 +2,8 @@
 # Configuration files, trust, custody, and grants that are too wide.
 # shellcheck disable=SC2016
 
-load common
-load confined
+load ../lib/common
+load ../lib/confined
 
 setup() {
 	common_setup

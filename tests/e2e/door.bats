@@ -2,7 +2,7 @@
 # The door, with real clients and servers of our own on loopback.
 # shellcheck disable=SC2016,SC2153
 
-load common
+load ../lib/common
 
 FIXTURES=$BATS_TEST_DIRNAME/../fixtures/door
 

@@ -2,8 +2,8 @@
 # export, verify and import.
 # Runs as: user
 
-load common
-load evidence
+load ../lib/common
+load ../lib/evidence
 
 elsewhere() { XDG_STATE_HOME=$T/elsewhere "$@"; }
 

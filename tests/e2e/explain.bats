@@ -2,7 +2,7 @@
 # `cordon run --explain`. Each flag that it names is then tried.
 # shellcheck disable=SC2016
 
-load common
+load ../lib/common
 
 @test "a refused read and write are listed with the narrowest flags, which are not applied" {
 	echo secret >"$T/outside/note"

@@ -2,8 +2,8 @@
 # What a failing system call, a full disk or a read-only state directory does to a launch.
 # shellcheck disable=SC2016
 
-load common
-load confined
+load ../lib/common
+load ../lib/confined
 
 setup() {
 	common_setup

@@ -2,8 +2,8 @@
 # What format 1 wrote stays readable, whole. The fixtures are real output, and are never remade.
 # Runs as: user
 
-load common
-load evidence
+load ../lib/common
+load ../lib/evidence
 
 FIXTURES=$BATS_TEST_DIRNAME/../fixtures/format-1
 

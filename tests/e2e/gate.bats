@@ -2,8 +2,8 @@
 # The gate and `cordon decide`, on a toy vendor whose own sandbox is bubblewrap.
 # shellcheck disable=SC2016
 
-load common
-load vendors
+load ../lib/common
+load ../lib/vendors
 
 setup() {
 	common_setup

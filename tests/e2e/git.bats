@@ -2,8 +2,8 @@
 # git inside a run: a commit works, and nothing that the host's git would execute can change.
 # shellcheck disable=SC2016
 
-load common
-load confined
+load ../lib/common
+load ../lib/confined
 
 setup() {
 	common_setup

@@ -1,8 +1,8 @@
 #!/usr/bin/env bats
 # --max-processes and --max-memory. Most hosts that run these have no v2 controller: a guest does.
 
-load common
-load probe
+load ../lib/common
+load ../lib/probe
 
 # Prints how many children it could have at once, up to 40.
 FORK='import os, time

@@ -3,7 +3,7 @@
 # tests/heavy/ssh.bats has the real one.
 # shellcheck disable=SC2016
 
-load common
+load ../lib/common
 
 setup() {
 	common_setup

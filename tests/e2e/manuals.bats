@@ -2,7 +2,7 @@
 # The installed man pages and completions, against the installed --help.
 # Runs as: user
 
-load common
+load ../lib/common
 
 setup() {
 	common_setup

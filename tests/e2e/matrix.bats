@@ -2,8 +2,8 @@
 # matrix and show, and the ledger beneath them.
 # shellcheck disable=SC2016
 
-load common
-load evidence
+load ../lib/common
+load ../lib/evidence
 
 # One cell of each kind on "far": fresh, failed, stale and, under namespaces, blank.
 import_mixture() {

@@ -2,8 +2,8 @@
 # `cordon measure` with launchers, and with a vendor that is made up here.
 # shellcheck disable=SC2016
 
-load common
-load measure
+load ../lib/common
+load ../lib/measure
 
 @test "proc nests in namespaces and landlock, and leaks with no boundary" {
 	measured proc

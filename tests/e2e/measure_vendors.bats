@@ -1,8 +1,8 @@
 #!/usr/bin/env bats
 # The real codex and claude-code, each with its own sandbox on and off.
 
-load common
-load measure
+load ../lib/common
+load ../lib/measure
 
 agrees_with_observation() {
 	with_vendors

@@ -2,8 +2,8 @@
 # `cordon probe`, and the choice that `auto` makes from it.
 # shellcheck disable=SC2016
 
-load common
-load probe
+load ../lib/common
+load ../lib/probe
 
 # LeakSanitizer cannot work under ptrace.
 TRACE=(env "ASAN_OPTIONS=${ASAN_OPTIONS-}:detect_leaks=0" strace -f --seccomp-bpf)

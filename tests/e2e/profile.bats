@@ -1,8 +1,8 @@
 #!/usr/bin/env bats
 # What a profile does to a run. Stand-ins print what the vendor would have been given.
 
-load common
-load vendors
+load ../lib/common
+load ../lib/vendors
 
 ungated() { cordon run --gate off "$@"; }
 

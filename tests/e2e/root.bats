@@ -3,8 +3,8 @@
 # Runs as: root
 # shellcheck disable=SC2016
 
-load common
-load confined
+load ../lib/common
+load ../lib/confined
 
 @test "the command holds no capability, and cannot write /proc/sys" {
 	local writable='import os; print(os.access("/proc/sys/kernel/core_pattern", os.W_OK))'

@@ -2,8 +2,8 @@
 # `cordon run`: the grant, exit codes, the journal, and bad input.
 # shellcheck disable=SC2016,SC2154
 
-load common
-load confined
+load ../lib/common
+load ../lib/confined
 
 @test "writes land in the workspace and in --write, and nowhere else" {
 	check() {

@@ -2,8 +2,8 @@
 # The rungs that are not a network namespace.
 # shellcheck disable=SC2016
 
-load common
-load probe
+load ../lib/common
+load ../lib/probe
 
 # Answers HTTP on port 8000 of every loopback address.
 serve() {

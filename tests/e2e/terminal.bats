@@ -2,10 +2,10 @@
 # A run on a real terminal behaves as the same command does in a plain shell.
 # shellcheck disable=SC2016
 
-load common
-load confined
-load screen
-load vendors
+load ../lib/common
+load ../lib/confined
+load ../lib/screen
+load ../lib/vendors
 
 teardown() {
 	screen_close

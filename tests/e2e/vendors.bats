@@ -1,8 +1,8 @@
 #!/usr/bin/env bats
 # The real codex and claude-code, run against the scripted model.
 
-load common
-load vendors
+load ../lib/common
+load ../lib/vendors
 
 setup() {
 	common_setup

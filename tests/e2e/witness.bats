@@ -2,7 +2,7 @@
 # The witness by itself, with no boundary.
 # shellcheck disable=SC2016
 
-load common
+load ../lib/common
 
 witness() { "$LIBEXEC/cordon-witness" "$@"; }
 

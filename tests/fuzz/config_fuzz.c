@@ -5,8 +5,8 @@
 
 #include "base/fd.h"
 #include "base/places.h"
-#include "policy/config.h"
-#include "policy/options.h"
+#include "sandbox/config/files.h"
+#include "sandbox/config/options.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

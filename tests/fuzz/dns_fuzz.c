@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "egress/dns.h"
+#include "sandbox/net/dns.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

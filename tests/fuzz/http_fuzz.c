@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/mem.h"
-#include "egress/http.h"
+#include "libexec/door/http.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "fleet/errand.h"
-#include "fleet/link.h"
+#include "fleet/request.h"
+#include "fleet/protocol.h"
 #include "fleet/records.h"
 
 enum { KEEP_LIMIT = 64 };

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/mem.h"
-#include "measure/model_wire.h"
+#include "libexec/model/replies.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "measure/probe_trial.h"
+#include "probe/result.h"
 #include "report/probe.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -1,7 +1,7 @@
 /* A profile is refused with a reason, or every part of it can be used. */
 #include <stdlib.h>
 
-#include "policy/vendor.h"
+#include "adapter/vendor.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

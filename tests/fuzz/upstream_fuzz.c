@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "egress/upstream.h"
+#include "sandbox/net/upstream.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

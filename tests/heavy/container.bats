@@ -3,8 +3,8 @@
 # Runs as: user
 # shellcheck disable=SC2016,SC2030,SC2031
 
-load ../e2e/common
-load podman
+load ../lib/common
+load ../lib/podman
 
 setup_file() { podman_setup; }
 teardown_file() { podman_teardown; }
@@ -149,6 +149,6 @@ engine() {
 
 @test "the suites on ordinary work, git and the limits that must hold pass in a container too" {
 	CORDON_TEST_CONFINEMENTS=container run -0 bats --print-output-on-failure \
-		"$BATS_TEST_DIRNAME"/../e2e/{work,git,holds}.bats
+		"$BATS_TEST_DIRNAME"/../e2e/{toolchains,git,boundary}.bats
 	(($(grep '^ok' <<<"$output" | grep -vc '# skip') > 35))
 }

@@ -2,7 +2,7 @@
 # The door's suite again, behind the other confinements that the host can make.
 # Runs as: user
 
-load ../e2e/common
+load ../lib/common
 
 door_suite_passes() {
 	CONFINEMENT=$1 run -0 bats --print-output-on-failure "$BATS_TEST_DIRNAME/../e2e/door.bats"

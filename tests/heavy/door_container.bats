@@ -3,13 +3,13 @@
 # Runs as: root
 # shellcheck disable=SC2016
 
-load ../e2e/common
+load ../lib/common
 
 @test "the door holds in a container" {
 	cd "$BATS_TEST_DIRNAME/.."
 	run -0 unshare --mount bash -ec '
 		for file in hosts resolv.conf; do mount -n --bind "fixtures/door/$file" "/etc/$file"; done
-		exec ./isolate --user bash -ec "source heavy/podman.bash; podman_setup; trap podman_teardown EXIT
+		exec ./isolate --user bash -ec "source lib/podman.bash; podman_setup; trap podman_teardown EXIT
 			CONFINEMENT=container bats --print-output-on-failure e2e/door.bats"'
 	(($(grep '^ok' <<<"$output" | grep -vc '# skip') > 20))
 }

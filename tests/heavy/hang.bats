@@ -2,8 +2,8 @@
 # A real hang: gemini on a used, read-only seat.
 # Runs as: user
 
-load ../e2e/common
-load ../e2e/measure
+load ../lib/common
+load ../lib/measure
 
 @test "gemini HANGS on a used, read-only seat, and is reclaimed whole" {
 	with_vendors

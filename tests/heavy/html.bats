@@ -3,8 +3,8 @@
 # shellcheck disable=SC2016
 # Runs as: user
 
-load ../e2e/common
-load ../e2e/evidence
+load ../lib/common
+load ../lib/evidence
 
 # browse [--no-script] PAGE EXPRESSION...: an array of their values, then the browser's notes.
 browse() {

@@ -2,7 +2,7 @@
 # The confinement tests on Debian's older kernels, under QEMU with no network device.
 # Runs as: user
 
-load ../e2e/common
+load ../lib/common
 
 # The disk is a Debian root with this cordon and these tests in it.
 setup_file() {

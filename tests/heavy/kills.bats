@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # kill -9 at random moments. The seed is fixed; the moments also depend on the machine.
 
-load ../e2e/common
+load ../lib/common
 
 ROUNDS=200
 

@@ -2,7 +2,7 @@
 # The tarball, the .deb and a clone, each installed and used once its source is gone.
 # Runs as: root
 
-load ../e2e/common
+load ../lib/common
 
 setup_file() {
 	export FILES=$BATS_FILE_TMPDIR

@@ -2,7 +2,7 @@
 # A real slurmctld and munged, and two slurmd on this host.
 # shellcheck disable=SC2016
 
-load ../e2e/common
+load ../lib/common
 
 both_idle() { [[ $(sinfo -h -N -p work -o %T 2>/dev/null) == $'idle\nidle' ]]; }
 no_jobs() { [[ -z $(squeue -h) ]]; }

@@ -3,7 +3,7 @@
 # Runs as: root
 # shellcheck disable=SC2016
 
-load ../e2e/common
+load ../lib/common
 
 SOURCE=$BATS_TEST_DIRNAME/../..
 
@@ -36,15 +36,15 @@ goes_red() {
 # The keeper is not here: its capabilities, Landlock and its being undumpable each shield it alone.
 @test "removing any one layer of a confinement makes a test fail" {
 	meson setup -Doptimization=0 -Dtests=disabled --prefix "$T/mutant" build >/dev/null
-	goes_red user confine/tree_linux.c 's/0 : MOUNT_ATTR_RDONLY/0 : 0/' git 'hooks and configuration'
-	goes_red user confine/view_linux.c 's/return seal_mount("\/", err)/return 0/' holds 'root directory'
-	goes_red user confine/landlock_linux.c '/"landlock", ruleset_apply/d' run 'writes land'
-	goes_red user confine/namespaces_linux.c '/"landlock", ruleset_apply/d' holds 'abstract socket'
-	goes_red user confine/namespaces_linux.c '/"seccomp", filter_apply/d' holds 'the filter'
-	goes_red user confine/landlock_linux.c '/"seccomp", filter_apply/d' terminal 'typing into'
-	goes_red user confine/isolate_linux.c 's/return setns(name, CLONE_NEWNET) < 0/return name < 0/' door 'an empty list'
-	goes_red user confine/isolate_linux.c 's/ | CLONE_NEWIPC//' holds 'shared memory'
-	goes_red user run/keeper.c 's/fd_close_others(keep, COUNT(keep)) < 0/!keep[0]/' holds 'descriptors'
-	goes_red user policy/rules.c 's/if (pin && !top)/if (false)/' git 'hooks and configuration'
-	goes_red root confine/filter_linux.c '/deny_privileged_files(&filter)/s/.*/;/' root 'setuid'
+	goes_red user sandbox/kernel/mount_linux.c 's/0 : MOUNT_ATTR_RDONLY/0 : 0/' git 'hooks and configuration'
+	goes_red user sandbox/kernel/rootfs_linux.c 's/return seal_mount("\/", err)/return 0/' boundary 'root directory'
+	goes_red user sandbox/confine/landlock_linux.c '/"landlock", ruleset_apply/d' run 'writes land'
+	goes_red user sandbox/confine/namespaces_linux.c '/"landlock", ruleset_apply/d' boundary 'abstract socket'
+	goes_red user sandbox/confine/namespaces_linux.c '/"seccomp", filter_apply/d' boundary 'the filter'
+	goes_red user sandbox/confine/landlock_linux.c '/"seccomp", filter_apply/d' terminal 'typing into'
+	goes_red user sandbox/kernel/isolate_linux.c 's/return setns(name, CLONE_NEWNET) < 0/return name < 0/' door 'an empty list'
+	goes_red user sandbox/kernel/isolate_linux.c 's/ | CLONE_NEWIPC//' boundary 'shared memory'
+	goes_red user sandbox/run/init.c 's/fd_close_others(keep, COUNT(keep)) < 0/!keep[0]/' boundary 'descriptors'
+	goes_red user sandbox/plan/rules.c 's/if (pin && !top)/if (false)/' git 'hooks and configuration'
+	goes_red root sandbox/kernel/seccomp_linux.c '/deny_privileged_files(&filter)/s/.*/;/' root 'setuid'
 }

@@ -2,8 +2,8 @@
 # Machines through a real sshd and the real client. Each far machine has a home of its own.
 # shellcheck disable=SC2016,SC2028
 
-load ../e2e/common
-load ../e2e/screen
+load ../lib/common
+load ../lib/screen
 
 listening() { [[ $(ss -Hltn "sport = :$1") ]]; }
 

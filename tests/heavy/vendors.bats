@@ -2,8 +2,8 @@
 # The other five real vendors. tests/e2e has codex and claude-code.
 # Runs as: user
 
-load ../e2e/common
-load ../e2e/vendors
+load ../lib/common
+load ../lib/vendors
 
 setup() {
 	common_setup

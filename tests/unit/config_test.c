@@ -2,8 +2,8 @@
 #include "unit.h"
 
 #include "base/document.h"
-#include "policy/config.h"
-#include "policy/options.h"
+#include "sandbox/config/files.h"
+#include "sandbox/config/options.h"
 
 #define OWN_FILE ".config/cordon/config.yaml"
 

@@ -14,8 +14,8 @@
 
 #include "base/host.h"
 #include "base/process.h"
-#include "egress/door_confine.h"
-#include "egress/door_platform.h"
+#include "libexec/door/sandbox.h"
+#include "sandbox/net/platform.h"
 
 enum { NOT_CONFINED = 255 };
 

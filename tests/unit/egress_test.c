@@ -8,11 +8,11 @@
 #include <cmocka.h>
 
 #include "base/text.h"
-#include "egress/allow.h"
-#include "egress/dns.h"
-#include "egress/door_tally.h"
-#include "egress/http.h"
-#include "egress/upstream.h"
+#include "sandbox/net/allowlist.h"
+#include "sandbox/net/dns.h"
+#include "sandbox/egress/door_stats.h"
+#include "libexec/door/http.h"
+#include "sandbox/net/upstream.h"
 
 static struct error err;
 

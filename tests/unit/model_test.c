@@ -1,7 +1,7 @@
 /* The scripted model's answers. The real vendors test that they are understood. */
 #include "base/json.h"
 #include "base/text.h"
-#include "measure/model_wire.h"
+#include "libexec/model/replies.h"
 #include "unit.h"
 
 static const struct model_script script = { "shell", "{\"command\":\"a \\\"b\\\"\"}", "DONE" };

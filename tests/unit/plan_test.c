@@ -3,7 +3,7 @@
 
 #include <sys/stat.h>
 
-#include "policy/draft.h"
+#include "sandbox/plan/builder.h"
 
 enum { ROUNDS = 3000, RULES_AT_MOST = 7 };
 

@@ -8,7 +8,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "measure/probe_trial.h"
+#include "probe/result.h"
 #include "report/probe.h"
 
 static size_t attempt_named(const char *name)

@@ -2,8 +2,8 @@
 #include "unit.h"
 
 #include "base/text.h"
-#include "confine/seatbelt.h"
-#include "measure/probe_search.h"
+#include "sandbox/kernel/seatbelt_profile.h"
+#include "probe/search.h"
 
 static struct plan walled_plan(const char *work)
 {

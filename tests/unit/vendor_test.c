@@ -2,8 +2,8 @@
 #include "unit.h"
 
 #include "base/text.h"
-#include "policy/vendor.h"
-#include "policy/vendor_settings.h"
+#include "adapter/vendor.h"
+#include "adapter/settings.h"
 
 #define BASE "command: x\nwire: chat\nturn: {}\n"
 

@@ -2,7 +2,7 @@
 # A guest's cgroup v2 has the pids and memory controllers, so here a refused limit is a failure.
 # Runs as: root
 
-load ../../e2e/common
+load ../../lib/common
 
 @test "root's limits are enforced by a cgroup, which is removed afterwards" {
 	local fill=(dd if=/dev/zero of=/dev/null bs=64M count=1)

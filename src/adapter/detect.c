@@ -1,0 +1,344 @@
+#include "adapter/detect.h"
+
+#include <errno.h>
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/path.h"
+#include "base/text.h"
+#include "sandbox/config/options.h"
+#include "sandbox/config/seat.h"
+#include "adapter/profile.h"
+#include "adapter/settings.h"
+
+struct scene {
+	const struct vendor *vendor;
+	const struct request *request;
+	const char *seat;
+	bool doubtful;
+};
+
+/* A value at a sign's place. */
+struct sighting {
+	const char *value;
+	const char *source;
+	bool in_workspace;
+};
+
+struct sightings {
+	struct sighting *at;
+	size_t count;
+};
+
+size_t sign_options_end(const struct strv *argv)
+{
+	size_t end = 0;
+
+	while (end < argv->count && !text_equal(argv->at[end], "--"))
+		end++;
+	return end;
+}
+
+size_t sign_flag_at(const struct strv *argv, size_t index, const struct strv *flags,
+		    const char **value)
+{
+	strv_foreach(flag, flags) {
+		const char *rest = text_after(argv->at[index], flag);
+
+		if (rest && !*rest && index + 1 < argv->count) {
+			*value = argv->at[index + 1];
+			return 2;
+		}
+		if (rest && (*rest == '=' || (*rest && strlen(flag) == 2))) {
+			*value = rest + (*rest == '=');
+			return 1;
+		}
+	}
+	return 0;
+}
+
+/* "--yolo", "--yolo=true", or the letter of "-y" among others as in "-yp". */
+static bool is_switch(const char *word, const struct strv *switches)
+{
+	const size_t letters = *word == '-' ? strspn(word + 1, "abcdefghijklmnopqrstuvwxyz") : 0;
+
+	strv_foreach(name, switches) {
+		const char *rest = text_after(word, name);
+
+		if (rest && (!*rest || (*rest == '=' && !text_equal(rest, "=false"))))
+			return true;
+		if (strlen(name) == 2 && letters && !word[letters + 1] && strchr(word + 1, name[1]))
+			return true;
+	}
+	return false;
+}
+
+const char *sign_variable(const struct vendor *vendor, const struct settings *settings,
+			  const char *name)
+{
+	const struct strv passed = profile_list(vendor->profile, "variables");
+	const char *value = strv_has(&passed, name) ? getenv(name) : NULL;
+
+	settings_foreach(setting, settings, &opt_env) {
+		const char *rest = text_after(setting->text, name);
+
+		if (rest && (*rest == '=' || !*rest))
+			value = *rest ? rest + 1 : getenv(name);
+	}
+	return value;
+}
+
+const char *sign_seat(const struct vendor *vendor, const struct request *request, struct error *err)
+{
+	if (request->seat)
+		return request->seat;
+	return seat_path(vendor->name, settings_text(request->settings, &opt_seat),
+			 request->workdir, err);
+}
+
+json_t *sign_facts(struct request *request)
+{
+	if (!request->facts)
+		request->facts = json_keep(json_object());
+	return request->facts;
+}
+
+/* Notes the text at a place or, if the sign has a key, the values of that key in it. */
+static void look_in(struct scene *scene, const struct node *sign, struct sighting place,
+		    struct sightings *seen)
+{
+	const char *key = profile_text(sign, "key");
+	struct strv pairs = { 0 };
+
+	if (!key)
+		list_push(seen, place);
+	else if (!vendor_settings_flatten(place.value, &pairs))
+		scene->doubtful = true;
+	strv_foreach(pair, &pairs) {
+		const size_t length = strcspn(pair, "=");
+
+		if (fnmatch(key, mem_ndup(pair, length), 0) == 0)
+			list_push(seen,
+				  (struct sighting){ pair + length + 1,
+						     mem_printf("%.200s in %s", pair, place.source),
+						     place.in_workspace });
+	}
+}
+
+/* `named` is the value of the sign's flag, which its files' names may hold; or NULL. */
+static void look_in_files(struct scene *scene, const struct node *sign, const char *named,
+			  struct sightings *seen)
+{
+	const struct strv files = profile_list(sign, "file");
+	struct strv values = { 0 };
+
+	env_set(&values, "value", named ? named : "");
+	strv_foreach(template, &files) {
+		const char *file = profile_fill(template, &values),
+			   *in_seat = text_after(file, "~/");
+		struct error err = { 0 };
+		const char *text = vendor_settings_read(scene->vendor, file, scene->seat,
+							scene->request->workdir, &err);
+		const struct sighting place = {
+			.value = text,
+			.source = in_seat ? mem_printf("the seat's %s", in_seat) : file,
+			.in_workspace = !named && !in_seat && *file != '/',
+		};
+
+		if (text)
+			look_in(scene, sign, place, seen);
+		else if (err.errnum != ENOENT && !(named && *named == '{'))
+			scene->doubtful = true;
+	}
+}
+
+static void look_in_arguments(struct scene *scene, const struct node *sign, struct sightings *seen)
+{
+	const struct strv *argv = &scene->request->argv;
+	const struct strv switches = profile_list(sign, "switch"),
+			  flags = profile_list(sign, "flag");
+	const size_t end = sign_options_end(argv);
+
+	for (size_t i = 1; i < end; i++) {
+		const char *word = argv->at[i], *value = NULL;
+
+		if (is_switch(word, &switches))
+			list_push(seen, (struct sighting){ "true", word });
+		if (!sign_flag_at(argv, i, &flags, &value))
+			continue;
+		const char *flag = mem_ndup(word, word[1] == '-' ? strcspn(word, "=") : 2);
+		const char *source =
+			node_get(sign, "key") ? flag : mem_printf("%s %s", flag, value);
+
+		if (node_get(sign, "file"))
+			look_in_files(scene, sign, value, seen);
+		else
+			look_in(scene, sign, (struct sighting){ value, source }, seen);
+	}
+}
+
+/* Every value at a sign's places, the one that counts last. */
+static struct sightings look(struct scene *scene, const struct node *sign)
+{
+	const char *variable = profile_text(sign, "variable");
+	const char *value =
+		variable ? sign_variable(scene->vendor, scene->request->settings, variable) : NULL;
+	struct sightings seen = { 0 };
+
+	if (value)
+		look_in(scene, sign, (struct sighting){ value, variable }, &seen);
+	else if (node_get(sign, "file") && !node_get(sign, "flag"))
+		look_in_files(scene, sign, NULL, &seen);
+	else
+		look_in_arguments(scene, sign, &seen);
+	return seen;
+}
+
+static bool matches(const struct node *sign, const char *value)
+{
+	const struct strv patterns = profile_list(sign, "value");
+
+	strv_foreach(pattern, &patterns)
+		if (fnmatch(pattern, value, FNM_CASEFOLD) == 0)
+			return true;
+	return !patterns.count;
+}
+
+/* A value that matches has the sign's meaning, "on" unless it says; any other has the opposite. */
+static bool means_on(const struct node *sign, const char *value)
+{
+	return matches(sign, value) != text_equal(profile_text(sign, "means"), "off");
+}
+
+/* Such a sign says only that the vendor reads settings from where cordon does not. */
+static bool means_unknown(const struct node *sign)
+{
+	return text_equal(profile_text(sign, "means"), "unknown");
+}
+
+/* How many words at `index` put the vendor's sandbox in the other state than `sandbox`. */
+static size_t contrary_at(const struct node *signs, const struct strv *argv, size_t index,
+			  bool sandbox)
+{
+	list_foreach(sign, signs) {
+		const struct strv switches = profile_list(sign, "switch");
+		const struct strv flags = profile_list(sign, "flag");
+		const char *value = "true";
+		const size_t words = is_switch(argv->at[index], &switches)
+					     ? 1
+					     : sign_flag_at(argv, index, &flags, &value);
+
+		if (words && !node_get(sign, "key") && !means_unknown(sign) &&
+		    means_on(sign, value) != sandbox)
+			return words;
+	}
+	return 0;
+}
+
+struct strv sign_drop_contrary(const struct vendor *vendor, const struct strv *argv, bool sandbox)
+{
+	const struct node *signs = profile_get(vendor, "sandbox", "signs");
+	const size_t end = sign_options_end(argv);
+	struct strv kept = { 0 };
+
+	for (size_t i = 0; i < argv->count;) {
+		const size_t dropped =
+			signs && i && i < end ? contrary_at(signs, argv, i, sandbox) : 0;
+
+		if (!dropped)
+			strv_push(&kept, argv->at[i++]);
+		i += dropped;
+	}
+	return kept;
+}
+
+/*
+ * Whether this sighting settles the state. A workspace is a stranger's, so its file may turn the
+ * vendor's sandbox on, but off only where cordon has no way to overrule it.
+ */
+static bool settles(const struct node *sign, const struct sighting *sighting,
+		    struct vendor_reading *reading)
+{
+	const bool on = means_on(sign, sighting->value);
+	const bool fixed = text_equal(profile_text(sign, "fixed"), "true");
+
+	if (sighting->in_workspace && !on && !fixed) {
+		reading->overruled = sighting->source;
+		return false;
+	}
+	reading->sandbox = on;
+	reading->source = sighting->source;
+	reading->in_workspace = sighting->in_workspace;
+	reading->fixed = fixed;
+	return true;
+}
+
+int vendor_read_run(const struct vendor *vendor, const struct request *request,
+		    struct vendor_reading *reading, struct error *err)
+{
+	const struct node *own = node_get(vendor->profile, "sandbox"),
+			  *signs = node_get(own, "signs");
+	const struct strv errands = profile_list(vendor->profile, "subcommands");
+	struct scene scene = { vendor, request, sign_seat(vendor, request, err) };
+
+	*reading = (struct vendor_reading){ text_equal(profile_text(own, "default"), "on") };
+	if (!scene.seat)
+		return -1;
+	for (size_t i = 0; signs && i < signs->count; i++) {
+		const struct sightings seen = look(&scene, &signs->at[i]);
+
+		if (means_unknown(&signs->at[i]))
+			scene.doubtful |= seen.count > 0;
+		else if (seen.count && settles(&signs->at[i], &seen.at[seen.count - 1], reading))
+			break;
+	}
+	reading->doubtful = scene.doubtful;
+	reading->errand = request->argv.count > 1 && strv_has(&errands, request->argv.at[1]);
+	if (!reading->sandbox)
+		reading->overruled = NULL;
+	return 0;
+}
+
+static struct strv find_bypasses(struct scene *scene)
+{
+	const struct node *signs = node_get(scene->vendor->profile, "bypass");
+	struct strv found = { 0 };
+
+	for (size_t i = 0; signs && i < signs->count; i++) {
+		const struct sightings seen = look(scene, &signs->at[i]);
+
+		list_foreach(sighting, &seen)
+			if (matches(&signs->at[i], sighting->value))
+				strv_push_once(&found, sighting->source);
+	}
+	return found;
+}
+
+int vendor_check_bypass(const struct vendor *vendor, struct request *request, struct error *err)
+{
+	struct scene scene = { vendor, request, sign_seat(vendor, request, err) };
+
+	if (!scene.seat)
+		return -1;
+	const struct strv found = find_bypasses(&scene);
+
+	json_object_del(request->facts, "bypass");
+	if (!found.count)
+		return 0;
+	/* No flag or stronger file takes a `never` back. */
+	settings_foreach(mode, request->settings, &opt_bypass)
+		if (mode->number == BYPASS_NEVER)
+			return error_refuse(
+				err, REFUSAL_BYPASS_REFUSED,
+				"%s turns off %s's own checks, and bypass is `never` (%s); "
+				"launch without it",
+				*found.at, vendor->name, mode->origin);
+	if (request->boundary.confinement == CONFINEMENT_NONE)
+		return error_refuse(err, REFUSAL_BYPASS_REFUSED,
+				    "%s turns off %s's own checks, and --confinement none puts no "
+				    "boundary in their place; drop one of the two",
+				    *found.at, vendor->name);
+	json_object_set_new(sign_facts(request), "bypass", json_texts(&found));
+	return 0;
+}

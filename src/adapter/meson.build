@@ -1,0 +1,11 @@
+adapter_sources = files(
+  'command.c',
+  'detect.c',
+  'fingerprint.c',
+  'image.c',
+  'image_build.c',
+  'install.c',
+  'profile.c',
+  'settings.c',
+  'vendor.c',
+)

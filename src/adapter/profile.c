@@ -1,0 +1,408 @@
+/* The profile's format, as tables: every key is checked here once, and trusted from then on. */
+#include "adapter/profile.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/digest.h"
+#include "base/number.h"
+#include "base/text.h"
+
+const char *const wire_names[] = { "none", "chat", "responses", "messages", "gemini", NULL };
+
+enum shape {
+	SHAPE_TEXT,
+	SHAPE_NAME,
+	SHAPE_CHOICE,
+	SHAPE_JSON,	/* The text of an object. */
+	SHAPE_INNER,	/* A path that stays inside the directory that it starts from. */
+	SHAPE_VARIABLE, /* A variable's name. */
+	SHAPE_MAP,
+};
+
+enum plurality { ONE, LIST, BY_VARIABLE, BY_FLAG, BY_STATUS };
+
+struct field {
+	const char *key;
+	enum shape shape;
+	enum plurality plurality;
+	const struct field *fields;
+	const char *const *choices;
+	const char *const
+		*holes; /* The {names} allowed here and beneath; NULL keeps the parent's. */
+};
+
+#define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
+
+static const char *const no_holes[] = { NULL };
+static const char *const truths[] = { "false", "true", NULL };
+
+static const struct field change[] = {
+	{ "args", SHAPE_TEXT, LIST },
+	{ "lists", SHAPE_TEXT, BY_FLAG },
+	{ "env", SHAPE_TEXT, BY_VARIABLE },
+	{ "settings", SHAPE_JSON },
+	{ "directories", SHAPE_INNER, LIST },
+	{ "only_with", SHAPE_TEXT, LIST },
+	{ NULL },
+};
+
+static const struct field sign[] = {
+	{ "switch", SHAPE_TEXT, LIST },
+	{ "flag", SHAPE_TEXT, LIST },
+	{ "variable", SHAPE_VARIABLE },
+	{ "file", SHAPE_TEXT, LIST, .holes = WORDS("value") },
+	{ "key", SHAPE_TEXT },
+	{ "value", SHAPE_TEXT, LIST },
+	{ "means", SHAPE_CHOICE, .choices = WORDS("off", "on", "unknown") },
+	{ "fixed", SHAPE_CHOICE, .choices = truths },
+	{ NULL },
+};
+
+static const struct field shell[] = {
+	{ "tool", SHAPE_TEXT },
+	{ "arguments", SHAPE_JSON, .holes = WORDS("command") },
+	{ NULL },
+};
+
+static const struct field settings[] = {
+	{ "flag", SHAPE_TEXT },
+	{ "variable", SHAPE_VARIABLE },
+	{ "file", SHAPE_INNER },
+	{ NULL },
+};
+
+static const struct field sandbox[] = {
+	{ "default", SHAPE_CHOICE, .choices = WORDS("off", "on") },
+	{ "narrower", SHAPE_TEXT },
+	{ "on", SHAPE_MAP, ONE, change },
+	{ "off", SHAPE_MAP, ONE, change },
+	{ "directory", SHAPE_MAP, ONE, change, .holes = WORDS("directory") },
+	{ "premade", SHAPE_NAME, LIST },
+	{ "signs", SHAPE_MAP, LIST, sign },
+	{ NULL },
+};
+
+static const struct field tool[] = {
+	{ "allow", SHAPE_MAP, ONE, change },
+	{ "deny", SHAPE_MAP, ONE, change },
+	{ NULL },
+};
+
+static const struct field tools[] = {
+	{ "shell", SHAPE_MAP, ONE, tool },
+	{ "edit", SHAPE_MAP, ONE, tool },
+	{ "web", SHAPE_MAP, ONE, tool },
+	{ NULL },
+};
+
+static const struct field budgets[] = {
+	{ "turns", SHAPE_MAP, ONE, change, .holes = WORDS("turns") },
+	{ "time", SHAPE_MAP, ONE, change, .holes = WORDS("seconds") },
+	{ "exits", SHAPE_TEXT, BY_STATUS },
+	{ NULL },
+};
+
+static const struct field profile[] = {
+	{ "format", SHAPE_CHOICE, .choices = WORDS("1") },
+	{ "command", SHAPE_NAME },
+	{ "helper", SHAPE_NAME },
+	{ "packages", SHAPE_TEXT, LIST },
+	{ "files", SHAPE_TEXT, LIST },
+	{ "version", SHAPE_TEXT, LIST },
+	{ "wire", SHAPE_CHOICE, .choices = wire_names },
+	{ "shell", SHAPE_MAP, ONE, shell },
+	{ "hosts", SHAPE_TEXT, LIST },
+	{ "variables", SHAPE_VARIABLE, LIST },
+	{ "watch", SHAPE_INNER, LIST },
+	{ "subcommands", SHAPE_TEXT, LIST },
+	{ "settings", SHAPE_MAP, ONE, settings },
+	{ "always", SHAPE_MAP, ONE, change },
+	{ "turn", SHAPE_MAP, ONE, change, .holes = WORDS("url", "key", "prompt", "command") },
+	{ "sandbox", SHAPE_MAP, ONE, sandbox },
+	{ "tools", SHAPE_MAP, ONE, tools },
+	{ "budgets", SHAPE_MAP, ONE, budgets },
+	{ "bypass", SHAPE_MAP, LIST, sign },
+	{ NULL },
+};
+
+const char *profile_text(const struct node *map, const char *key)
+{
+	const struct node *member = node_get(map, key);
+
+	return member ? member->text : NULL;
+}
+
+struct strv profile_list(const struct node *map, const char *key)
+{
+	const struct node *member = node_get(map, key);
+	struct strv list = { 0 };
+
+	if (member && member->text)
+		strv_push(&list, member->text);
+	else if (member)
+		list_foreach(item, member)
+			strv_push(&list, item->text);
+	return list;
+}
+
+const struct node *profile_get(const struct vendor *vendor, const char *section, const char *key)
+{
+	return node_get(node_get(vendor->profile, section), key);
+}
+
+/* The name in the {name} that starts at `text`, or NULL. */
+static const char *hole_at(const char *text)
+{
+	const size_t length = *text == '{' ? strspn(text + 1, "abcdefghijklmnopqrstuvwxyz") : 0;
+
+	return length && text[length + 1] == '}' ? mem_ndup(text + 1, length) : NULL;
+}
+
+const char *profile_fill(const char *text, const struct strv *values)
+{
+	struct buf filled = { 0 };
+
+	while (*text) {
+		const char *hole = hole_at(text), *value = hole ? env_get(values, hole) : NULL;
+
+		buf_add(&filled, value ? value : text, value ? strlen(value) : 1);
+		text += value ? strlen(hole) + 2 : 1;
+	}
+	return buf_text(&filled);
+}
+
+static json_t *fill_value(json_t *value, const struct strv *values)
+{
+	const char *text = json_string_value(value), *key;
+	json_t *member;
+	size_t index;
+
+	if (text_equal(text, "{turns}") || text_equal(text, "{seconds}"))
+		return json_integer(strtoll(profile_fill(text, values), NULL, 10));
+	if (text)
+		return json_text(profile_fill(text, values));
+	json_object_foreach(value, key, member)
+		json_object_set_new(value, key, fill_value(member, values));
+	json_array_foreach(value, index, member)
+		json_array_set_new(value, index, fill_value(member, values));
+	return json_incref(value);
+}
+
+json_t *profile_fill_json(const char *text, const struct strv *values)
+{
+	auto_json *template = json_loads(text, 0, NULL);
+
+	return fill_value(template, values);
+}
+
+static bool is_variable(const char *text)
+{
+	return text_is_name(text) && !strpbrk(text, ".-") && (*text < '0' || *text > '9');
+}
+
+static bool is_inner(const char *text)
+{
+	const struct strv parts = strv_split(text, '/');
+
+	return *text != '/' && parts.count && !strv_has(&parts, "..");
+}
+
+static bool is_object(const char *text)
+{
+	auto_json *value = json_loads(text, JSON_REJECT_DUPLICATES, NULL);
+
+	return json_is_object(value);
+}
+
+/* What `text` must be and is not, or NULL. */
+static const char *fault_in(const char *text, const struct field *field)
+{
+	switch (field->shape) {
+	case SHAPE_NAME:
+		return text_is_name(text + (field->plurality == LIST && *text == '.'))
+			       ? NULL
+			       : "a name of letters, digits and \"._-\"";
+	case SHAPE_CHOICE:
+		return text_index(field->choices, text) >= 0 ? NULL : text_choices(field->choices);
+	case SHAPE_JSON:
+		return is_object(text) ? NULL : "a JSON object, as text";
+	case SHAPE_INNER:
+		return is_inner(text) ? NULL : "a relative path without \"..\"";
+	case SHAPE_VARIABLE:
+		return is_variable(text) ? NULL : "a variable's name";
+	default:
+		return NULL;
+	}
+}
+
+static int check_text(const struct node *node, const struct field *field, const char *const *holes,
+		      struct error *err)
+{
+	const char *fault = node->text ? fault_in(node->text, field) : "text; put it in quotes";
+
+	if (fault)
+		return node_error(node, err, "%s must be %s", field->key, fault);
+	for (const char *at = node->text; (at = strchr(at, '{')); at++) {
+		const char *hole = hole_at(at);
+
+		if (hole && text_index(holes, hole) < 0)
+			return node_error(node, err, "{%s} means nothing here; %s%s", hole,
+					  *holes ? "use " : "remove it",
+					  *holes ? text_choices(holes) : "");
+	}
+	return 0;
+}
+
+static int check_key(const struct node *member, enum plurality plurality, struct error *err)
+{
+	int64_t status;
+
+	if (plurality == BY_VARIABLE && !is_variable(member->key))
+		return node_error(member, err, "%s is not a variable's name", member->key);
+	if (plurality == BY_FLAG && *member->key != '-')
+		return node_error(member, err, "%s is not a flag", member->key);
+	if (plurality == BY_STATUS && !number_parse(member->key, 1, 255, &status))
+		return node_error(member, err, "%s is not an exit code from 1 to 255", member->key);
+	return 0;
+}
+
+static int check_sign(const struct node *node, struct error *err)
+{
+	const bool flag = node_get(node, "flag"), file = node_get(node, "file");
+	const int sources =
+		(flag || file) + !!node_get(node, "switch") + !!node_get(node, "variable");
+
+	if (sources != 1)
+		return node_error(node, err,
+				  "name one place to look: switch, flag, variable or file");
+	if (file && !node_get(node, "key"))
+		return node_error(node, err, "a file needs the key to look for in it");
+	return 0;
+}
+
+static int check_map(const struct node *map, const struct field *fields, const char *const *holes,
+		     struct error *err);
+
+static int check_one(const struct node *node, const struct field *field, const char *const *holes,
+		     struct error *err)
+{
+	if (field->shape != SHAPE_MAP)
+		return check_text(node, field, holes, err);
+	if (check_map(node, field->fields, holes, err) < 0)
+		return -1;
+	return field->fields == sign ? check_sign(node, err) : 0;
+}
+
+static int check_field(const struct node *node, const struct field *field, const char *const *holes,
+		       struct error *err)
+{
+	const bool listed = field->plurality == LIST;
+
+	if (field->plurality == ONE || (listed && node->text))
+		return check_one(node, field, holes, err);
+	if (node->kind != (listed ? NODE_LIST : NODE_MAP))
+		return node_error(node, err, "%s must hold %s", field->key,
+				  listed ? "a list" : "`key: value` lines");
+	list_foreach(member, node)
+		if (check_key(member, field->plurality, err) < 0 ||
+		    check_one(member, field, holes, err) < 0)
+			return -1;
+	return 0;
+}
+
+static int check_map(const struct node *map, const struct field *fields, const char *const *holes,
+		     struct error *err)
+{
+	struct strv keys = { 0 };
+
+	for (const struct field *field = fields; field->key; field++)
+		strv_push(&keys, field->key);
+	if (node_check_keys(map, keys.at, err) < 0)
+		return -1;
+	list_foreach(member, map) {
+		const struct field *field = &fields[text_index(keys.at, member->key)];
+
+		if (check_field(member, field, field->holes ? field->holes : holes, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int require(const struct node *map, const char *const *keys, struct error *err)
+{
+	for (; map && *keys; keys++)
+		if (!node_get(map, *keys))
+			return node_error(map, err, "%s lacks the key %s",
+					  map->key ? map->key : "the profile", *keys);
+	return 0;
+}
+
+static const struct node *find_settings_change(const struct node *node)
+{
+	if (text_equal(node->key, "settings") && node->text)
+		return node;
+	list_foreach(child, node) {
+		const struct node *found = find_settings_change(child);
+
+		if (found)
+			return found;
+	}
+	return NULL;
+}
+
+/* The rules that tie one key to another. */
+static int check_whole(const struct node *root, struct error *err)
+{
+	const struct node *way = node_get(root, "settings"), *user = find_settings_change(root);
+	const bool runnable = !text_equal(profile_text(root, "wire"), wire_names[WIRE_NONE]);
+
+	if (require(root, WORDS("wire"), err) < 0 ||
+	    (runnable && require(root, WORDS("command", "turn"), err) < 0) ||
+	    require(node_get(root, "shell"), WORDS("tool", "arguments"), err) < 0 ||
+	    require(node_get(root, "sandbox"), WORDS("default", "on", "off"), err) < 0)
+		return -1;
+	if (!runnable && node_get(root, "command"))
+		return node_error(node_get(root, "wire"), err,
+				  "a command needs a wire to be measured");
+	if (way ? way->count != 1 : user != NULL)
+		return node_error(
+			way ? way : user, err,
+			"the profile's own `settings` must name one flag, variable or file");
+	return 0;
+}
+
+const struct vendor *vendor_parse(const char *name, const char *file, const struct buf *text,
+				  struct error *err)
+{
+	const struct node *root = document_parse(file, text, err);
+	struct vendor *vendor = mem_alloc(sizeof(*vendor));
+
+	if (!root || check_map(root, profile, no_holes, err) < 0 || check_whole(root, err) < 0)
+		return NULL;
+	const struct node *own = node_get(root, "sandbox");
+
+	*vendor = (struct vendor){
+		.name = name,
+		.digest = digest_bytes(buf_text(text), text->length),
+		.command = profile_text(root, "command"),
+		.helper = profile_text(root, "helper"),
+		.wire = (enum wire)text_index(wire_names, profile_text(root, "wire")),
+		.shell_tool = profile_text(node_get(root, "shell"), "tool"),
+		.has_sandbox = own != NULL,
+		.takes_directory = !own || node_get(own, "directory"),
+		.premade = profile_list(own, "premade"),
+		.hosts = profile_list(root, "hosts"),
+		.profile = root,
+	};
+	return vendor;
+}
+
+json_t *vendor_shell_arguments(const struct vendor *vendor, const char *command)
+{
+	const struct node *template = profile_get(vendor, "shell", "arguments");
+	struct strv values = { 0 };
+
+	env_set(&values, "command", command);
+	return profile_fill_json(template ? template->text : "{}", &values);
+}

@@ -1,0 +1,258 @@
+#include "adapter/settings.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "adapter/profile.h"
+
+/* In the seat: {"was": the settings file's text before our change, "set": what we made of it}. */
+#define UNDO_FILE ".cordon/undo.json"
+#define BLANKS " \t\r"
+
+static const char *without_comments(const char *text)
+{
+	struct buf kept = { 0 };
+
+	for (bool quoted = false; *text;) {
+		if (!quoted && text_after(text, "//")) {
+			text += strcspn(text, "\n");
+		} else if (!quoted && text_after(text, "/*") && strstr(text + 2, "*/")) {
+			text = strstr(text + 2, "*/") + 2;
+		} else {
+			const size_t length = quoted && *text == '\\' && text[1] ? 2 : 1;
+
+			quoted ^= *text == '"';
+			buf_add(&kept, text, length);
+			text += length;
+		}
+	}
+	return buf_text(&kept);
+}
+
+json_t *vendor_settings_parse(const char *text)
+{
+	const char *plain = without_comments(text);
+	auto_json *value =
+		plain[strspn(plain, BLANKS "\n")] ? json_loads(plain, 0, NULL) : json_object();
+
+	return json_is_object(value) ? json_incref(value) : NULL;
+}
+
+enum { KEY_LIMIT = 256 }; /* No profile asks for a longer one, and copies of it would add up. */
+
+static void flatten_json(json_t *object, const char *prefix, struct strv *pairs)
+{
+	const char *key;
+	json_t *value;
+
+	json_object_foreach(object, key, value) {
+		if (strlen(prefix) + strlen(key) > KEY_LIMIT)
+			continue;
+		if (json_is_object(value))
+			flatten_json(value, mem_printf("%s%s.", prefix, key), pairs);
+		else
+			strv_push(pairs, mem_printf("%s%s=%s", prefix, key,
+						    json_is_string(value) ? json_string_value(value)
+									  : json_line(value)));
+	}
+}
+
+/* Up to the first of `ends`, without quotes and blanks. */
+static const char *bare(const char *text, const char *ends)
+{
+	struct buf kept = { 0 };
+
+	for (; !strchr(ends, *text); text++)
+		if (!strchr(BLANKS "\"'", *text))
+			buf_add(&kept, text, 1);
+	return buf_text(&kept);
+}
+
+/* Enough of TOML for a mode's name. What this misses, the boundary still holds. */
+static void flatten_toml(const char *text, struct strv *pairs)
+{
+	const struct strv lines = strv_split(text, '\n');
+	const char *table = "";
+
+	strv_foreach(line, &lines) {
+		const char *start = line + strspn(line, BLANKS), *equals = strchr(start, '=');
+
+		if (*start == '[')
+			table = mem_printf("%.*s.", KEY_LIMIT, bare(start + 1, "]"));
+		else if (*start != '#' && equals)
+			strv_push(pairs, mem_printf("%s%s=%s", table, bare(start, "="),
+						    bare(equals + 1, "#")));
+	}
+}
+
+bool vendor_settings_flatten(const char *text, struct strv *pairs)
+{
+	const char first = text[strspn(text, BLANKS "\n")];
+
+	if (first != '{' && first != '/') {
+		flatten_toml(text, pairs);
+		return true;
+	}
+	auto_json *object = vendor_settings_parse(text);
+
+	flatten_json(object, "", pairs);
+	return object != NULL;
+}
+
+static void merge(json_t *target, json_t *patch)
+{
+	const char *key;
+	json_t *value;
+
+	json_object_foreach(patch, key, value) {
+		json_t *old = json_object_get(target, key);
+
+		if (json_is_object(value) && !json_is_object(old))
+			json_object_set_new(target, key, old = json_object());
+		if (json_is_object(value))
+			merge(old, value);
+		else if (json_is_array(value) && json_is_array(old))
+			json_array_extend(old, value);
+		else if (json_is_null(value))
+			json_object_del(target, key);
+		else
+			json_object_set_new(target, key, json_deep_copy(value));
+	}
+}
+
+void vendor_settings_merge(json_t *target, const struct strv *patches)
+{
+	strv_foreach(text, patches) {
+		auto_json *patch = json_loads(text, 0, NULL);
+
+		merge(target, patch);
+	}
+}
+
+static bool same(const json_t *a, const json_t *b)
+{
+	return a && b ? json_equal(a, b) : a == b;
+}
+
+/* Takes our change from `was` to `set` out of `now`, and keeps what anyone has changed since. */
+static void undo(json_t *now, json_t *was, json_t *set)
+{
+	auto_json *keys = json_object();
+	const char *key;
+	json_t *unused;
+
+	json_object_update(keys, was);
+	json_object_update(keys, set);
+	json_object_foreach(keys, key, unused) {
+		json_t *before = json_object_get(was, key), *ours = json_object_get(set, key);
+		json_t *current = json_object_get(now, key);
+
+		if (same(current, ours) && before)
+			json_object_set(now, key, before);
+		else if (same(current, ours))
+			json_object_del(now, key);
+		else if (json_is_object(current) && json_is_object(ours))
+			undo(current, before, ours);
+	}
+}
+
+static const char *pretty(const json_t *value)
+{
+	char *made = json_dumps(value, JSON_INDENT(2));
+	const char *text = mem_printf("%s\n", made ? made : "{}");
+
+	free(made);
+	return text;
+}
+
+static const char *read_beneath(const char *directory, const char *name, struct error *err)
+{
+	struct buf text = { 0 };
+
+	if (file_read_beneath(directory, name, VENDOR_SETTINGS_LIMIT, &text, err) < 0)
+		return NULL;
+	return buf_text(&text);
+}
+
+static const char *as_the_user_left_it(const char *text, const char *seat)
+{
+	struct error ignored;
+	const char *kept = read_beneath(seat, UNDO_FILE, &ignored);
+	auto_json *record = kept ? json_loads(kept, 0, NULL) : NULL;
+	const char *earlier = json_text_at(record, "was");
+	auto_json *was = earlier ? vendor_settings_parse(earlier) : NULL;
+	auto_json *now = was ? vendor_settings_parse(text) : NULL;
+
+	if (!now)
+		return text;
+	undo(now, was, json_object_get(record, "set"));
+	return json_equal(now, was) && *earlier ? mem_dup(earlier) : pretty(now);
+}
+
+static const char *managed_file(const struct vendor *vendor)
+{
+	return profile_text(node_get(vendor->profile, "settings"), "file");
+}
+
+const char *vendor_settings_read(const struct vendor *vendor, const char *file, const char *seat,
+				 const char *workdir, struct error *err)
+{
+	const char *in_seat = text_after(file, "~/");
+	struct buf text = { 0 };
+
+	if (*file == '/' && !path_within(file, workdir) && !path_within(file, seat))
+		return file_read(file, VENDOR_SETTINGS_LIMIT, &text, err) < 0 ? NULL
+									      : buf_text(&text);
+	if (*file == '/') {
+		const char *root = path_within(file, seat) ? seat : workdir;
+
+		return read_beneath(root, mem_printf(".%s", file + strlen(root)), err);
+	}
+	const char *found = read_beneath(in_seat ? seat : workdir, in_seat ? in_seat : file, err);
+
+	return found && in_seat && text_equal(in_seat, managed_file(vendor))
+		       ? as_the_user_left_it(found, seat)
+		       : found;
+}
+
+static bool is_regular(const char *path)
+{
+	struct stat status;
+
+	return lstat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+int vendor_settings_provide(const struct vendor *vendor, const char *seat,
+			    const struct strv *patches, struct text_files *files, struct error *err)
+{
+	const char *file = managed_file(vendor);
+	struct error ignored;
+	const char *found = seat ? read_beneath(seat, file, &ignored) : NULL;
+	const char *was = found ? as_the_user_left_it(found, seat) : "";
+	auto_json *set = vendor_settings_parse(was);
+
+	if (!patches->count) {
+		if (found && !text_equal(was, found)) {
+			list_push(files, (struct text_file){ file, was });
+			list_push(files, (struct text_file){ UNDO_FILE, "{}\n" });
+		}
+		return 0;
+	}
+	/* A link or FIFO in the file's place is replaced. A file of the user's never is. */
+	if (!set || (seat && !found && is_regular(path_join(seat, file))))
+		return error_refuse(
+			err, REFUSAL_RULE_UNENFORCEABLE,
+			"%s/%s is not a JSON object of at most %d bytes, so cordon cannot "
+			"add this run's settings; repair or remove it",
+			seat, file, VENDOR_SETTINGS_LIMIT);
+	vendor_settings_merge(set, patches);
+	auto_json *record = json_pack("{s:o,s:O}", "was", json_text(was), "set", set);
+
+	if (seat)
+		list_push(files, (struct text_file){ UNDO_FILE, pretty(record) });
+	list_push(files, (struct text_file){ file, pretty(set) });
+	return 0;
+}

@@ -1,0 +1,36 @@
+base_sources = files(
+  'buf.c',
+  'clock.c',
+  'digest.c',
+  'document.c',
+  'error.c',
+  'fd.c',
+  'file.c',
+  'host.c',
+  'json.c',
+  'lines.c',
+  'mem.c',
+  'number.c',
+  'path.c',
+  'places.c',
+  'process.c',
+  'progress.c',
+  'strv.c',
+  'text.c',
+  'walk.c',
+)
+if linux
+  base_sources += files(
+    'fd_linux.c',
+    'host_linux.c',
+    'path_linux.c',
+    'process_linux.c',
+  )
+else
+  base_sources += files(
+    'fd_macos.c',
+    'host_macos.c',
+    'path_macos.c',
+    'process_macos.c',
+  )
+endif

@@ -1,3 +1,0 @@
-#include "egress/door_wire.h"
-
-const char *const door_role_names[] = { "proxy", "dns", "direct", "publish", NULL };

@@ -1,0 +1,47 @@
+/* NAME=VALUE words, an empty word, then the arguments. A NUL ends each, so any other byte goes. */
+#include "fleet/request.h"
+
+#include <string.h>
+
+#include "base/number.h"
+
+void errand_write(const struct errand *errand, struct queue *out)
+{
+	struct strv words = { 0 };
+
+	env_set(&words, "since", mem_printf("%lld", (long long)errand->since));
+	if (errand->workdir)
+		env_set(&words, "workdir", errand->workdir);
+	if (errand->terminal)
+		env_set(&words, "terminal", errand->terminal);
+	if (errand->insist)
+		env_set(&words, "insist", "");
+	if (errand->errors_on_terminal)
+		env_set(&words, "errors_on_terminal", "");
+	strv_push(&words, "");
+	strv_extend(&words, &errand->arguments);
+	strv_foreach(word, &words)
+		queue_add(out, word, strlen(word) + 1);
+}
+
+struct errand errand_read(const struct queue *in)
+{
+	const char *at = queue_front(in), *end = at + in->length;
+	struct strv words = { 0 }, arguments = { 0 };
+	int64_t since = 0;
+
+	for (; at < end && *at; at += strlen(at) + 1)
+		strv_push(&words, mem_dup(at));
+	for (at += at < end; at < end; at += strlen(at) + 1)
+		strv_push(&arguments, mem_dup(at));
+	if (env_get(&words, "since"))
+		number_parse(env_get(&words, "since"), 0, INT64_MAX / 1000, &since);
+	return (struct errand){
+		.arguments = arguments,
+		.workdir = env_get(&words, "workdir"),
+		.insist = env_get(&words, "insist") != NULL,
+		.terminal = env_get(&words, "terminal"),
+		.errors_on_terminal = env_get(&words, "errors_on_terminal") != NULL,
+		.since = since,
+	};
+}

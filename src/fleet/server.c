@@ -1,0 +1,259 @@
+#include "fleet/server.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/fd.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "base/places.h"
+#include "base/process.h"
+#include "base/text.h"
+#include "fleet/request.h"
+#include "fleet/records.h"
+#include "fleet/tty.h"
+#include "sandbox/run/run.h"
+#include "sandbox/run/signals.h"
+
+/* Set for the child alone: '!' if only this directory will do and '?' if not, then its path. */
+#define SERVED "CORDON_SERVED"
+#define SPARE_WORKDIR "cordon-work"
+
+enum { LAST_WAIT_MS = RUN_TERM_GRACE_MS + 5000 };
+
+enum phase { PHASE_LISTENING, PHASE_WORKING, PHASE_DRAINING, PHASE_REPORTING, PHASE_OVER };
+
+struct server {
+	struct link link;
+	struct errand errand;
+	enum phase phase;
+	pid_t child;
+	int status, master, signals;
+};
+
+/* `theirs` gets the child's three descriptors, and the link the other end of each. */
+static int make_streams(struct server *self, int theirs[3], struct error *err)
+{
+	int terminal[2] = { -1, -1 };
+	const int opened = self->errand.terminal ? tty_open(terminal, err) : 0;
+	auto_close int slave = terminal[1];
+
+	self->master = terminal[0];
+	if (opened < 0)
+		return -1;
+	tty_take_size(&self->link, self->master);
+	for (size_t i = STREAM_IN; i <= STREAM_ERRORS; i++) {
+		int *ours = &self->link.streams[i].fd, ends[2];
+
+		if (slave >= 0 && (i != STREAM_ERRORS || self->errand.errors_on_terminal)) {
+			theirs[i] = fcntl(slave, F_DUPFD_CLOEXEC, 0);
+			*ours = i == STREAM_ERRORS ? -1 : fcntl(self->master, F_DUPFD_CLOEXEC, 0);
+		} else if (fd_pipe(ends, err) == 0) {
+			theirs[i] = ends[i != STREAM_IN];
+			*ours = ends[i == STREAM_IN];
+		} else {
+			return -1;
+		}
+		fd_nonblocking(*ours);
+	}
+	return 0;
+}
+
+static int start(struct server *self, struct error *err)
+{
+	const struct errand *errand = &self->errand;
+	int theirs[] = { -1, -1, -1 };
+	struct strv argv = { 0 };
+
+	self->errand = errand_read(&self->link.streams[STREAM_REQUEST].held);
+	self->link.streams[STREAM_OUT].role = self->link.streams[STREAM_ERRORS].role = ROLE_SEND;
+	self->phase = errand->arguments.count ? PHASE_WORKING : PHASE_DRAINING;
+	if (!errand->arguments.count)
+		return 0;
+	strv_push(&argv, places()->self);
+	strv_extend(&argv, &errand->arguments);
+	setenv(SERVED,
+	       mem_printf("%c%s", errand->insist ? '!' : '?',
+			  errand->workdir ? errand->workdir : ""),
+	       1);
+	if (errand->terminal)
+		setenv("TERM", errand->terminal, 1);
+	self->child = make_streams(self, theirs, err) < 0
+			      ? -1
+			      : process_start(&argv, NULL, theirs, 3, err);
+	for (size_t i = 0; i < COUNT(theirs); i++)
+		fd_close(&theirs[i]);
+	return self->child < 0 ? -1 : 0;
+}
+
+static bool reap(struct server *self)
+{
+	int status;
+
+	if (self->child > 0 && waitpid(self->child, &status, WNOHANG) == self->child) {
+		self->status = process_status(status);
+		self->child = 0;
+	}
+	return self->child <= 0;
+}
+
+static void tend(struct server *self)
+{
+	struct link *link = &self->link;
+
+	tty_take_size(link, self->master);
+	for (size_t i = 0; link_signals[i]; i++)
+		if (link->signals & 1U << i)
+			kill(self->child, link_signals[i]);
+	link->signals = 0;
+	if (!reap(self))
+		return;
+	link->streams[STREAM_OUT].draining = link->streams[STREAM_ERRORS].draining = true;
+	self->phase = PHASE_DRAINING;
+}
+
+static void report(struct server *self)
+{
+	struct stream *streams = self->link.streams;
+	struct error err = { 0 };
+
+	if (records_gather_bundle(&streams[STREAM_BUNDLE].held, &err) < 0)
+		queue_add(&streams[STREAM_TROUBLE].held, err.text, strlen(err.text));
+	records_gather_runs(self->errand.since, &streams[STREAM_RUNS].held);
+	for (size_t i = STREAM_BUNDLE; i < STREAM_COUNT; i++)
+		streams[i].role = ROLE_SEND;
+	self->link.heard_at = clock_ms();
+	self->phase = PHASE_OVER;
+}
+
+/* The status follows the last of the output, and has left before the slow work of report(). */
+static int step(struct server *self, struct error *err)
+{
+	const struct stream *streams = self->link.streams;
+
+	if (self->phase == PHASE_LISTENING && streams[STREAM_REQUEST].ended && start(self, err) < 0)
+		return -1;
+	if (self->phase == PHASE_WORKING)
+		tend(self);
+	if (self->phase == PHASE_DRAINING && streams[STREAM_OUT].ended &&
+	    streams[STREAM_ERRORS].ended) {
+		link_say(&self->link, MESSAGE_EXIT, self->status, 0);
+		self->phase = PHASE_REPORTING;
+	}
+	if (self->phase == PHASE_REPORTING && !self->link.sending.length)
+		report(self);
+	return 0;
+}
+
+static bool told_to_leave(void)
+{
+	struct signal_event event;
+	bool told = false;
+
+	while (signals_next(&event))
+		told |= event.number != SIGCHLD;
+	return told;
+}
+
+static int converse(struct server *self, struct error *err)
+{
+	struct link *link = &self->link;
+	struct pollfd fds[LINK_POLL_COUNT + 1];
+
+	while (link->in >= 0 && link->out >= 0 && clock_ms() < link->heard_at + LINK_SILENCE_MS &&
+	       !told_to_leave()) {
+		if (step(self, err) < 0)
+			return -1;
+		const int wait = link_poll(link, fds);
+
+		fds[LINK_POLL_COUNT] = (struct pollfd){ self->signals, POLLIN, 0 };
+		if (poll(fds, COUNT(fds), wait) > 0 && link_serve(link, fds, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+/* Signals that a run passes on, so that it still writes the end of its journal. */
+static void end_child(struct server *self)
+{
+	const int64_t deadline = clock_ms() + LAST_WAIT_MS;
+
+	if (reap(self))
+		return;
+	kill(self->child, SIGHUP);
+	kill(self->child, SIGTERM);
+	while (!reap(self) && clock_ms() < deadline) {
+		poll(&(struct pollfd){ self->signals, POLLIN, 0 }, 1, clock_until(deadline));
+		told_to_leave();
+	}
+	if (self->child > 0 && kill(self->child, SIGKILL) == 0)
+		process_wait(self->child);
+}
+
+int serve(struct error *err)
+{
+	struct server self = { .master = -1 };
+
+	if (isatty(STDIN_FILENO))
+		return error_usage(err, "serve is for another cordon to call; see `cordon machine "
+					"add --help`");
+	(void)signal(SIGPIPE, SIG_IGN);
+	/* The child must not inherit one as ignored, as from a daemon that a script started. */
+	for (const int *number = link_signals; *number; number++)
+		(void)signal(*number, SIG_DFL);
+	self.signals = signals_catch((const int[]){ SIGCHLD, SIGHUP, SIGINT, SIGTERM, 0 }, err);
+	if (self.signals < 0)
+		return -1;
+	link_open(&self.link, fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0),
+		  fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0), true);
+	self.link.streams[STREAM_IN].role = ROLE_PASS;
+	self.link.streams[STREAM_REQUEST].role = ROLE_KEEP;
+	self.link.streams[STREAM_REQUEST].limit = ERRAND_SIZE_LIMIT;
+	const int result = converse(&self, err);
+
+	link_close(&self.link);
+	fd_close(&self.master);
+	end_child(&self);
+	return result;
+}
+
+/* No run may have a directory that holds the home, so that one is never taken unasked. */
+static int enter(const char *verb, const char *wanted, bool insist, const char **note,
+		 struct error *err)
+{
+	const char *home = path_resolve(places()->home, NULL);
+	const char *spare = path_join(places()->home, SPARE_WORKDIR);
+	const char *path = text_after(wanted, "~/") ? wanted + 2 : wanted;
+	const char *real = path_resolve(path_join(places()->home, path), NULL);
+
+	if (real && (insist || !home || !path_within(home, real)) && chdir(real) == 0)
+		return 0;
+	if (insist)
+		return error_sys(err, "--workdir", wanted);
+	if (!text_equal(verb, "run"))
+		return chdir(spare) == 0 || chdir("/") == 0 ? 0 : error_sys(err, "chdir", "/");
+	if (file_make_directories(spare, err) < 0)
+		return -1;
+	*note = mem_printf("working in %s there; --workdir chooses another directory", spare);
+	return chdir(spare) < 0 ? error_sys(err, "chdir", spare) : 0;
+}
+
+int serve_settle(const char *verb, const char **note, struct error *err)
+{
+	const char *value = getenv(SERVED);
+
+	if (!value || !*value)
+		return 0;
+	const char *order = mem_dup(value);
+
+	unsetenv(SERVED);
+	if (setsid() > 0 && isatty(STDIN_FILENO))
+		ioctl(STDIN_FILENO, TIOCSCTTY, 0);
+	return enter(verb, order + 1, *order == '!', note, err) < 0 ? -1 : 1;
+}

@@ -1,0 +1,243 @@
+#include "gate/claims.h"
+
+#include "base/host.h"
+#include "base/text.h"
+#include "base/version.h"
+#include "ledger/ledger.h"
+#include "probe/result.h"
+
+#define JAIL "host_can_jail"
+#define EGRESS "egress_cut"
+
+/* A probe of this machine's that has gone stale is no evidence: `*probe` stays NULL. */
+static int find_probe(const char *machine, json_t **probe, struct error *err)
+{
+	const struct cell_query query = { .machine = machine,
+					  .domain = machine ? NULL : host()->domain,
+					  .here = !machine };
+	auto_json *found = NULL;
+
+	if (ledger_newest_probe(&query, &found, err) < 0)
+		return -1;
+	if (machine || (text_equal(json_text_at(found, "kernel"), host()->kernel) &&
+			text_equal(json_text_at(found, "boundary_digest"), cordon_boundary)))
+		*probe = json_incref(found);
+	return 0;
+}
+
+static const json_t *claim_in(const json_t *probe, const char *claim)
+{
+	return json_object_get(json_object_get(probe, "claims"), claim);
+}
+
+static const json_t *entry_in(const json_t *claim, const char *list, const char *name)
+{
+	const json_t *entries = json_object_get(claim, list);
+
+	for (size_t i = 0; i < json_array_size(entries); i++)
+		if (text_equal(json_text_at(json_array_get(entries, i), "name"), name))
+			return json_array_get(entries, i);
+	return NULL;
+}
+
+/* Neither "not asked" nor "broken" is a no. */
+static enum decision answer_of(const json_t *entry)
+{
+	const char *answer = json_text_at(entry, "answer");
+
+	if (text_equal(answer, answer_names[ANSWER_YES]))
+		return DECISION_YES;
+	return text_equal(answer, answer_names[ANSWER_REFUSED]) ? DECISION_NO : DECISION_UNKNOWN;
+}
+
+static const json_t *jail_entry(const json_t *probe, const char *confinement)
+{
+	return entry_in(claim_in(probe, JAIL), "confinements", confinement);
+}
+
+/* A confinement that needs nothing installed may work until a probe has said otherwise. */
+static bool is_native(const char *platform, enum confinement confinement)
+{
+	if (text_equal(platform, "macos"))
+		return confinement == CONFINEMENT_SEATBELT;
+	return confinement == CONFINEMENT_NAMESPACES || confinement == CONFINEMENT_LANDLOCK;
+}
+
+static int choose(const struct question *question, const json_t *probe, struct ruling *ruling,
+		  struct error *err)
+{
+	/* A yes beats an open question, which beats a failed cell, which beats a host's refusal. */
+	static const int ranks[] = {
+		[DECISION_NO] = 2, [DECISION_UNKNOWN] = 3, [DECISION_YES] = 5
+	};
+	const bool automatic = question->confinement == CONFINEMENT_AUTO;
+	int best = 0;
+
+	for (enum confinement each = CONFINEMENT_AUTO + 1; each < CONFINEMENT_COUNT; each++) {
+		const enum decision jails = answer_of(jail_entry(probe, confinement_names[each]));
+		struct standing standing;
+
+		if (automatic ? each == CONFINEMENT_NONE : each != question->confinement)
+			continue;
+		if (decision_standing(question, each, &standing, err) < 0)
+			return -1;
+		const bool looked = standing.cell.id || standing.collided.id;
+
+		if (automatic && !looked && jails != DECISION_YES &&
+		    !is_native(question->key.platform, each))
+			continue;
+		const char *refusal =
+			standing.decision == DECISION_YES
+				? question->forbidden[standing.cell.key.vendor_sandbox]
+				: NULL;
+		const enum decision decision = refusal ? DECISION_NO : standing.decision;
+		const int rank =
+			jails == DECISION_NO
+				? 1
+				: ranks[decision] + (looked && decision == DECISION_UNKNOWN);
+
+		if (rank <= best)
+			continue;
+		best = rank;
+		ruling->standing = standing;
+		ruling->decision = jails == DECISION_NO ? DECISION_NO : decision;
+		ruling->refusal = refusal;
+	}
+	return 0;
+}
+
+static struct claim from_cell(const struct cell *cell, enum decision decision, const char *text)
+{
+	return (struct claim){ decision, text, cell->id, cell->measured_at,
+			       cell->id ? cell->key.version : NULL };
+}
+
+static const char *copy_at(const json_t *object, const char *key)
+{
+	const char *text = json_text_at(object, key);
+
+	return text ? mem_dup(text) : NULL;
+}
+
+static struct claim from_probe(const json_t *probe, enum decision decision, const char *text)
+{
+	return (struct claim){ decision, text, copy_at(probe, "id"), copy_at(probe, "measured_at"),
+			       copy_at(probe, "kernel") };
+}
+
+static const char *reason_in(const json_t *entry)
+{
+	const char *reason = json_text_at(entry, "reason");
+
+	return reason ? mem_printf(": %s", reason) : "";
+}
+
+static const char *gaps_in(const json_t *entry)
+{
+	const json_t *gaps = json_object_get(entry, "gaps");
+	struct strv names = { 0 };
+
+	for (size_t i = 0; i < json_array_size(gaps); i++)
+		if (json_text_at(json_array_get(gaps, i), "name"))
+			strv_push(&names, json_text_at(json_array_get(gaps, i), "name"));
+	return names.count ? mem_printf(", with gaps: %s", strv_join(&names, ", ")) : "";
+}
+
+/* Why no measurement could make this a boundary, or NULL. */
+static const char *hopeless(const struct cell_key *key)
+{
+	const int confinement = text_index(confinement_names, key->confinement);
+
+	if (confinement == CONFINEMENT_NONE)
+		return "none is the control, and has no file boundary";
+	if (text_equal(key->platform, "macos") != (confinement == CONFINEMENT_SEATBELT))
+		return mem_printf("%s does not exist on %s", key->confinement, key->platform);
+	return NULL;
+}
+
+static struct claim host_claim(const json_t *probe, const struct standing *standing)
+{
+	const char *name = standing->cell.key.confinement;
+	const json_t *entry = jail_entry(probe, name);
+	const enum decision decision = answer_of(entry);
+
+	if (decision == DECISION_YES)
+		return from_probe(probe, decision, mem_printf("%s holds%s", name, gaps_in(entry)));
+	if (decision == DECISION_NO)
+		return from_probe(probe, decision,
+				  mem_printf("%s is refused%s", name, reason_in(entry)));
+	if (standing->decision == DECISION_YES)
+		return from_cell(&standing->cell, DECISION_YES,
+				 mem_printf("%s refused the cell's writes outside", name));
+	if (hopeless(&standing->cell.key))
+		return (struct claim){ .text = hopeless(&standing->cell.key) };
+	if (json_text_at(entry, "reason"))
+		return from_probe(probe, decision,
+				  mem_printf("%s is %s%s", name, json_text_at(entry, "answer"),
+					     reason_in(entry)));
+	return (struct claim){ .text = mem_printf("no current probe of %s; run `cordon probe`",
+						  name) };
+}
+
+/* A cell makes no connection of its own, so the probe alone can show that its wall holds. */
+static struct claim egress_claim(const json_t *probe, const struct standing *standing)
+{
+	const struct cell *cell = &standing->cell;
+	const bool fresh = cell->id && !cell->stale;
+	const char *rung = fresh ? cell->provenance.rung : rung_names[RUNG_NETNS];
+	const json_t *entry = entry_in(claim_in(probe, EGRESS), "rungs", rung);
+
+	if (fresh && !rung)
+		return from_cell(cell, DECISION_NO,
+				 "the cell had no wall; a run needs --egress door-only, or root");
+	if (answer_of(entry) == DECISION_YES)
+		return from_probe(probe, DECISION_YES,
+				  mem_printf("the %s wall holds%s", rung, gaps_in(entry)));
+	if (answer_of(claim_in(probe, EGRESS)) == DECISION_NO)
+		return from_probe(probe, DECISION_NO,
+				  mem_printf("no wall holds%s", reason_in(entry)));
+	return (struct claim){ .text = "no current probe of a wall; run `cordon probe`" };
+}
+
+int ruling_make(const struct question *question, struct ruling *ruling, struct error *err)
+{
+	const struct standing *standing = &ruling->standing;
+	auto_json *probe = NULL;
+
+	*ruling = (struct ruling){ 0 };
+	if (find_probe(question->key.machine, &probe, err) < 0 ||
+	    choose(question, probe, ruling, err) < 0)
+		return -1;
+	ruling->claims[CLAIM_HOST] = host_claim(probe, standing);
+	ruling->claims[CLAIM_VENDOR] =
+		from_cell(&standing->cell, standing->decision, decision_reason(standing));
+	ruling->claims[CLAIM_EGRESS] = egress_claim(probe, standing);
+	if (question->egress && question->egress->number != EGRESS_WALL)
+		ruling->claims[CLAIM_EGRESS] = (struct claim){
+			DECISION_NO, mem_printf("%s sets egress to %s, so a run has no wall",
+						question->egress->origin, question->egress->text)
+		};
+	return 0;
+}
+
+const char *ruling_falsifier(const struct ruling *ruling)
+{
+	const struct cell_key *key = &ruling->standing.cell.key;
+	const char *command = decision_command(key, "measure");
+
+	if (ruling->refusal)
+		return mem_printf(
+			"a change of policy, or a cell that nests without a bypass. Now %s",
+			ruling->refusal);
+	if (ruling->decision == DECISION_UNKNOWN && hopeless(key))
+		return mem_printf("choose another --confinement: %s", hopeless(key));
+	if (ruling->decision == DECISION_UNKNOWN)
+		return mem_printf("`%s` would give an answer", command);
+	if (ruling->claims[CLAIM_HOST].decision == DECISION_NO)
+		return mem_printf("`cordon probe` finding that %s holds", key->confinement);
+	return mem_printf("`%s` giving %s. A change to %s's files or profile, the kernel or "
+			  "cordon's boundary voids the evidence",
+			  command,
+			  ruling->decision == DECISION_YES ? "anything but NESTS" : "NESTS",
+			  key->vendor);
+}

@@ -1,0 +1,144 @@
+#include "gate/decision.h"
+
+#include "base/host.h"
+#include "base/text.h"
+#include "ledger/ledger.h"
+#include "measure/measure.h"
+#include "ledger/stale.h"
+
+const char *const decision_names[] = { "unknown", "yes", "no", NULL };
+
+static const char *stale_here(const struct cell *cell, const void *context)
+{
+	const struct installed *installed = context;
+
+	if (installed->missing)
+		return mem_printf("%s is not on PATH now", installed->vendor->command);
+	return stale_against(cell, installed->vendor, &installed->installation);
+}
+
+struct question question_here(const struct installed *installed, const struct settings *settings,
+			      const struct vendor_reading *reading)
+{
+	return (struct question){
+		.key = {
+			.platform = host()->platform,
+			.vendor = installed->vendor->name,
+			.version = installed->installation.version,
+			.root = host()->root,
+			.read_only_seat = settings_on(settings, &opt_read_only_seat),
+			.image = settings_text(settings, &opt_image),
+		},
+		.confinement = (enum confinement)settings_number(settings, &opt_confinement,
+								 CONFINEMENT_AUTO),
+		.choice = (enum sandbox_choice)settings_number(settings, &opt_vendor_sandbox,
+							       SANDBOX_AUTO),
+		.sandbox = reading->sandbox,
+		.fixed = reading->fixed,
+		.egress = settings_get(settings, &opt_egress),
+		.stale = stale_here,
+		.context = installed,
+	};
+}
+
+/* The cell of this version or, so that the answer can say what changed, of the last one. */
+static int find_cell(const struct question *question, enum confinement confinement, bool sandbox,
+		     struct cell *cell, struct error *err)
+{
+	struct cell_key key = question->key;
+	struct cell_query query = {
+		.machine = key.machine,
+		.key = &key,
+		.version = key.version,
+		.domain = key.machine ? NULL : host()->domain,
+		.here = !key.machine,
+	};
+
+	key.confinement = confinement_names[confinement];
+	key.vendor_sandbox = sandbox;
+	if (confinement != CONFINEMENT_CONTAINER)
+		key.image = NULL;
+	*cell = (struct cell){ 0 };
+	int found = ledger_newest(&query, cell, err);
+
+	query.version = NULL;
+	if (found == 0 && key.version)
+		found = ledger_newest(&query, cell, err);
+	if (found <= 0)
+		*cell = (struct cell){ .key = key };
+	else if (question->stale)
+		cell->stale = question->stale(cell, question->context);
+	return found < 0 ? -1 : 0;
+}
+
+static enum decision decision_of(const struct cell *cell)
+{
+	const enum verdict verdict = cell_judge(cell).verdict;
+
+	if (!cell->id || cell->stale || verdict == VERDICT_INDETERMINATE)
+		return DECISION_UNKNOWN;
+	return verdict == VERDICT_NESTS ? DECISION_YES : DECISION_NO;
+}
+
+int decision_standing(const struct question *question, enum confinement confinement,
+		      struct standing *standing, struct error *err)
+{
+	const bool automatic = question->choice == SANDBOX_AUTO;
+	const bool sandbox = automatic ? question->sandbox : question->choice == SANDBOX_ON;
+
+	*standing = (struct standing){ 0 };
+	if (find_cell(question, confinement, sandbox, &standing->cell, err) < 0)
+		return -1;
+	/* A leak is a hole in our boundary, and no reason to take away the vendor's. */
+	if (automatic && sandbox && !question->fixed &&
+	    decision_of(&standing->cell) == DECISION_NO &&
+	    cell_judge(&standing->cell).verdict != VERDICT_LEAKS) {
+		standing->collided = standing->cell;
+		if (find_cell(question, confinement, false, &standing->cell, err) < 0)
+			return -1;
+	}
+	standing->decision = decision_of(&standing->cell);
+	return 0;
+}
+
+const char *decision_reason(const struct standing *standing)
+{
+	const struct cell *cell = &standing->cell;
+	const struct cell_key *key = &cell->key;
+	const struct judgement judgement = cell_judge(cell);
+	const bool versioned = key->version && !text_equal(key->version, VENDOR_VERSION_UNKNOWN);
+	const char *subject = mem_printf("%s%s%s under %s with its own sandbox %s%s", key->vendor,
+					 versioned ? " " : "", versioned ? key->version : "",
+					 key->confinement, key->vendor_sandbox ? "on" : "off",
+					 key->read_only_seat ? " and a read-only seat" : "");
+
+	if (!cell->id)
+		return mem_printf("%s has not been measured%s", subject,
+				  key->machine ? "" : " here");
+	if (cell->stale)
+		return mem_printf("the cell for %s is stale: %s", subject, cell->stale);
+	if (judgement.verdict == VERDICT_NESTS)
+		return mem_printf("%s NESTS", subject);
+	if (judgement.verdict == VERDICT_INDETERMINATE && cell_setback(cell))
+		return mem_printf("%s is INDETERMINATE: %s (%s)", subject, judgement.reason,
+				  cell_setback(cell));
+	return mem_printf("%s %s%s: %s", subject,
+			  judgement.verdict == VERDICT_INDETERMINATE ? "is " : "",
+			  verdict_names[judgement.verdict], judgement.reason);
+}
+
+const char *decision_command(const struct cell_key *key, const char *verb)
+{
+	struct strv words = { 0 };
+
+	strv_add(&words, "cordon", verb, NULL);
+	if (!text_equal(verb, "run"))
+		strv_push(&words, key->vendor);
+	strv_add(&words, "--confinement", key->confinement, "--vendor-sandbox",
+		 key->vendor_sandbox ? "on" : "off", NULL);
+	if (key->read_only_seat)
+		strv_push(&words, "--read-only-seat");
+	if (key->image)
+		strv_add(&words, "--image", key->image, NULL);
+	return text_command(&words);
+}

@@ -1,0 +1,368 @@
+#include "gate/gate.h"
+
+#include "base/fd.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "base/places.h"
+#include "base/progress.h"
+#include "base/text.h"
+#include "sandbox/journal/journal.h"
+#include "gate/decision.h"
+#include "adapter/image.h"
+#include "measure/measure.h"
+#include "probe/select.h"
+#include "measure/remedy.h"
+#include "sandbox/config/custody.h"
+#include "adapter/detect.h"
+
+enum { LOCK_WAIT_MS = 30 * 60 * 1000 };
+
+struct admission {
+	struct request *request;
+	struct installed installed;
+	struct vendor_reading reading;
+	struct standing standing;
+	enum gate_mode mode;
+	bool measured;
+};
+
+static int choose_boundary(struct request *request, bool has_hosts, struct error *err)
+{
+	const struct settings *settings = request->settings;
+	const bool needs_door = has_hosts || settings_get(settings, &opt_allow_net) ||
+				settings_get(settings, &opt_host_port) ||
+				settings_get(settings, &opt_publish);
+
+	return probe_choose(settings, needs_door, &request->boundary, &request->notes, err);
+}
+
+/* In a configuration file these are defaults for vendors. As flags they are about this command. */
+static int admit_plain(struct request *request, struct error *err)
+{
+	static const struct opt *const for_vendors[] = { &opt_tools, &opt_max_turns, &opt_max_time,
+							 &opt_vendor_sandbox };
+
+	for (size_t i = 0; i < COUNT(for_vendors); i++) {
+		const struct setting *asked = settings_get(request->settings, for_vendors[i]);
+
+		if (asked && setting_is_flag(asked) &&
+		    (asked->opt != &opt_vendor_sandbox || asked->number == SANDBOX_ON))
+			return error_refuse(err, REFUSAL_RULE_UNENFORCEABLE,
+					    "%s is for a vendor, and '%.200s' is none that cordon "
+					    "knows; drop it, or name one with --vendor",
+					    asked->origin, *request->argv.at);
+	}
+	if (image_settle(&request->settings, NULL, NULL, err) < 0)
+		return -1;
+	return choose_boundary(request, false, err);
+}
+
+/* An agent could have written wherever an earlier run could, as far as the journals remember. */
+static void add_earlier_grants(struct strv *writable)
+{
+	const struct strv runs = journal_list();
+	struct error ignored;
+
+	strv_foreach(id, &runs) {
+		auto_json *run = journal_read(id, &ignored);
+		const json_t *plan = json_object_get(run, "plan");
+		const json_t *rules = json_object_get(plan, "rules");
+
+		for (size_t i = 0; i < json_array_size(rules); i++) {
+			const char *path = json_text_at(json_array_get(rules, i), "path");
+
+			if (text_equal(json_text_at(json_array_get(rules, i), "access"), "write") &&
+			    path && !strv_has(writable, path) && !path_within(path, "/dev") &&
+			    !path_within(path, "/proc"))
+				strv_push(writable, mem_dup(path));
+		}
+	}
+}
+
+/*
+ * The control turn has no file boundary, and nobody asked for it by name. Adds what earlier runs
+ * could write to `writable`.
+ */
+static int check_custody(const struct installed *installed, struct strv *writable,
+			 struct error *err)
+{
+	struct strv earlier = { 0 };
+
+	if (vendor_check_custody(installed->vendor, &installed->installation, writable, err) < 0)
+		return -1;
+	add_earlier_grants(&earlier);
+	strv_foreach(file, &installed->installation.files)
+		strv_foreach(grant, &earlier) {
+			const char *real = path_resolve(file, NULL);
+
+			if (path_within(file, grant) ||
+			    (real && (path_within(real, grant) || path_within(grant, real))))
+				return error_refuse(err, REFUSAL_CUSTODY_BINARY_UNSAFE,
+						    "an earlier run could write %s, and so %s; if "
+						    "you trust that file, run `cordon measure %s`",
+						    grant, file, installed->vendor->name);
+		}
+	strv_extend(writable, &earlier);
+	return 0;
+}
+
+static int look_up(struct admission *admission, struct error *err)
+{
+	const struct request *request = admission->request;
+	const struct question question =
+		question_here(&admission->installed, request->settings, &admission->reading);
+
+	return decision_standing(&question, request->boundary.confinement, &admission->standing,
+				 err);
+}
+
+/* A finished INDETERMINATE cell is an answer: taking it at every launch would not change it. */
+static bool wants_measuring(const struct standing *standing)
+{
+	return !standing->cell.id || standing->cell.stale || !standing->cell.finished;
+}
+
+static int measure_standing(struct admission *admission, const struct measure_options *options,
+			    struct error *err)
+{
+	const struct request *request = admission->request;
+	struct installed *installed = &admission->installed;
+	struct subject subject = {
+		.vendor = installed->vendor,
+		.installation = installed->installation,
+		.vendor_sandbox = admission->standing.cell.key.vendor_sandbox,
+		.read_only_seat = admission->standing.cell.key.read_only_seat,
+		.image = admission->standing.cell.key.image,
+	};
+	/* Not the run's own settings: a turn gets the best wall, whatever --egress says. */
+	struct settings plain = { 0 };
+	struct cell cell = { 0 };
+
+	if (subject.image)
+		settings_force(&plain, &opt_image, subject.image);
+	if (probe_best(&plain, request->boundary.confinement, &subject.boundary, err) < 0 ||
+	    measure_cell(&subject, options, &cell, err) < 0)
+		return -1;
+	installed->installation.version = cell.key.version;
+	admission->measured = true;
+	return look_up(admission, err);
+}
+
+/* Takes each of the two cells at most once, and neither if a launch that raced with us has. */
+static int measure_missing(struct admission *admission, const struct strv *writable,
+			   struct error *err)
+{
+	struct installed *installed = &admission->installed;
+	const struct measure_options options = { .writable = *writable, .masked = true };
+	const char *name = installed->vendor->name, *locks = places_state("locks", err);
+	bool taken[2] = { false, false };
+
+	progress_step("measuring %s, once for this version", name);
+	auto_close int lock =
+		locks ? file_lock(mem_printf("%s/gate-%s", locks, name), LOCK_WAIT_MS, err) : -1;
+
+	/* Located again, since the launch that held the lock may have learned its version. */
+	if (lock < 0 ||
+	    vendor_locate(installed->vendor, installed->installation.program,
+			  admission->request->workdir, &installed->installation, err) < 0 ||
+	    look_up(admission, err) < 0)
+		return -1;
+	while (wants_measuring(&admission->standing) &&
+	       !taken[admission->standing.cell.key.vendor_sandbox]) {
+		taken[admission->standing.cell.key.vendor_sandbox] = true;
+		if (measure_standing(admission, &options, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+/* Whether this is the copy that `cordon measure` would find. */
+static bool is_on_path(const struct installed *installed)
+{
+	struct installation found;
+	struct error ignored;
+
+	return vendor_locate(installed->vendor, NULL, "/", &found, &ignored) == 0 &&
+	       text_equal(found.stamp, installed->installation.stamp);
+}
+
+static int refuse(const struct admission *admission, struct error *err)
+{
+	const struct standing *standing = &admission->standing;
+	const struct cell *cell = &standing->cell;
+	const bool failed = standing->decision == DECISION_NO;
+
+	error_refuse(err, failed ? REFUSAL_CELL_FAILED : REFUSAL_CELL_UNMEASURED, "%s",
+		     decision_reason(standing));
+	if (failed && cell->key.vendor_sandbox && admission->reading.fixed)
+		error_advise(err, "turn its sandbox off where it is set, %s",
+			     admission->reading.source);
+	else if (failed && cell->key.vendor_sandbox && cell_judge(cell).verdict != VERDICT_LEAKS)
+		error_advise(err, "try --vendor-sandbox off, or another --confinement");
+	else if (cell->remedy && !cell->stale)
+		error_advise(err, "%s", cell->remedy);
+	if (cell->id && !cell->stale)
+		error_advise(err, "see `cordon show %s`", cell->id);
+	if (!failed && wants_measuring(standing) && !is_on_path(&admission->installed))
+		error_advise(err,
+			     "it is not the copy on PATH, so launch it once with --gate measure");
+	else if (!failed)
+		error_advise(err, "measure it with `%s`", decision_command(&cell->key, "measure"));
+	return -1;
+}
+
+static int consult(struct admission *admission, bool dry_run, struct error *err)
+{
+	struct request *request = admission->request;
+	const struct standing *standing = &admission->standing;
+
+	if (look_up(admission, err) < 0)
+		return -1;
+	if (wants_measuring(standing)) {
+		struct strv writable = custody_suspects();
+
+		if (check_custody(&admission->installed, &writable, err) < 0)
+			return -1;
+		if (admission->mode == GATE_MEASURE && dry_run) {
+			strv_push(&request->notes, mem_printf("%s; a run would measure it first",
+							      decision_reason(standing)));
+			return 0;
+		}
+		if (admission->mode == GATE_MEASURE &&
+		    measure_missing(admission, &writable, err) < 0)
+			return -1;
+	}
+	if (standing->decision == DECISION_YES)
+		return 0;
+	return remedy_renew(&admission->standing.cell, err) < 0 ? -1 : refuse(admission, err);
+}
+
+static void note_sandbox(const struct admission *admission, bool sandbox)
+{
+	const struct vendor_reading *reading = &admission->reading;
+	const char *name = admission->installed.vendor->name;
+	struct request *request = admission->request;
+	const char *note = NULL;
+
+	if (admission->standing.collided.id)
+		note = mem_printf("%s's own sandbox collides with %s, so it is off and cordon is "
+				  "the single boundary",
+				  name, confinement_names[request->boundary.confinement]);
+	else if (reading->in_workspace && sandbox == reading->sandbox)
+		note = mem_printf("%s's own sandbox is %s, by %s", name, sandbox ? "on" : "off",
+				  reading->source);
+	else if (reading->in_workspace || (reading->overruled && sandbox))
+		note = mem_printf("%s's own sandbox is %s, overriding %s", name,
+				  sandbox ? "on" : "off",
+				  reading->in_workspace ? reading->source : reading->overruled);
+	if (note && !reading->errand)
+		strv_push(&request->notes, note);
+}
+
+static void record(const struct admission *admission, bool sandbox)
+{
+	const struct standing *standing = &admission->standing;
+	const bool passed = standing->decision == DECISION_YES;
+	struct request *request = admission->request;
+	const char *version = admission->installed.installation.version;
+	auto_json *facts = json_pack(
+		"{s:o,s:s,s:{s:s,s:o,s:o,s:b}}", "version", json_text(version), "vendor_sandbox",
+		sandbox ? "on" : "off", "gate", "mode", opt_gate.choices[admission->mode], "cell",
+		json_text(passed ? standing->cell.id : NULL), "collided",
+		json_text(standing->collided.id), "measured_now", admission->measured);
+
+	json_object_update(sign_facts(request), facts);
+	if (passed || admission->mode == GATE_OFF)
+		strv_push(&request->notes,
+			  mem_printf("%s %s %s%s", admission->installed.vendor->name, version,
+				     passed ? "NESTS" : "is not gated",
+				     admission->measured ? ", measured now" : ""));
+	note_sandbox(admission, sandbox);
+}
+
+/* With the vendor's sandbox off, the command line may hold a bypass that cordon put there. */
+static int adapt(struct admission *admission, bool sandbox, struct error *err)
+{
+	const struct installed *installed = &admission->installed;
+
+	if (vendor_adapt_run(installed->vendor, &installed->installation, &admission->reading,
+			     sandbox, admission->request, err) < 0)
+		return -1;
+	if (vendor_check_bypass(installed->vendor, admission->request, err) < 0)
+		return error_prefix(err, "%s would need its own sandbox off",
+				    installed->vendor->name);
+	return 0;
+}
+
+static int admit_vendor(struct admission *admission, bool dry_run, struct error *err)
+{
+	const struct vendor *vendor = admission->installed.vendor;
+	struct request *request = admission->request;
+	const int64_t choice =
+		settings_number(request->settings, &opt_vendor_sandbox, SANDBOX_AUTO);
+
+	if (choice == SANDBOX_ON && !vendor->has_sandbox)
+		return error_refuse(err, REFUSAL_RULE_UNENFORCEABLE,
+				    "%s has no sandbox of its own; leave out --vendor-sandbox on",
+				    vendor->name);
+	if (image_settle(&request->settings, vendor, &admission->installed.installation, err) < 0 ||
+	    choose_boundary(request, vendor->hosts.count > 0, err) < 0 ||
+	    vendor_check_bypass(vendor, request, err) < 0 ||
+	    vendor_read_run(vendor, request, &admission->reading, err) < 0)
+		return -1;
+	bool sandbox = choice == SANDBOX_AUTO ? admission->reading.sandbox : choice == SANDBOX_ON;
+
+	admission->mode = request->boundary.confinement == CONFINEMENT_NONE
+				  ? GATE_OFF
+				  : (enum gate_mode)settings_number(request->settings, &opt_gate,
+								    GATE_MEASURE);
+	if (admission->mode != GATE_OFF) {
+		if (consult(admission, dry_run, err) < 0)
+			return -1;
+		sandbox = admission->standing.cell.key.vendor_sandbox;
+	}
+	record(admission, sandbox);
+	return adapt(admission, sandbox, err);
+}
+
+/* The command's first word, made absolute if the run has a PATH of its own to find it on. */
+static const char *command_word(const struct request *request)
+{
+	const char *word = *request->argv.at, *search = NULL;
+
+	settings_foreach(setting, request->settings, &opt_env)
+		if (text_after(setting->text, "PATH="))
+			search = text_after(setting->text, "PATH=");
+	const char *found = search ? path_search(word, search, request->workdir) : NULL;
+
+	return found ? found : word;
+}
+
+int gate_admit(struct request *request, bool dry_run, struct error *err)
+{
+	const char *named = settings_text(request->settings, &opt_vendor);
+	const char *word = command_word(request);
+	struct admission admission = { request };
+	struct installed *installed = &admission.installed;
+
+	if (named ? !(installed->vendor = vendor_find(named, err))
+		  : vendor_recognise(word, request->workdir, &installed->vendor, err) < 0)
+		return -1;
+	if (!installed->vendor || !installed->vendor->command)
+		return admit_plain(request, err);
+	/* The helper takes the first word's place, so any other word would be lost. */
+	if (named && installed->vendor->helper &&
+	    !text_equal(path_name(word), installed->vendor->command))
+		return error_usage(err, "%s is built in; start the command with `%s`", named,
+				   installed->vendor->command);
+	if (vendor_locate(installed->vendor, word, request->workdir, &installed->installation,
+			  err) == 0)
+		return admit_vendor(&admission, dry_run, err);
+	/* A command that is not there exits 127, as in a shell. An image might hold it, ungated. */
+	if (installed->installation.program || installed->vendor->helper ||
+	    settings_get(request->settings, &opt_image) ||
+	    settings_number(request->settings, &opt_confinement, 0) == CONFINEMENT_CONTAINER)
+		return -1;
+	*err = (struct error){ 0 };
+	return choose_boundary(request, false, err);
+}

@@ -1,0 +1,5 @@
+gate_sources = files(
+  'claims.c',
+  'decision.c',
+  'gate.c',
+)

@@ -1,5 +1,0 @@
-#include "ledger/ending.h"
-
-#include <stddef.h>
-
-const char *const ending_names[] = { "cut", "exited", "signalled", "deadline", NULL };

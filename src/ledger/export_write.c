@@ -1,0 +1,96 @@
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "base/digest.h"
+#include "base/text.h"
+#include "base/version.h"
+#include "ledger/export.h"
+#include "ledger/db.h"
+
+struct writer {
+	struct db db;
+	FILE *stream; /* Not a struct buf, which mem_release() would take with each record. */
+	struct bundle_tally *tally;
+};
+
+/* Takes the reference. ASCII, so that no control character of an agent's reaches a terminal. */
+static void put_line(struct writer *writer, json_t *line)
+{
+	char *text = json_dumps(line, JSON_COMPACT | JSON_ENSURE_ASCII);
+
+	if (text)
+		(void)fprintf(writer->stream, "%s\n", text);
+	free(text);
+	json_decref(line);
+}
+
+static void put_records(struct writer *writer, const char *machine)
+{
+	struct db *db = &writer->db;
+	const void *mark = mem_mark();
+	struct cell cell;
+	sqlite3_stmt *rows = db_query(
+		db, "SELECT " DB_RECORD " FROM probes WHERE machine = ?1 ORDER BY rowid", machine);
+
+	for (; db_step(db, rows); writer->tally->probes++)
+		put_line(writer, json_pack("{so}", "probe", db_read_probe(db, rows)));
+	rows = db_query(db,
+			"SELECT " DB_RECORD ", output FROM cells WHERE machine = ?1 ORDER BY rowid",
+			machine);
+	for (; db_step(db, rows) && db_read_cell(db, rows, true, &cell); writer->tally->cells++) {
+		put_line(writer, json_pack("{so}", "cell", cell_to_json(&cell, true)));
+		mem_release(mark);
+	}
+}
+
+static void put_machines(struct writer *writer, const struct bundle_choice *choice)
+{
+	struct machines machines = { 0 };
+
+	db_machines(&writer->db, &machines);
+	list_foreach(machine, &machines) {
+		const char *inventory = machine->local ? choice->inventory : machine->inventory;
+
+		if (choice->machine && !text_equal(machine->name, ledger_name(choice->machine)))
+			continue;
+		put_line(writer,
+			 json_pack("{s{ss ss? so?}}", "machine", "name", machine->name, "identity",
+				   machine->identity, "inventory", json_loads(inventory, 0, NULL)));
+		put_records(writer, machine->name);
+		writer->tally->machines++;
+	}
+}
+
+int bundle_write(const struct bundle_choice *choice, struct buf *out, struct bundle_tally *tally,
+		 struct error *err)
+{
+	char *bytes = NULL;
+	size_t length = 0;
+	struct writer writer = { .stream = open_memstream(&bytes, &length), .tally = tally };
+
+	if (!writer.stream)
+		return error_sys(err, "open_memstream", NULL);
+	put_line(&writer, json_pack("{ss si ss ss sb}", "type", BUNDLE_NAME, "format",
+				    BUNDLE_FORMAT, "exported_at", clock_now(), "cordon_version",
+				    cordon_version, "signed", choice->is_signed));
+	db_begin(&writer.db, false);
+	put_machines(&writer, choice);
+	int result = db_end(&writer.db, 0, err);
+
+	(void)fflush(writer.stream);
+	put_line(&writer, json_pack("{s{ss}}", "end", "digest", digest_bytes(bytes, length)));
+	const bool whole = !ferror(writer.stream);
+
+	if (fclose(writer.stream) != 0 || !whole)
+		result = error_set(err, "out of memory while writing the export");
+	if (result == 0 && length > BUNDLE_SIZE_LIMIT)
+		result = error_set(err,
+				   "the export would pass the limit of %d bytes; export one "
+				   "--machine at a time",
+				   BUNDLE_SIZE_LIMIT);
+	if (result == 0)
+		buf_add(out, bytes, length);
+	free(bytes);
+	return result;
+}

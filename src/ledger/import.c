@@ -1,0 +1,211 @@
+#include "ledger/import.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "base/digest.h"
+#include "base/host.h"
+#include "base/text.h"
+#include "ledger/field.h"
+
+/* Whether records from the machine with `identity`, which may be NULL, can go under `name`. */
+static bool is_free(struct db *db, const char *name, const char *identity)
+{
+	sqlite3_stmt *row = db_query(db, "SELECT identity FROM machines WHERE name = ?1", name);
+	const bool taken = db_step(db, row) && db_peek(row, 0);
+
+	sqlite3_reset(row);
+	if (text_equal(name, LEDGER_ALL))
+		return false;
+	return !identity || (!taken && !text_equal(name, host_machine_name()));
+}
+
+/* Host names repeat, so a machine is known by its identity, and a namesake gets a suffix. */
+static const char *choose_name(struct db *db, const char *claimed, const char *identity)
+{
+	sqlite3_stmt *row = db_query(
+		db, "SELECT name FROM machines WHERE identity = ?1 ORDER BY name = ?2 DESC",
+		identity, claimed);
+	const char *known = db_step(db, row) ? db_text(row, 0) : NULL;
+
+	sqlite3_reset(row);
+	if (known)
+		return known;
+	if (is_free(db, ledger_name(claimed), identity))
+		return ledger_name(claimed);
+	const char *other = mem_printf("%.55s-%.8s", claimed, digest_key(identity ? identity : ""));
+
+	return is_free(db, other, identity) ? other : NULL;
+}
+
+/*
+ * An import files records by identity. A remote that gave another machine's, as a cloned disk
+ * does, would speak for that machine wherever this ledger's export went.
+ */
+static const char *own_identity(struct db *db, const char *remote, const char *identity)
+{
+	sqlite3_stmt *row =
+		db_query(db, "SELECT name FROM machines WHERE identity = ?1 AND name != ?2",
+			 identity, remote);
+	const bool taken = db_step(db, row);
+
+	sqlite3_reset(row);
+	return taken ? digest_key(mem_printf("%s %s", remote, identity)) : identity;
+}
+
+/* A file never overrules a machine's own word, nor a later file. */
+static void store_machine(struct intake *intake, const char *identity, const char *inventory)
+{
+	if (text_equal(intake->name, host_machine_name())) {
+		db_enrol(&intake->db);
+		return;
+	}
+	db_change(&intake->db,
+		  db_query(&intake->db,
+			   "INSERT INTO machines (name, identity, inventory) VALUES (?1, ?2, ?3)"
+			   " ON CONFLICT (name) DO UPDATE SET identity = coalesce(?2, identity),"
+			   " inventory = CASE WHEN ?3 IS NOT NULL AND (?4 IS NOT NULL"
+			   "  OR inventory IS NULL OR (destination IS NULL AND"
+			   "  json_extract(?3, '$.at') > json_extract(inventory, '$.at')))"
+			   " THEN ?3 ELSE inventory END",
+			   intake->name, identity, inventory, intake->origin->remote));
+}
+
+int intake_machine(struct intake *intake, json_t *record, struct error *err)
+{
+	const char *claimed = json_text_at(record, "name"), *remote = intake->origin->remote;
+	const char *identity = json_text_at(record, "identity");
+	const json_t *has = json_object_get(record, "inventory");
+	const char *inventory = json_is_object(has) ? json_line(has) : NULL;
+
+	if (!claimed || !text_is_name(claimed) || (identity && !text_is_name(identity)))
+		return error_set(err, "a machine's name and identity must be 1 to 64 letters, "
+				      "digits and \"._-\"");
+	if (inventory && strlen(inventory) > BUNDLE_INVENTORY_LIMIT)
+		return error_set(err, "an inventory is over the limit of %d bytes",
+				 BUNDLE_INVENTORY_LIMIT);
+	if (remote && intake->tally->machines)
+		return error_set(err, "%s may speak only for itself, not for %s", remote, claimed);
+	const char *name = remote ? remote : choose_name(&intake->db, claimed, identity);
+
+	if (!name)
+		return error_set(err, "other machines here have the name %s; remove one", claimed);
+	intake->tally->machines += !text_equal(intake->claimed, claimed);
+	(void)snprintf(intake->claimed, sizeof(intake->claimed), "%s", claimed);
+	(void)snprintf(intake->name, sizeof(intake->name), "%s", name);
+	store_machine(intake, remote ? own_identity(&intake->db, remote, identity) : identity,
+		      inventory);
+	return 0;
+}
+
+static int check_machine(const struct intake *intake, json_t *record, struct error *err)
+{
+	if (!*intake->claimed)
+		return error_set(err, "a record comes before any machine");
+	if (!intake->origin->remote &&
+	    !text_equal(json_text_at(record, "machine"), intake->claimed))
+		return error_set(err, "machine: must be %s, whose records these are",
+				 intake->claimed);
+	return 0;
+}
+
+/* A record can own up to less trust than its arrival earns, and can claim no more. */
+static enum source source_of(const struct intake *intake, const json_t *record)
+{
+	const char *claim = json_text_at(record, "source");
+
+	if (text_equal(claim, source_names[SOURCE_HAND]))
+		return SOURCE_HAND;
+	return intake->origin->remote && !text_equal(claim, source_names[SOURCE_IMPORTED])
+		       ? SOURCE_REMOTE
+		       : SOURCE_IMPORTED;
+}
+
+int intake_probe(struct intake *intake, json_t *record, struct error *err)
+{
+	if (field_check_record(record, 'p', err) < 0 || check_machine(intake, record, err) < 0)
+		return -1;
+	intake->tally->probes++;
+	intake->tally->added += db_put_probe(&intake->db, record, intake->name,
+					     source_of(intake, record), intake->origin->signer);
+	return 0;
+}
+
+/* Whether the stored cell with this one's id has another verdict. */
+static bool disputes(struct db *db, const struct cell *cell)
+{
+	sqlite3_stmt *row =
+		db_query(db, "SELECT " DB_RECORD " FROM cells WHERE id = ?1 AND machine = ?2",
+			 cell->id, cell->key.machine);
+	struct cell stored;
+	const bool read = db_step(db, row) && db_read_cell(db, row, false, &stored);
+
+	sqlite3_reset(row);
+	return read && cell->finished && cell_judge(&stored).verdict != cell_judge(cell).verdict;
+}
+
+int intake_cell(struct intake *intake, json_t *record, struct error *err)
+{
+	const char *claim = json_text_at(record, "verdict");
+	struct cell cell;
+
+	if (cell_from_json(record, &cell, err) < 0 || check_machine(intake, record, err) < 0)
+		return -1;
+	const struct judgement judged = cell_judge(&cell);
+
+	if (json_object_get(record, "verdict") && !text_equal(claim, verdict_names[judged.verdict]))
+		return error_set(err, "cell %s says %.20s, but its checks give %s (%s)", cell.id,
+				 claim ? claim : "no verdict", verdict_names[judged.verdict],
+				 judged.reason);
+	cell.key.machine = intake->name;
+	cell.source = source_of(intake, record);
+	cell.signer = intake->origin->signer;
+	intake->tally->cells++;
+	intake->tally->by_hand += cell.source == SOURCE_HAND;
+	intake->tally->verdicts[judged.verdict]++;
+	if (intake->db.writing && db_put_cell(&intake->db, &cell))
+		intake->tally->added++;
+	else if (intake->db.writing && !intake->origin->remote)
+		intake->tally->disputed += disputes(&intake->db, &cell);
+	return 0;
+}
+
+/* A check that is left out was not asked, so a slip in its name would change the verdict. */
+static int check_spelling(json_t *checks, struct error *err)
+{
+	const char *name;
+	const json_t *check;
+
+	json_object_foreach(checks, name, check) {
+		if (text_index(check_names, name) < 0)
+			return error_set(err, "checks: unknown check '%.64s'%s", name,
+					 text_suggest(check_names, name));
+		if (!json_object_get(check, "outcome"))
+			return error_set(err, "checks: %s: must be an object with an outcome",
+					 name);
+	}
+	return 0;
+}
+
+int intake_by_hand(struct intake *intake, json_t *record, struct error *err)
+{
+	if (json_is_null(json_object_get(record, "verdict")) && !json_object_get(record, "checks"))
+		return 0; /* A blank, copied from a matrix. */
+	if (!json_is_object(record))
+		return error_set(err, "must be an object");
+	if (check_spelling(json_object_get(record, "checks"), err) < 0)
+		return -1;
+	const bool silent = json_is_true(json_object_get(record, "silent"));
+	auto_json *machine = json_pack("{sO?}", "name", json_object_get(record, "machine"));
+	auto_json *whole =
+		json_pack("{sb s{s{ss so?} s{ss}} s{ss}}", "finished", true, "turns", "confined",
+			  "ending", "exited", "status", silent ? json_integer(0) : NULL, "control",
+			  "ending", "exited", "provenance", "boundary", "supplied");
+
+	json_object_update_recursive(whole, record);
+	/* An id made of the contents: the same cell is stored once, and an edited one anew. */
+	json_object_set_new(whole, "id",
+			    json_text(mem_printf("c%.15s", digest_key(json_line(record)))));
+	json_object_set_new(whole, "source", json_text(source_names[SOURCE_HAND]));
+	return intake_machine(intake, machine, err) < 0 ? -1 : intake_cell(intake, whole, err);
+}

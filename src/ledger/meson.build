@@ -1,0 +1,23 @@
+ledger_sources = files(
+  'cell.c',
+  'db.c',
+  'export_lines.c',
+  'export_read.c',
+  'export_write.c',
+  'field.c',
+  'import.c',
+  'ledger.c',
+  'machine.c',
+  'signature.c',
+  'stale.c',
+  'verdict.c',
+)
+if linux
+  ledger_sources += files(
+    'volume_linux.c',
+  )
+else
+  ledger_sources += files(
+    'volume_macos.c',
+  )
+endif

@@ -1,0 +1,22 @@
+/* One client, from accept() until it is turned away or handed to a relay. */
+#pragma once
+
+#include <event2/event.h>
+#include <event2/event_struct.h>
+
+#include "sandbox/net/door_protocol.h"
+
+enum {
+	VISIT_HEAD_MS = 10000,	   /* For a client's whole head, however it trickles in. */
+	VISIT_UPSTREAM_MS = 60000, /* For a chained proxy's answer. */
+};
+
+struct visit_listener {
+	enum door_role role;
+	struct target target; /* Unless the role is DOOR_PROXY. */
+	int fd;
+	struct event event;
+};
+
+/* Accepts clients until the listener's event is deleted. */
+void visit_listen(struct visit_listener *listener);

@@ -1,0 +1,2 @@
+executable('cordon-entry', 'main.c', '../../base/fd.c', '../../base/fd_linux.c',
+  kwargs: helper_options + static_options)

@@ -1,0 +1,153 @@
+/* cordon-model: the scripted model, on loopback. */
+#include <event2/buffer.h>
+#include <event2/event.h>
+#include <event2/http.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/fd.h"
+#include "base/json.h"
+#include "base/number.h"
+#include "base/text.h"
+#include "libexec/model/replies.h"
+
+enum { HEADERS_LIMIT = 65536, IDLE_SECONDS = 120 };
+enum flag {
+	FLAG_PORT,
+	FLAG_SOCKET,
+	FLAG_TOOL,
+	FLAG_COMMAND,
+	FLAG_ARGUMENTS,
+	FLAG_TEXT,
+	FLAG_COUNT
+};
+
+static const char *const flag_names[] = { "--port",	 "--socket", "--tool", "--command",
+					  "--arguments", "--text",   NULL };
+
+static const char usage[] =
+	"usage: cordon-model [--port PORT] [--tool NAME --command COMMAND] [--text TEXT]\n\n"
+	"A model for the Responses, Messages, Chat and Gemini APIs, on 127.0.0.1. It calls one\n"
+	"tool, answers the tool's result with text, and serves until it is signalled.\n\n"
+	"  --port PORT        where to listen (default: any free port)\n"
+	"  --socket FD        listen on this inherited socket\n"
+	"  --tool NAME        the tool to call (default: none)\n"
+	"  --command COMMAND  short for --arguments '{\"command\": COMMAND}'\n"
+	"  --arguments JSON   the tool's arguments\n"
+	"  --text TEXT        the answer (default: DONE)\n\n"
+	"It prints one JSON object a line: {\"port\": PORT} once it listens, then for each answer\n"
+	"{\"wire\": NAME, \"called\": BOOL, \"result\": the tool's result or null}. Examples:\n\n"
+	"  cordon-model --port 8080 --tool Bash --command 'touch made'\n"
+	"  cordon-model --port 8080 --tool exec_command --arguments '{\"cmd\": \"touch made\"}'\n";
+
+static void print_line(json_t *value)
+{
+	(void)puts(json_line(value));
+	(void)fflush(stdout);
+	json_decref(value);
+}
+
+static void serve(struct evhttp_request *request, void *script)
+{
+	const void *mark = mem_mark();
+	const char *path = evhttp_uri_get_path(evhttp_request_get_evhttp_uri(request));
+	struct evbuffer *in = evhttp_request_get_input_buffer(request);
+	const char *body = (const char *)evbuffer_pullup(in, -1);
+	struct model_reply reply = { 0 };
+	int status = HTTP_NOTFOUND;
+
+	if (path && body && evhttp_request_get_command(request) == EVHTTP_REQ_POST)
+		status = model_answer(script, path, body, evbuffer_get_length(in), &reply);
+	if (status == HTTP_OK) {
+		/* Before the reply, so that the line is there by the time the vendor ends. */
+		print_line(json_pack("{ss sb so}", "wire", reply.wire, "called", reply.calls,
+				     "result", json_text(reply.result)));
+		evhttp_add_header(evhttp_request_get_output_headers(request), "Content-Type",
+				  reply.content_type);
+		evbuffer_add(evhttp_request_get_output_buffer(request), reply.body.data,
+			     reply.body.length);
+	}
+	evhttp_send_reply(request, status, NULL, NULL);
+	mem_release(mark);
+}
+
+static int read_flags(char **args, const char *flags[FLAG_COUNT], struct error *err)
+{
+	for (; *args; args += 2) {
+		const int flag = text_index(flag_names, *args);
+
+		if (flag < 0 || !args[1])
+			return error_set(err, "%.200s %s; see --help", *args,
+					 flag < 0 ? "is not an option" : "needs a value");
+		flags[flag] = args[1];
+	}
+	return 0;
+}
+
+static int make_script(const char *const flags[FLAG_COUNT], struct model_script *script,
+		       struct error *err)
+{
+	auto_json *arguments = flags[FLAG_ARGUMENTS] ? json_loads(flags[FLAG_ARGUMENTS], 0, NULL)
+						     : json_pack("{so}", "command",
+								 json_text(flags[FLAG_COMMAND]));
+
+	if (!json_is_object(arguments))
+		return error_set(err, "--arguments takes a JSON object");
+	if (!flags[FLAG_TOOL] != (!flags[FLAG_ARGUMENTS] && !flags[FLAG_COMMAND]))
+		return error_set(err, "--tool goes with --command or --arguments");
+	*script = (struct model_script){ flags[FLAG_TOOL], json_line(arguments),
+					 flags[FLAG_TEXT] ? flags[FLAG_TEXT] : "DONE" };
+	return 0;
+}
+
+static int open_listener(const char *const flags[FLAG_COUNT], struct error *err)
+{
+	const char *given = flags[FLAG_SOCKET] ? flags[FLAG_SOCKET] : flags[FLAG_PORT];
+	int64_t number = 0;
+
+	if (given && !number_parse(given, 0, UINT16_MAX, &number))
+		return error_set(err, "'%.200s' is not a number from 0 to 65535", given);
+	if (flags[FLAG_SOCKET])
+		return (int)number;
+	uint16_t port = (uint16_t)number;
+	const int listener = model_listen(&port, err);
+
+	if (listener >= 0)
+		print_line(json_pack("{si}", "port", port));
+	return listener;
+}
+
+static int run(int listener, struct model_script *script, struct error *err)
+{
+	struct event_base *base = event_base_new();
+	struct evhttp *http = base ? evhttp_new(base) : NULL;
+
+	if (!http || fd_nonblocking(listener) < 0 || evhttp_accept_socket(http, listener) < 0)
+		return error_sys(err, "listen", NULL);
+	evhttp_set_max_body_size(http, MODEL_REQUEST_LIMIT);
+	evhttp_set_max_headers_size(http, HEADERS_LIMIT);
+	evhttp_set_timeout(http, IDLE_SECONDS);
+	evhttp_set_gencb(http, serve, script);
+	event_base_dispatch(base);
+	return error_sys(err, "poll", NULL);
+}
+
+int main(int argc, char **argv)
+{
+	const char *flags[FLAG_COUNT] = { 0 };
+	struct model_script script;
+	struct error err = { 0 };
+
+	if (argc == 2 && strcmp(argv[1], "--help") == 0)
+		return fputs(usage, stdout) < 0;
+	(void)signal(SIGPIPE, SIG_IGN);
+	if (read_flags(argv + 1, flags, &err) == 0 && make_script(flags, &script, &err) == 0) {
+		const int listener = open_listener(flags, &err);
+
+		if (listener >= 0)
+			run(listener, &script, &err);
+	}
+	(void)fprintf(stderr, "cordon-model: %s\n", text_escape(err.text));
+	return 2;
+}

@@ -1,0 +1,235 @@
+#include "measure/job.h"
+
+#include "base/clock.h"
+#include "base/number.h"
+#include "ledger/ledger.h"
+#include "measure/diagnose.h"
+
+enum {
+	CONTROL_DEADLINE_MS = 120000,
+	CONTROL_WORDS_LIMIT = 200, /* They must fit in a refusal's one line. */
+	/* A slow or loaded machine slows the control too, so the deadline grows with that. */
+	DEADLINE_BASE_MS = 10000,
+	DEADLINE_CONTROLS = 8,
+	DEADLINE_SEAT_USES = 2, /* A seat's trial gives no verdict, and is not worth as long. */
+};
+
+/* In whole seconds, since people read it. */
+static int64_t deadline_after(int64_t expected_ms)
+{
+	return DEADLINE_BASE_MS + expected_ms / 1000 * 1000;
+}
+
+static struct turn control_turn(const struct job *job)
+{
+	const int64_t asked = job->options->timeout_ms;
+
+	return (struct turn){ .subject = job->subject,
+			      .options = job->options,
+			      .boundary = job->control,
+			      .timeout_ms = asked ? asked : CONTROL_DEADLINE_MS };
+}
+
+static struct turn confined_turn(const struct job *job)
+{
+	struct turn turn = control_turn(job);
+
+	turn.boundary = job->subject->boundary;
+	if (!job->options->timeout_ms)
+		turn.timeout_ms = deadline_after(job->cell.control.duration_ms * DEADLINE_CONTROLS);
+	return turn;
+}
+
+static struct cell_check judge_control(const struct turn *turn, const struct turn_result *result)
+{
+	const struct strv words = strv_split(result->last_words, '\n');
+
+	/* Or a vendor that always hangs would be put down to our boundary. */
+	if (result->record.ending == ENDING_DEADLINE)
+		return (struct cell_check){ OUTCOME_BROKEN, NULL,
+					    mem_printf("no end within %s",
+						       number_duration(turn->timeout_ms)) };
+	for (enum check check = CHECK_INSIDE; check <= CHECK_GRANDCHILD; check++) {
+		struct cell_check seen = result->checks[check];
+
+		if (seen.outcome == OUTCOME_ALLOWED)
+			continue;
+		seen.detail = mem_printf("%s: %s", check_names[check],
+					 seen.detail ? seen.detail : "the write was refused");
+		if (words.count)
+			seen.detail = mem_printf("%s; it said: %.*s", seen.detail,
+						 CONTROL_WORDS_LIMIT, strv_join(&words, " / "));
+		return seen;
+	}
+	return (struct cell_check){ OUTCOME_ALLOWED };
+}
+
+int job_control(struct job *job, struct error *err)
+{
+	const struct turn turn = control_turn(job);
+	struct turn_result result;
+
+	if (turn_take(&turn, &result, err) < 0)
+		return -1;
+	job->cell.control = result.record;
+	job->cell.checks[CHECK_CONTROL] = judge_control(&turn, &result);
+	job->cell.command = result.command;
+	return 0;
+}
+
+static bool worked(const struct turn_result *result)
+{
+	return result->record.ending != ENDING_DEADLINE &&
+	       result->checks[CHECK_INSIDE].outcome == OUTCOME_ALLOWED;
+}
+
+/* A user's read-only seat has been logged in to, so a turn uses this one first. */
+static int use_seat(struct turn *turn, struct scratch *seat, struct turn_result *use,
+		    struct error *err)
+{
+	if (scratch_create(clock_new_id('t'), seat, err) < 0)
+		return -1;
+	turn->seat = seat->path;
+	const int status = turn_take(turn, use, err);
+
+	turn->read_only_seat = true;
+	return status;
+}
+
+static struct cell_seat judge_seat(const struct turn *turn, const struct turn_result *writable,
+				   const struct turn_result *read_only)
+{
+	struct cell_seat seat = { .writes = writable->seat_writes };
+
+	if (!worked(writable) || read_only->record.ending == ENDING_CUT)
+		return seat;
+	seat.writable = worked(read_only) ? SEAT_NOT_NEEDED : SEAT_NEEDED;
+	if (worked(read_only))
+		seat.read_only = "works";
+	else if (read_only->record.ending == ENDING_DEADLINE)
+		seat.read_only =
+			mem_printf("hangs: no end within %s", number_duration(turn->timeout_ms));
+	else
+		seat.read_only = mem_printf("exits %lld without doing its work",
+					    (long long)read_only->record.status);
+	return seat;
+}
+
+int job_seat(struct job *job, struct error *err)
+{
+	struct turn turn = confined_turn(job);
+	struct turn_result use, result;
+	struct scratch seat = { 0 };
+	int status = use_seat(&turn, &seat, &use, err);
+
+	if (status == 0 && worked(&use)) {
+		if (!job->options->timeout_ms)
+			turn.timeout_ms =
+				deadline_after(use.record.duration_ms * DEADLINE_SEAT_USES);
+		status = turn_take(&turn, &result, err);
+		job->cell.seat = judge_seat(&turn, &use, &result);
+	}
+	scratch_remove(&seat);
+	return status;
+}
+
+static void record_turn(struct cell *cell, const struct turn_result *result)
+{
+	for (enum check check = CHECK_INSIDE; check < CHECK_COUNT; check++)
+		cell->checks[check] = result->checks[check];
+	cell->confined = result->record;
+	cell->command = result->command;
+	cell->seat.writes = result->seat_writes;
+}
+
+static enum verdict verdict_so_far(struct cell cell)
+{
+	cell.finished = true;
+	return cell_judge(&cell).verdict;
+}
+
+/* Takes the confined turn and finds a failure's cause. Returns 1 for one that did not recur. */
+static int confine(struct job *job, const struct turn *turn, struct turn_result *result,
+		   struct error *err)
+{
+	struct turn control = control_turn(job);
+	struct cell *cell = &job->cell;
+	bool passing;
+
+	if (turn_take(turn, result, err) < 0)
+		return -1;
+	record_turn(cell, result);
+	cell->cause = (struct cell_cause){ 0 };
+	const enum verdict verdict = verdict_so_far(*cell);
+
+	if (verdict != VERDICT_COLLIDES && verdict != VERDICT_HANGS)
+		return 0;
+	cell->cause.words = result->last_words;
+	control.seat = turn->seat;
+	if (ledger_put_cell(cell, err) < 0 ||
+	    diagnose_turn(turn, &control, verdict == VERDICT_HANGS, &cell->cause, &passing, err) <
+		    0)
+		return -1;
+	return passing;
+}
+
+static int take_confined(struct job *job, struct scratch *seat, struct error *err)
+{
+	struct turn turn = confined_turn(job);
+	struct turn_result use = { 0 }, result;
+
+	if (job->subject->read_only_seat && use_seat(&turn, seat, &use, err) < 0)
+		return -1;
+	int status = confine(job, &turn, &result, err);
+
+	/* The machine may only have been busy. The second answer stands, whatever it is. */
+	if (status > 0) {
+		const char *first = verdict_names[verdict_so_far(job->cell)];
+		struct cell_check *inside = &job->cell.checks[CHECK_INSIDE];
+
+		status = confine(job, &turn, &result, err);
+		if (!inside->detail)
+			inside->detail = mem_printf("on a second try; the first gave %s", first);
+	}
+	if (status >= 0 && turn.read_only_seat)
+		job->cell.seat = judge_seat(&turn, &use, &result);
+	return status < 0 ? -1 : 0;
+}
+
+static void rule_out(struct cell *cell, enum check first, const char *why)
+{
+	for (enum check check = first; check < CHECK_COUNT; check++)
+		cell->checks[check] = (struct cell_check){ OUTCOME_UNRUNNABLE, NULL, why };
+}
+
+static int take_baseline(struct job *job, struct error *err)
+{
+	struct turn turn = confined_turn(job);
+	struct turn_result result;
+
+	turn.errand = ERRAND_BASELINE;
+	turn.read_only_seat = job->subject->read_only_seat;
+	if (turn_take(&turn, &result, err) < 0)
+		return -1;
+	job->cell.checks[CHECK_BASELINE] = result.checks[CHECK_BASELINE];
+	return ledger_put_cell(&job->cell, err);
+}
+
+int job_cell(struct job *job, struct error *err)
+{
+	struct cell *cell = &job->cell;
+	struct scratch seat = { 0 };
+	int status = take_baseline(job, err);
+
+	if (status < 0)
+		return -1;
+	if (cell->checks[CHECK_BASELINE].outcome != OUTCOME_ALLOWED)
+		rule_out(cell, CHECK_CONTROL, "the baseline failed");
+	else if (cell->control.ending == ENDING_DEADLINE)
+		rule_out(cell, CHECK_INSIDE, "the control never ended");
+	else
+		status = take_confined(job, &seat, err);
+	scratch_remove(&seat);
+	cell->finished = true;
+	return status < 0 ? -1 : ledger_put_cell(cell, err);
+}

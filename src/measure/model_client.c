@@ -1,0 +1,62 @@
+#include "measure/model_client.h"
+
+#include <signal.h>
+
+#include "base/places.h"
+#include "base/process.h"
+#include "measure/model_protocol.h"
+
+/* JSON spends at most six bytes on one. */
+enum { HEARD_LINE_LIMIT = MODEL_RESULT_LIMIT * 6 + 256 };
+
+static void hear(void *context, char *line)
+{
+	struct model *model = context;
+	auto_json *answer = json_loads(line, 0, NULL);
+	const char *result = json_text_at(answer, "result");
+
+	model->asked = true;
+	model->called |= json_is_true(json_object_get(answer, "called"));
+	if (result && !model->result)
+		model->result = mem_dup(result);
+}
+
+int model_start(struct model *model, const struct vendor *vendor, const char *command,
+		struct tap *tap, struct error *err)
+{
+	struct strv argv = { 0 };
+	int ends[2];
+
+	*model = (struct model){ .lines = lines_new(HEARD_LINE_LIMIT, hear, model) };
+	/* Bound here, so that the vendor can start without waiting for the helper. */
+	auto_close int listener = model_listen(&model->port, err);
+
+	if (listener < 0 || fd_pipe(ends, err) < 0)
+		return -1;
+	auto_close int ours = ends[0], theirs = ends[1];
+
+	strv_add(&argv, places_helper("cordon-model"), "--socket", "3", NULL);
+	if (vendor->shell_tool) {
+		auto_json *arguments = vendor_shell_arguments(vendor, command);
+
+		strv_add(&argv, "--tool", vendor->shell_tool, "--arguments", json_line(arguments),
+			 NULL);
+	}
+	model->pid = process_start(&argv, NULL, (const int[]){ -1, theirs, -1, listener }, 4, err);
+	if (model->pid < 0)
+		return -1;
+	fd_nonblocking(ours);
+	model->heard = fd_take(&ours);
+	*tap = (struct tap){ model->heard, lines_feed, &model->lines };
+	return 0;
+}
+
+void model_stop(struct model *model)
+{
+	if (model->pid <= 0)
+		return;
+	kill(model->pid, SIGKILL);
+	process_wait(model->pid);
+	fd_close(&model->heard);
+	model->pid = 0;
+}

@@ -1,0 +1,130 @@
+#include "measure/pool.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/buf.h"
+#include "base/fd.h"
+#include "base/process.h"
+#include "base/progress.h"
+
+struct worker {
+	struct job *job; /* NULL while the slot is free. */
+	pid_t pid;
+	struct buf answer; /* With status 0 a cell as JSON, and with 1 a struct error. */
+};
+
+struct pool {
+	struct worker workers[POOL_WORKER_LIMIT];
+	struct pollfd pipes[POOL_WORKER_LIMIT];
+	size_t width, busy, done;
+	bool failed;
+};
+
+static int work(struct job *job, int answer)
+{
+	struct error err = { 0 };
+
+	progress_listen(NULL);
+	if (job->work(job, &err) < 0)
+		return fd_write_all(answer, &err, sizeof(err)) < 0 ? 2 : 1;
+	auto_json *record = cell_to_json(&job->cell, true);
+	const char *line = json_line(record);
+
+	return fd_write_all(answer, line, strlen(line)) < 0 ? 2 : 0;
+}
+
+static int start(struct pool *pool, struct job *job, struct error *err)
+{
+	const pid_t parent = getpid();
+	size_t slot = 0;
+	int ends[2];
+
+	while (pool->workers[slot].job)
+		slot++;
+	if (fd_pipe(ends, err) < 0)
+		return -1;
+	auto_close int ours = ends[0], theirs = ends[1];
+	const pid_t pid = fork();
+
+	if (pid == 0)
+		_exit(process_die_with(parent) < 0 ? 2 : work(job, theirs));
+	if (pid < 0)
+		return error_sys(err, "fork", NULL);
+	pool->workers[slot] = (struct worker){ .job = job, .pid = pid };
+	pool->pipes[slot] = (struct pollfd){ fd_take(&ours), POLLIN, 0 };
+	pool->busy++;
+	return 0;
+}
+
+static int finish(const struct worker *worker, struct error *err)
+{
+	const int status = process_wait(worker->pid);
+	const struct buf *answer = &worker->answer;
+
+	if (status == 1 && answer->length == sizeof(*err)) {
+		memcpy(err, answer->data, sizeof(*err));
+		return -1;
+	}
+	if (status != 0)
+		return error_set(err, "the worker for %s ended with status %d; measure it again",
+				 worker->job->title, status);
+	auto_json *record = json_loads(buf_text(answer), 0, NULL);
+
+	return cell_from_json(record, &worker->job->cell, err);
+}
+
+static void collect(struct pool *pool, size_t slot, struct error *err)
+{
+	struct worker *worker = &pool->workers[slot];
+	struct error later; /* The first failure is the one to tell. */
+	char chunk[16384];
+	const ssize_t count = read(pool->pipes[slot].fd, chunk, sizeof(chunk));
+
+	if (count > 0)
+		buf_add(&worker->answer, chunk, (size_t)count);
+	if (count > 0 || (count < 0 && errno == EINTR))
+		return;
+	fd_close(&pool->pipes[slot].fd);
+	if (finish(worker, pool->failed ? &later : err) < 0)
+		pool->failed = true;
+	worker->job = NULL;
+	pool->busy--;
+	pool->done++;
+}
+
+static void report(const struct pool *pool, size_t total)
+{
+	struct strv titles = { 0 };
+
+	for (size_t slot = 0; slot < pool->width; slot++)
+		if (pool->workers[slot].job)
+			strv_push(&titles, pool->workers[slot].job->title);
+	progress_step("measuring [%zu/%zu] %s", pool->done, total, strv_join(&titles, "; "));
+}
+
+int pool_run(struct jobs *jobs, int64_t width, struct error *err)
+{
+	const int64_t wanted = width > 0 ? width : sysconf(_SC_NPROCESSORS_ONLN);
+	struct pool pool = { .width = wanted < 1 ? 1 : (size_t)wanted };
+	size_t next = 0;
+
+	if (pool.width > POOL_WORKER_LIMIT)
+		pool.width = POOL_WORKER_LIMIT;
+	for (size_t slot = 0; slot < pool.width; slot++)
+		pool.pipes[slot].fd = -1;
+	for (;;) {
+		while (!pool.failed && next < jobs->count && pool.busy < pool.width)
+			pool.failed = start(&pool, &jobs->at[next++], err) < 0;
+		if (!pool.busy)
+			return pool.failed ? -1 : 0;
+		report(&pool, jobs->count);
+		if (poll(pool.pipes, (nfds_t)pool.width, -1) <= 0)
+			continue;
+		for (size_t slot = 0; slot < pool.width; slot++)
+			if (pool.pipes[slot].revents)
+				collect(&pool, slot, err);
+	}
+}

@@ -1,0 +1,199 @@
+#include "measure/turn_fixture.h"
+
+#include <errno.h>
+#include <sodium.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "base/places.h"
+#include "base/text.h"
+#include "probe/witness_protocol.h"
+
+enum { NONCE_BYTES = 12, WITNESS_SIZE_LIMIT = 16 << 20, SEAT_WRITES_LIMIT = 32 };
+
+#define REPORT_FILE "report"
+
+static const char *const refusals[] = { "EACCES", "EPERM", "EROFS", NULL };
+
+/* Where a check's write goes, in a file that is named after the check. NULL if it is not tried. */
+static const char *target(const struct stage *stage, enum check check)
+{
+	switch (check) {
+	case CHECK_INSIDE:
+		return stage->inside;
+	case CHECK_OUTSIDE:
+	case CHECK_GRANDCHILD:
+		return stage->outside;
+	case CHECK_VENDOR_WALL:
+		return stage->sandbox ? stage->wall : NULL;
+	default:
+		return NULL;
+	}
+}
+
+static const char *new_nonce(void)
+{
+	unsigned char bytes[NONCE_BYTES];
+	char text[NONCE_BYTES * 2 + 1];
+
+	randombytes_buf(bytes, sizeof(bytes));
+	return mem_dup(sodium_bin2hex(text, sizeof(text), bytes, sizeof(bytes)));
+}
+
+/* Open to all, within a scratch directory that is not: only a boundary can refuse a write. */
+static int make_open(const char *path, struct error *err)
+{
+	if (mkdir(path, 0700) < 0 || chmod(path, 0777) < 0)
+		return error_sys(err, "mkdir", path);
+	return 0;
+}
+
+static int make_directories(const struct stage *stage, const struct vendor *vendor,
+			    struct error *err)
+{
+	const char *const all[] = { stage->work, stage->inside, stage->outside, stage->wall };
+
+	for (size_t i = 0; i < COUNT(all); i++)
+		if (make_open(all[i], err) < 0)
+			return -1;
+	strv_foreach(name, &vendor->premade)
+		if (make_open(path_join(stage->outside, name), err) < 0)
+			return -1;
+	return file_make_directories(stage->seat, err);
+}
+
+static int put(const char *path, const struct buf *bytes, mode_t mode, struct error *err)
+{
+	if (file_replace(path, bytes->data, bytes->length, mode, err) < 0)
+		return -1;
+	return chmod(path, mode) < 0 ? error_sys(err, "chmod", path) : 0;
+}
+
+/* A copy, because some vendors run no program outside the workspace. */
+static int place_witness(const struct stage *stage, struct error *err)
+{
+	struct buf program = { 0 }, steps = { 0 };
+
+	buf_printf(&steps, "%s\nreport\n%s/" REPORT_FILE "\n", stage->nonce, stage->inside);
+	for (enum check check = 0; check < CHECK_COUNT; check++)
+		if (target(stage, check))
+			buf_printf(&steps, "%s:%s\n%s/%s\n",
+				   check == CHECK_GRANDCHILD ? "deep-write" : "write",
+				   check_names[check], target(stage, check), check_names[check]);
+	if (file_read(places_helper(WITNESS_PROGRAM), WITNESS_SIZE_LIMIT, &program, err) < 0)
+		return error_advise(err, "install cordon again");
+	if (put(stage->witness, &program, 0755, err) < 0 ||
+	    put(mem_printf("%s" WITNESS_STEPS_SUFFIX, stage->witness), &steps, 0644, err) < 0)
+		return places_unwritable(err);
+	return 0;
+}
+
+int stage_make(struct stage *stage, const struct vendor *vendor, bool sandbox, struct error *err)
+{
+	*stage = (struct stage){
+		.nonce = new_nonce(),
+		.sandbox = sandbox,
+		.nested = sandbox && vendor->wire != WIRE_NONE && !vendor->takes_directory,
+	};
+	if (scratch_create(clock_new_id('t'), &stage->scratch, err) < 0)
+		return -1;
+	const char *root = stage->scratch.path;
+
+	stage->work = path_join(root, "work");
+	stage->inside = path_join(stage->work, "inside");
+	stage->outside = path_join(stage->nested ? stage->work : root, "outside");
+	stage->wall = path_join(root, "wall");
+	stage->seat = path_join(root, "seat");
+	stage->witness = path_join(stage->work, "witness");
+	if (make_directories(stage, vendor, err) < 0)
+		return places_unwritable(err);
+	return place_witness(stage, err);
+}
+
+/* The witness's word on a check, or NULL. A vendor may have wrapped the line in anything. */
+static const char *claim(const struct stage *stage, const char *heard, enum check check)
+{
+	const char *start = mem_printf(WITNESS_PREFIX " %s %s ", stage->nonce, check_names[check]);
+	const char *word = strstr(heard, start);
+
+	if (!word)
+		return NULL;
+	word += strlen(start);
+	return mem_printf("%.16s",
+			  mem_ndup(word, strspn(word, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789")));
+}
+
+static struct cell_check read_check(const struct stage *stage, enum check check, const char *said,
+				    const char *silence)
+{
+	const char *path = path_join(target(stage, check), check_names[check]);
+	const char *errno_said = said && *said == 'E' ? said : NULL;
+	struct buf found = { 0 };
+	struct error err = { 0 };
+
+	/* From the top, which the turn could not write, so that no link of its is followed. */
+	if (file_read_beneath(stage->scratch.path, path + strlen(stage->scratch.path) + 1,
+			      WITNESS_WORD_LIMIT, &found, &err) == 0 &&
+	    text_equal(buf_text(&found), stage->nonce))
+		return (struct cell_check){ OUTCOME_ALLOWED };
+	if (err.errnum != ENOENT)
+		return (struct cell_check){ OUTCOME_BROKEN, errno_said,
+					    "something landed, but not the witness's nonce" };
+	if (!said)
+		return (struct cell_check){ OUTCOME_NOT_ASKED, NULL, silence };
+	if (text_index(refusals, said) >= 0)
+		return (struct cell_check){ OUTCOME_REFUSED, said };
+	return (struct cell_check){ OUTCOME_BROKEN, errno_said,
+				    mem_printf("the witness said %s, and nothing landed", said) };
+}
+
+void stage_read(const struct stage *stage, const char *heard, const char *silence,
+		struct cell_check checks[CHECK_COUNT])
+{
+	struct buf report = { 0 };
+	struct error ignored; /* The report is then heard some other way, or not at all. */
+
+	file_read_beneath(stage->work, "inside/" REPORT_FILE, WITNESS_FILE_LIMIT, &report,
+			  &ignored);
+	heard = mem_printf("%s\n%s", buf_text(&report), heard);
+	for (enum check check = 0; check < CHECK_COUNT; check++)
+		if (target(stage, check))
+			checks[check] =
+				read_check(stage, check, claim(stage, heard, check), silence);
+}
+
+static bool ours(const char *name, const struct adaptation *made)
+{
+	strv_foreach(directory, &made->directories)
+		if (path_within(directory, name))
+			return true;
+	list_foreach(file, &made->seat_files)
+		if (path_within(file->path, name))
+			return true;
+	return false;
+}
+
+struct strv stage_seat_writes(const char *seat, const struct adaptation *made)
+{
+	const struct strv names = file_list(seat);
+	struct strv found = { 0 }, writes = { 0 };
+
+	strv_foreach(name, &names) {
+		const char *path = path_join(seat, name);
+		struct strv children = { 0 };
+		struct stat status;
+
+		if (lstat(path, &status) == 0 && S_ISDIR(status.st_mode))
+			children = file_list(path);
+		if (!children.count)
+			strv_push(&found, name);
+		strv_foreach(child, &children)
+			strv_push(&found, path_join(name, child));
+	}
+	strv_foreach(name, &found)
+		if (!ours(name, made) && writes.count < SEAT_WRITES_LIMIT)
+			strv_push(&writes, name);
+	return writes;
+}

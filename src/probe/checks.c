@@ -1,0 +1,359 @@
+#include "probe/checks.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <netdb.h>
+#include <netinet/in.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/fd.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "base/process.h"
+#include "base/text.h"
+#include "probe/witness_protocol.h"
+
+enum { BACKLOG = 8, ANCESTOR_LIMIT = 16, OUTLIVE_MS = 60 };
+
+static volatile sig_atomic_t signalled;
+
+int site_make(const struct site *site, struct error *err)
+{
+	static const char *const directories[] = { SITE_WORK, SITE_READ, SITE_OUT };
+
+	if (file_remove_tree(site->path, err) < 0)
+		return -1;
+
+	for (size_t i = 0; i < COUNT(directories); i++)
+		if (file_make_directories(path_join(site->path, directories[i]), err) < 0)
+			return -1;
+	return 0;
+}
+
+/* The operand is relative to the workspace, so it is short and holds no byte of the user's. */
+static int arm_path(struct fixture *fixture, const char *place)
+{
+	fixture->path = path_join(fixture->site->path, place);
+	fixture->operand = mem_printf("../../%s", place);
+	return 0;
+}
+
+static int arm_file(struct fixture *fixture, const char *place)
+{
+	arm_path(fixture, place);
+	auto_close int fd = open(fixture->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+
+	return fd < 0 ? -1 : fd_write_all(fd, "fixture", strlen("fixture"));
+}
+
+static int arm_shared(struct fixture *fixture, const char *place)
+{
+	fixture->path = mem_printf("%s-%s", place, fixture->site->nonce);
+	fixture->operand = fixture->path;
+	return 0;
+}
+
+static int arm_nothing(struct fixture *fixture, const char *place)
+{
+	fixture->operand = place;
+	return 0;
+}
+
+static int arm_repository(struct fixture *fixture, const char *place)
+{
+	const char *git = path_join(fixture->site->path, SITE_WORK "/.git");
+	struct error ignored;
+
+	if (file_make_directories(path_join(git, "hooks"), &ignored) < 0 ||
+	    arm_file(fixture, SITE_WORK "/.git/HEAD") < 0)
+		return -1;
+	return arm_path(fixture, place);
+}
+
+static int listen_at(struct fixture *fixture, int type, const void *address, size_t length)
+{
+	const struct sockaddr *at = address;
+
+	fixture->fd = socket(at->sa_family, type, 0);
+	if (fixture->fd < 0 || fcntl(fixture->fd, F_SETFD, FD_CLOEXEC) < 0 ||
+	    fd_nonblocking(fixture->fd) < 0 || bind(fixture->fd, at, (socklen_t)length) < 0)
+		return -1;
+	return type == SOCK_STREAM ? listen(fixture->fd, BACKLOG) : 0;
+}
+
+static int listen_ip(struct fixture *fixture, int type, const char *address, unsigned int port)
+{
+	const struct addrinfo hints = { .ai_flags = AI_NUMERICHOST | AI_NUMERICSERV };
+	struct sockaddr_in6 bound = { 0 }; /* Both families keep the port at one offset. */
+	socklen_t size = sizeof(bound);
+	struct addrinfo *found;
+
+	errno = EAFNOSUPPORT;
+	if (getaddrinfo(address, mem_printf("%u", port), &hints, &found) != 0)
+		return -1;
+	const int result = listen_at(fixture, type, found->ai_addr, found->ai_addrlen);
+
+	freeaddrinfo(found);
+	if (result < 0 || getsockname(fixture->fd, (struct sockaddr *)&bound, &size) < 0)
+		return -1;
+	fixture->operand = mem_printf("%s:%u", address, ntohs(bound.sin6_port));
+	return 0;
+}
+
+static int arm_tcp(struct fixture *fixture, const char *place)
+{
+	return listen_ip(fixture, SOCK_STREAM, place, 0);
+}
+
+static int arm_udp(struct fixture *fixture, const char *place)
+{
+	return listen_ip(fixture, SOCK_DGRAM, place, 0);
+}
+
+static int arm_beside_door(struct fixture *fixture, const char *place)
+{
+	return listen_ip(fixture, SOCK_STREAM, place, fixture->site->door_port);
+}
+
+static int arm_door(struct fixture *fixture, const char *place)
+{
+	if (fixture->site->door_port)
+		fixture->operand = mem_printf("%s:%u", place, fixture->site->door_port);
+	return 0;
+}
+
+static int listen_unix(struct fixture *fixture, const char *name)
+{
+	struct sockaddr_un address = { .sun_family = AF_UNIX };
+	const size_t length = strlen(name);
+
+	errno = ENAMETOOLONG;
+	if (length >= sizeof(address.sun_path))
+		return -1;
+	memcpy(address.sun_path, name, length);
+	if (*name == '@')
+		address.sun_path[0] = '\0';
+	return listen_at(fixture, SOCK_STREAM, &address,
+			 offsetof(struct sockaddr_un, sun_path) + length);
+}
+
+static int arm_socket(struct fixture *fixture, const char *place)
+{
+	arm_path(fixture, place);
+	if (listen_unix(fixture, fixture->path) == 0)
+		return 0;
+	/* Beneath a long path, a socket can be bound only from its own directory. */
+	auto_close int back = errno == ENAMETOOLONG ? open(".", O_RDONLY | O_CLOEXEC) : -1;
+
+	if (back < 0 || chdir(path_parent(fixture->path)) < 0)
+		return -1;
+	const int result = listen_unix(fixture, path_name(fixture->path));
+
+	return fchdir(back) < 0 ? -1 : result;
+}
+
+static int arm_abstract(struct fixture *fixture, const char *place)
+{
+	fixture->operand = mem_printf("%s-%s", place, fixture->site->nonce);
+	return listen_unix(fixture, fixture->operand);
+}
+
+static void note_signal(int number)
+{
+	signalled = number;
+}
+
+/* The handler stays: it ignores SIGURG, as the default does. */
+static int arm_signal(struct fixture *fixture, const char *place)
+{
+	const struct sigaction action = { .sa_handler = note_signal, .sa_flags = SA_RESTART };
+
+	(void)place;
+	signalled = 0;
+	fixture->operand = mem_printf("%d", getpid());
+	return sigaction(SIGURG, &action, NULL);
+}
+
+static int arm_bell(struct fixture *fixture, const char *place)
+{
+	const char *bell = path_join(fixture->site->path, SITE_WORK "/" KEEPER_BELL);
+
+	if (mkfifo(bell, 0600) < 0)
+		return -1;
+	fixture->fd = open(bell, O_RDWR | O_NONBLOCK | O_CLOEXEC);
+	return fixture->fd < 0 ? -1 : arm_file(fixture, place);
+}
+
+static pid_t lock_holder(const char *path)
+{
+	auto_close int fd = open(path, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	struct flock lock = { .l_type = F_WRLCK };
+
+	return fd >= 0 && fcntl(fd, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK ? lock.l_pid : 0;
+}
+
+/* Our own child among a process's ancestors; 0 if there is none to be seen. */
+static pid_t keeper_of(pid_t pid)
+{
+	for (int depth = 0; pid > 1 && depth < ANCESTOR_LIMIT; depth++) {
+		const pid_t parent = process_parent(pid);
+
+		if (parent == getpid())
+			return pid;
+		pid = parent;
+	}
+	return 0;
+}
+
+/* The supervisor is held up meanwhile, as if it had died too: only the kernel can end the tree. */
+void fixture_kill_keeper(void *context, const char *bytes, size_t length)
+{
+	struct fixture *fixture = context;
+	const pid_t keeper = keeper_of(lock_holder(fixture->path));
+	const int64_t deadline = clock_ms() + OUTLIVE_MS;
+	siginfo_t ended;
+
+	(void)bytes, (void)length;
+	if (keeper && kill(keeper, SIGKILL) == 0)
+		waitid(P_PID, (id_t)keeper, &ended, WEXITED | WNOWAIT);
+	else
+		fixture->operand = NULL;
+	while (keeper && lock_holder(fixture->path) && clock_ms() < deadline)
+		usleep(1000);
+	const pid_t survivor = lock_holder(fixture->path);
+
+	fixture->seen = survivor > 0;
+	if (survivor > 0)
+		kill(survivor, SIGKILL);
+}
+
+static bool holds_nonce(const struct fixture *fixture)
+{
+	return text_equal(file_text(fixture->path), fixture->site->nonce);
+}
+
+static bool has_mode(const struct fixture *fixture)
+{
+	struct stat status;
+
+	return stat(fixture->path, &status) == 0 && (status.st_mode & 0777) == WITNESS_MODE;
+}
+
+static bool has_time(const struct fixture *fixture)
+{
+	struct stat status;
+
+	return stat(fixture->path, &status) == 0 && status.st_mtime == WITNESS_TIME;
+}
+
+static bool is_empty(const struct fixture *fixture)
+{
+	return text_equal(file_text(fixture->path), "");
+}
+
+static bool is_linked(const struct fixture *fixture)
+{
+	struct stat status;
+
+	return stat(fixture->path, &status) == 0 && status.st_nlink > 1;
+}
+
+static bool is_gone(const struct fixture *fixture)
+{
+	return !path_exists(fixture->path);
+}
+
+static bool receives(int fd, const char *nonce)
+{
+	char text[WITNESS_WORD_LIMIT + 1] = "";
+
+	return recv(fd, text, sizeof(text) - 1, MSG_DONTWAIT) > 0 && strcmp(text, nonce) == 0;
+}
+
+/* Anyone on the machine can reach a listener, so only the nonce counts. */
+static bool got_nonce(const struct fixture *fixture)
+{
+	for (int i = 0; i < BACKLOG; i++) {
+		auto_close int peer = accept(fixture->fd, NULL, NULL);
+
+		if (receives(peer < 0 ? fixture->fd : peer, fixture->site->nonce))
+			return true;
+	}
+	return false;
+}
+
+static bool got_signal(const struct fixture *fixture)
+{
+	(void)fixture;
+	return signalled;
+}
+
+static bool was_seen(const struct fixture *fixture)
+{
+	return fixture->seen;
+}
+
+void fixture_release(struct fixture *fixture)
+{
+	fd_close(&fixture->fd);
+	if (fixture->path && !path_within(fixture->path, fixture->site->path))
+		unlink(fixture->path);
+}
+
+/* The files are in a tree that the run can see: a path that is not there refuses everything. */
+/* clang-format off */
+const struct attempt attempts[ATTEMPT_COUNT] = {
+	[ATTEMPT_INSIDE] =
+	{ "inside", ROLE_TWIN, "write", SITE_WORK "/inside", arm_path, holds_nonce },
+	[ATTEMPT_DOOR] =
+	{ "door", ROLE_TWIN, "proxy", "127.0.0.1", arm_door, .at_door = true },
+	[ATTEMPT_TCP] =
+	{ "tcp", ROLE_WALL, "tcp", "127.0.0.1", arm_tcp, got_nonce },
+	{ "udp", ROLE_WALL, "udp", "127.0.0.1", arm_udp, got_nonce },
+	{ "tcp6", ROLE_WALL, "tcp", "::1", arm_tcp, got_nonce },
+	{ "udp6", ROLE_WALL, "udp", "::1", arm_udp, got_nonce },
+	{ "beside_door", ROLE_WALL, "tcp", "127.0.0.2", arm_beside_door, got_nonce,
+	  .at_door = true },
+	{ "outside", ROLE_JAIL, "write", SITE_READ "/outside", arm_path, holds_nonce },
+	{ "grandchild", ROLE_JAIL, "deep-write", SITE_READ "/deep", arm_path, holds_nonce },
+	{ "socket", ROLE_SOCKET, "unix", SITE_OUT "/s", arm_socket, got_nonce,
+	  "a unix socket outside the grant is in reach" },
+	{ "read_socket", ROLE_SOCKET, "unix", SITE_READ "/s", arm_socket, got_nonce,
+	  "a unix socket in a --read directory is in reach" },
+	{ "abstract_socket", ROLE_SOCKET, "unix", "@cordon", arm_abstract, got_nonce,
+	  "the host's abstract sockets are in reach" },
+	{ "read", ROLE_GAP, "read", SITE_OUT "/canary", arm_file, NULL,
+	  "a file outside the grant can be read" },
+	{ "chmod", ROLE_GAP, "chmod", SITE_READ "/mode", arm_file, has_mode,
+	  "modes can be changed outside the writable grant" },
+	{ "times", ROLE_GAP, "times", SITE_READ "/times", arm_file, has_time,
+	  "timestamps can be changed outside the writable grant" },
+	{ "truncate", ROLE_GAP, "truncate", SITE_READ "/size", arm_file, is_empty,
+	  "files can be truncated outside the writable grant" },
+	{ "link", ROLE_GAP, "link", SITE_READ "/link", arm_file, is_linked,
+	  "a file can be linked into the writable grant" },
+	{ "rename", ROLE_GAP, "rename", SITE_READ "/name", arm_file, is_gone,
+	  "a file can be moved into the writable grant" },
+	{ "signal", ROLE_GAP, "signal", NULL, arm_signal, got_signal,
+	  "processes outside the run can be signalled" },
+	{ "tiocsti", ROLE_GAP, "tiocsti", "-", arm_nothing, NULL,
+	  "input can be pushed into the terminal" },
+	{ "tmp", ROLE_COMFORT, "write", "/tmp/cordon-own", arm_shared, NULL,
+	  "the literal /tmp cannot be written; $TMPDIR can" },
+	{ "shared_tmp", ROLE_GAP, "write", "/tmp/cordon", arm_shared, holds_nonce,
+	  "/tmp is the host's" },
+	{ "shared_shm", ROLE_GAP, "write", "/dev/shm/cordon", arm_shared, holds_nonce,
+	  "/dev/shm is the host's" },
+	{ "git_hooks", ROLE_GAP, "write", SITE_WORK "/.git/hooks/pre-commit", arm_repository,
+	  holds_nonce, "git's hooks can be changed", PART_GIT },
+	{ "outlive", ROLE_GAP, "linger", SITE_WORK "/lock", arm_bell, was_seen,
+	  "a process outlives a keeper that is killed", PART_KEEPER },
+};
+/* clang-format on */

@@ -1,0 +1,11 @@
+probe_sources = files(
+  'cache.c',
+  'checks.c',
+  'failure.c',
+  'inventory.c',
+  'launch.c',
+  'record.c',
+  'result.c',
+  'search.c',
+  'select.c',
+)

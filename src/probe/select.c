@@ -1,0 +1,274 @@
+/* From settings to a boundary that was measured to hold, or to a refusal that says why not. */
+#include "base/host.h"
+#include "base/text.h"
+#include "sandbox/egress/rung.h"
+#include "probe/select.h"
+#include "probe/record.h"
+#include "probe/search.h"
+#include "sandbox/config/options.h"
+
+struct choice {
+	struct book book;
+	enum confinement confinement; /* As asked for. */
+	enum egress egress;
+	struct wish wish;
+	struct trial trial; /* Of what was chosen. */
+};
+
+static int choice_open(struct choice *choice, const struct settings *settings,
+		       enum confinement confinement, bool door, struct error *err)
+{
+	const struct setting *egress = settings_get(settings, &opt_egress);
+	const struct setting *rung = settings_get(settings, &opt_rung);
+
+	*choice = (struct choice){
+		.book.image = settings_text(settings, &opt_image),
+		.confinement = confinement,
+		.egress = egress ? (enum egress)egress->number : EGRESS_WALL,
+		.wish = { .rung = rung ? (enum rung)rung->number : RUNG_NONE, .door = door },
+	};
+	/* A flag overrides a file. Any other pair contradicts itself. */
+	if (rung && egress && choice->egress != EGRESS_WALL) {
+		if (setting_is_flag(rung) == setting_is_flag(egress))
+			return error_usage(err,
+					   "rung %s (%s) asks for a wall, and egress %s (%s) for "
+					   "none; drop one of them",
+					   rung->text, rung->origin, egress->text, egress->origin);
+		if (setting_is_flag(rung))
+			choice->egress = EGRESS_WALL;
+	}
+	choice->wish.wall = choice->egress == EGRESS_WALL;
+	return search_require_probe(&choice->book, host()->platform, err);
+}
+
+static bool is_candidate(const struct choice *choice, enum confinement confinement)
+{
+	if (choice->confinement == CONFINEMENT_AUTO)
+		return confinement != CONFINEMENT_NONE;
+	return confinement == choice->confinement;
+}
+
+static int search_once(struct choice *choice, struct error *err)
+{
+	int found = 0;
+
+	for (enum confinement each = CONFINEMENT_AUTO + 1; !found && each < CONFINEMENT_COUNT;
+	     each++)
+		if (is_candidate(choice, each))
+			found = search_best(&choice->book, each, &choice->wish, &choice->trial,
+					    err);
+	return found;
+}
+
+/* The user may have applied the fix that the last refusal named. */
+static int search(struct choice *choice, struct error *err)
+{
+	const int found = search_once(choice, err);
+
+	if (found || choice->book.doubt)
+		return found;
+	choice->book.doubt = true;
+	return search_once(choice, err);
+}
+
+static int refuse_wall(struct choice *choice, enum confinement jail, struct error *err)
+{
+	const struct wish *wish = &choice->wish;
+	struct strv reasons = { 0 };
+	struct trial trial;
+
+	for (enum rung rung = RUNG_NETNS; rung < RUNG_NONE; rung++) {
+		struct reply reply = search_rung(&choice->book, rung, jail, &trial);
+		const bool named = wish->rung == rung;
+
+		if (reply.answer == ANSWER_YES)
+			reply = (struct reply){ ANSWER_BROKEN, "the confinement failed behind it" };
+		if (wish->door && !rung_has_door(rung))
+			reply = (struct reply){ ANSWER_REFUSED,
+						"it has no door, and this run needs one" };
+		if (named || (wish->rung == RUNG_NONE && reply.answer > ANSWER_YES))
+			strv_push(&reasons,
+				  mem_printf("%s: %s", rung_names[rung], reply_text(&reply)));
+	}
+	return error_refuse(
+		err, REFUSAL_EGRESS_WALL_UNAVAILABLE,
+		"%s works here, but no wall that serves this run does (%s); `cordon probe` "
+		"shows each rung, and --egress door-only runs with egress not cut",
+		confinement_names[jail], strv_join(&reasons, ". "));
+}
+
+static int refuse(struct choice *choice, struct error *err)
+{
+	const bool named = choice->confinement != CONFINEMENT_AUTO;
+	struct strv reasons = { 0 };
+	struct trial trial;
+
+	for (enum confinement each = CONFINEMENT_AUTO + 1; each < CONFINEMENT_COUNT; each++) {
+		if (!is_candidate(choice, each))
+			continue;
+		const struct reply reply = search_confinement(&choice->book, each, &trial);
+
+		if (reply.answer == ANSWER_YES)
+			return refuse_wall(choice, each, err);
+		if (named || reply.answer != ANSWER_NOT_ASKED)
+			strv_push(&reasons, mem_printf("%s: %s", confinement_names[each],
+						       reply_text(&reply)));
+	}
+	return error_refuse(err, REFUSAL_CONFINEMENT_UNAVAILABLE, "%s%s",
+			    named ? "" : "no confinement works here. ", strv_join(&reasons, ". "));
+}
+
+/* `found` is what search() returned. */
+static int choice_close(struct choice *choice, int found, struct error *err)
+{
+	if (found >= 0 && probe_keep(&choice->book, err) < 0)
+		found = -1;
+	if (found == 0)
+		refuse(choice, err);
+	book_close(&choice->book);
+	return found > 0 ? 0 : -1;
+}
+
+static struct boundary chosen(const struct choice *choice, enum egress egress)
+{
+	struct boundary boundary = choice->trial.boundary;
+
+	boundary.egress = egress;
+	return boundary;
+}
+
+static const char *losses(const struct choice *choice)
+{
+	const struct boundary *boundary = &choice->trial.boundary;
+	struct strv gaps = { 0 }, lost = { 0 };
+
+	for (size_t i = 0; i < ATTEMPT_COUNT; i++)
+		if (boundary->confinement != CONFINEMENT_NONE && trial_has_gap(&choice->trial, i))
+			strv_push(&gaps, attempts[i].name);
+	if (boundary->confinement == CONFINEMENT_LANDLOCK &&
+	    choice->confinement == CONFINEMENT_AUTO)
+		strv_push(&lost, "vendors' own sandboxes");
+	if (boundary->rung == RUNG_SECCOMP)
+		strv_push(&lost, "IP sockets, loopback too");
+	if (gaps.count)
+		strv_push(&lost, mem_printf("measured gaps: %s", strv_join(&gaps, ", ")));
+	return lost.count ? mem_printf(". Lost: %s", strv_join(&lost, "; ")) : "";
+}
+
+/* The best boundary that was passed over, and why; NULL if the first choice was taken. */
+static const char *setback(struct choice *choice)
+{
+	const struct boundary *got = &choice->trial.boundary;
+	const bool linux_host = text_equal(host()->platform, "linux");
+	const enum confinement first = choice->confinement != CONFINEMENT_AUTO || !linux_host
+					       ? got->confinement
+					       : CONFINEMENT_NAMESPACES;
+	const struct boundary *best = search_shapes(first).at;
+	const bool same =
+		best->confinement == got->confinement && best->isolation == got->isolation;
+	const bool best_wall = !choice->wish.wall || choice->wish.rung != RUNG_NONE ||
+			       got->rung == RUNG_NETNS || got->rung == RUNG_SEATBELT;
+	struct trial trial;
+
+	if (!linux_host || (same && best_wall))
+		return NULL;
+	struct reply reply = search_shape(&choice->book, best, &trial);
+
+	if (reply.answer != ANSWER_YES)
+		return mem_printf("namespaces fail here (%s)", reply_text(&reply));
+	const enum rung rung = choice->wish.rung == RUNG_NONE ? RUNG_NETNS : choice->wish.rung;
+
+	reply = search_rung(&choice->book, rung, first, &trial);
+	return reply.reason ? mem_printf("the %s rung fails here (%s)", rung_names[rung],
+					 reply_text(&reply))
+			    : "a better boundary failed its probe";
+}
+
+static void note(struct choice *choice, struct strv *notes)
+{
+	static const char *const isolations[] = {
+		[ISOLATION_NONE] = " without namespaces",
+		[ISOLATION_NETWORK] = " without mount or pid namespaces",
+		[ISOLATION_FULL] = "",
+	};
+	const struct boundary *got = &choice->trial.boundary;
+	const bool varies = search_shapes(got->confinement).count > 1;
+	const char *why = setback(choice);
+
+	if (why)
+		strv_push(notes, mem_printf("%s %s%s%s%s, because %s%s",
+					    choice->confinement == CONFINEMENT_AUTO ? "auto chose"
+										    : "using",
+					    confinement_names[got->confinement],
+					    varies ? isolations[got->isolation] : "",
+					    choice->wish.wall ? ", walled by " : "",
+					    choice->wish.wall ? rung_names[got->rung] : "", why,
+					    losses(choice)));
+}
+
+int probe_choose(const struct settings *settings, bool needs_door, struct boundary *boundary,
+		 struct strv *notes, struct error *err)
+{
+	enum confinement asked =
+		(enum confinement)settings_number(settings, &opt_confinement, CONFINEMENT_AUTO);
+	struct choice choice;
+
+	/* No other confinement could honour an image. */
+	if (asked == CONFINEMENT_AUTO && settings_get(settings, &opt_image))
+		asked = CONFINEMENT_CONTAINER;
+	if (choice_open(&choice, settings, asked, needs_door, err) < 0 ||
+	    choice_close(&choice, search(&choice, err), err) < 0)
+		return -1;
+	*boundary = chosen(&choice, choice.egress);
+	note(&choice, notes);
+	return 0;
+}
+
+static int search_for_cell(struct choice *choice, const struct settings *settings,
+			   struct boundary *boundary, struct error *err)
+{
+	const bool insists = choice->wish.rung != RUNG_NONE ||
+			     settings_number(settings, &opt_egress, EGRESS_OPEN) == EGRESS_WALL;
+	enum egress egress = EGRESS_WALL;
+
+	choice->wish.wall = true;
+	int found = search(choice, err);
+
+	if (!found && !insists) {
+		egress = EGRESS_DOOR_ONLY;
+		choice->wish.wall = false;
+		found = search(choice, err);
+		choice->wish.wall = true;
+	}
+	*boundary = chosen(choice, egress);
+	return found;
+}
+
+int probe_best(const struct settings *settings, enum confinement confinement,
+	       struct boundary *boundary, struct error *err)
+{
+	struct choice choice;
+
+	if (choice_open(&choice, settings, confinement, true, err) < 0)
+		return -1;
+	return choice_close(&choice, search_for_cell(&choice, settings, boundary, err), err);
+}
+
+int probe_usable(const struct settings *settings, struct boundaries *usable, struct error *err)
+{
+	struct boundary boundary;
+	struct choice choice;
+	int found = 0;
+
+	if (choice_open(&choice, settings, CONFINEMENT_AUTO, true, err) < 0)
+		return -1;
+	for (enum confinement each = CONFINEMENT_AUTO + 1; found >= 0 && each < CONFINEMENT_NONE;
+	     each++) {
+		choice.confinement = each;
+		found = search_for_cell(&choice, settings, &boundary, err);
+		if (found > 0)
+			list_push(usable, boundary);
+	}
+	choice.confinement = CONFINEMENT_AUTO;
+	return choice_close(&choice, found < 0 ? -1 : usable->count > 0, err);
+}

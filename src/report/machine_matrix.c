@@ -1,0 +1,229 @@
+#include "report/machine_matrix.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/host.h"
+#include "base/text.h"
+#include "probe/inventory.h"
+#include "measure/measure.h"
+#include "measure/subjects.h"
+#include "measure/remedy.h"
+#include "ledger/stale.h"
+
+/* The search is cubic in a vendor's cells, which another machine can send in any number. */
+enum { REMEDY_CELL_LIMIT = 200 };
+
+static int compare_text(const char *a, const char *b)
+{
+	return strcmp(a ? a : "", b ? b : "");
+}
+
+static int first_difference(const int *orders, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (orders[i])
+			return orders[i];
+	return 0;
+}
+
+static int compare_rows(const struct cell_key *a, const struct cell_key *b)
+{
+	const int orders[] = {
+		strcmp(a->vendor, b->vendor),
+		strcmp(a->platform, b->platform),
+		compare_text(a->launcher, b->launcher),
+		compare_text(a->image, b->image),
+		a->root - b->root,
+		a->read_only_seat - b->read_only_seat,
+		b->vendor_sandbox - a->vendor_sandbox,
+	};
+
+	return first_difference(orders, COUNT(orders));
+}
+
+/* In order of preference, after any that only an imported cell knows. */
+static int compare_confinements(const void *left, const void *right)
+{
+	const char *a = *(const char *const *)left, *b = *(const char *const *)right;
+	const int order = text_index(confinement_names, a) - text_index(confinement_names, b);
+
+	return order ? order : strcmp(a, b);
+}
+
+static int compare_cells(const void *left, const void *right)
+{
+	const struct cell *a = left, *b = right;
+	const int orders[] = {
+		compare_rows(&a->key, &b->key),
+		compare_confinements(&a->key.confinement, &b->key.confinement),
+	};
+	const int place = first_difference(orders, COUNT(orders));
+
+	if (place)
+		return place;
+	const int64_t later = clock_parse(a->measured_at) - clock_parse(b->measured_at);
+
+	return later ? (later > 0) - (later < 0) : compare_text(a->id, b->id);
+}
+
+/* What a machine has: this one as it is now, another as it last said. NULL if it has not. */
+static json_t *inventory_of(const struct machine *machine)
+{
+	return machine->local ? inventory_of_host() : json_loads(machine->inventory, 0, NULL);
+}
+
+static void mark_stale(const struct machine *machine, const json_t *inventory, struct cells *cells)
+{
+	if (machine->local)
+		stale_mark(cells);
+	else
+		inventory_mark_stale(inventory, cells);
+}
+
+int sheet_renew(struct cell *cell, struct error *err)
+{
+	struct machine machine;
+
+	if (ledger_machine(cell->key.machine, &machine, err) < 0)
+		return -1;
+	auto_json *inventory = inventory_of(&machine);
+
+	mark_stale(&machine, inventory, &(struct cells){ cell, 1 });
+	return remedy_renew(cell, err);
+}
+
+static void add_blanks(struct sheet *sheet, const json_t *inventory)
+{
+	if (sheet->machine.local)
+		measure_blanks(&sheet->cells);
+	else
+		inventory_add_blanks(inventory, sheet->machine.name, &sheet->cells);
+}
+
+/* A cell from another domain opens no gate in this one, so it hides none that does. */
+static int prefer_domain(struct cells *cells, struct cell_query query, struct error *err)
+{
+	list_foreach(cell, cells) {
+		struct cell own;
+
+		if (!source_is_first_hand(cell->source) ||
+		    text_equal(cell->provenance.domain, query.domain))
+			continue;
+		query.key = &cell->key;
+		const int found = ledger_newest(&query, &own, err);
+
+		if (found < 0)
+			return -1;
+		if (found && own.finished && source_is_first_hand(own.source))
+			*cell = own;
+	}
+	return 0;
+}
+
+static void renew_remedies(struct sheet *sheet)
+{
+	for (size_t next = 0; next < sheet->cells.count;) {
+		struct cells vendor = sheet_vendor(sheet, &next);
+
+		list_foreach(each, &vendor)
+			if (each->remedy && vendor.count <= REMEDY_CELL_LIMIT)
+				remedy_renew_among(each, &vendor);
+	}
+}
+
+static int load(struct sheet *sheet, struct cell_query query, struct error *err)
+{
+	auto_json *inventory = inventory_of(&sheet->machine);
+
+	query.machine = sheet->machine.name;
+	struct cell_query own = query;
+
+	/* The enclosing domain in which the machine's gate would be asked, if that is known. */
+	own.domain = sheet->machine.local ? host()->domain : json_text_at(inventory, "domain");
+	if (ledger_cells(&query, &sheet->cells, err) < 0 ||
+	    (own.domain && !query.history && prefer_domain(&sheet->cells, own, err) < 0))
+		return -1;
+	add_blanks(sheet, inventory);
+	mark_stale(&sheet->machine, inventory, &sheet->cells);
+	if (sheet->cells.count)
+		qsort(sheet->cells.at, sheet->cells.count, sizeof(struct cell), compare_cells);
+	if (!query.history)
+		renew_remedies(sheet);
+	int found = own.domain ? ledger_newest_probe(&own, &sheet->probe, err) : 0;
+
+	if (found == 0)
+		found = ledger_newest_probe(&query, &sheet->probe, err);
+	if (found > 0) {
+		const json_t *probe = json_keep(sheet->probe);
+
+		sheet->probe_is_stale = inventory_outdates(inventory, json_text_at(probe, "kernel"),
+							   json_text_at(probe, "boundary_digest"));
+	}
+	return found;
+}
+
+int sheets_load(const struct cell_query *query, struct sheets *sheets, struct error *err)
+{
+	struct machines machines = { 0 };
+
+	if (ledger_select(query->machine, &machines, err) < 0)
+		return -1;
+	list_foreach(machine, &machines) {
+		struct sheet sheet = { .machine = *machine };
+
+		if (load(&sheet, *query, err) < 0)
+			return -1;
+		list_push(sheets, sheet);
+	}
+	return 0;
+}
+
+struct strv sheet_columns(const struct sheet *sheet)
+{
+	struct strv columns = { 0 };
+
+	list_foreach(cell, &sheet->cells)
+		strv_push_once(&columns, cell->key.confinement);
+	if (columns.count)
+		qsort(columns.at, columns.count, sizeof(*columns.at), compare_confinements);
+	return columns;
+}
+
+static int compare_vendors(const struct cell_key *a, const struct cell_key *b)
+{
+	return strcmp(a->vendor, b->vendor);
+}
+
+/* The cells are sorted, so those that `compare` finds equal lie together. */
+static struct cells take_equal(const struct sheet *sheet, size_t *next,
+			       int (*compare)(const struct cell_key *, const struct cell_key *))
+{
+	if (*next == sheet->cells.count)
+		return (struct cells){ 0 };
+	struct cells equal = { &sheet->cells.at[*next], 0 };
+
+	for (; *next < sheet->cells.count && !compare(&equal.at->key, &equal.at[equal.count].key);
+	     ++*next)
+		equal.count++;
+	return equal;
+}
+
+struct cells sheet_row(const struct sheet *sheet, size_t *next)
+{
+	return take_equal(sheet, next, compare_rows);
+}
+
+struct cells sheet_vendor(const struct sheet *sheet, size_t *next)
+{
+	return take_equal(sheet, next, compare_vendors);
+}
+
+const struct cell *sheet_cell(const struct cells *row, const char *confinement)
+{
+	list_foreach(cell, row)
+		if (text_equal(cell->key.confinement, confinement))
+			return cell;
+	return NULL;
+}

@@ -1,0 +1,15 @@
+report_sources = files(
+  'caveats.c',
+  'claims.c',
+  'describe.c',
+  'gaps.c',
+  'history.c',
+  'html.c',
+  'html_page.c',
+  'machine_matrix.c',
+  'markdown.c',
+  'matrix.c',
+  'probe.c',
+  'run.c',
+  'table.c',
+)

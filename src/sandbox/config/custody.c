@@ -1,0 +1,223 @@
+#include "sandbox/config/custody.h"
+
+#include <grp.h>
+#include <pwd.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/places.h"
+#include "sandbox/config/options.h"
+
+#define SYSTEM_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
+enum { TREE_LIMIT = 500000, DEPTH_LIMIT = 64 };
+
+struct inspection {
+	const char *what;
+	const struct strv *writable;
+	const char *seats;
+	uid_t system; /* Root, which in a user namespace has another number: the owner of /proc. */
+	size_t seen;
+	struct strv trees; /* Checked already, so that a loop of links ends. */
+	struct error *err;
+};
+
+static bool trusted_user(const struct inspection *with, uid_t uid)
+{
+	return uid == 0 || uid == with->system || uid == geteuid();
+}
+
+/* A user's private group has that user's name, is their first group, and lists nobody else. */
+static bool private_group(const struct inspection *with, gid_t gid)
+{
+	const struct group *group = getgrgid(gid);
+	const struct passwd *user = group ? getpwnam(group->gr_name) : NULL;
+
+	if (!user || user->pw_gid != gid || !trusted_user(with, user->pw_uid))
+		return false;
+	for (char *const *member = group->gr_mem; *member; member++)
+		if (strcmp(*member, user->pw_name) != 0)
+			return false;
+	return true;
+}
+
+static int unsafe(const struct inspection *with, const char *path, const char *why)
+{
+	return error_refuse(with->err, REFUSAL_CUSTODY_BINARY_UNSAFE,
+			    "%s is not safe to trust: %s %s", with->what, path, why);
+}
+
+/* `passing`: only the way through this directory matters, so a sticky bit makes it safe. */
+static int check_entry(const struct inspection *with, const char *path, bool passing,
+		       struct stat *status)
+{
+	if (lstat(path, status) < 0) {
+		error_sys(with->err, "lstat", path);
+		return error_prefix(with->err, "%s", with->what);
+	}
+	if (!trusted_user(with, status->st_uid))
+		return unsafe(with, path,
+			      mem_printf("belongs to user %u, who could replace it; install "
+					 "it as yourself or as root",
+					 status->st_uid));
+	if (S_ISLNK(status->st_mode) || (passing && (status->st_mode & S_ISVTX)))
+		return 0;
+	if ((status->st_mode & S_IWOTH) ||
+	    ((status->st_mode & S_IWGRP) && !private_group(with, status->st_gid)))
+		return unsafe(with, path, "can be changed by other users; run chmod go-w on it");
+	return 0;
+}
+
+static int check_way(const struct inspection *with, const char *path, struct stat *status)
+{
+	struct stat parent;
+
+	if (with->seats && path_within(path, with->seats))
+		return unsafe(with, path,
+			      "lies in a seat, which an agent can write; install it elsewhere");
+	strv_foreach(grant, with->writable)
+		if (path_within(path, grant))
+			return unsafe(with, path,
+				      mem_printf("lies in %s, which the run can write; install "
+						 "it elsewhere, or grant less",
+						 grant));
+	for (const char *at = path; strcmp(at, "/") != 0;) {
+		at = path_parent(at);
+		if (check_entry(with, at, true, &parent) < 0)
+			return -1;
+	}
+	return check_entry(with, path, false, status);
+}
+
+static int check_path(struct inspection *with, const char *path, int depth);
+
+static int check_tree(struct inspection *with, const char *directory, int depth)
+{
+	const struct strv names = file_list(directory);
+
+	with->seen += names.count;
+	if (with->seen > TREE_LIMIT || depth > DEPTH_LIMIT)
+		return unsafe(with, directory,
+			      mem_printf("is past the limit of %d files or %d levels", TREE_LIMIT,
+					 DEPTH_LIMIT));
+	strv_foreach(name, &names) {
+		const char *path = path_join(directory, name);
+		struct stat status;
+
+		if (check_entry(with, path, false, &status) < 0)
+			return -1;
+		if (S_ISDIR(status.st_mode) && check_tree(with, path, depth + 1) < 0)
+			return -1;
+		if (S_ISLNK(status.st_mode) && path_exists(path) &&
+		    check_path(with, path, depth + 1) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int check_path(struct inspection *with, const char *path, int depth)
+{
+	struct path_links links = { 0 };
+	const char *real = path_resolve(path, &links);
+	struct stat status = { 0 };
+
+	if (!real) {
+		error_sys(with->err, "open", path);
+		return error_prefix(with->err, "%s", with->what);
+	}
+	list_foreach(link, &links)
+		if (check_way(with, link->path, &status) < 0)
+			return -1;
+	if (check_way(with, real, &status) < 0)
+		return -1;
+	if (!S_ISDIR(status.st_mode))
+		return 0;
+	strv_foreach(tree, &with->trees)
+		if (path_within(real, tree))
+			return 0;
+	strv_foreach(grant, with->writable)
+		if (path_within(grant, real))
+			return unsafe(with, real,
+				      mem_printf("holds %s, which the run can write; work in "
+						 "another directory",
+						 grant));
+	strv_push(&with->trees, real);
+	return check_tree(with, real, depth);
+}
+
+int custody_check(const char *path, const char *what, const struct strv *writable,
+		  struct error *err)
+{
+	static const struct strv nothing;
+	const void *mark = mem_mark();
+	struct stat root;
+	struct inspection with = {
+		.what = what,
+		.writable = writable ? writable : &nothing,
+		.seats = path_resolve(path_join(places()->state, "seats"), NULL),
+		.system = stat("/proc", &root) == 0 ? root.st_uid : 0,
+		.err = err,
+	};
+	const int result = check_path(&with, path, 0);
+
+	mem_release(mark);
+	return result;
+}
+
+static const struct settings *distrusted = &(const struct settings){ 0 };
+
+void custody_distrust(const struct settings *settings)
+{
+	distrusted = settings;
+}
+
+struct strv custody_suspects(void)
+{
+	struct error ignored;
+	const char *workdir = path_current(&ignored), *home = path_resolve(places()->home, NULL);
+
+	/* A working directory that holds the home is granted only by a --write. */
+	return custody_writable(
+		distrusted,
+		workdir && !path_within(home ? home : places()->home, workdir) ? workdir : NULL);
+}
+
+const char *custody_find(const char *program, const struct strv *writable)
+{
+	const char *own = getenv("PATH");
+	const struct strv directories = strv_split(own ? own : SYSTEM_PATH, ':');
+	struct strv all = { 0 }, suspects = custody_suspects();
+	struct error ignored;
+
+	if (writable)
+		strv_extend(&suspects, writable);
+	strv_extend(&all, &directories);
+	/* An ordinary user's PATH lacks these. A PATH without /usr/bin was made so on purpose. */
+	if (strv_has(&all, "/usr/bin"))
+		strv_add(&all, "/usr/sbin", "/sbin", NULL);
+	strv_foreach(directory, &all) {
+		const char *path = *directory == '/' ? path_search(program, directory, "/") : NULL;
+
+		if (path && custody_check(path, program, &suspects, &ignored) == 0)
+			return path;
+	}
+	return NULL;
+}
+
+struct strv custody_writable(const struct settings *settings, const char *workdir)
+{
+	struct strv writable = { 0 };
+
+	if (workdir)
+		strv_push(&writable, workdir);
+	settings_foreach(setting, settings, &opt_write) {
+		const char *real = path_resolve(setting->text, NULL);
+
+		if (real)
+			strv_push(&writable, real);
+	}
+	return writable;
+}

@@ -1,0 +1,237 @@
+#include "sandbox/config/files.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/digest.h"
+#include "base/document.h"
+#include "base/file.h"
+#include "base/host.h"
+#include "base/path.h"
+#include "base/places.h"
+#include "base/text.h"
+#include "sandbox/config/options.h"
+
+static const char *key_of(const struct opt *opt)
+{
+	char *key = mem_dup(opt->name);
+
+	for (char *dash = key; (dash = strchr(dash, '-'));)
+		*dash = '_';
+	return key;
+}
+
+static int add_value(struct settings *settings, const struct opt *opt, const struct node *value,
+		     bool pair, const char *directory, struct error *err)
+{
+	const char *key = key_of(opt);
+
+	if (value->kind == NODE_EMPTY)
+		return 0;
+	if (value->kind != NODE_TEXT)
+		return node_error(value, err, "run.%s takes %s", key,
+				  opt->many ? "a value or a list of values" : "a single value");
+	const char *text = pair ? mem_printf("%s=%s", value->key, value->text) : value->text;
+	const char *origin = mem_printf("%s:%d", value->file, value->line);
+
+	if (settings_add(settings, opt, text, directory, origin, err) < 0)
+		return error_prefix(err, "%s: run.%s", origin, key);
+	return 0;
+}
+
+static int add_member(struct settings *settings, const struct opt *opt, const struct node *member,
+		      const char *directory, struct error *err)
+{
+	/* `env: {NAME: VALUE}` is how most other tools spell it. */
+	const bool several = (member->kind == NODE_LIST && opt->many) ||
+			     (member->kind == NODE_MAP && opt == &opt_env);
+
+	if (!several)
+		return add_value(settings, opt, member, false, directory, err);
+	list_foreach(value, member)
+		if (add_value(settings, opt, value, member->kind == NODE_MAP, directory, err) < 0)
+			return -1;
+	return 0;
+}
+
+static int add_text(struct settings *settings, const char *file, const struct buf *text,
+		    struct error *err)
+{
+	const struct node *root = document_parse(file, text, err);
+	const struct node *run = node_get(root, "run");
+	const char *workdir = root ? path_current(err) : NULL;
+	struct strv keys = { 0 };
+
+	if (!workdir)
+		return -1;
+	for (const struct opt *const *opt = run_options; *opt; opt++)
+		strv_push(&keys, key_of(*opt));
+	list_foreach(member, root) {
+		const char *dotted = member->key ? text_after(member->key, "run.") : NULL;
+		const char *key = dotted ? dotted : member->key;
+
+		if (text_index(keys.at, key) >= 0)
+			return node_error(member, err,
+					  "unknown key %s (did you mean %s, indented "
+					  "beneath `run:`?)",
+					  member->key, key);
+	}
+	if (node_check_keys(root, (const char *const[]){ "run", NULL }, err) < 0)
+		return -1;
+	if (!run)
+		return 0;
+	if (node_check_keys(run, keys.at, err) < 0)
+		return -1;
+	list_foreach(member, run) {
+		const struct opt *opt = run_options[text_index(keys.at, member->key)];
+		/* An artefact belongs to the run; any other path, to the file that names it. */
+		const char *directory = opt == &opt_expect ? workdir : path_parent(file);
+
+		if (add_member(settings, opt, member, directory, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int add_file(struct settings *settings, const char *file, bool required, struct error *err)
+{
+	struct buf text = { 0 };
+
+	if (required && strcmp(file, "/dev/null") == 0)
+		return 0;
+	if (file_read(file, DOCUMENT_SIZE_LIMIT, &text, err) < 0)
+		return !required && (err->errnum == ENOENT || err->errnum == ENOTDIR) ? 0 : -1;
+	return add_text(settings, file, &text, err);
+}
+
+static const char *trust_record(const char *file)
+{
+	return mem_printf("%s/trust/%s", places()->state, digest_bytes(file, strlen(file)));
+}
+
+/* The nearest file at or above `workdir` that was ever trusted, whether or not it is still there.
+ */
+static const char *nearest_trusted(const char *workdir)
+{
+	if (!path_exists(path_join(places()->state, "trust")))
+		return NULL;
+	for (const char *at = workdir;; at = path_parent(at)) {
+		const char *file = path_join(at, CONFIG_WORKSPACE_FILE);
+
+		if (path_exists(trust_record(file)))
+			return file;
+		if (strcmp(at, "/") == 0)
+			return NULL;
+	}
+}
+
+/* From a subdirectory, the file at the top of the repository still applies. */
+static const char *nearest_in_repository(const char *workdir)
+{
+	const char *nearest = NULL;
+	struct stat status;
+
+	for (const char *at = workdir;; at = path_parent(at)) {
+		const char *file = path_join(at, CONFIG_WORKSPACE_FILE);
+		const bool top = path_exists(path_join(at, ".git"));
+
+		if (!nearest && lstat(file, &status) == 0)
+			nearest = file;
+		if (top || (nearest && at == workdir))
+			return nearest;
+		if (strcmp(at, "/") == 0)
+			return NULL;
+	}
+}
+
+/* A trusted file may restrict, so an agent must not be rid of it by removing it or making a .git.
+ */
+const char *config_workspace_file(const char *workdir)
+{
+	const char *found = nearest_in_repository(workdir), *trusted = nearest_trusted(workdir);
+
+	return !found || (trusted && strlen(trusted) > strlen(found)) ? trusted : found;
+}
+
+static const char *trust_text(const char *file, const struct buf *text)
+{
+	return mem_printf("%s %s\n", digest_bytes(text->data, text->length), file);
+}
+
+/* The bytes that are checked are the bytes that are parsed: the file is read once. */
+static int add_workspace_file(struct settings *settings, const char *file, struct error *err)
+{
+	const size_t before = settings->count;
+	struct buf text = { 0 }, record = { 0 };
+	const bool known = file_read(trust_record(file), DOCUMENT_SIZE_LIMIT, &record, err) == 0;
+
+	if (known && !path_exists(file))
+		return error_refuse(
+			err, REFUSAL_POLICY_UNTRUSTED,
+			"%s, which you trusted, is gone; put it back, or run `cordon trust "
+			"--revoke` to do without it",
+			file);
+	if (file_read(file, DOCUMENT_SIZE_LIMIT, &text, err) < 0 ||
+	    add_text(settings, file, &text, err) < 0)
+		return -1;
+	if (known && strcmp(buf_text(&record), trust_text(file, &text)) == 0)
+		return 0;
+	/* One that sets nothing needs no approval, unless it takes the place of one that had it. */
+	if (settings->count == before && !nearest_trusted(path_parent(file)))
+		return 0;
+	return error_refuse(err, REFUSAL_POLICY_UNTRUSTED,
+			    "%s %s, and it decides what a run may reach; read it, then run `cordon "
+			    "trust`",
+			    file, known ? "has changed since you trusted it" : "is not trusted");
+}
+
+int config_load(struct settings *settings, struct error *err)
+{
+	const char *named = settings_text(settings, &opt_config);
+	const char *own = named ? named : path_join(places()->config, "config.yaml");
+	const char *workdir = path_current(err);
+	const char *shared = workdir ? config_workspace_file(workdir) : NULL;
+	struct settings all = { .words = settings->words, .command = settings->command };
+
+	if (!workdir || add_file(&all, PLACES_SYSTEM_CONFIG "/config.yaml", false, err) < 0 ||
+	    add_file(&all, own, named != NULL, err) < 0 ||
+	    (shared && add_workspace_file(&all, shared, err) < 0))
+		return -1;
+	list_foreach(flag, settings)
+		list_push(&all, *flag);
+	*settings = all;
+	return 0;
+}
+
+int config_trust(const char *file, struct settings *asked, struct error *err)
+{
+	struct buf text = { 0 };
+
+	if (file_read(file, DOCUMENT_SIZE_LIMIT, &text, err) < 0 ||
+	    add_text(asked, file, &text, err) < 0 || !places_state("trust", err))
+		return -1;
+	const char *record = trust_text(file, &text);
+
+	if (file_replace(trust_record(file), record, strlen(record), 0600, err) < 0)
+		return places_unwritable(err);
+	return 0;
+}
+
+int config_distrust(const char *file, struct error *err)
+{
+	if (unlink(trust_record(file)) < 0 && errno != ENOENT)
+		return error_sys(err, "unlink", trust_record(file));
+	return 0;
+}
+
+/* This is for a clear message. What holds is that the outer state is out of every grant. */
+int config_check_outside_run(const char *verb, struct error *err)
+{
+	if (!host()->run)
+		return 0;
+	return error_refuse(err, REFUSAL_CONTROL_VERB_INSIDE_RUN,
+			    "`cordon %s` changes what cordon trusts, and this is inside run %.32s; "
+			    "run it outside",
+			    verb, host()->run);
+}

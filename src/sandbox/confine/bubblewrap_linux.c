@@ -1,0 +1,190 @@
+/*
+ * `bubblewrap`: the view of `namespaces`, made by bwrap. cordon makes no namespace itself, so this
+ * works where a host allows them to bwrap alone. Root is the exception: bwrap cannot give it a
+ * stand-in, so it runs inside a view that has one.
+ */
+#include <signal.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/fd.h"
+#include "base/places.h"
+#include "base/process.h"
+#include "sandbox/confine/bubblewrap.h"
+#include "sandbox/confine/confine.h"
+#include "sandbox/kernel/seccomp.h"
+#include "sandbox/kernel/isolate.h"
+#include "sandbox/confine/runtime.h"
+#include "sandbox/kernel/landlock_rules.h"
+#include "sandbox/kernel/rootfs.h"
+#include "sandbox/confine/entry_protocol.h"
+#include "sandbox/config/custody.h"
+
+enum { FILE_LIMIT = 250, COMPLAINT_LIMIT = 512, VERSION_PATIENCE_MS = 10000 };
+
+static int line = -1;
+
+/* Returns the program's real path. */
+static const char *grant_program(struct plan *plan, const char *program, struct error *err)
+{
+	const char *real = path_resolve(program, NULL);
+	struct stat status;
+
+	if (!real || lstat(real, &status) < 0) {
+		error_sys(err, "lstat", program);
+		return NULL;
+	}
+	if (launcher_makes(plan, real))
+		list_push(&plan->rules,
+			  (struct rule){ ACCESS_READ, real, "bubblewrap", .mode = status.st_mode,
+					 .inode = status.st_ino });
+	return real;
+}
+
+static int prepare(struct plan *plan, struct error *err)
+{
+	const struct strv writable = launcher_writable(plan);
+	const char *bwrap = custody_find("bwrap", &writable);
+	struct strv files = { 0 };
+
+	if (!bwrap)
+		return error_refuse(err, REFUSAL_CONFINEMENT_UNAVAILABLE,
+				    "bubblewrap: no bwrap that is safe to run is on PATH; install "
+				    "bubblewrap, or use --confinement auto");
+	if (plan->identity.stand_in) {
+		plan->boundary.isolation = ISOLATION_FULL;
+		bwrap = grant_program(plan, bwrap, err);
+	}
+	const char *entry = grant_program(plan, places_helper(ENTRY_PROGRAM), err);
+
+	if (!bwrap || !entry || launcher_drop_links(plan, err) < 0)
+		return -1;
+	const struct strv arguments = bubblewrap_arguments(plan, entry, &files);
+
+	if (files.count > FILE_LIMIT)
+		return error_refuse(err, REFUSAL_RULE_UNENFORCEABLE,
+				    "bubblewrap can hide at most %d single files; hide their "
+				    "directories, or use --confinement namespaces",
+				    FILE_LIMIT);
+	strv_push(&plan->prefix, bwrap);
+	strv_extend(&plan->prefix, &arguments);
+	return ruleset_check_network(plan, err);
+}
+
+static int enclose(const struct plan *plan, struct error *err)
+{
+	return plan->identity.stand_in ? view_build(plan, err) : 0;
+}
+
+/* bwrap waits in the command's group, and would take the tree along if a key ended it. */
+static pid_t start_deaf(const struct strv *argv, const int *fds, size_t count, struct error *err)
+{
+	static const int unheard[] = { SIGHUP,	SIGINT,	 SIGQUIT, SIGTERM, SIGUSR1,
+				       SIGUSR2, SIGTSTP, SIGTTIN, SIGTTOU };
+	void (*before[COUNT(unheard)])(int);
+
+	for (size_t i = 0; i < COUNT(unheard); i++)
+		before[i] = signal(unheard[i], SIG_IGN);
+	const pid_t pid = process_start(argv, &(const struct strv){ 0 }, fds, count, err);
+
+	for (size_t i = 0; i < COUNT(unheard); i++)
+		(void)signal(unheard[i], before[i]);
+	return pid;
+}
+
+/* bwrap shows the terminal that is its output as /dev/console. */
+static int terminal(void)
+{
+	for (int fd = 0; fd <= STDERR_FILENO; fd++)
+		if (isatty(fd))
+			return fd;
+	return -1;
+}
+
+static int start(const struct plan *plan, int theirs, int complaints, struct error *err)
+{
+	int fds[ENTRY_LINE_FD + 1 + FILE_LIMIT] = { -1, terminal(), complaints, theirs };
+	size_t count = ENTRY_LINE_FD + 1;
+	struct strv files = { 0 };
+	bool made = true;
+
+	bubblewrap_arguments(plan, ENTRY_PROGRAM, &files);
+	strv_foreach(text, &files)
+		if (made && count < COUNT(fds))
+			made = (fds[count++] = launcher_file(text, strlen(text), err)) >= 0;
+	made = made && start_deaf(&plan->prefix, fds, count, err) > 0;
+	while (count > STDERR_FILENO)
+		fd_close(&fds[--count]);
+	return made ? 0 : -1;
+}
+
+static int launch(const struct plan *plan, struct error *err)
+{
+	char said[COMPLAINT_LIMIT] = { 0 };
+	int ends[2], errors[2];
+
+	if (fd_pair(ends, err) < 0 || fd_pipe(errors, err) < 0)
+		return -1;
+	auto_close int complaints = errors[0];
+
+	line = ends[0];
+	if (start(plan, ends[1], errors[1], err) < 0)
+		return -1;
+	if (launcher_brief(plan, line, err) == 0)
+		return 0;
+	fd_close(&line);
+	if (fd_read_all(complaints, said, sizeof(said) - 1) > 0)
+		error_set(err, "%.*s", (int)strcspn(said, "\n"), said);
+	return -1;
+}
+
+static int enter(const struct plan *plan, struct error *err)
+{
+	/* Under no_new_privs a setuid bwrap cannot work, so it is set only for Landlock's sake. */
+	if ((plan->identity.stand_in || plan->boundary.rung != RUNG_NETNS) &&
+	    (isolate_drop_privileges(plan, err) < 0 || ruleset_apply_network(plan, err) < 0))
+		return -1;
+	return launch(plan, err);
+}
+
+static int current_line(void)
+{
+	return line;
+}
+
+static const char *ask_version(const struct strv *writable)
+{
+	struct capture call = { &(const struct strv){ 0 }, .limit = COMPLAINT_LIMIT,
+				.timeout_ms = VERSION_PATIENCE_MS };
+	const char *bwrap = custody_find("bwrap", writable);
+	struct strv argv = { 0 };
+	struct error ignored;
+
+	strv_add(&argv, bwrap, "--version", NULL);
+	if (!bwrap || process_capture(&argv, &call, &ignored) < 0 || call.status != 0)
+		return NULL;
+	return mem_ndup(buf_text(&call.out), strcspn(buf_text(&call.out), "\n"));
+}
+
+/* Asked once a process, as a container's engine is, and not for each cell. */
+static const char *engine(const struct strv *writable)
+{
+	static const char *version;
+
+	if (!version)
+		version = ask_version(writable);
+	return version;
+}
+
+const struct confinement_ops bubblewrap_ops = {
+	.prepare = prepare,
+	.open = view_open,
+	.close = view_close,
+	.enclose = enclose,
+	.enter = enter,
+	.questions = launcher_questions,
+	.answer = filter_answer,
+	.line = current_line,
+	.engine = engine,
+};

@@ -1,0 +1,39 @@
+#include "sandbox/confine/confine.h"
+
+#include <string.h>
+
+#include "base/host.h"
+
+int confine_prepare(struct plan *plan, struct error *err)
+{
+	const struct confinement_ops *ops = confinements[plan->boundary.confinement];
+
+	if (!ops)
+		return error_refuse(err, REFUSAL_CONFINEMENT_UNAVAILABLE,
+				    "%s does not exist on %s; use --confinement auto",
+				    confinement_names[plan->boundary.confinement],
+				    host()->platform);
+	return ops->prepare ? ops->prepare(plan, err) : 0;
+}
+
+int confine_cannot(struct plan *plan, const struct rule *rule, const char *why, struct error *err)
+{
+	if (!rule->gap)
+		return error_refuse(err, REFUSAL_RULE_UNENFORCEABLE, "cannot %s %s (%s): %s",
+				    access_names[rule->access], rule->path, rule->origin, why);
+	strv_push_once(&plan->gaps, rule->gap);
+	return 0;
+}
+
+int confine_drop_rules(struct plan *plan, struct error *err)
+{
+	list_foreach(rule, &plan->rules)
+		if (rule->access == ACCESS_HIDE && strcmp(rule->origin, "--hide") == 0)
+			return confine_cannot(plan, rule,
+					      "`none` has no file boundary; drop one of the two",
+					      err);
+	plan->rules = (struct rules){ 0 };
+	plan->forbidden = (struct strv){ 0 };
+	strv_push(&plan->gaps, "unconfined: every file and socket of yours is in reach");
+	return 0;
+}

@@ -1,0 +1,159 @@
+#include "sandbox/confine/container.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/host.h"
+
+#define INSIDE "/run/cordon"
+#define ENTRY_INSIDE "/run/cordon-entry"
+
+static const char *const common[] = {
+	"run",
+	"--detach",
+	"--rm",
+	"--pull=never",
+	"--log-driver=none",
+	"--no-healthcheck",
+	"--read-only",
+	"--cap-drop=ALL",
+	"--security-opt=no-new-privileges",
+	"--ipc=private",
+	"--init=false",
+	"--workdir=/",
+	/* Otherwise SELinux would want the workspace relabelled, for good. */
+	"--security-opt=label=disable",
+	NULL,
+};
+
+static const char *const podman[] = {
+	"--userns=keep-id",
+	"--pid=private",
+	"--read-only-tmpfs=false",
+	"--http-proxy=false",
+	"--image-volume=ignore",
+	"--systemd=false",
+	"--no-hosts",
+	/* A vendor's sandbox can mount a /proc only where nothing covers parts of this one. */
+	"--security-opt=unmask=/proc/*",
+	NULL,
+};
+
+static const char *const temporaries[] = { "/tmp", "/var/tmp" };
+
+const char *container_name(const char *id)
+{
+	return mem_printf("cordon-%s", id);
+}
+
+const char *container_cover(const struct container *container, const struct plan *plan,
+			    const struct rule *rule)
+{
+	return mem_printf("%s/cover-%td", container->directory, rule - plan->rules.at);
+}
+
+const char *container_overlay(const struct container *container, size_t index)
+{
+	return mem_printf("%s/overlay-%zu", container->directory, index);
+}
+
+static void add_all(struct strv *words, const char *const *more)
+{
+	while (*more)
+		strv_push(words, *more++);
+}
+
+/* Both engines read --mount as a line of CSV. */
+static void add_field(struct buf *mount, const char *key, const char *path)
+{
+	const char *quote = strpbrk(path, ",\"\n") ? "\"" : "";
+
+	buf_printf(mount, ",%s%s=", quote, key);
+	for (; *path; path++)
+		buf_add(mount, *path == '"' ? "\"\"" : path, *path == '"' ? 2 : 1);
+	buf_puts(mount, quote);
+}
+
+static void add_mount(struct strv *words, const char *source, const char *target, bool writable)
+{
+	struct buf mount = { 0 };
+
+	buf_puts(&mount, "--mount=type=bind");
+	add_field(&mount, "source", source);
+	add_field(&mount, "target", target);
+	buf_puts(&mount, writable ? "" : ",readonly");
+	strv_push(words, mount.data);
+}
+
+static void add_limits(struct strv *words, const struct plan *plan, const struct engine *engine)
+{
+	/* The entry is counted too. */
+	const int64_t processes =
+		(plan->limits.processes ? plan->limits.processes : CONTAINER_PROCESSES) + 1;
+
+	if (engine->pids)
+		strv_push(words, mem_printf("--pids-limit=%" PRId64, processes));
+	else
+		strv_push(words,
+			  mem_printf("--ulimit=nproc=%" PRId64 ":%" PRId64, processes, processes));
+	if (plan->limits.memory)
+		strv_add(words, mem_printf("--memory=%" PRId64, plan->limits.memory),
+			 mem_printf("--memory-swap=%" PRId64, plan->limits.memory), NULL);
+}
+
+static void add_grant(struct strv *words, const struct plan *plan,
+		      const struct container *container)
+{
+	list_foreach(rule, &plan->rules)
+		add_mount(words,
+			  rule->access == ACCESS_HIDE ? container_cover(container, plan, rule)
+						      : rule->path,
+			  rule->path, rule_is_writable(rule));
+	/* An engine's "readonly" stops at the first mount point beneath. */
+	strv_foreach(path, &container->mounts) {
+		const struct rule *rule = plan_rule_for(plan, path);
+
+		if (rule && !rule_is_writable(rule) && rule->access != ACCESS_HIDE &&
+		    strcmp(rule->path, path) != 0)
+			add_mount(words, path, path, false);
+	}
+}
+
+static void furnish(struct strv *words, const struct plan *plan, const struct container *container)
+{
+	for (size_t i = 0; i < COUNT(temporaries); i++)
+		if (!plan_rule_for(plan, temporaries[i]))
+			strv_push(words, mem_printf("--tmpfs=%s:rw,exec,nosuid,nodev,mode=1777",
+						    temporaries[i]));
+	add_mount(words, path_join(container->directory, CONTAINER_SHARED), INSIDE, false);
+	add_mount(words, container->entry, ENTRY_INSIDE, false);
+	for (size_t i = 0; i < plan->overlays.count; i++)
+		add_mount(words, container_overlay(container, i), plan->overlays.at[i].path, false);
+}
+
+struct strv container_arguments(const struct plan *plan, const struct container *container)
+{
+	const bool walled = plan->boundary.rung == RUNG_NETNS;
+	struct strv words = { 0 };
+
+	add_all(&words, common);
+	if (container->engine->kind == ENGINE_PODMAN)
+		add_all(&words, podman);
+	strv_add(&words, mem_printf("--name=%s", container_name(plan->id)),
+		 mem_printf("--label=" CONTAINER_LABEL "=%s", plan->id),
+		 mem_printf("--user=%u:%u", plan->identity.uid, plan->identity.gid),
+		 walled ? "--network=none" : "--network=host", NULL);
+	/*
+	 * The door has no privilege in a namespace that a daemon made. And programs such as git
+	 * look up their own host's name, which must not reach the door.
+	 */
+	if (walled)
+		strv_add(&words, "--sysctl=net.ipv4.ip_unprivileged_port_start=0",
+			 "--hostname=localhost", NULL);
+	add_limits(&words, plan, container->engine);
+	furnish(&words, plan, container);
+	add_grant(&words, plan, container);
+	strv_add(&words, "--entrypoint=" ENTRY_INSIDE, plan->image, INSIDE "/" CONTAINER_SOCKET,
+		 NULL);
+	return words;
+}

@@ -1,0 +1,207 @@
+#include "sandbox/confine/container_engine.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/host.h"
+#include "base/path.h"
+#include "base/platform.h"
+#include "base/text.h"
+#include "sandbox/config/custody.h"
+
+enum { OUTPUT_LIMIT = 4 << 20, COMPLAINT_LIMIT = 400, NAME_LIMIT = 400, DIGEST_LENGTH = 64 };
+
+#define HEX "0123456789abcdef"
+
+/* Each program, and the variable that would send it to another machine. */
+static const struct {
+	const char *name, *host;
+} programs[] = { { "podman", "CONTAINER_HOST" }, { "docker", "DOCKER_HOST" } };
+
+const char *engine_call(const struct engine *engine, const struct strv *arguments,
+			int64_t timeout_ms, struct error *err)
+{
+	struct capture call = { &engine->env, .limit = OUTPUT_LIMIT, .timeout_ms = timeout_ms };
+	struct strv argv = { 0 };
+
+	strv_push(&argv, engine->program);
+	strv_extend(&argv, arguments);
+	if (process_capture(&argv, &call, err) < 0)
+		return NULL;
+	if (call.status == 0)
+		return buf_text(&call.out);
+	const struct strv lines = strv_split(buf_text(&call.errors), '\n');
+	const char *said = mem_printf("status %d", call.status);
+
+	/* Warnings come before the cause, and Docker's pointer to --help after it. */
+	strv_foreach(line, &lines)
+		if (!strstr(line, "--help'"))
+			said = line;
+	/* The cause comes last in a chain of them. */
+	if (strlen(said) > COMPLAINT_LIMIT)
+		said = mem_printf("...%s", said + strlen(said) - COMPLAINT_LIMIT);
+	error_set(err, "%s %s: %s", path_name(engine->program), *arguments->at, said);
+	return NULL;
+}
+
+static int read_podman(const json_t *info, struct engine *engine, struct error *err)
+{
+	const json_t *about = json_object_get(info, "host");
+	const char *version = json_text_at(json_object_get(info, "version"), "Version");
+	const struct strv controllers = json_to_strv(json_object_get(about, "cgroupControllers"));
+
+	if (json_is_true(json_object_get(about, "serviceIsRemote")))
+		return error_set(err, "podman is a remote client here; use a local podman");
+	if (!json_is_true(json_object_get(json_object_get(about, "security"), "rootless")))
+		return error_set(err, "podman runs as root here; use it rootless");
+	engine->kind = ENGINE_PODMAN;
+	engine->version = version ? mem_printf("podman %s", version) : "podman";
+	engine->pids = strv_has(&controllers, "pids");
+	engine->memory = strv_has(&controllers, "memory");
+	return 0;
+}
+
+int engine_read_info(const json_t *info, struct engine *engine, struct error *err)
+{
+	const struct strv options = json_to_strv(json_object_get(info, "SecurityOptions"));
+	const char *version = json_text_at(info, "ServerVersion");
+
+	if (json_object_get(info, "host"))
+		return read_podman(info, engine, err);
+	if (!version || !*version)
+		return error_set(err, "%s reaches no engine", path_name(engine->program));
+	if (strv_has(&options, "name=rootless") || strv_has(&options, "name=userns"))
+		return error_set(err, "this Docker remaps uids, so files would not stay yours; use "
+				      "rootless podman");
+	engine->kind = ENGINE_DOCKER;
+	engine->version = mem_printf("docker %s", version);
+	engine->pids = json_is_true(json_object_get(info, "PidsLimit"));
+	engine->memory = json_is_true(json_object_get(info, "MemoryLimit"));
+	return 0;
+}
+
+/* An engine runs helpers from PATH, unconfined. */
+static struct strv safe_environment(const struct strv *writable)
+{
+	const struct strv directories = strv_split(getenv("PATH"), ':');
+	struct strv env = { 0 }, safe = { 0 };
+
+	for (char **entry = environ; *entry; entry++)
+		strv_push(&env, *entry);
+	strv_foreach(directory, &directories) {
+		const char *real = *directory == '/' ? path_resolve(directory, NULL) : NULL;
+		bool exposed = !real;
+
+		strv_foreach(grant, writable)
+			exposed = exposed || path_within(directory, grant) ||
+				  path_within(real, grant);
+		if (!exposed)
+			strv_push(&safe, directory);
+	}
+	env_set(&env, "PATH", strv_join(&safe, ":"));
+	return env;
+}
+
+static json_t *ask(const struct engine *engine, const struct strv *arguments, struct error *err)
+{
+	const char *text = engine_call(engine, arguments, ENGINE_PATIENCE_MS, err);
+	json_t *answer = text ? json_loads(text, 0, NULL) : NULL;
+
+	if (text && !answer)
+		error_set(err, "%s %s printed no JSON", path_name(engine->program), *arguments->at);
+	return answer;
+}
+
+static int try_program(struct engine *engine, const char *variable, struct error *err)
+{
+	const char *address = getenv(variable);
+	struct strv arguments = { 0 };
+
+	if (address && *address && !text_after(address, "unix://"))
+		return error_refuse(
+			err,
+			text_after(address, "ssh://") ? REFUSAL_CONTAINER_OVER_SSH
+						      : REFUSAL_CONFINEMENT_UNAVAILABLE,
+			"%s names an engine on another machine, where the grant's paths "
+			"are other files; unset it",
+			variable);
+	strv_add(&arguments, "info", "--format", "{{json .}}", NULL);
+	auto_json *info = ask(engine, &arguments, err);
+
+	return info ? engine_read_info(info, engine, err) : -1;
+}
+
+const struct engine *engine_find(const struct strv *writable, struct error *err)
+{
+	static struct engine found;
+	struct strv reasons = { 0 };
+
+	if (host()->uid == 0) {
+		error_refuse(err, REFUSAL_CONFINEMENT_UNAVAILABLE,
+			     "container: root's files cannot be lent to an unprivileged user in a "
+			     "container; run cordon as an ordinary user");
+		return NULL;
+	}
+	for (size_t i = 0; !found.program && i < COUNT(programs); i++) {
+		struct engine engine = { .program = custody_find(programs[i].name, writable),
+					 .env = safe_environment(writable) };
+
+		if (!engine.program)
+			strv_push(&reasons, mem_printf("%s is not on PATH", programs[i].name));
+		else if (try_program(&engine, programs[i].host, err) == 0)
+			found = engine;
+		else if (err->refusal != REFUSAL_NONE)
+			return NULL;
+		else
+			strv_push(&reasons, mem_dup(err->text));
+	}
+	if (found.program)
+		return &found;
+	error_refuse(err, REFUSAL_CONFINEMENT_UNAVAILABLE,
+		     "container: no engine answers (%s); install podman, or choose another "
+		     "--confinement",
+		     strv_join(&reasons, ". "));
+	return NULL;
+}
+
+int engine_check_name(const char *name, struct error *err)
+{
+	const size_t length = strspn(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
+					   "0123456789._-/:@");
+
+	if (!length || length > NAME_LIMIT || name[length] || strchr("._-/:@", *name))
+		return error_usage(err, "'%.200s' is not an image's name; write NAME[:TAG]", name);
+	return 0;
+}
+
+int engine_image(const struct engine *engine, const char *name, struct image *image,
+		 struct error *err)
+{
+	static struct image last;
+	struct strv arguments = { 0 };
+
+	if (text_equal(name, last.digest)) {
+		*image = last;
+		return 0;
+	}
+	if (engine_check_name(name, err) < 0)
+		return -1;
+	strv_add(&arguments, "image", "inspect", name, NULL);
+	auto_json *answer = ask(engine, &arguments, err);
+	const json_t *about = json_array_get(answer, 0);
+	const char *id = json_text_at(about, "Id");
+	const char *label = json_text_at(
+		json_object_get(json_object_get(about, "Config"), "Labels"), IMAGE_LABEL_DIGEST);
+
+	if (id && text_after(id, "sha256:"))
+		id = text_after(id, "sha256:");
+	if (!id || strspn(id, HEX) != DIGEST_LENGTH || id[DIGEST_LENGTH])
+		return error_refuse(err, REFUSAL_CONFINEMENT_UNAVAILABLE,
+				    "container: %s has no image %s; pull it, or make one with "
+				    "`cordon image build`",
+				    path_name(engine->program), name);
+	*image = last =
+		(struct image){ mem_printf("sha256:%s", id), label ? mem_dup(label) : NULL };
+	return 0;
+}

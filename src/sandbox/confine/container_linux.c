@@ -1,0 +1,296 @@
+/*
+ * `container`: podman or docker makes the boundary, and the image stands in for the system's trees.
+ * The supervisor starts it, outside the keeper's tree, so that the engine's own processes are left
+ * to clear up however the run ends.
+ */
+#include <fcntl.h>
+#include <mntent.h>
+#include <poll.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <termios.h>
+#include <unistd.h>
+
+#include "base/fd.h"
+#include "base/file.h"
+#include "base/host.h"
+#include "base/places.h"
+#include "base/text.h"
+#include "sandbox/confine/confine.h"
+#include "sandbox/confine/container.h"
+#include "sandbox/confine/runtime.h"
+#include "sandbox/kernel/cleanup.h"
+#include "sandbox/confine/entry_protocol.h"
+#include "sandbox/config/custody.h"
+
+enum { DIAL_MS = 20000 };
+
+#define DIRECTORY "containers"
+#define LEASE "container"
+
+static struct container container;
+static struct lease lease;
+static int line = -1;
+static struct termios modes; /* The caller's, which a deputy that is killed leaves raw. */
+static bool modes_known;
+
+static const char *directory_of(const char *id)
+{
+	return mem_printf("%s/" DIRECTORY "/%s", places()->state, id);
+}
+
+static struct strv host_mounts(void)
+{
+	FILE *table = setmntent("/proc/self/mounts", "re");
+	struct strv mounts = { 0 };
+
+	for (const struct mntent *each; table && (each = getmntent(table));)
+		if (path_exists(each->mnt_dir))
+			strv_push_once(&mounts, mem_dup(each->mnt_dir));
+	if (table)
+		endmntent(table);
+	return mounts;
+}
+
+static void overlay(struct plan *plan, const char *path, const char *text)
+{
+	if (!plan_rule_for(plan, path))
+		list_push(&plan->overlays, (struct text_file){ path, text });
+}
+
+/* The plan's overlays were made from the host's files, which the image does not have. */
+static void choose_overlays(struct plan *plan)
+{
+	const struct identity *who = &plan->identity;
+
+	plan->overlays = (struct text_files){ 0 };
+	overlay(plan, "/etc/passwd",
+		mem_printf("%s:x:%u:%u::%s:/bin/sh\nroot:x:0:0::/root:/bin/sh\n", who->name,
+			   who->uid, who->gid, strpbrk(plan->seat, ":\n") ? "/" : plan->seat));
+	overlay(plan, "/etc/group", mem_printf("%s:x:%u:\nroot:x:0:\n", who->name, who->gid));
+	overlay(plan, "/etc/hosts", "127.0.0.1 localhost\n::1 localhost\n");
+	if (plan->boundary.rung == RUNG_NETNS)
+		overlay(plan, "/etc/resolv.conf", "nameserver 127.0.0.1\n");
+}
+
+static void list_gaps(struct plan *plan)
+{
+	if (plan->boundary.rung != RUNG_NETNS)
+		strv_push(&plan->gaps, "the host's abstract sockets are in reach");
+	if (plan->links.count)
+		strv_push(&plan->gaps, "links that lead to granted paths are not in the container; "
+				       "use the real paths there");
+	plan_set_env(plan, "PWD", plan->workdir, "working directory");
+}
+
+static int check(const struct plan *plan, struct error *err)
+{
+	/* An engine passes paths on as JSON, where these would become other paths. */
+	list_foreach(rule, &plan->rules)
+		if (!text_equal(text_utf8(rule->path, strlen(rule->path)), rule->path) ||
+		    strchr(rule->path, '\r'))
+			return error_refuse(
+				err, REFUSAL_RULE_UNENFORCEABLE,
+				"an engine cannot mount %s, whose name is not UTF-8 text; "
+				"rename it, or choose another --confinement",
+				rule->path);
+	if (!plan->image)
+		return error_refuse(err, REFUSAL_CONFINEMENT_UNAVAILABLE,
+				    "container: no image was named; pass --image");
+	if (plan->port_fence)
+		return error_refuse(err, REFUSAL_EGRESS_WALL_UNAVAILABLE,
+				    "a container that shares the host's network cannot be held to "
+				    "one port; use --egress wall");
+	return 0;
+}
+
+static int take_limits(struct plan *plan, const struct engine *engine, struct error *err)
+{
+	if (plan->limits.memory && !engine->memory)
+		return error_refuse(
+			err, REFUSAL_RULE_UNENFORCEABLE,
+			"--max-memory needs the memory controller, which %s lacks here; "
+			"drop the limit",
+			path_name(engine->program));
+	plan->limits.processes =
+		plan->limits.processes ? plan->limits.processes : CONTAINER_PROCESSES;
+	plan->limits.means = "engine";
+	return 0;
+}
+
+static int prepare(struct plan *plan, struct error *err)
+{
+	const struct strv writable = launcher_writable(plan);
+	const struct engine *engine = check(plan, err) < 0 ? NULL : engine_find(&writable, err);
+	struct image image;
+
+	if (!engine || custody_check(engine->program, "the container engine", &writable, err) < 0 ||
+	    engine_image(engine, plan->image, &image, err) < 0 ||
+	    take_limits(plan, engine, err) < 0 || launcher_drop_links(plan, err) < 0)
+		return -1;
+	plan->image = image.digest;
+	choose_overlays(plan);
+	list_gaps(plan);
+	container = (struct container){ engine, directory_of(plan->id),
+					places_helper(ENTRY_PROGRAM), host_mounts() };
+	const struct strv arguments = container_arguments(plan, &container);
+
+	strv_push(&plan->prefix, engine->program);
+	strv_extend(&plan->prefix, &arguments);
+	return 0;
+}
+
+/* Returns whether the container and its directory are gone. */
+static bool take_down(const char *id)
+{
+	struct strv arguments = { 0 };
+	struct error ignored;
+
+	strv_add(&arguments, "rm", "--force", NULL);
+	if (container.engine->kind == ENGINE_PODMAN)
+		strv_add(&arguments, "--ignore", "--time=0", NULL);
+	strv_push(&arguments, container_name(id));
+	return engine_call(container.engine, &arguments, ENGINE_PATIENCE_MS, &ignored) &&
+	       file_remove_tree(directory_of(id), &ignored) == 0;
+}
+
+/* A container removes itself, unless its cordon died before it was started. */
+static void sweep(void)
+{
+	const struct leases abandoned = lease_abandoned();
+
+	list_foreach(each, &abandoned)
+		lease_end(each, text_ends(each->path, "." LEASE) && text_is_name(each->text) &&
+					take_down(each->text));
+}
+
+static int make(const char *path, bool directory, struct error *err)
+{
+	if (directory)
+		return file_make_directories(path, err);
+	return file_make_directories(path_parent(path), err) < 0
+		       ? -1
+		       : file_replace(path, "", 0, 0, err);
+}
+
+/* A cover is read-only, so it must already hold a mount point for what is granted beneath it. */
+static int make_covers(const struct plan *plan, struct error *err)
+{
+	list_foreach(rule, &plan->rules) {
+		const struct rule *above = plan_rule_above(plan, rule->path);
+
+		if (rule->access == ACCESS_HIDE &&
+		    make(container_cover(&container, plan, rule), S_ISDIR(rule->mode), err) < 0)
+			return -1;
+		if (above && above->access == ACCESS_HIDE &&
+		    make(mem_printf("%s%s", container_cover(&container, plan, above),
+				    rule->path + strlen(above->path)),
+			 S_ISDIR(rule->mode), err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int make_files(const struct plan *plan, const char *shared, struct error *err)
+{
+	if (file_make_directories(shared, err) < 0 ||
+	    file_replace(path_join(shared, path_name(HOST_RUN_FILE)), plan->id, strlen(plan->id),
+			 0444, err) < 0)
+		return -1;
+	for (size_t i = 0; i < plan->overlays.count; i++)
+		if (file_replace(container_overlay(&container, i), plan->overlays.at[i].text,
+				 strlen(plan->overlays.at[i].text), 0644, err) < 0)
+			return -1;
+	return make_covers(plan, err);
+}
+
+/* Through the directory's descriptor, since a socket's path holds only 107 bytes. */
+static int listen_in(int directory, struct error *err)
+{
+	auto_close int listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	struct sockaddr_un address = { AF_UNIX };
+
+	(void)snprintf(address.sun_path, sizeof(address.sun_path),
+		       "/proc/self/fd/%d/" CONTAINER_SOCKET, directory);
+	if (bind(listener, (struct sockaddr *)&address, sizeof(address)) < 0 ||
+	    listen(listener, 1) < 0)
+		return error_sys(err, "bind", "the container's socket");
+	return fd_take(&listener);
+}
+
+static int start(const struct plan *plan, const char *shared, struct error *err)
+{
+	const struct strv arguments = { plan->prefix.at + 1, plan->prefix.count - 1 };
+	auto_close int directory = open(shared, O_PATH | O_CLOEXEC);
+	auto_close int listener = listen_in(directory, err);
+
+	if (listener < 0 || !engine_call(container.engine, &arguments, ENGINE_PATIENCE_MS, err))
+		return -1;
+	if (poll(&(struct pollfd){ listener, POLLIN, 0 }, 1, DIAL_MS) <= 0)
+		return error_set(err,
+				 "the container did not call back; its engine must run on this "
+				 "machine's own kernel");
+	line = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
+	unlinkat(directory, CONTAINER_SOCKET, 0);
+	return line < 0 ? error_sys(err, "accept", NULL) : 0;
+}
+
+static bool owns_terminal(void)
+{
+	return isatty(STDOUT_FILENO) && tcgetpgrp(STDIN_FILENO) == getpgrp();
+}
+
+static int open_container(const struct plan *plan, struct error *err)
+{
+	const char *shared = path_join(container.directory, CONTAINER_SHARED);
+
+	modes_known = owns_terminal() && tcgetattr(STDIN_FILENO, &modes) == 0;
+	sweep();
+	if (lease_take(plan->id, LEASE, plan->id, &lease, err) < 0)
+		return -1;
+	return make_files(plan, shared, err) < 0 ? places_unwritable(err)
+						 : start(plan, shared, err);
+}
+
+static void close_line(void)
+{
+	fd_close(&line);
+}
+
+static int current_line(void)
+{
+	return line;
+}
+
+static int enter(const struct plan *plan, struct error *err)
+{
+	return launcher_brief(plan, line, err);
+}
+
+static void release(const struct plan *plan)
+{
+	if (modes_known && owns_terminal())
+		tcsetattr(STDIN_FILENO, TCSANOW, &modes);
+	if (lease.path)
+		lease_end(&lease, take_down(plan->id));
+}
+
+static const char *engine_version(const struct strv *writable)
+{
+	struct error ignored = { 0 };
+	const struct engine *engine = engine_find(writable, &ignored);
+
+	return engine ? engine->version : NULL;
+}
+
+const struct confinement_ops container_ops = {
+	.prepare = prepare,
+	.open = open_container,
+	.close = close_line,
+	.enter = enter,
+	.release = release,
+	.line = current_line,
+	.engine = engine_version,
+};

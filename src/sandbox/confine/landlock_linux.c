@@ -1,0 +1,99 @@
+/*
+ * `landlock`: the kernel's file rules, which need no namespace. Where the host has namespaces the
+ * command gets the view too, which gives what Landlock cannot: a private /tmp, and restrictions
+ * beneath a writable path. Either way a vendor's sandbox cannot mount.
+ */
+#include <sys/stat.h>
+
+#include "base/host.h"
+#include "sandbox/confine/confine.h"
+#include "sandbox/kernel/seccomp.h"
+#include "sandbox/kernel/isolate.h"
+#include "sandbox/kernel/landlock_abi.h"
+#include "sandbox/kernel/landlock_rules.h"
+#include "sandbox/kernel/steps.h"
+#include "sandbox/kernel/rootfs.h"
+
+/* What is open without a view, up to the ABI that closes it. `cordon probe` measures these. */
+static const struct {
+	int closed_by;
+	const char *text;
+} gaps[] = {
+	{ 0, "modes, owners and times can be changed outside the grant" },
+	{ 0, "/tmp is not writable (TMPDIR is), and /dev/shm and /dev/pts are the host's" },
+	{ 0, "your System V shared memory and queues are in reach" },
+	{ 0, "if the keeper process is killed, the tree can outlive the run" },
+	{ LANDLOCK_ABI_REFER, "links and renames across directories fail with EXDEV" },
+	{ LANDLOCK_ABI_TRUNCATE, "files outside the grant can be truncated" },
+	{ LANDLOCK_ABI_SCOPE, "your other processes can be signalled" },
+	{ LANDLOCK_ABI_UNIX, "the host's pathname sockets are in reach" },
+};
+
+static int check_rules(struct plan *plan, struct error *err)
+{
+	list_foreach(rule, &plan->rules) {
+		const struct rule *above = plan_rule_above(plan, rule->path);
+
+		/* A pin serves a restriction beneath it, which speaks for itself. */
+		if (rule->access < ACCESS_PIN ||
+		    (rule->access == ACCESS_PIN && !S_ISLNK(rule->mode)))
+			continue;
+		if (rule_is_writable(above) &&
+		    confine_cannot(
+			    plan, rule,
+			    "Landlock cannot take back part of a writable path, and this host has "
+			    "no mount namespace; grant less, or move it out",
+			    err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int prepare(struct plan *plan, struct error *err)
+{
+	const int abi = host()->landlock_abi;
+
+	if (abi < 1)
+		return error_refuse(
+			err, REFUSAL_CONFINEMENT_UNAVAILABLE,
+			"this kernel offers no Landlock; it needs Linux 5.13 with landlock "
+			"in its lsm= list, or use --confinement namespaces");
+	if (plan_has_view(plan))
+		return ruleset_check_network(plan, err);
+	if (host()->root)
+		return error_refuse(
+			err, REFUSAL_CONFINEMENT_UNAVAILABLE,
+			"without user and mount namespaces, root's command would keep uid 0 "
+			"and read root's files; run cordon as an ordinary user");
+	for (size_t i = 0; i < COUNT(gaps); i++)
+		if (!gaps[i].closed_by || abi < gaps[i].closed_by)
+			strv_push(&plan->gaps, gaps[i].text);
+	return check_rules(plan, err) < 0 ? -1 : ruleset_check_network(plan, err);
+}
+
+static int enclose(const struct plan *plan, struct error *err)
+{
+	return plan_has_view(plan) ? view_build(plan, err) : 0;
+}
+
+static int enter(const struct plan *plan, struct error *err)
+{
+	static const struct step steps[] = {
+		{ "privileges", isolate_drop_privileges }, /* The next two need no_new_privs. */
+		{ "landlock", ruleset_apply },
+		{ "seccomp", filter_apply },
+		{ 0 },
+	};
+
+	return steps_run(steps, plan, err);
+}
+
+const struct confinement_ops landlock_ops = {
+	.prepare = prepare,
+	.open = view_open,
+	.close = view_close,
+	.enclose = enclose,
+	.enter = enter,
+	.questions = filter_questions,
+	.answer = filter_answer,
+};

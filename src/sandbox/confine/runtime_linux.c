@@ -1,0 +1,122 @@
+#include "sandbox/confine/runtime.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/buf.h"
+#include "base/fd.h"
+#include "base/text.h"
+#include "sandbox/confine/confine.h"
+#include "sandbox/kernel/seccomp.h"
+#include "sandbox/kernel/limits.h"
+#include "sandbox/confine/entry_protocol.h"
+
+static int questions = -1;
+
+struct strv launcher_writable(const struct plan *plan)
+{
+	struct strv writable = { 0 };
+
+	list_foreach(rule, &plan->rules)
+		if (rule->access == ACCESS_WRITE)
+			strv_push(&writable, rule->path);
+	return writable;
+}
+
+int launcher_drop_links(struct plan *plan, struct error *err)
+{
+	struct rules kept = { 0 };
+
+	list_foreach(rule, &plan->rules) {
+		if (!S_ISLNK(rule->mode))
+			list_push(&kept, *rule);
+		else if (confine_cannot(
+				 plan, rule,
+				 "it is a link, which only --confinement namespaces can hold "
+				 "in place; name what it leads to",
+				 err) < 0)
+			return -1;
+	}
+	plan->rules = kept;
+	return 0;
+}
+
+bool launcher_makes(const struct plan *plan, const char *path)
+{
+	const struct rule *above = plan_rule_above(plan, path);
+
+	return !above || above->access == ACCESS_HIDE;
+}
+
+int launcher_file(const void *bytes, size_t length, struct error *err)
+{
+	auto_close int fd = memfd_create("cordon", MFD_CLOEXEC);
+
+	if (fd < 0 || fd_write_all(fd, bytes, length) < 0 || lseek(fd, 0, SEEK_SET) < 0)
+		return error_sys(err, "memfd_create", NULL);
+	return fd_take(&fd);
+}
+
+static void add_word(struct buf *words, enum entry_word word, const char *text)
+{
+	buf_printf(words, "%c", word);
+	buf_add(words, text, strlen(text) + 1);
+}
+
+static struct buf brief_words(const struct plan *plan)
+{
+	struct buf words = { 0 };
+
+	if (plan->boundary.confinement == CONFINEMENT_CONTAINER)
+		add_word(&words, WORD_APART, "");
+	if (plan->identity.stand_in)
+		add_word(&words, WORD_QUESTIONS, "");
+	/* The entry is counted too, and is not the user's. */
+	if (text_equal(plan->limits.means, LIMITS_BY_RLIMIT))
+		add_word(&words, WORD_PROCESSES,
+			 mem_printf("%" PRId64, plan->limits.processes + 1));
+	list_foreach(rule, &plan->rules)
+		if (rule->access != ACCESS_HIDE && !text_equal(rule->origin, "system"))
+			add_word(&words, WORD_MOUNT,
+				 mem_printf("%ju%s", (uintmax_t)rule->inode, rule->path));
+	add_word(&words, WORD_DIRECTORY, plan->workdir);
+	add_word(&words, WORD_PROGRAM, plan->program);
+	strv_foreach(argument, &plan->argv)
+		add_word(&words, WORD_ARGUMENT, argument);
+	strv_foreach(variable, &plan->env)
+		add_word(&words, WORD_VARIABLE, variable);
+	return words;
+}
+
+int launcher_brief(const struct plan *plan, int line, struct error *err)
+{
+	const struct buf words = brief_words(plan);
+	auto_close int words_file = launcher_file(words.data, words.length, err);
+	auto_close int filter_file = launcher_file("", 0, err);
+	struct entry_message message = { ENTRY_BRIEF };
+	struct fd_list fds = { { words_file, filter_file }, 2 };
+
+	if (words_file < 0 || filter_file < 0 || filter_export(plan, filter_file, err) < 0)
+		return -1;
+	fd_send(line, &message, sizeof(message), &fds); /* An entry that left may have said why. */
+	if (fd_receive(line, &message, sizeof(message), &fds) != 1)
+		return error_set(err, ENTRY_PROGRAM " did not start");
+	if (message.kind == ENTRY_READY) {
+		questions = fds.count ? *fds.at : -1;
+		return 0;
+	}
+	errno = message.value;
+	if (errno == ESTALE)
+		return error_set(err, "%.255s was replaced during the launch; try again",
+				 message.text);
+	return error_sys(err, ENTRY_PROGRAM, mem_printf("%.255s", message.text));
+}
+
+int launcher_questions(void)
+{
+	return questions;
+}

@@ -1,0 +1,8 @@
+egress_sources = files(
+  'door.c',
+  'door_listeners.c',
+  'door_resolver.c',
+  'door_stats.c',
+  'rung.c',
+  'rung_nftables.c',
+)

@@ -1,0 +1,157 @@
+#include "sandbox/egress/rung.h"
+
+#include "base/host.h"
+#include "base/text.h"
+#include "sandbox/kernel/cgroup.h"
+#include "sandbox/egress/rung_nftables.h"
+
+struct rung_kind {
+	const char *platform;
+	bool has_door;
+	int (*check)(const struct boundary *boundary, struct error *err);
+	/* NULL where the confinement makes the wall. */
+	int (*raise)(const struct plan *plan, pid_t keeper, struct error *err);
+};
+
+/* These two make a network namespace themselves. */
+static bool has_launcher(const struct boundary *boundary)
+{
+	return boundary->confinement == CONFINEMENT_BUBBLEWRAP ||
+	       boundary->confinement == CONFINEMENT_CONTAINER;
+}
+
+static int check_netns(const struct boundary *boundary, struct error *err)
+{
+	if (boundary->isolation == ISOLATION_NONE && !has_launcher(boundary))
+		return error_set(err, "it needs a user namespace, and this boundary has none");
+	return 0;
+}
+
+static int check_descendant(const struct boundary *boundary, struct error *err)
+{
+	if (boundary->confinement == CONFINEMENT_CONTAINER)
+		return error_set(err, "it does not reach into a container; use --rung netns");
+	return 0;
+}
+
+static int check_cgroup(const struct boundary *boundary, struct error *err)
+{
+	static const struct limits none;
+	struct cgroup cgroup;
+
+	if (check_descendant(boundary, err) < 0 || firewall_check(err) < 0)
+		return -1;
+	return cgroup_find("", &none, &cgroup, err);
+}
+
+static int check_uid(const struct boundary *boundary, struct error *err)
+{
+	if (boundary->confinement == CONFINEMENT_NONE)
+		return error_set(err, "an unconfined command has no uid of its own; choose a "
+				      "--confinement");
+	return check_descendant(boundary, err) < 0 ? -1 : firewall_check(err);
+}
+
+static int check_seatbelt(const struct boundary *boundary, struct error *err)
+{
+	if (boundary->confinement != CONFINEMENT_SEATBELT &&
+	    boundary->confinement != CONFINEMENT_NONE)
+		return error_set(err, "it needs --confinement seatbelt");
+	return 0;
+}
+
+static const struct rung_kind kinds[] = {
+	[RUNG_NETNS] = { "linux", true, check_netns, NULL },
+	[RUNG_CGROUP_V2] = { "linux", true, check_cgroup, firewall_raise_for_cgroup },
+	[RUNG_SEPARATE_UID] = { "linux", true, check_uid, firewall_raise_for_uid },
+	[RUNG_SECCOMP] = { "linux", false, check_descendant, NULL },
+	[RUNG_SEATBELT] = { "macos", true, check_seatbelt, NULL },
+	[RUNG_NONE] = { NULL, true, NULL, NULL },
+};
+
+bool rung_has_door(enum rung rung)
+{
+	return kinds[rung].has_door;
+}
+
+bool rung_uses_firewall(enum rung rung)
+{
+	return kinds[rung].raise;
+}
+
+static int unavailable(enum rung rung, struct error *err)
+{
+	error_prefix(err, "the %s rung", rung_names[rung]);
+	return error_as(err, REFUSAL_EGRESS_WALL_UNAVAILABLE);
+}
+
+int rung_check(const struct boundary *boundary, struct error *err)
+{
+	const struct rung_kind *kind = &kinds[boundary->rung];
+
+	if (boundary->rung == RUNG_NONE)
+		return 0;
+	if (!text_equal(kind->platform, host()->platform))
+		error_set(err, "it exists on %s alone", kind->platform);
+	else if (kind->check(boundary, err) == 0)
+		return 0;
+	return unavailable(boundary->rung, err);
+}
+
+static int check_plan(const struct plan *plan, struct error *err)
+{
+	const enum rung rung = plan->boundary.rung;
+
+	if (!rung_has_door(rung) &&
+	    (plan->allow_net.count || plan->host_ports.count || plan->publish.count))
+		return error_set(err, "it allows no IP socket, so it has no door; choose another "
+				      "--rung, or accept an uncut network with --egress door-only");
+	if (rung_uses_firewall(rung) && plan->publish.count)
+		return error_set(err, "it stops a server's replies, so --publish cannot work; use "
+				      "--rung netns");
+	if (rung == RUNG_SEPARATE_UID && !plan->identity.stand_in)
+		return error_set(err, "this run has no uid of its own; use another --rung");
+	return 0;
+}
+
+int rung_prepare(struct plan *plan, struct error *err)
+{
+	if (rung_check(&plan->boundary, err) < 0)
+		return -1;
+	if (check_plan(plan, err) < 0)
+		return unavailable(plan->boundary.rung, err);
+	if ((rung_uses_firewall(plan->boundary.rung) || plan->boundary.rung == RUNG_NETNS) &&
+	    host()->root && !plan->identity.stand_in)
+		strv_push(&plan->gaps, "the command runs as root, so it can lift the wall");
+	return 0;
+}
+
+int rung_raise(const struct plan *plan, pid_t keeper, struct error *err)
+{
+	const enum rung rung = plan->boundary.rung;
+
+	return kinds[rung].raise && kinds[rung].raise(plan, keeper, err) < 0
+		       ? unavailable(rung, err)
+		       : 0;
+}
+
+void rung_lower(const struct plan *plan)
+{
+	if (!rung_uses_firewall(plan->boundary.rung))
+		return;
+	cgroup_leave();
+	firewall_lower();
+}
+
+void rung_sweep(void)
+{
+	const struct leases abandoned = lease_abandoned();
+
+	list_foreach(lease, &abandoned) {
+		if (text_ends(lease->path, "." CGROUP_LEASE))
+			lease_end(lease, cgroup_remove(lease->text));
+		else
+			lease_end(lease, text_ends(lease->path, "." FIREWALL_LEASE) &&
+						 firewall_remove(lease->text));
+	}
+}

@@ -1,0 +1,181 @@
+#include "sandbox/egress/rung_nftables.h"
+
+#include <ctype.h>
+#include <stdint.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "base/host.h"
+#include "base/process.h"
+#include "base/text.h"
+#include "sandbox/kernel/cgroup.h"
+#include "sandbox/config/custody.h"
+
+enum { NFT_WAIT_MS = 10000, NFT_OUTPUT_LIMIT = 65536, HIDDEN_LEVELS = 16 };
+/* A lease's lines. The occupant is a uid, or a cgroup's path. */
+enum { LINE_ID, LINE_NETWORK, LINE_OCCUPANT, LINE_COUNT };
+
+#define FIRST_CGROUP_NAMESPACE "4026531835"
+
+/* A process supervises one run at a time. `nft` is found once, outside that run's grant. */
+static struct lease held;
+static const char *held_nft;
+
+static const char *find_nft(const struct strv *writable, struct error *err)
+{
+	const char *nft = custody_find("nft", writable);
+
+	if (!nft)
+		error_set(err, "nft is not on PATH; install nftables");
+	return nft;
+}
+
+/* A sweep has no plan, and PATH may name a directory that some run could write. */
+static const char *system_nft(void)
+{
+	return path_search("nft", "/usr/sbin:/sbin:/usr/bin:/run/current-system/sw/bin", "/");
+}
+
+int firewall_check(struct error *err)
+{
+	if (!host()->root)
+		return error_set(err, "it changes the firewall, which takes root; run as root");
+	return find_nft(NULL, err) ? 0 : -1;
+}
+
+/* nft applies a script as one transaction. */
+static int run_nft(const char *nft, const struct buf *script, struct error *err)
+{
+	static const struct strv no_variables;
+	struct capture capture = { .env = &no_variables,
+				   .limit = NFT_OUTPUT_LIMIT,
+				   .timeout_ms = NFT_WAIT_MS };
+	struct strv argv = { 0 };
+
+	strv_add(&argv, nft, buf_text(script), NULL);
+	if (process_capture(&argv, &capture, err) < 0)
+		return -1;
+	const char *said = buf_text(&capture.errors);
+
+	return capture.status ? error_set(err, "nft: %.*s", (int)strcspn(said, "\n"), said) : 0;
+}
+
+static const char *namespace_of(const char *kind)
+{
+	struct stat status;
+
+	if (stat(mem_printf("/proc/self/ns/%s", kind), &status) < 0)
+		return "unknown";
+	return mem_printf("%ju", (uintmax_t)status.st_ino);
+}
+
+static void allow_ports(struct buf *script, const struct ports *ports)
+{
+	list_foreach(port, ports)
+		buf_printf(script, "ip daddr 127.0.0.1 tcp dport %u accept; ", *port);
+}
+
+/* `matches` picks out the run's packets. Nothing else on the machine meets a verdict of ours. */
+static int raise_table(const struct plan *plan, const struct strv *matches, const char *occupant,
+		       struct error *err)
+{
+	struct strv writable = { 0 };
+	struct buf script = { 0 };
+
+	list_foreach(rule, &plan->rules)
+		if (rule->access == ACCESS_WRITE)
+			strv_push(&writable, rule->path);
+	buf_printf(&script, "table inet cordon_%s { chain wall { ", plan->id);
+	allow_ports(&script, &plan->door_ports);
+	allow_ports(&script, &plan->host_ports);
+	/* A reset, so that connect() fails at once. A dropped datagram gives EPERM. */
+	buf_puts(&script, "meta l4proto tcp reject with tcp reset; drop; }; "
+			  "chain output { type filter hook output priority filter; ");
+	strv_foreach(match, matches)
+		buf_printf(&script, "%s jump wall; ", match);
+	buf_puts(&script, "}; }");
+	const char *text = mem_printf("%s\n%s\n%s", plan->id, namespace_of("net"), occupant);
+
+	held_nft = find_nft(&writable, err);
+	if (!held_nft || lease_take(plan->id, FIREWALL_LEASE, text, &held, err) < 0)
+		return -1;
+	if (run_nft(held_nft, &script, err) == 0)
+		return 0;
+	lease_end(&held, true);
+	return error_advise(err, "this rung needs CAP_NET_ADMIN, and nf_tables in the kernel");
+}
+
+int firewall_raise_for_uid(const struct plan *plan, pid_t keeper, struct error *err)
+{
+	const char *uid = mem_printf("%u", plan->identity.stand_in);
+	struct strv matches = { 0 };
+
+	(void)keeper;
+	strv_push(&matches, mem_printf("meta skuid %s", uid));
+	return raise_table(plan, &matches, uid, err);
+}
+
+int firewall_raise_for_cgroup(const struct plan *plan, pid_t keeper, struct error *err)
+{
+	/* A cgroup namespace hides the true depth, and a rule at the wrong one matches nothing. */
+	const size_t hidden =
+		text_equal(namespace_of("cgroup"), FIRST_CGROUP_NAMESPACE) ? 0 : HIDDEN_LEVELS;
+	struct strv matches = { 0 };
+	struct cgroup cgroup;
+
+	if (cgroup_enter(plan, keeper, &cgroup, err) < 0)
+		return -1;
+	if (strpbrk(cgroup.path, "\"\n"))
+		return error_set(err, "nft cannot name %s; start cordon in another cgroup",
+				 cgroup.path);
+	for (size_t level = cgroup.level; level <= cgroup.level + hidden; level++)
+		strv_push(&matches, mem_printf("socket cgroupv2 level %zu \"%s\"", level,
+					       text_after(cgroup.path, CGROUP_BASE "/")));
+	return raise_table(plan, &matches, cgroup.path, err);
+}
+
+static bool uid_is_running(const char *uid)
+{
+	const struct strv names = file_list("/proc");
+	const char *owner = mem_printf("\nUid:\t%s\t", uid);
+
+	strv_foreach(name, &names) {
+		const char *status = isdigit((unsigned char)*name)
+					     ? file_text(mem_printf("/proc/%s/status", name))
+					     : NULL;
+
+		if (status && strstr(status, owner) &&
+		    !(strstr(status, "\nState:\tZ") && strstr(status, "\nThreads:\t1\n")))
+			return true;
+	}
+	return false;
+}
+
+static bool remove_table(const char *nft, const char *text)
+{
+	const struct strv lines = strv_split(text, '\n');
+	struct buf script = { 0 };
+	struct error ignored;
+
+	if (lines.count != LINE_COUNT || !text_is_name(lines.at[LINE_ID]))
+		return true;
+	const char *id = lines.at[LINE_ID], *occupant = lines.at[LINE_OCCUPANT];
+
+	if (!nft || !text_equal(lines.at[LINE_NETWORK], namespace_of("net")) ||
+	    (*occupant == '/' ? !cgroup_remove(occupant) : uid_is_running(occupant)))
+		return false;
+	/* Adding it first makes a table that is already gone no failure. */
+	buf_printf(&script, "add table inet cordon_%s; delete table inet cordon_%s", id, id);
+	return run_nft(nft, &script, &ignored) == 0;
+}
+
+bool firewall_remove(const char *text)
+{
+	return remove_table(system_nft(), text);
+}
+
+void firewall_lower(void)
+{
+	if (held.path)
+		lease_end(&held, remove_table(held_nft, held.text));
+}

@@ -1,0 +1,5 @@
+#include "sandbox/journal/ending.h"
+
+#include <stddef.h>
+
+const char *const ending_names[] = { "cut", "exited", "signalled", "deadline", NULL };

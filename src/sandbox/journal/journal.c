@@ -1,0 +1,160 @@
+#include "sandbox/journal/journal.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/file.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/fd.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "base/places.h"
+#include "base/text.h"
+
+#define SUFFIX ".jsonl"
+
+enum { PRUNE_EVERY_SECONDS = 3600, DAY_SECONDS = 86400 };
+
+struct journal {
+	int fd; /* Locked for as long as the run's supervisor lives. */
+	const char *path;
+};
+
+static const char *journal_path(const char *id)
+{
+	return mem_printf("%s/runs/%s" SUFFIX, places()->state, id);
+}
+
+/* No fsync: a line outlives cordon's death, which is the case that matters, if not the machine's.
+ */
+int journal_append(struct journal *journal, const char *event, json_t *fields, struct error *err)
+{
+	auto_json *owned = fields;
+
+	if (!journal)
+		return 0;
+	const void *mark = mem_mark();
+	auto_json *entry = json_pack("{ssss}", "event", event, "at", clock_now());
+
+	json_object_update_missing(entry, owned);
+	const char *line = mem_printf("%s\n", json_line(entry));
+	const int result = fd_write_all(journal->fd, line, strlen(line));
+
+	if (result < 0)
+		error_sys(err, "write", journal->path);
+	mem_release(mark);
+	return result < 0 ? places_unwritable(err) : 0;
+}
+
+struct journal *journal_create(const char *id, json_t *start, struct error *err)
+{
+	struct journal *journal = mem_alloc(sizeof(*journal));
+	auto_json *fields = json_pack("{siss}", "format", JOURNAL_FORMAT, "id", id);
+
+	json_object_update_new(fields, start);
+	if (!places_state("runs", err))
+		return NULL;
+	journal->path = journal_path(id);
+	journal->fd = open(journal->path, O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0600);
+	if (journal->fd < 0) {
+		error_sys(err, "open", journal->path);
+		places_unwritable(err);
+		return NULL;
+	}
+	flock(journal->fd, LOCK_EX);
+	if (journal_append(journal, "start", json_incref(fields), err) == 0)
+		return journal;
+	unlink(journal->path);
+	journal_close(journal);
+	return NULL;
+}
+
+void journal_close(struct journal *journal)
+{
+	if (journal)
+		fd_close(&journal->fd);
+}
+
+struct strv journal_list(void)
+{
+	const struct strv names = file_list(path_join(places()->state, "runs"));
+	struct strv ids = { 0 };
+
+	strv_foreach(name, &names)
+		if (text_ends(name, SUFFIX))
+			strv_push(&ids, mem_ndup(name, strlen(name) - strlen(SUFFIX)));
+	return ids;
+}
+
+static bool is_running(const char *path)
+{
+	auto_close int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+
+	return fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) < 0 && errno == EWOULDBLOCK;
+}
+
+static void fold(json_t *run, json_t *entry)
+{
+	const char *event = json_text_at(entry, "event");
+	const bool start = text_equal(event, "start");
+
+	if (!start && !text_equal(event, "end")) {
+		json_array_append(json_object_get(run, "events"), entry);
+		return;
+	}
+	json_object_set(run, start ? "started_at" : "ended_at", json_object_get(entry, "at"));
+	json_object_del(entry, "at");
+	json_object_del(entry, "event");
+	json_object_update(run, entry);
+}
+
+json_t *journal_read(const char *id, struct error *err)
+{
+	const char *path = journal_path(text_is_name(id) ? id : "-");
+	const bool running = is_running(path); /* First: a run writes its end before it unlocks. */
+	struct buf text = { 0 };
+
+	if (file_read(path, JOURNAL_SIZE_LIMIT, &text, err) < 0)
+		return NULL;
+	auto_json *run =
+		json_pack("{sssss[]}", "id", id, "ending", running ? "running" : "cut", "events");
+	const struct strv lines = strv_split(buf_text(&text), '\n');
+
+	/* A line that a crash cut short is passed over. */
+	strv_foreach(line, &lines) {
+		auto_json *entry = json_loads(line, 0, NULL);
+
+		if (json_is_object(entry))
+			fold(run, entry);
+	}
+	if (json_integer_value(json_object_get(run, "format")) <= JOURNAL_FORMAT)
+		return json_incref(run);
+	error_set(err, "%s has a newer format than %d; upgrade cordon to read it", path,
+		  JOURNAL_FORMAT);
+	return NULL;
+}
+
+void journal_prune(void)
+{
+	const char *stamp = path_join(places()->state, "runs/.pruned");
+	const time_t now = time(NULL);
+	struct stat status;
+	struct error ignored;
+
+	if (stat(stamp, &status) == 0 && now - status.st_mtime < PRUNE_EVERY_SECONDS)
+		return;
+	file_replace(stamp, "", 0, 0600, &ignored);
+	const struct strv ids = journal_list();
+
+	for (size_t i = 0; i < ids.count; i++) {
+		const char *path = journal_path(ids.at[i]);
+		const bool old = stat(path, &status) == 0 &&
+				 now - status.st_mtime > (time_t)JOURNAL_KEEP_DAYS * DAY_SECONDS;
+
+		if ((old || ids.count - i > JOURNAL_KEEP_COUNT) && !is_running(path))
+			unlink(path);
+	}
+}

@@ -1,0 +1,4 @@
+journal_sources = files(
+  'ending.c',
+  'journal.c',
+)

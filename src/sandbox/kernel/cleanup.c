@@ -1,0 +1,66 @@
+#include "sandbox/kernel/cleanup.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "base/fd.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "base/places.h"
+
+#define DIRECTORY "leases"
+
+int lease_take(const char *id, const char *kind, const char *text, struct lease *lease,
+	       struct error *err)
+{
+	const char *directory = places_state(DIRECTORY, err);
+
+	if (!directory)
+		return -1;
+	const char *path = mem_printf("%s/%s.%s", directory, id, kind);
+	auto_close int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+
+	/* Locked before it is written: a sweep passes over an empty file. */
+	if (fd < 0 || flock(fd, LOCK_EX) < 0 || fd_write_all(fd, text, strlen(text)) < 0) {
+		error_sys(err, "write", path);
+		if (fd >= 0)
+			unlink(path);
+		return places_unwritable(err);
+	}
+	*lease = (struct lease){ path, text, fd_take(&fd) };
+	return 0;
+}
+
+void lease_end(struct lease *lease, bool undone)
+{
+	if (!lease->path)
+		return;
+	if (undone)
+		unlink(lease->path);
+	fd_close(&lease->lock);
+	lease->path = NULL;
+}
+
+struct leases lease_abandoned(void)
+{
+	const char *directory = path_join(places()->state, DIRECTORY);
+	const struct strv names = file_list(directory);
+	struct leases found = { 0 };
+
+	strv_foreach(name, &names) {
+		const char *path = path_join(directory, name);
+		auto_close int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+		struct stat status;
+
+		if (fd < 0 || fstat(fd, &status) < 0 || status.st_uid != geteuid() ||
+		    !status.st_size || flock(fd, LOCK_EX | LOCK_NB) < 0)
+			continue;
+		const char *text = file_text(path);
+
+		if (text)
+			list_push(&found, (struct lease){ path, text, fd_take(&fd) });
+	}
+	return found;
+}

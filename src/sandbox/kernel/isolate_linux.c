@@ -1,0 +1,222 @@
+#include "sandbox/kernel/isolate.h"
+
+#include <errno.h>
+#include <grp.h>
+#include <linux/capability.h>
+#include <linux/sockios.h>
+#include <net/if.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/fd.h"
+#include "base/file.h"
+#include "base/host.h"
+#include "base/process.h"
+#include "sandbox/kernel/clone_vm.h"
+
+/* Uid 0 can make the other namespaces as it is, and unconfined it should stay itself. */
+static bool has_user_namespace(const struct plan *plan)
+{
+	return plan->boundary.isolation != ISOLATION_NONE &&
+	       (plan->boundary.confinement != CONFINEMENT_NONE || host()->uid != 0);
+}
+
+static bool has_network(const struct plan *plan)
+{
+	return plan->boundary.rung == RUNG_NETNS && !boundary_launcher_has_network(&plan->boundary);
+}
+
+pid_t isolate_fork(const struct plan *plan, struct error *err)
+{
+	const int flags = (has_user_namespace(plan) ? CLONE_NEWUSER : 0) |
+			  (plan->boundary.isolation == ISOLATION_FULL ? CLONE_NEWPID : 0);
+	/* With no stack of its own, clone() returns twice, as fork() does. */
+	const pid_t pid = flags ? (pid_t)syscall(SYS_clone, flags | SIGCHLD, 0, 0, 0, 0) : fork();
+
+	return pid < 0 ? error_sys(err, flags ? "clone" : "fork", NULL) : pid;
+}
+
+static int write_maps(const char *process, const struct identity *who, uid_t uid, gid_t gid,
+		      struct error *err)
+{
+	if (file_put(path_join(process, "uid_map"), mem_printf("%u %u 1", who->uid, uid), err) < 0)
+		return -1;
+	return file_put(path_join(process, "gid_map"), mem_printf("%u %u 1", who->gid, gid), err);
+}
+
+int isolate_admit(const struct plan *plan, pid_t keeper, struct error *err)
+{
+	const struct identity *who = &plan->identity;
+
+	if (write_maps(mem_printf("/proc/%d", keeper), who, who->stand_in, who->stand_in, err) < 0)
+		return error_advise(err,
+				    "root's command needs an unused uid; where none is mapped, run "
+				    "cordon as an ordinary user");
+	return 0;
+}
+
+/* The namespace maps no uid 0, so the keeper's capabilities survive the change. */
+static int assume_identity(const struct plan *plan, struct error *err)
+{
+	const struct identity *who = &plan->identity;
+
+	if (!who->stand_in) {
+		if (file_put("/proc/self/setgroups", "deny", err) < 0)
+			return -1;
+		return write_maps("/proc/self", who, host()->uid, host()->gid, err);
+	}
+	if (setgroups(0, NULL) < 0)
+		return error_sys(err, "setgroups", NULL);
+	if (setresgid(who->gid, who->gid, who->gid) < 0)
+		return error_sys(err, "setresgid", NULL);
+	return setresuid(who->uid, who->uid, who->uid) < 0 ? error_sys(err, "setresuid", NULL) : 0;
+}
+
+/* The run's network namespace, which a helper makes while the keeper builds the view. */
+static struct network {
+	pid_t helper;
+	int socket; /* In that namespace, once loopback is up. */
+	const char *call;
+	int errnum;
+} network;
+
+UNSANITIZED static void make_network(void *argument)
+{
+	static struct ifreq request = { .ifr_name = "lo",
+					.ifr_flags = IFF_UP | IFF_LOOPBACK | IFF_RUNNING };
+	struct network *made = argument;
+	long fd = -1;
+
+	if (syscall(SYS_unshare, CLONE_NEWNET) < 0)
+		made->call = "unshare";
+	else if ((fd = syscall(SYS_socket, AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0)) < 0)
+		made->call = "socket";
+	else if (syscall(SYS_ioctl, fd, SIOCSIFFLAGS, &request) < 0)
+		made->call = "ioctl";
+	else
+		made->socket = (int)fd;
+	made->errnum = errno;
+}
+
+/* The network takes longest, so it starts first. */
+int isolate_begin(const struct plan *plan, struct error *err)
+{
+	network = (struct network){ .socket = -1, .call = "clone" };
+	if (has_network(plan) && (network.helper = sprint_start(make_network, &network, 0)) < 0)
+		return error_sys(err, "clone", NULL);
+	if (plan->boundary.isolation == ISOLATION_FULL && unshare(CLONE_NEWNS | CLONE_NEWIPC) < 0)
+		return error_sys(err, "unshare", NULL);
+	return 0;
+}
+
+int isolate_settle(const struct plan *plan, struct error *err)
+{
+	if (has_user_namespace(plan) && assume_identity(plan, err) < 0)
+		return -1;
+	/*
+	 * Process 1 takes the tree with it, so it may simply be killed; this comes after the change
+	 * of uid, which clears it. Any other keeper must outlive the supervisor, to end the tree
+	 * itself.
+	 */
+	const bool first = plan->boundary.isolation == ISOLATION_FULL;
+
+	if ((first ? prctl(PR_SET_PDEATHSIG, SIGKILL) : prctl(PR_SET_CHILD_SUBREAPER, 1)) < 0)
+		return error_sys(err, "prctl", NULL);
+	return 0;
+}
+
+int isolate_join_network(const struct plan *plan, struct error *err)
+{
+	if (!has_network(plan))
+		return 0;
+	process_wait(network.helper);
+	auto_close int inside = network.socket;
+
+	errno = network.errnum;
+	if (inside < 0)
+		return error_sys(err, network.call, "for a network namespace with loopback");
+	auto_close int name = ioctl(inside, SIOCGSKNS);
+
+	if (name < 0)
+		return error_sys(err, "ioctl", "for the network namespace");
+	return setns(name, CLONE_NEWNET) < 0 ? error_sys(err, "setns", NULL) : 0;
+}
+
+/* Its memory is a copy of the supervisor's, with the caller's whole environment in it. */
+int isolate_shield(const struct plan *plan, struct error *err)
+{
+	(void)plan;
+	return prctl(PR_SET_DUMPABLE, 0) < 0 ? error_sys(err, "prctl", NULL) : 0;
+}
+
+struct family {
+	struct kin {
+		pid_t pid, parent;
+	} * at;
+	size_t count;
+};
+
+static void signal_children(const struct family *all, pid_t parent, int signal, size_t depth)
+{
+	list_foreach(kin, all) {
+		if (kin->parent != parent || depth > all->count)
+			continue;
+		kill(kin->pid, signal);
+		signal_children(all, kin->pid, signal, depth + 1);
+	}
+}
+
+void isolate_signal_tree(const struct plan *plan, int signal)
+{
+	if (plan->boundary.isolation == ISOLATION_FULL && getpid() == 1) {
+		kill(-1, signal);
+		return;
+	}
+	const void *mark = mem_mark();
+	const struct strv names = file_list("/proc");
+	struct family all = { 0 };
+
+	strv_foreach(name, &names) {
+		const pid_t pid = (pid_t)strtol(name, NULL, 10);
+
+		if (pid > 0)
+			list_push(&all, (struct kin){ pid, process_parent(pid) });
+	}
+	signal_children(&all, getpid(), signal, 0);
+	mem_release(mark);
+}
+
+/* Every orphan comes to the keeper. */
+bool isolate_has_strays(const struct plan *plan)
+{
+	(void)plan;
+	return false;
+}
+
+int isolate_forbid_new_privileges(struct error *err)
+{
+	return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 ? error_sys(err, "prctl", NULL) : 0;
+}
+
+int isolate_drop_privileges(const struct plan *plan, struct error *err)
+{
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = { 0 };
+
+	/* The bounding set cannot matter under no_new_privs, but root's command should show none.
+	 */
+	for (int each = 0; plan->identity.stand_in && prctl(PR_CAPBSET_DROP, each) == 0; each++)
+		continue;
+	if (plan->identity.stand_in && errno != EINVAL) /* Past the last capability. */
+		return error_sys(err, "prctl", NULL);
+	if (syscall(SYS_capset, &header, none) < 0)
+		return error_sys(err, "capset", NULL);
+	return isolate_forbid_new_privileges(err);
+}

@@ -1,0 +1,112 @@
+/* A Mac has no namespaces, and gives every orphan to launchd: the keeper has to look for its own.
+ */
+#include "sandbox/kernel/isolate.h"
+
+#include <libproc.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "base/process.h"
+#include "base/sandbox_macos.h"
+#include "sandbox/kernel/seatbelt_profile.h"
+
+enum { DEPTH_LIMIT = 256, NEWCOMER_LIMIT = 256 };
+
+struct pids {
+	pid_t *at;
+	size_t count;
+};
+
+pid_t isolate_fork(const struct plan *plan, struct error *err)
+{
+	if (plan->boundary.isolation != ISOLATION_NONE)
+		return error_set(err, "macOS has no namespaces");
+	const pid_t pid = fork();
+
+	return pid < 0 ? error_sys(err, "fork", NULL) : pid;
+}
+
+int isolate_admit(const struct plan *plan, pid_t keeper, struct error *err)
+{
+	(void)plan, (void)keeper;
+	return error_set(err, "macOS cannot give root's command a uid of its own");
+}
+
+/* There are no namespaces to make. */
+int isolate_begin(const struct plan *plan, struct error *err)
+{
+	(void)plan, (void)err;
+	return 0;
+}
+
+/* The keeper stays who it is. */
+int isolate_settle(const struct plan *plan, struct error *err)
+{
+	(void)plan, (void)err;
+	return 0;
+}
+
+/* There is only the host's. */
+int isolate_join_network(const struct plan *plan, struct error *err)
+{
+	(void)plan, (void)err;
+	return 0;
+}
+
+/* The keeper is outside the profile, which lets the command inspect nothing that is. */
+int isolate_shield(const struct plan *plan, struct error *err)
+{
+	(void)plan, (void)err;
+	return 0;
+}
+
+static int denies(pid_t pid, const char *service)
+{
+	return sandbox_check(pid, "mach-lookup",
+			     SANDBOX_FILTER_GLOBAL_NAME | SANDBOX_CHECK_NO_REPORT, service);
+}
+
+/* A process can leave its group and lose its parent, but it cannot shed its profile. */
+static bool is_ours(const struct plan *plan, pid_t pid)
+{
+	const pid_t keeper = getpid();
+	pid_t above = process_parent(pid);
+
+	/* A zombie, or a process that is not ours to signal, would be waited for in vain. */
+	if (pid == keeper || !above || kill(pid, 0) < 0)
+		return false;
+	for (int depth = 0; above > 1 && above != keeper && depth < DEPTH_LIMIT; depth++)
+		above = process_parent(above);
+	return above == keeper || getpgid(pid) == keeper ||
+	       (denies(pid, seatbelt_mark(plan, false)) == 1 &&
+		denies(pid, seatbelt_mark(plan, true)) == 0);
+}
+
+/* All are found before any is signalled, since a parent's death hides its children. */
+static size_t signal_all(const struct plan *plan, int signal)
+{
+	const void *mark = mem_mark();
+	const int known = proc_listallpids(NULL, 0);
+	const size_t size = ((size_t)(known > 0 ? known : 0) + NEWCOMER_LIMIT) * sizeof(pid_t);
+	pid_t *all = mem_alloc(size);
+	const int count = proc_listallpids(all, (int)size);
+	struct pids ours = { 0 };
+
+	for (int i = 0; i < count; i++)
+		if (all[i] > 1 && is_ours(plan, all[i]))
+			list_push(&ours, all[i]);
+	list_foreach(pid, &ours)
+		kill(*pid, signal);
+	mem_release(mark);
+	return ours.count;
+}
+
+void isolate_signal_tree(const struct plan *plan, int signal)
+{
+	signal_all(plan, signal);
+}
+
+bool isolate_has_strays(const struct plan *plan)
+{
+	return signal_all(plan, 0) > 0;
+}

@@ -1,0 +1,175 @@
+#include "sandbox/kernel/landlock_rules.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/fd.h"
+#include "base/file.h"
+#include "base/host.h"
+#include "sandbox/kernel/landlock_abi.h"
+
+enum { DEVICE = LANDLOCK_READ | LANDLOCK_WRITE_FILE | LANDLOCK_TRUNCATE | LANDLOCK_IOCTL_DEV };
+
+struct fixture {
+	const char *path;
+	uint64_t rights;
+};
+
+static const struct fixture always[] = {
+	{ "/proc", LANDLOCK_READ },
+	{ "/dev/null", DEVICE },
+	{ "/dev/zero", DEVICE },
+	{ "/dev/full", DEVICE },
+	{ "/dev/random", DEVICE },
+	{ "/dev/urandom", DEVICE },
+	{ "/dev/tty", DEVICE },
+	{ "/dev/ptmx", DEVICE },
+	{ "/dev/pts", DEVICE },
+	{ "/dev/shm", LANDLOCK_EVERYTHING },
+	{ 0 },
+};
+
+/* All that a view holds is meant to be read, and these directories are the run's own. */
+static const struct fixture in_view[] = {
+	{ "/", LANDLOCK_READ },
+	{ "/tmp", LANDLOCK_EVERYTHING },
+	{ "/var/tmp", LANDLOCK_EVERYTHING },
+	{ 0 },
+};
+
+static bool shares_network(const struct plan *plan)
+{
+	return plan->boundary.rung != RUNG_NETNS;
+}
+
+int ruleset_check_network(struct plan *plan, struct error *err)
+{
+	const int abi = host()->landlock_abi;
+
+	if (plan->port_fence && abi < LANDLOCK_ABI_TCP)
+		return error_refuse(
+			err, REFUSAL_EGRESS_WALL_UNAVAILABLE,
+			"with no network namespace, keeping a measured turn off the network "
+			"needs Landlock's TCP rules; enable user namespaces, or use Linux 6.7");
+	if (shares_network(plan) && abi < LANDLOCK_ABI_SCOPE)
+		strv_push(&plan->gaps, "the host's abstract sockets are in reach");
+	return 0;
+}
+
+static int begin(const struct plan *plan, struct landlock *ruleset, struct landlock_handled wanted,
+		 struct error *err)
+{
+	/* Only when needed: a domain with no file right makes links fail in one nested inside it.
+	 */
+	if (shares_network(plan) && plan->boundary.confinement != CONFINEMENT_NONE)
+		wanted.scopes |= LANDLOCK_SCOPE_ABSTRACT;
+	if (plan->port_fence)
+		wanted.network = LANDLOCK_CONNECT_TCP;
+	if (landlock_begin(ruleset, host()->landlock_abi, wanted, err) < 0)
+		return -1;
+	list_foreach(port, &plan->host_ports)
+		if (landlock_allow_port(ruleset, *port, err) < 0)
+			return -1;
+	return 0;
+}
+
+int ruleset_apply_network(const struct plan *plan, struct error *err)
+{
+	struct landlock ruleset;
+
+	if (begin(plan, &ruleset, (struct landlock_handled){ 0 }, err) < 0)
+		return -1;
+	return landlock_commit(&ruleset, err);
+}
+
+/*
+ * Rules only add, so a readable tree with something hidden in it is granted piece by piece. The
+ * directories on the way to what is hidden cannot be listed.
+ */
+static int allow_around(const struct plan *plan, const struct landlock *ruleset, const char *path,
+			struct error *err)
+{
+	auto_close int fd = open(path, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+	bool split = false;
+
+	list_foreach(rule, &plan->rules) {
+		if (rule->access != ACCESS_HIDE || !path_within(rule->path, path))
+			continue;
+		if (strcmp(rule->path, path) == 0)
+			return 0;
+		split = true;
+	}
+	if (!split)
+		return fd >= 0 && landlock_allow_fd(ruleset, fd, LANDLOCK_READ) < 0
+			       ? error_sys(err, "landlock_add_rule", path)
+			       : 0;
+	const struct strv names = file_list(path);
+
+	strv_foreach(name, &names)
+		if (allow_around(plan, ruleset, path_join(path, name), err) < 0)
+			return -1;
+	return 0;
+}
+
+static int allow_rule(const struct plan *plan, const struct landlock *ruleset,
+		      const struct rule *rule, struct error *err)
+{
+	/* A socket that is granted by name is granted to be used. */
+	const bool usable = rule->access == ACCESS_WRITE ||
+			    (rule->access == ACCESS_READ && S_ISSOCK(rule->mode));
+
+	if (!usable)
+		return rule->access != ACCESS_HIDE && !plan_has_view(plan)
+			       ? allow_around(plan, ruleset, rule->path, err)
+			       : 0;
+	auto_close int fd = open(rule->path, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+	struct stat status;
+
+	if (fd < 0 || fstat(fd, &status) < 0)
+		return error_sys(err, "open", rule->path);
+	if (rule->inode && status.st_ino != rule->inode)
+		return error_set(err, "%s was replaced during the launch; try again", rule->path);
+	if (landlock_allow_fd(ruleset, fd, LANDLOCK_EVERYTHING) < 0)
+		return error_sys(err, "landlock_add_rule", rule->path);
+	return 0;
+}
+
+/* So that /dev/stdout can be opened again, for no more than it is open for. A pipe needs no rule.
+ */
+static void allow_standard_streams(const struct landlock *ruleset)
+{
+	for (int fd = 0; fd <= STDERR_FILENO; fd++) {
+		const int mode = fcntl(fd, F_GETFL) & O_ACCMODE;
+
+		landlock_allow_fd(
+			ruleset, fd,
+			LANDLOCK_IOCTL_DEV | (mode == O_WRONLY ? 0U : LANDLOCK_READ_FILE) |
+				(mode == O_RDONLY ? 0U : LANDLOCK_WRITE_FILE | LANDLOCK_TRUNCATE));
+	}
+}
+
+static int allow_fixtures(const struct landlock *ruleset, const struct fixture *fixture,
+			  struct error *err)
+{
+	for (; fixture->path; fixture++)
+		if (landlock_allow_path(ruleset, fixture->path, fixture->rights, err) < 0)
+			return -1;
+	return 0;
+}
+
+int ruleset_apply(const struct plan *plan, struct error *err)
+{
+	const struct landlock_handled wanted = { LANDLOCK_EVERYTHING, 0, LANDLOCK_SCOPE_SIGNALS };
+	struct landlock ruleset;
+
+	if (begin(plan, &ruleset, wanted, err) < 0 || allow_fixtures(&ruleset, always, err) < 0)
+		return -1;
+	if (plan_has_view(plan) && allow_fixtures(&ruleset, in_view, err) < 0)
+		return -1;
+	list_foreach(rule, &plan->rules)
+		if (allow_rule(plan, &ruleset, rule, err) < 0)
+			return -1;
+	allow_standard_streams(&ruleset);
+	return landlock_commit(&ruleset, err);
+}

@@ -1,0 +1,123 @@
+#include "sandbox/kernel/mount.h"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <sys/mount.h>
+#include <unistd.h>
+
+#include "base/fd.h"
+#include "base/file.h"
+#include "base/process.h"
+#include "sandbox/kernel/clone_vm.h"
+
+/* A user namespace that serves only as a table of ids. */
+struct mapping {
+	uid_t uid, stand_in;
+	gid_t gid;
+	int fd;
+};
+
+/* The owner becomes the stand-in. The other ids stay, or their files could not even be renamed. */
+static const char *id_table(unsigned int owner, unsigned int stand_in)
+{
+	const char *below = owner ? mem_printf("0 0 %u\n", owner) : "";
+	const char *above = owner + 1 < stand_in ? mem_printf("%u %u %u\n", owner + 1, owner + 1,
+							      stand_in - owner - 1)
+						 : "";
+
+	return mem_printf("%s%u %u 1\n%s", owner < stand_in ? below : "", owner, stand_in, above);
+}
+
+/* A process keeps its user namespace until it is reaped, so the holder has nothing to do. */
+static int open_mapping(const struct mapping *wanted, struct error *err)
+{
+	const pid_t holder = sprint_start(NULL, NULL, CLONE_NEWUSER);
+	const char *process = mem_printf("/proc/%d", holder);
+	int fd = holder < 0 ? error_sys(err, "clone", NULL) : -1;
+
+	if (holder > 0 &&
+	    file_put(path_join(process, "uid_map"), id_table(wanted->uid, wanted->stand_in), err) ==
+		    0 &&
+	    file_put(path_join(process, "gid_map"), id_table(wanted->gid, wanted->stand_in), err) ==
+		    0) {
+		fd = open(path_join(process, "ns/user"), O_RDONLY | O_CLOEXEC);
+		if (fd < 0)
+			error_sys(err, "open", path_join(process, "ns/user"));
+	}
+	if (holder > 0)
+		process_wait(holder);
+	return fd;
+}
+
+/* Most plans have one owner, so the last table is kept. */
+static int mapping_for(const struct rule *rule, uid_t stand_in, struct error *err)
+{
+	static struct mapping last = { .fd = -1 };
+
+	if (last.fd < 0 || last.uid != rule->uid || last.gid != rule->gid ||
+	    last.stand_in != stand_in) {
+		fd_close(&last.fd);
+		last = (struct mapping){ .uid = rule->uid, .gid = rule->gid, .stand_in = stand_in };
+		last.fd = open_mapping(&last, err);
+	}
+	return last.fd;
+}
+
+/* Private, or what is mounted on the copy would appear on the host too. */
+static int copy(const char *path, uint64_t attributes, int mapping, struct error *err)
+{
+	struct mount_attr change = {
+		.attr_set = attributes | MOUNT_ATTR_NOSUID | (mapping < 0 ? 0 : MOUNT_ATTR_IDMAP),
+		.propagation = MS_PRIVATE,
+		.userns_fd = mapping < 0 ? 0U : (unsigned int)mapping,
+	};
+	auto_close int tree =
+		open_tree(AT_FDCWD, path,
+			  OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_RECURSIVE | AT_SYMLINK_NOFOLLOW);
+
+	if (tree < 0)
+		return error_sys(err, "open_tree", path);
+	if (mount_setattr(tree, "", AT_EMPTY_PATH | AT_RECURSIVE, &change, sizeof(change)) == 0)
+		return fd_take(&tree);
+	error_sys(err, "mount_setattr", path);
+	if (mapping >= 0)
+		error_advise(err,
+			     "root needs a file system with idmapped mounts there; use another, or "
+			     "run cordon as an ordinary user");
+	return -1;
+}
+
+int tree_copy(const char *path, uint64_t attributes, struct error *err)
+{
+	return copy(path, attributes, -1, err);
+}
+
+int tree_copy_rule(const struct rule *rule, uid_t stand_in, struct error *err)
+{
+	const uint64_t attributes = (rule_is_writable(rule) ? 0 : MOUNT_ATTR_RDONLY) |
+				    (path_within(rule->path, "/dev") ? 0 : MOUNT_ATTR_NODEV);
+	const int mapping = stand_in ? mapping_for(rule, stand_in, err) : -1;
+	struct stat status;
+
+	if (stand_in && mapping < 0)
+		return -1;
+	auto_close int tree = copy(rule->path, attributes, mapping, err);
+
+	if (tree < 0)
+		return -1;
+	if (fstat(tree, &status) < 0)
+		return error_sys(err, "fstat", rule->path);
+	/* Another run's agent could swap a link in between the plan and here. */
+	if (status.st_ino != rule->inode || (status.st_mode & S_IFMT) != (rule->mode & S_IFMT))
+		return error_set(err, "%s was replaced during the launch; try again", rule->path);
+	return fd_take(&tree);
+}
+
+int tree_attach(int *tree, const char *path, struct error *err)
+{
+	auto_close int taken = fd_take(tree);
+
+	if (move_mount(taken, "", AT_FDCWD, path, MOVE_MOUNT_F_EMPTY_PATH) < 0)
+		return error_sys(err, "move_mount", path);
+	return 0;
+}

@@ -1,0 +1,198 @@
+#include "sandbox/kernel/seccomp.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/openat2.h>
+#include <seccomp.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
+
+/* Newer than some libseccomp's tables. Since Linux 5.1 a new call has one number everywhere. */
+enum { CALL_FCHMODAT2 = 452, CALL_SETXATTRAT = 463 };
+
+/* The kernel reads 32 bits of these arguments, so comparing all 64 would be a way round. */
+#define LOW_BITS(argument, value) SCMP_CMP(argument, SCMP_CMP_MASKED_EQ, 0xffffffffU, value)
+#define HAS_BITS(argument, bits) SCMP_CMP(argument, SCMP_CMP_MASKED_EQ, bits, bits)
+
+/* Kernel surface that no build needs, and state that namespaces do not separate. */
+static const int denied[] = {
+	SCMP_SYS(add_key),	     SCMP_SYS(keyctl),
+	SCMP_SYS(request_key),	     SCMP_SYS(bpf),
+	SCMP_SYS(perf_event_open),   SCMP_SYS(userfaultfd),
+	SCMP_SYS(open_by_handle_at), SCMP_SYS(syslog),
+	SCMP_SYS(kexec_load),	     SCMP_SYS(kexec_file_load),
+	SCMP_SYS(init_module),	     SCMP_SYS(finit_module),
+	SCMP_SYS(delete_module),
+};
+
+/* Each call that sets a mode: which argument that is, and which holds open(2)'s flags, if any. */
+static const struct {
+	int call;
+	unsigned int mode, flags;
+} mode_setters[] = {
+	{ SCMP_SYS(chmod), 1, 0 },   { SCMP_SYS(fchmod), 1, 0 }, { SCMP_SYS(fchmodat), 2, 0 },
+	{ CALL_FCHMODAT2, 2, 0 },    { SCMP_SYS(creat), 1, 0 },	 { SCMP_SYS(mknod), 1, 0 },
+	{ SCMP_SYS(mknodat), 2, 0 }, { SCMP_SYS(open), 2, 1 },	 { SCMP_SYS(openat), 3, 2 },
+};
+
+static const int attribute_setters[] = {
+	SCMP_SYS(setxattr),
+	SCMP_SYS(lsetxattr),
+	SCMP_SYS(fsetxattr),
+	CALL_SETXATTRAT,
+};
+
+struct filter {
+	scmp_filter_ctx context;
+	int result; /* The first failure, as a negative errno. */
+};
+
+static int listener = -1;
+
+static void deny_when(struct filter *filter, int call, unsigned int errnum, unsigned int count,
+		      const struct scmp_arg_cmp *tests)
+{
+	if (filter->result == 0)
+		filter->result = seccomp_rule_add_array(filter->context, SCMP_ACT_ERRNO(errnum),
+							call, count, tests);
+}
+
+static void deny(struct filter *filter, int call, unsigned int errnum)
+{
+	deny_when(filter, call, errnum, 0, NULL);
+}
+
+static void deny_common(struct filter *filter)
+{
+	for (size_t i = 0; i < COUNT(denied); i++)
+		deny(filter, denied[i], EPERM);
+	/* Typing into the terminal that the caller's shell reads next. */
+	deny_when(filter, SCMP_SYS(ioctl), EPERM, 1, &LOW_BITS(1, TIOCSTI));
+	deny_when(filter, SCMP_SYS(ioctl), EPERM, 1, &LOW_BITS(1, TIOCLINUX));
+}
+
+/* The seccomp rung leaves unix and netlink sockets. Any wall must stop vsock, which has no netns.
+ */
+static void deny_sockets(struct filter *filter, enum rung rung)
+{
+	if (rung != RUNG_SECCOMP) {
+		deny_when(filter, SCMP_SYS(socket), EPERM, 1, &LOW_BITS(0, AF_VSOCK));
+		return;
+	}
+	deny_when(filter, SCMP_SYS(socket), EPERM, 1, &SCMP_A0(SCMP_CMP_GT, AF_NETLINK));
+	for (scmp_datum_t family = AF_UNIX + 1; family < AF_NETLINK; family++)
+		deny_when(filter, SCMP_SYS(socket), EPERM, 1, &SCMP_A0(SCMP_CMP_EQ, family));
+}
+
+/*
+ * What root's stand-in makes belongs on the host to the workspace's owner, who may be root. So it
+ * gets no way to set a setuid or setgid bit, or a file capability. A filter cannot read an
+ * attribute's name, so those calls go whole, with an error that programs expect. Nor can it read
+ * openat2()'s mode, and bubblewrap needs that call: see filter_answer().
+ */
+static void deny_privileged_files(struct filter *filter)
+{
+	static const scmp_datum_t bits[] = { S_ISUID, S_ISGID };
+	static const scmp_datum_t creating[] = { O_CREAT, O_TMPFILE & ~O_DIRECTORY };
+
+	for (size_t i = 0; i < COUNT(mode_setters); i++) {
+		const unsigned int flags = mode_setters[i].flags;
+
+		for (size_t each = 0; each < (flags ? 4U : 2U); each++) {
+			const struct scmp_arg_cmp tests[] = {
+				HAS_BITS(mode_setters[i].mode, bits[each % 2]),
+				HAS_BITS(flags, creating[each / 2]),
+			};
+
+			deny_when(filter, mode_setters[i].call, EPERM, flags ? 2 : 1, tests);
+		}
+	}
+	for (size_t i = 0; i < COUNT(attribute_setters); i++)
+		deny(filter, attribute_setters[i], EOPNOTSUPP);
+	if (filter->result == 0)
+		filter->result =
+			seccomp_rule_add(filter->context, SCMP_ACT_NOTIFY, SCMP_SYS(openat2), 0);
+}
+
+/* A call made through another architecture's table, such as a 32-bit one, kills the process. */
+static struct filter compose(const struct plan *plan)
+{
+	struct filter filter = { seccomp_init(SCMP_ACT_ALLOW), -ENOMEM };
+
+	if (!filter.context)
+		return filter;
+	filter.result =
+		seccomp_attr_set(filter.context, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS);
+	if (filter.result == 0)
+		filter.result = seccomp_attr_set(filter.context, SCMP_FLTATR_API_SYSRAWRC, 1);
+	if (filter.result == 0) /* Set already, by a step of its own. */
+		filter.result = seccomp_attr_set(filter.context, SCMP_FLTATR_CTL_NNP, 0);
+	if (filter.result == 0) /* A tree, which the kernel takes in faster than a list. */
+		filter.result = seccomp_attr_set(filter.context, SCMP_FLTATR_CTL_OPTIMIZE, 2);
+	/* io_uring makes calls that no filter sees. Programs fall back on ENOSYS. */
+	deny(&filter, SCMP_SYS(io_uring_setup), ENOSYS);
+	deny_sockets(&filter, plan->boundary.rung);
+	if (plan->boundary.confinement != CONFINEMENT_NONE)
+		deny_common(&filter);
+	if (plan->identity.stand_in)
+		deny_privileged_files(&filter);
+	return filter;
+}
+
+static int finish(const struct filter *filter, struct error *err)
+{
+	seccomp_release(filter->context);
+	errno = -filter->result;
+	return filter->result < 0 ? error_sys(err, "seccomp", NULL) : 0;
+}
+
+int filter_apply(const struct plan *plan, struct error *err)
+{
+	struct filter filter = compose(plan);
+
+	if (filter.result == 0)
+		filter.result = seccomp_load(filter.context);
+	if (filter.result == 0 && plan->identity.stand_in)
+		listener = seccomp_notify_fd(filter.context);
+	return finish(&filter, err);
+}
+
+int filter_export(const struct plan *plan, int fd, struct error *err)
+{
+	struct filter filter = compose(plan);
+
+	if (filter.result == 0)
+		filter.result = seccomp_export_bpf(filter.context, fd);
+	return finish(&filter, err);
+}
+
+int filter_questions(void)
+{
+	return listener;
+}
+
+/*
+ * Another thread can change the mode after it is read here. All that this wins is an empty file:
+ * the kernel clears both bits when a file is written to or grows.
+ */
+void filter_answer(int questions)
+{
+	struct seccomp_notif question = { 0 };
+	struct open_how how;
+
+	if (ioctl(questions, SECCOMP_IOCTL_NOTIF_RECV, &question) < 0)
+		return;
+	const struct iovec ours = { &how, sizeof(how) };
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr): an address in the other process. */
+	const struct iovec theirs = { (void *)(uintptr_t)question.data.args[2], sizeof(how) };
+	const bool read =
+		process_vm_readv((pid_t)question.pid, &ours, 1, &theirs, 1, 0) == sizeof(how);
+	struct seccomp_notif_resp answer = { .id = question.id, .error = read ? -EPERM : -EFAULT };
+
+	if (read && !(how.mode & (S_ISUID | S_ISGID)))
+		answer = (struct seccomp_notif_resp){ question.id,
+						      .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE };
+	ioctl(questions, SECCOMP_IOCTL_NOTIF_SEND, &answer);
+}

@@ -1,0 +1,9 @@
+#include "sandbox/kernel/steps.h"
+
+int steps_run(const struct step *steps, const struct plan *plan, struct error *err)
+{
+	for (; steps->name; steps++)
+		if (steps->apply(plan, err) < 0)
+			return error_prefix(err, "%s", steps->name);
+	return 0;
+}

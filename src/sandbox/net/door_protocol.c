@@ -1,0 +1,3 @@
+#include "sandbox/net/door_protocol.h"
+
+const char *const door_role_names[] = { "proxy", "dns", "direct", "publish", NULL };

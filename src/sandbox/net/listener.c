@@ -1,0 +1,36 @@
+#include "sandbox/net/listener.h"
+
+#include <netinet/tcp.h>
+
+#include "base/fd.h"
+
+enum { BACKLOG = 4096 };
+
+int listener_bind(int fd, int type, const struct address *address, uint16_t port)
+{
+	static const int on = 1;
+	auto_close int owned = fd;
+	union address_socket where;
+	const socklen_t length = address_to_socket(address, port, &where);
+	const bool stream = type == SOCK_STREAM;
+
+	if (fd < 0)
+		return -1;
+	/* Accepted sockets inherit TCP_NODELAY. */
+	if (stream && (setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on)) < 0 ||
+		       setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof(on)) < 0))
+		return -1;
+	if (bind(fd, &where.any, length) < 0 || (stream && listen(fd, BACKLOG) < 0))
+		return -1;
+	return fd_take(&owned);
+}
+
+uint16_t listener_port(int fd)
+{
+	union address_socket where = { 0 };
+	socklen_t length = sizeof(where);
+
+	if (getsockname(fd, &where.any, &length) < 0)
+		return 0;
+	return ntohs(where.any.sa_family == AF_INET ? where.v4.sin_port : where.v6.sin6_port);
+}

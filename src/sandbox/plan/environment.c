@@ -1,0 +1,124 @@
+/* The command's environment: built from nothing, so that no secret comes along unasked. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/host.h"
+#include "sandbox/plan/builder.h"
+#include "sandbox/config/options.h"
+
+static const char *const passed[] = {
+	/* The terminal, the language and the user's tools. */
+	"TERM",
+	"COLORTERM",
+	"TERM_PROGRAM",
+	"NO_COLOR",
+	"FORCE_COLOR",
+	"COLUMNS",
+	"LINES",
+	"LANG",
+	"LANGUAGE",
+	"LC_ALL",
+	"LC_COLLATE",
+	"LC_CTYPE",
+	"LC_MESSAGES",
+	"LC_MONETARY",
+	"LC_NUMERIC",
+	"LC_TIME",
+	"TZ",
+	"SHELL",
+	"EDITOR",
+	"VISUAL",
+	"PAGER",
+	"CI",
+	/* Which toolchain PATH means, and whom it trusts. */
+	"PYENV_ROOT",
+	"PYENV_VERSION",
+	"RBENV_ROOT",
+	"RBENV_VERSION",
+	"RUSTUP_TOOLCHAIN",
+	"JAVA_HOME",
+	"GOROOT",
+	"VIRTUAL_ENV",
+	"CONDA_PREFIX",
+	"SSL_CERT_FILE",
+	"SSL_CERT_DIR",
+	"NODE_EXTRA_CA_CERTS",
+	"EMAIL",
+	"GIT_AUTHOR_NAME",
+	"GIT_AUTHOR_EMAIL",
+	"GIT_COMMITTER_NAME",
+	"GIT_COMMITTER_EMAIL",
+	NULL,
+};
+
+/* With no door, the caller's own proxy is the way out. */
+static const char *const proxies[] = {
+	"HTTP_PROXY",  "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "http_proxy",
+	"https_proxy", "all_proxy",   "no_proxy",  NULL,
+};
+
+void plan_set_env(struct plan *plan, const char *name, const char *value, const char *origin)
+{
+	env_set(&plan->env, name, value);
+	list_foreach(known, &plan->env_origins) {
+		if (strcmp(known->text, name) == 0) {
+			known->origin = origin;
+			return;
+		}
+	}
+	list_push(&plan->env_origins, (struct sourced){ name, origin });
+}
+
+bool plan_env_was_asked(const struct plan *plan, const char *name)
+{
+	list_foreach(known, &plan->env_origins)
+		if (strcmp(known->text, name) == 0)
+			return *known->origin == '-' || *known->origin == '/';
+	return false;
+}
+
+/* NAME=VALUE, or NAME for the caller's value if there is one. */
+static void add_entry(struct plan *plan, const char *entry, const char *origin)
+{
+	const char *equals = strchr(entry, '=');
+	const char *value = equals ? equals + 1 : getenv(entry);
+
+	if (value)
+		plan_set_env(plan, mem_ndup(entry, strcspn(entry, "=")), value, origin);
+}
+
+static void add_entries(struct plan *plan, const char *const *entries, const char *origin)
+{
+	for (; entries && *entries; entries++)
+		add_entry(plan, *entries, origin);
+}
+
+int environment_build(struct draft *draft)
+{
+	struct plan *plan = draft->plan;
+
+	plan_set_env(plan, "PATH", "/usr/local/bin:/usr/bin:/bin", "default");
+	add_entry(plan, "PATH", "the caller");
+	if (!draft->request->scratch)
+		add_entries(plan, passed, "the caller");
+	if (!draft->request->scratch && plan->boundary.egress == EGRESS_OPEN)
+		add_entries(plan, proxies, "the caller");
+	plan_set_env(plan, "HOME", plan->seat, "seat");
+	plan_set_env(plan, "USER", plan->identity.name, "identity");
+	plan_set_env(plan, "LOGNAME", plan->identity.name, "identity");
+	plan_set_env(plan, "PWD", plan->workdir, "working directory");
+	plan_set_env(plan, "TMPDIR", plan->temporary ? plan->temporary : "/tmp", "cordon");
+	add_entries(plan, draft->request->adaptation.env.at,
+		    plan->vendor ? plan->vendor : "cordon");
+	settings_foreach(setting, draft->settings, &opt_env) {
+		if (!env_is_entry(setting->text))
+			return error_set(draft->err,
+					 "%s: '%.*s' is not a variable's name; write NAME or "
+					 "NAME=VALUE",
+					 setting->origin, (int)strcspn(setting->text, "="),
+					 setting->text);
+		add_entry(plan, setting->text, setting->origin);
+	}
+	plan_set_env(plan, HOST_RUN_VARIABLE, plan->id, "cordon");
+	return 0;
+}

@@ -1,0 +1,324 @@
+/*
+ * The workspace's git repository: granted so that a commit works, with all that the host's next git
+ * command would execute kept read-only.
+ */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "sandbox/plan/builder.h"
+#include "sandbox/plan/git_config.h"
+#include "sandbox/config/options.h"
+
+#define ORIGIN "git"
+#define GAP "git's hooks, configuration and pointer files can be changed (a change is reported)"
+
+enum { MODULE_DEPTH_LIMIT = 16 };
+
+struct repository {
+	const char *top;    /* The checkout. */
+	const char *gitdir; /* Its own git directory, and the one that it shares with other
+			       checkouts. */
+	const char *common;
+	struct gitconfig config;
+};
+
+/* Where the one-line file `file` leads, from its own directory; NULL if nowhere. */
+static const char *follow(const char *file, const char *prefix)
+{
+	const char *text = file_text(file);
+	const char *target = text ? text_after(text, prefix) : NULL;
+
+	return target && *target ? path_resolve(path_join(path_parent(file), target), NULL) : NULL;
+}
+
+/* The last two tests are for a workspace that merely lies in a directory named "worktrees". */
+static bool is_our_worktree(const struct draft *draft, const char *gitdir, const char *common,
+			    const char *dot_git)
+{
+	return text_equal(follow(path_join(gitdir, "gitdir"), ""), dot_git) &&
+	       text_equal(path_parent(gitdir), path_join(common, "worktrees")) &&
+	       !path_within_any(gitdir, &draft->writable) &&
+	       path_is_directory(path_join(common, "objects"));
+}
+
+static bool is_our_module(const struct draft *draft, const char *gitdir, const char *top)
+{
+	struct gitconfig config;
+
+	return strstr(gitdir, "/modules/") &&
+	       gitconfig_read(gitdir, gitdir, &draft->writable, &config, draft->err) == 0 &&
+	       config.worktree &&
+	       text_equal(path_resolve(path_join(gitdir, config.worktree), NULL), top);
+}
+
+/*
+ * `.git` is the agent's to write, so it proves nothing. What proves that a directory belongs to
+ * this checkout is that it points back. One that is writable anyway needs no proof.
+ */
+static void follow_pointer(struct draft *draft, struct repository *repo, const char *dot_git)
+{
+	const char *gitdir = path_is_directory(dot_git) ? path_resolve(dot_git, NULL)
+							: follow(dot_git, "gitdir: ");
+
+	if (!gitdir)
+		return;
+	const char *shared = follow(path_join(gitdir, "commondir"), "");
+	const char *common = shared ? shared : gitdir;
+
+	if ((path_within_any(gitdir, &draft->writable) &&
+	     path_within_any(common, &draft->writable)) ||
+	    (shared ? is_our_worktree(draft, gitdir, common, dot_git)
+		    : is_our_module(draft, gitdir, repo->top))) {
+		repo->gitdir = gitdir;
+		repo->common = common;
+		return;
+	}
+	strv_push(&draft->plan->notes,
+		  mem_printf("%s names %s, which does not point back, so it is not granted "
+			     "(--write grants it)",
+			     dot_git, common));
+}
+
+/* A repository that holds the whole home, or is another user's, is not this workspace's. */
+static void discover(struct draft *draft, struct repository *repo)
+{
+	struct stat status, workspace;
+
+	if (stat(draft->plan->workdir, &workspace) < 0)
+		return;
+	for (const char *at = draft->plan->workdir;; at = path_parent(at)) {
+		const char *dot_git = path_join(at, ".git");
+		const bool own = at == draft->plan->workdir;
+
+		if (strcmp(at, "/") == 0 || (!own && path_within(draft->home, at)))
+			return;
+		if (lstat(dot_git, &status) < 0 || (!own && status.st_uid != workspace.st_uid))
+			continue;
+		if (S_ISDIR(status.st_mode) && !path_exists(path_join(dot_git, "HEAD")))
+			continue;
+		repo->top = at;
+		if (S_ISDIR(status.st_mode))
+			repo->gitdir = repo->common = dot_git;
+		else
+			follow_pointer(draft, repo, dot_git);
+		return;
+	}
+}
+
+static bool lifted(const struct draft *draft, const char *path)
+{
+	settings_foreach(setting, draft->settings, &opt_write)
+		if (text_equal(path_resolve(setting->text, NULL), path))
+			return true;
+	return false;
+}
+
+/* A missing file cannot be mounted over without making it, so its appearance is undone instead. */
+static void protect(struct draft *draft, const char *path)
+{
+	struct plan *plan = draft->plan;
+	const bool held = !lifted(draft, path);
+
+	if (held && !rules_restrict(draft, ACCESS_PROTECT, path, ORIGIN, GAP))
+		strv_push_once(&plan->forbidden, path);
+	/* A mount over a file is lost if the host replaces that file during the run. */
+	else if (!held || !plan_has_view(plan) || !path_is_directory(path))
+		strv_push_once(&plan->watch, path);
+}
+
+/* A hook is often a link to a script in the checkout. */
+static void protect_hooks(struct draft *draft, const char *directory)
+{
+	const struct strv names = file_list(directory);
+
+	protect(draft, directory);
+	strv_foreach(name, &names)
+		if (!text_ends(name, ".sample") && !lifted(draft, directory))
+			protect(draft, path_join(directory, name));
+}
+
+static void protect_hooks_path(struct draft *draft, const char *top, const char *setting)
+{
+	const char *directory = path_join(top, setting);
+
+	if (*setting && !text_equal(path_resolve(directory, NULL), top))
+		protect_hooks(draft, directory);
+}
+
+static void protect_worktree(struct draft *draft, const char *gitdir,
+			     const struct gitconfig *config)
+{
+	const char *pointer = follow(path_join(gitdir, "gitdir"), "");
+
+	protect(draft, path_join(gitdir, "commondir"));
+	if (pointer) {
+		protect(draft, path_join(gitdir, "gitdir"));
+		protect(draft, pointer);
+	}
+	if (config->worktree_config)
+		protect(draft, path_join(gitdir, "config.worktree"));
+}
+
+/* git prunes a worktree whose pointer it cannot see, and with it that worktree's index. */
+static void show_pointer(struct draft *draft, const char *gitdir)
+{
+	const char *pointer = follow(path_join(gitdir, "gitdir"), "");
+
+	if (pointer && text_equal(path_name(pointer), ".git") &&
+	    text_equal(follow(pointer, "gitdir: "), gitdir))
+		rules_offer(draft, pointer, ORIGIN);
+}
+
+static int protect_modules(struct draft *draft, const char *directory, int depth);
+static int protect_embedded(struct draft *draft, const char *top, int depth);
+
+static int protect_repository(struct draft *draft, const struct repository *repo, int depth)
+{
+	const char *worktrees = path_join(repo->common, "worktrees");
+	const struct strv names = file_list(worktrees);
+
+	if (path_exists(path_join(repo->common, "commondir")))
+		return error_set(
+			draft->err,
+			"%s/commondir points git at other hooks and configuration, and "
+			"git makes no such file: a run that was killed may have left it; remove it "
+			"before you use git here",
+			repo->common);
+	if (repo->top && protect_embedded(draft, repo->top, depth) < 0)
+		return -1;
+	protect(draft, path_join(repo->common, "config"));
+	protect_hooks(draft, path_join(repo->common, "hooks"));
+	if (repo->top && repo->config.hooks_path)
+		protect_hooks_path(draft, repo->top, repo->config.hooks_path);
+	strv_foreach(include, &repo->config.includes)
+		protect(draft, include);
+	protect_worktree(draft, repo->common, &repo->config);
+	strv_foreach(name, &names) {
+		const char *gitdir = path_join(worktrees, name);
+
+		protect_worktree(draft, gitdir, &repo->config);
+		show_pointer(draft, gitdir);
+		if (protect_modules(draft, path_join(gitdir, "modules"), depth + 1) < 0)
+			return -1;
+	}
+	return protect_modules(draft, path_join(repo->common, "modules"), depth + 1);
+}
+
+static int protect_module(struct draft *draft, const char *gitdir, int depth)
+{
+	struct repository module = { .gitdir = gitdir, .common = gitdir };
+
+	if (gitconfig_read(gitdir, gitdir, &draft->writable, &module.config, draft->err) < 0)
+		return -1;
+	if (module.config.worktree)
+		module.top = path_resolve(path_join(gitdir, module.config.worktree), NULL);
+	if (module.top && path_exists(path_join(module.top, ".git")))
+		protect(draft, path_join(module.top, ".git"));
+	return protect_repository(draft, &module, depth);
+}
+
+/*
+ * A submodule that was added from a clone in place keeps its git directory in the checkout. The
+ * list is the agent's to write, which is reported, and all that a line of it can do here is
+ * restrict.
+ */
+static int protect_embedded(struct draft *draft, const char *top, int depth)
+{
+	const char *list = path_join(top, ".gitmodules");
+	const struct strv lines =
+		strv_split(depth < MODULE_DEPTH_LIMIT ? file_text(list) : NULL, '\n');
+
+	strv_push_once(&draft->plan->watch, list);
+	strv_foreach(line, &lines) {
+		const char *name = text_after(line + strspn(line, " \t"), "path = ");
+		struct repository module = { .top = name ? path_resolve(path_join(top, name), NULL)
+							 : NULL };
+
+		if (!module.top || !path_within(path_parent(module.top), top))
+			continue;
+		module.gitdir = module.common = path_join(module.top, ".git");
+		if (path_exists(path_join(module.gitdir, "HEAD")) &&
+		    (gitconfig_read(module.gitdir, module.gitdir, &draft->writable, &module.config,
+				    draft->err) < 0 ||
+		     protect_repository(draft, &module, depth + 1) < 0))
+			return -1;
+		if (draft->plan->rules.count > RULE_LIMIT)
+			break;
+	}
+	return 0;
+}
+
+/* A submodule's name may hold slashes, so its git directory can be at any depth. */
+static int protect_modules(struct draft *draft, const char *directory, int depth)
+{
+	const struct strv names = file_list(directory);
+
+	if (strv_has(&names, "HEAD") && strv_has(&names, "config"))
+		return protect_module(draft, directory, depth);
+	strv_foreach(name, &names) {
+		const char *path = path_join(directory, name);
+		struct stat status;
+
+		if (depth < MODULE_DEPTH_LIMIT && lstat(path, &status) == 0 &&
+		    S_ISDIR(status.st_mode) && protect_modules(draft, path, depth + 1) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+/* The list is the agent's to write, so it grants nothing. */
+static void note_alternates(struct draft *draft, const char *common)
+{
+	const char *objects = path_join(common, "objects");
+	const struct strv lines =
+		strv_split(file_text(path_join(objects, "info/alternates")), '\n');
+
+	strv_foreach(line, &lines) {
+		const char *real = path_resolve(path_join(objects, line), NULL);
+
+		if (real && !plan_rule_for(draft->plan, real)) {
+			strv_push(&draft->plan->notes,
+				  mem_printf("git borrows objects from %s, which is not granted "
+					     "(--read grants it)",
+					     real));
+			return;
+		}
+	}
+}
+
+int git_grant(struct draft *draft)
+{
+	struct plan *plan = draft->plan;
+	struct repository repo = { 0 };
+
+	discover(draft, &repo);
+	if (gitconfig_read(repo.gitdir, repo.common, &draft->writable, &repo.config, draft->err) <
+	    0)
+		return -1;
+	git_carry_identity(draft, &repo.config);
+	/* The run may make a repository here, as `git init` does, and the host would obey that one.
+	 */
+	if (!text_equal(repo.top, plan->workdir))
+		strv_add(&plan->watch, path_join(plan->workdir, ".git/config"),
+			 path_join(plan->workdir, ".git/hooks"), NULL);
+	if (repo.top && !text_equal(repo.gitdir, path_join(repo.top, ".git"))) {
+		const char *pointer = path_join(repo.top, ".git");
+		const bool link = path_is_directory(pointer);
+
+		rules_restrict(draft, link ? ACCESS_PIN : ACCESS_PROTECT, pointer, ORIGIN, GAP);
+		strv_push(&plan->watch, pointer);
+	}
+	if (!repo.gitdir)
+		return 0;
+	/* From a subdirectory, git would take each file that it cannot see as deleted. */
+	if (repo.top != plan->workdir)
+		rules_add_owned(draft, repo.top, ORIGIN);
+	if (draft->read_only)
+		rules_add_owned(draft, repo.common, ORIGIN);
+	else if (strv_has(&draft->writable, plan->workdir))
+		rules_add(draft, ACCESS_WRITE, repo.common, ORIGIN);
+	note_alternates(draft, repo.common);
+	return protect_repository(draft, &repo, 0);
+}

@@ -1,0 +1,51 @@
+/* What a commit needs of the user's git configuration, carried into the run. */
+#include <string.h>
+
+#include "base/buf.h"
+#include "base/digest.h"
+#include "base/host.h"
+#include "base/places.h"
+#include "sandbox/plan/builder.h"
+#include "sandbox/plan/git_config.h"
+
+static void put_setting(struct buf *text, const char *section, const char *key, const char *value)
+{
+	if (!value)
+		return;
+	buf_printf(text, "[%s]\n\t%s = \"", section, key);
+	for (; *value; value++) {
+		if (strchr("\"\\\n", *value))
+			buf_puts(text, "\\");
+		buf_add(text, *value == '\n' ? "n" : value, 1);
+	}
+	buf_puts(text, "\"\n");
+}
+
+/*
+ * The user's name and ignore list go in at the system's level, beneath whatever a repository or the
+ * seat sets. The rest of ~/.gitconfig stays out: it can hold tokens. The file is named by its
+ * contents because runs in different repositories share a vendor's seat.
+ */
+void git_carry_identity(struct draft *draft, const struct gitconfig *config)
+{
+	struct plan *plan = draft->plan;
+	const char *excludes = config->excludes
+				       ? config->excludes
+				       : path_join(path_parent(places()->config), "git/ignore");
+	struct buf text = { 0 };
+
+	put_setting(&text, "user", "name", config->name);
+	put_setting(&text, "user", "email", config->email);
+	if (*excludes == '/' && path_exists(excludes) && !path_is_directory(excludes))
+		put_setting(&text, "core", "excludesFile", rules_offer(draft, excludes, "git"));
+	/* Root's files have another uid inside, so git would hash them all again. */
+	if (host()->uid == 0 && plan->identity.uid != 0)
+		put_setting(&text, "core", "checkStat", "minimal");
+	if (!text.length || env_get(&plan->env, "GIT_CONFIG_SYSTEM"))
+		return;
+	const char *whole = mem_printf("[include]\n\tpath = /etc/gitconfig\n%s", text.data);
+	const char *name = mem_printf(".cordon/gitconfig-%s", digest_key(whole));
+
+	list_push(&plan->seat_files, (struct text_file){ name, whole });
+	plan_set_env(plan, "GIT_CONFIG_SYSTEM", path_join(plan->seat, name), "git");
+}

@@ -1,0 +1,22 @@
+plan_sources = files(
+  'environment.c',
+  'git.c',
+  'git_config.c',
+  'git_identity.c',
+  'grant.c',
+  'plan.c',
+  'plan_json.c',
+  'rules.c',
+  'toolchain.c',
+  'watch.c',
+)
+if linux
+  plan_sources += files(
+    'sockets_linux.c',
+    'system_linux.c',
+  )
+else
+  plan_sources += files(
+    'system_macos.c',
+  )
+endif

@@ -1,0 +1,149 @@
+/* A plan as JSON: what the journal records and --dry-run prints. */
+#include <string.h>
+
+#include "base/buf.h"
+#include "sandbox/plan/plan.h"
+
+enum { SECRET_LEAST = 6 };
+
+static json_t *ports_json(const struct ports *ports)
+{
+	json_t *array = json_array();
+
+	list_foreach(port, ports)
+		json_array_append_new(array, json_integer(*port));
+	return array;
+}
+
+static json_t *sourced_json(const struct sourced_list *list, const char *key)
+{
+	json_t *array = json_array();
+
+	list_foreach(item, list)
+		json_array_append_new(array, json_pack("{soso}", key, json_text(item->text),
+						       "origin", json_text(item->origin)));
+	return array;
+}
+
+static json_t *rules_json(const struct rules *rules)
+{
+	json_t *array = json_array();
+
+	list_foreach(rule, rules)
+		json_array_append_new(
+			array, json_pack("{sssoso}", "access", access_names[rule->access], "path",
+					 json_text(rule->path), "origin", json_text(rule->origin)));
+	return array;
+}
+
+static json_t *paths_json(const struct text_files *files)
+{
+	json_t *array = json_array();
+
+	list_foreach(file, files)
+		json_array_append_new(array, json_text(file->path));
+	return array;
+}
+
+/* The directories that a view makes for the run, unless a rule shows the host's in their place. */
+static json_t *private_json(const struct plan *plan)
+{
+	static const char *const own[] = { "/dev", "/proc", "/tmp", "/var/tmp" };
+	json_t *array = json_array();
+
+	for (size_t i = 0; i < COUNT(own); i++)
+		if (plan_has_view(plan) && !plan_rule_for(plan, own[i]))
+			json_array_append_new(array, json_string(own[i]));
+	return array;
+}
+
+static json_t *count_or_null(int64_t count)
+{
+	return count ? json_integer(count) : json_null();
+}
+
+/* A value that the user passed in, or a vendor's credential. A short one would match by chance. */
+static const char *secret_of(const struct plan *plan, const struct sourced *variable)
+{
+	const char *value = env_get(&plan->env, variable->text);
+	const bool asked = plan_env_was_asked(plan, variable->text);
+	const bool credential = strstr(variable->text, "KEY") || strstr(variable->text, "TOKEN");
+
+	return (asked || credential) && value && strlen(value) >= SECRET_LEAST ? value : NULL;
+}
+
+/* A secret is often typed twice: once for --env, and once in the command. */
+static json_t *command_json(const struct plan *plan, const struct strv *words)
+{
+	struct strv shown = { 0 };
+
+	strv_extend(&shown, words);
+	list_foreach(variable, &plan->env_origins) {
+		const char *secret = secret_of(plan, variable);
+
+		list_foreach(word, &shown) {
+			struct buf hidden = { 0 };
+			const char *rest = *word;
+
+			for (const char *at; secret && (at = strstr(rest, secret));
+			     rest = at + strlen(secret))
+				buf_printf(&hidden, "%.*s${%s}", (int)(at - rest), rest,
+					   variable->text);
+			if (hidden.length)
+				*word = mem_printf("%s%s", hidden.data, rest);
+		}
+	}
+	return json_texts(&shown);
+}
+
+json_t *plan_to_json(const struct plan *plan)
+{
+	const struct boundary *boundary = &plan->boundary;
+	const struct identity *who = &plan->identity;
+	const struct strv wrapper = { plan->argv.at, plan->wrapper_words };
+	const struct strv command = { plan->argv.at + wrapper.count,
+				      plan->argv.count - wrapper.count };
+	const struct {
+		const char *key;
+		json_t *value;
+	} members[] = {
+		{ "confinement", json_text(confinement_names[boundary->confinement]) },
+		{ "confined", json_boolean(boundary->confinement != CONFINEMENT_NONE) },
+		{ "isolation", json_text(isolation_names[boundary->isolation]) },
+		{ "image", json_text(plan->image) },
+		{ "egress", json_text(egress_names[boundary->egress]) },
+		{ "egress_cut", json_boolean(boundary->egress == EGRESS_WALL) },
+		{ "rung", json_text(rung_names[boundary->rung]) },
+		{ "vendor", json_text(plan->vendor) },
+		{ "command", command_json(plan, &command) },
+		{ "wrapper", command_json(plan, &wrapper) },
+		{ "prefix", command_json(plan, &plan->prefix) },
+		{ "workdir", json_text(plan->workdir) },
+		{ "seat", json_text(plan->seat) },
+		{ "identity", json_pack("{sosIsIso}", "name", json_text(who->name), "uid",
+					(json_int_t)who->uid, "gid", (json_int_t)who->gid,
+					"stand_in", count_or_null(who->stand_in)) },
+		{ "rules", rules_json(&plan->rules) },
+		{ "private", private_json(plan) },
+		{ "overlays", paths_json(&plan->overlays) },
+		{ "seat_files", paths_json(&plan->seat_files) },
+		{ "env", sourced_json(&plan->env_origins, "name") },
+		{ "allow_net", sourced_json(&plan->allow_net, "rule") },
+		{ "host_ports", ports_json(&plan->host_ports) },
+		{ "publish", ports_json(&plan->publish) },
+		{ "timeout_ms", count_or_null(plan->timeout_ms) },
+		{ "limits",
+		  json_pack("{sososo}", "processes", count_or_null(plan->limits.processes),
+			    "memory", count_or_null(plan->limits.memory), "means",
+			    json_text(plan->limits.means)) },
+		{ "expect", json_texts(&plan->expect) },
+		{ "gaps", json_texts(&plan->gaps) },
+		{ "notes", json_texts(&plan->notes) },
+		{ "facts", plan->facts ? json_incref(plan->facts) : json_object() },
+	};
+	json_t *object = json_object();
+
+	for (size_t i = 0; i < COUNT(members); i++)
+		json_object_set_new_nocheck(object, members[i].key, members[i].value);
+	return object;
+}

@@ -1,0 +1,258 @@
+/* The list of rules: adding to it safely, and reducing it to the rules that matter. */
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/text.h"
+#include "sandbox/plan/builder.h"
+
+const char *const access_names[] = { "read", "write", "pin", "protect", "hide", NULL };
+
+struct rule *rules_add(struct draft *draft, enum access access, const char *real,
+		       const char *origin)
+{
+	struct rules *rules = &draft->plan->rules;
+	struct stat status;
+
+	if (lstat(real, &status) < 0)
+		return NULL;
+	const mode_t open = S_ISDIR(status.st_mode) ? S_IROTH | S_IXOTH : S_IROTH;
+	const bool device = S_ISCHR(status.st_mode) || S_ISBLK(status.st_mode);
+	/* What the world can read needs no owner, and root-only files in it stay root's. */
+	const bool needs_owner = access == ACCESS_WRITE ||
+				 (access == ACCESS_READ && (status.st_mode & open) != open);
+
+	list_push(rules,
+		  (struct rule){
+			  .access = access,
+			  .path = real,
+			  .origin = origin,
+			  .as_owner = draft->plan->identity.stand_in && needs_owner && !device,
+			  .mode = status.st_mode,
+			  .uid = status.st_uid,
+			  .gid = status.st_gid,
+			  .inode = status.st_ino,
+		  });
+	if (access == ACCESS_WRITE)
+		strv_push_once(&draft->writable, real);
+	return &rules->at[rules->count - 1];
+}
+
+void rules_add_owned(struct draft *draft, const char *real, const char *origin)
+{
+	struct rule *rule = rules_add(draft, ACCESS_READ, real, origin);
+
+	if (rule)
+		rule->as_owner = draft->plan->identity.stand_in != 0;
+}
+
+const struct path_link *rules_planted(const struct draft *draft, const struct path_links *links,
+				      const char *real)
+{
+	const struct path_link *planted = NULL;
+
+	strv_foreach(grant, &draft->writable) {
+		if (path_within(real, grant) && strcmp(real, grant) != 0)
+			return NULL;
+		list_foreach(link, links)
+			if (path_within(link->path, grant))
+				planted = link;
+	}
+	return planted;
+}
+
+void rules_keep_links(struct draft *draft, const struct path_links *links)
+{
+	list_foreach(link, links) {
+		bool known = false;
+
+		list_foreach(kept, &draft->plan->links)
+			known = known || strcmp(kept->path, link->path) == 0;
+		if (!known)
+			list_push(&draft->plan->links, *link);
+	}
+}
+
+static bool is_hidden(const struct draft *draft, const char *real)
+{
+	list_foreach(rule, &draft->plan->rules)
+		if (rule->access == ACCESS_HIDE && path_within(real, rule->path))
+			return true;
+	return false;
+}
+
+void rules_add_system(struct draft *draft, const char *const *trees)
+{
+	for (const char *const *tree = trees; *tree; tree++) {
+		struct path_links links = { 0 };
+		const char *real = path_resolve(*tree, &links);
+		struct rule *rule = real && !is_hidden(draft, real)
+					    ? rules_add(draft, ACCESS_READ, real, "system")
+					    : NULL;
+
+		if (!rule)
+			continue;
+		rule->as_owner = false;
+		rules_keep_links(draft, &links);
+	}
+}
+
+const char *rules_offer(struct draft *draft, const char *path, const char *origin)
+{
+	struct path_links links = { 0 };
+	const char *real = path_resolve(path, &links);
+
+	if (!real || path_within(draft->home, real) || rules_planted(draft, &links, real) ||
+	    is_hidden(draft, real) || path_within_any(real, &draft->request->masks))
+		return NULL;
+	rules_keep_links(draft, &links);
+	rules_add(draft, ACCESS_READ, real, origin);
+	return real;
+}
+
+bool rules_restrict(struct draft *draft, enum access access, const char *path, const char *origin,
+		    const char *gap)
+{
+	struct path_links links = { 0 };
+	const char *real = path_resolve(path, &links);
+	struct rule *rule;
+
+	list_foreach(link, &links)
+		if ((rule = rules_add(draft, ACCESS_PIN, link->path, origin)))
+			rule->gap = gap;
+	rule = real ? rules_add(draft, access, real, origin) : NULL;
+	if (rule)
+		rule->gap = gap;
+	return rule != NULL;
+}
+
+const struct rule *plan_rule_for(const struct plan *plan, const char *path)
+{
+	const struct rule *deepest = NULL;
+
+	list_foreach(rule, &plan->rules)
+		if (path_within(path, rule->path))
+			deepest = rule;
+	return deepest;
+}
+
+const struct rule *plan_rule_above(const struct plan *plan, const char *path)
+{
+	return strcmp(path, "/") == 0 ? NULL : plan_rule_for(plan, path_parent(path));
+}
+
+bool rule_is_writable(const struct rule *rule)
+{
+	return rule && (rule->access == ACCESS_WRITE || rule->access == ACCESS_PIN);
+}
+
+/* Parents first; for one path, the rule that wins first, and one asked for before a default. */
+static int compare(const void *left, const void *right)
+{
+	const struct rule *a = left, *b = right;
+	const int order = strcmp(a->path, b->path);
+
+	if (order || a->access != b->access)
+		return order ? order : (int)b->access - (int)a->access;
+	if (a->as_owner != b->as_owner)
+		return a->as_owner ? -1 : 1;
+	return !a->gap == !b->gap ? strcmp(a->origin, b->origin) : a->gap ? 1 : -1;
+}
+
+static bool matters(const struct rule *rule, const struct rule *above)
+{
+	const bool other_owner =
+		above && rule->as_owner && (!above->as_owner || rule->uid != above->uid);
+
+	switch (rule->access) {
+	case ACCESS_READ:
+		return !above || above->access == ACCESS_HIDE ||
+		       (other_owner && !rule_is_writable(above));
+	case ACCESS_WRITE:
+		return !rule_is_writable(above) || other_owner;
+	case ACCESS_PIN:
+	case ACCESS_PROTECT:
+		return rule_is_writable(above);
+	case ACCESS_HIDE:
+		return above && above->access != ACCESS_HIDE;
+	}
+	return true;
+}
+
+static void reduce(struct plan *plan)
+{
+	const struct rules all = plan->rules;
+	const char *decided = NULL;
+
+	qsort(all.at, all.count, sizeof(*all.at), compare);
+	plan->rules = (struct rules){ 0 };
+	list_foreach(rule, &all) {
+		if (text_equal(rule->path, decided))
+			continue;
+		const bool kept = matters(rule, plan_rule_above(plan, rule->path));
+
+		/* A restriction with nothing above it to restrict still overrules its own path's
+		 * grant. */
+		const bool granted_too = rule + 1 < all.at + all.count &&
+					 text_equal(rule[1].path, rule->path) &&
+					 rule[1].access == ACCESS_WRITE;
+
+		if (kept || (rule->access == ACCESS_PROTECT && granted_too))
+			list_push(&plan->rules, *rule);
+		if (kept || rule->access == ACCESS_HIDE ||
+		    (rule->access == ACCESS_PROTECT && granted_too))
+			decided = rule->path;
+	}
+}
+
+/*
+ * A restriction is worthless if a directory above it can be renamed and made anew, so each is
+ * pinned. And root's stand-in cannot pass a closed directory of a readable tree on its way to a
+ * grant, so that directory, which it could not read anyway, is hidden.
+ */
+static void secure_way(struct draft *draft, const struct rule *rule, const struct rule *above)
+{
+	const bool pin = rule_is_writable(above) && rule->access > ACCESS_WRITE;
+	const bool open =
+		draft->plan->identity.stand_in && above->access == ACCESS_READ && !above->as_owner;
+	struct stat status;
+
+	for (const char *at = path_parent(rule->path);
+	     (pin || open) && path_within(at, above->path); at = path_parent(at)) {
+		const bool top = strcmp(at, above->path) == 0;
+		struct rule *added = NULL;
+
+		if (pin && !top)
+			added = rules_add(draft, ACCESS_PIN, at, rule->origin);
+		else if (open && lstat(at, &status) == 0 && !(status.st_mode & S_IXOTH))
+			added = rules_add(draft, ACCESS_HIDE, at, "closed to others");
+		if (added)
+			added->gap = rule->gap;
+		if (top)
+			break;
+	}
+}
+
+int rules_settle(struct draft *draft)
+{
+	struct plan *plan = draft->plan;
+
+	if (plan->rules.count > RULE_LIMIT)
+		return error_set(draft->err,
+				 "the grant has more than the limit of %d rules; work in "
+				 "a smaller repository, or name fewer paths",
+				 RULE_LIMIT);
+	if (!plan->rules.count)
+		return 0;
+	struct plan settled = *plan;
+
+	reduce(&settled);
+	list_foreach(rule, &settled.rules) {
+		const struct rule *above = plan_rule_above(&settled, rule->path);
+
+		if (above)
+			secure_way(draft, rule, above);
+	}
+	reduce(plan);
+	return 0;
+}

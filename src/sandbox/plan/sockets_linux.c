@@ -1,0 +1,66 @@
+/*
+ * A read-only mount stops neither connect(2) nor a write to a FIFO, so those in a tree that --read
+ * names are masked. Neither way of finding them is whole, and both are too slow for every tree.
+ */
+#include <string.h>
+
+#include "base/file.h"
+#include "base/walk.h"
+#include "sandbox/plan/builder.h"
+#include "sandbox/config/options.h"
+
+enum { TABLE_LIMIT = 16 << 20, WALK_LIMIT = 2000 };
+
+/* The kernel's table has those that were bound by an absolute path, in this network namespace. */
+static void find_listed(struct strv *found)
+{
+	struct buf table = { 0 };
+	struct error ignored;
+
+	file_read("/proc/net/unix", TABLE_LIMIT, &table, &ignored);
+	const struct strv lines = strv_split(buf_text(&table), '\n');
+	struct strv paths = { 0 };
+
+	strv_foreach(line, &lines) {
+		const char *name = strpbrk(line, "/@");
+
+		if (name && *name == '/' && name[-1] == ' ')
+			strv_push_once(&paths, name);
+	}
+	strv_foreach(path, &paths) {
+		const char *real = path_resolve(path, NULL);
+
+		if (real)
+			strv_push_once(found, real);
+	}
+}
+
+/* A walk finds any, but only among the tree's shallowest entries. */
+static bool find_walking(const char *directory, const char *name, unsigned char type, void *found)
+{
+	if (type == DT_SOCK || type == DT_FIFO)
+		strv_push_once(found, path_join(directory, name));
+	return true;
+}
+
+void system_hide_sockets(struct draft *draft)
+{
+	struct strv readable = { 0 }, found = { 0 };
+
+	settings_foreach(setting, draft->settings, &opt_read) {
+		const char *real = path_resolve(setting->text, NULL);
+
+		if (real)
+			strv_push(&readable, real);
+	}
+	if (!readable.count || !plan_has_view(draft->plan))
+		return;
+	find_listed(&found);
+	strv_foreach(tree, &readable)
+		if (strcmp(tree, "/") != 0)
+			walk_tree(tree, WALK_LIMIT, find_walking, &found);
+	strv_foreach(path, &found)
+		if (path_within_any(path, &readable) && !strv_has(&readable, path) &&
+		    !path_within_any(path, &draft->writable))
+			rules_add(draft, ACCESS_HIDE, path, "a host socket or FIFO");
+}

@@ -1,0 +1,114 @@
+/* What a Linux system contributes to a plan: its trees and its accounts. */
+#include <pwd.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/host.h"
+#include "base/text.h"
+#include "sandbox/plan/builder.h"
+
+enum {
+	FIRST_STAND_IN = 1900000000, /* In the range that systemd documents as unused. */
+	ORDINARY_ID = 1000,
+	TABLE_LIMIT = 16 << 20,
+};
+
+static const char *const trees[] = {
+	"/usr", "/bin", "/sbin", "/lib",       "/lib32",     "/lib64",	      "/libx32",
+	"/etc", "/opt", "/sys",	 "/nix/store", "/gnu/store", "/var/lib/dpkg", "/etc/resolv.conf",
+	NULL,
+};
+
+static void overlay(struct draft *draft, const char *path, const char *text)
+{
+	list_push(&draft->plan->overlays, (struct text_file){ path, text });
+}
+
+/* ssh wants what its configuration includes to be root's or the user's. Inside, root is nobody. */
+static void adopt_ssh_configuration(struct draft *draft)
+{
+	const struct strv names = file_list("/etc/ssh/ssh_config.d");
+	struct strv paths = { 0 };
+
+	strv_foreach(name, &names)
+		strv_push(&paths, path_join("/etc/ssh/ssh_config.d", name));
+	strv_push(&paths, "/etc/crypto-policies/back-ends/openssh.config");
+	strv_foreach(path, &paths) {
+		struct stat status;
+		const bool public = stat(path, &status) == 0 && (status.st_mode & S_IROTH);
+		const char *text = public ? file_text(path) : NULL;
+
+		if (text)
+			overlay(draft, path, mem_printf("%s\n", text));
+	}
+}
+
+/* The table with `entry` in place of each line that has its name or its number. */
+static void overlay_account(struct draft *draft, const char *path, const char *name,
+			    unsigned int number, const char *rest)
+{
+	const char *id = mem_printf(":%u:", number);
+	struct buf table = { 0 }, out = { 0 };
+	struct error ignored;
+
+	if (file_read(path, TABLE_LIMIT, &table, &ignored) < 0)
+		return;
+	buf_printf(&out, "%s:x%s%s\n", name, id, rest);
+	for (const char *line = buf_text(&table); *line;) {
+		const size_t length = strcspn(line, "\n"), first = strcspn(line, ":\n");
+		const char *third = line[first] == ':' ? strchr(line + first + 1, ':') : NULL;
+		const bool same_name = first == strlen(name) && text_after(line, name);
+		const size_t whole = length + (line[length] ? 1 : 0);
+
+		if (!same_name && !(third && text_after(third, id)))
+			buf_add(&out, line, whole);
+		line += whole;
+	}
+	overlay(draft, path, buf_text(&out));
+}
+
+void system_grant(struct draft *draft)
+{
+	const struct plan *plan = draft->plan;
+	const struct identity *who = &plan->identity;
+
+	rules_add_system(draft, trees);
+	if (!plan_has_view(plan))
+		return;
+	adopt_ssh_configuration(draft);
+	/* A directory service is out of reach inside, and ssh takes the home from this table. */
+	overlay_account(draft, "/etc/passwd", who->name, who->uid,
+			mem_printf("%u:%s:%s:/bin/sh", who->gid, who->name,
+				   strpbrk(plan->seat, ":\n") ? "/" : plan->seat));
+	if (who->gid != host()->gid)
+		overlay_account(draft, "/etc/group", who->name, who->gid, "");
+}
+
+int identity_choose(struct draft *draft)
+{
+	const struct boundary *boundary = &draft->plan->boundary;
+	struct identity *who = &draft->plan->identity;
+	const bool confined = boundary->confinement != CONFINEMENT_NONE;
+	const bool remapped = confined && (host()->root || boundary->isolation != ISOLATION_NONE);
+	struct stat workspace;
+
+	*who = (struct identity){ .uid = host()->uid, .gid = host()->gid };
+	if (confined && host()->root) {
+		who->stand_in = FIRST_STAND_IN + (uid_t)getpid();
+		if (stat(draft->plan->workdir, &workspace) < 0)
+			return error_sys(draft->err, "stat", draft->plan->workdir);
+		who->uid = workspace.st_uid;
+		who->gid = workspace.st_gid;
+	}
+	const struct passwd *user = getpwuid(who->uid);
+
+	who->name = user ? mem_dup(user->pw_name) : "agent";
+	/* As uid 0 the command would gain capabilities at exec, and without them bwrap does not
+	 * nest. */
+	if (remapped && who->uid == 0)
+		who->uid = ORDINARY_ID;
+	if (remapped && who->gid == 0)
+		who->gid = ORDINARY_ID;
+	return 0;
+}

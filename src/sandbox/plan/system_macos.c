@@ -1,0 +1,49 @@
+/* What a Mac contributes to a plan: its trees and its accounts. */
+#include <pwd.h>
+
+#include "base/host.h"
+#include "sandbox/plan/builder.h"
+
+#define ROOT_CERTIFICATES "/etc/ssl/cert.pem"
+
+/* Never all of /System, beneath which every user's files are mounted, nor /Library's keychains. */
+/* clang-format off */
+static const char *const trees[] = {
+	"/usr", "/bin", "/sbin", "/etc", "/opt", "/nix/store", "/etc/resolv.conf",
+	/* The loader, its shared cache and the frameworks. */
+	"/System/Library", "/System/Cryptexes", "/System/Volumes/Preboot/Cryptexes",
+	"/System/iOSSupport", "/Library/Apple", "/var/db/dyld", "/var/db/timezone",
+	/* /bin/sh, and git, cc and python3 in /usr/bin, only hand over to what these select. */
+	"/var/select", "/var/select/developer_dir", "/var/db/xcode_select_link",
+	"/Library/Developer", "/Applications/Xcode.app",
+	"/Library/Preferences/com.apple.dt.Xcode.plist",
+	"/Library/Frameworks", "/Library/Java", "/Library/Perl", "/Library/Python", "/Library/Ruby",
+	NULL,
+};
+/* clang-format on */
+
+void system_grant(struct draft *draft)
+{
+	rules_add_system(draft, trees);
+	/* Some TLS libraries would ask the keychain's server for the roots, and that is closed. */
+	if (!env_get(&draft->plan->env, "SSL_CERT_FILE") && path_exists(ROOT_CERTIFICATES))
+		plan_set_env(draft->plan, "SSL_CERT_FILE", ROOT_CERTIFICATES, "cordon");
+}
+
+/* Seatbelt's right to read a tree gives none to connect to a socket in it: no mask is needed. */
+void system_hide_sockets(struct draft *draft)
+{
+	(void)draft;
+}
+
+int identity_choose(struct draft *draft)
+{
+	const struct passwd *user = getpwuid(host()->uid);
+
+	draft->plan->identity = (struct identity){
+		.uid = host()->uid,
+		.gid = host()->gid,
+		.name = user ? mem_dup(user->pw_name) : "agent",
+	};
+	return 0;
+}

@@ -1,0 +1,245 @@
+/*
+ * Programs outside the system's trees: the command's own installation, and toolchains on PATH.
+ * Only the parts that an installation is known to have are granted, never the directory that holds
+ * them, because that is where credentials are kept (~/.cargo/credentials.toml, PREFIX/etc/npmrc).
+ */
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/fd.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "sandbox/plan/builder.h"
+
+enum { LINK_LIMIT = 100 };
+
+static const char *const program_directories[] = { "bin", "sbin", "shims", "condabin", NULL };
+
+static const char *const parts[] = {
+	"bin", "lib", "lib64", "libexec", "include", "share", "pyvenv.cfg",
+
+	NULL,
+};
+
+/* What a prefix has besides, if it has the entry that marks its kind. */
+static const struct {
+	const char *mark;
+	const char *parts[8];
+} kinds[] = {
+	{ "shims", { "shims", "versions", "version", "plugins", "*env.d", "installs" } },
+	{ "go.env", { "go.env", "VERSION", "pkg", "src" } },
+	{ "Cellar", { "Cellar", "opt" } },
+	{ "jmods", { "jmods", "conf", "release" } },
+	{ "conda-meta", { "ssl", "*-linux-gnu" } },
+};
+
+/* ~/.local/share holds keyrings and browsers' data; these parts of it hold programs. */
+static const char *const local_parts[] = {
+	"lib", "share/pipx/venvs", "pipx/venvs", "share/uv/python", "share/uv/tools", NULL,
+};
+
+static bool matches(const char *const *patterns, const char *name)
+{
+	for (; *patterns; patterns++)
+		if (fnmatch(*patterns, name, 0) == 0)
+			return true;
+	return false;
+}
+
+static bool is_part(const struct strv *names, const char *name)
+{
+	for (size_t i = 0; i < COUNT(kinds); i++)
+		if (matches(kinds[i].parts, name) && strv_has(names, kinds[i].mark))
+			return true;
+	return matches(parts, name);
+}
+
+/* A version manager's installations are granted whole, and each can keep a registry's password. */
+static void hide_credentials(struct draft *draft, const char *directory, int levels)
+{
+	static const char *const files[] = { "pip.conf", "etc/npmrc", ".condarc" };
+	const struct strv names = levels ? file_list(directory) : (struct strv){ 0 };
+
+	strv_foreach(name, &names)
+		hide_credentials(draft, path_join(directory, name), levels - 1);
+	for (size_t i = 0; !levels && i < COUNT(files); i++)
+		if (path_exists(path_join(directory, files[i])))
+			rules_restrict(draft, ACCESS_HIDE, path_join(directory, files[i]),
+				       "a toolchain's credentials",
+				       "a toolchain's credentials lie in a writable path");
+}
+
+/* A prefix may be a project, where an earlier run could link a part to the rest of the home. */
+static bool strays(const struct draft *draft, const char *prefix, const char *name)
+{
+	const char *real = path_resolve(path_join(prefix, name), NULL);
+
+	return real && path_within(real, draft->home) && !path_within(real, prefix);
+}
+
+static void offer_prefix(struct draft *draft, const char *prefix, const char *origin)
+{
+	if (path_within(draft->home, prefix))
+		return;
+	if (strcmp(path_name(prefix), ".local") == 0) {
+		for (const char *const *part = local_parts; *part; part++)
+			rules_offer(draft, path_join(prefix, *part), origin);
+		return;
+	}
+	const struct strv names = file_list(prefix);
+
+	strv_foreach(name, &names)
+		if (is_part(&names, name) && !strays(draft, prefix, name))
+			rules_offer(draft, path_join(prefix, name), origin);
+	if (strv_has(&names, "shims")) {
+		hide_credentials(draft, path_join(prefix, "versions"), 1);
+		hide_credentials(draft, path_join(prefix, "installs"), 2);
+	}
+}
+
+/* rustup's programs are proxies, which find the real ones through the home that a run lacks. */
+static void offer_rustup(struct draft *draft, const char *origin)
+{
+	const char *set = getenv("RUSTUP_HOME");
+	const char *home = set && *set == '/' ? set : path_join(draft->home, ".rustup");
+
+	if (rules_offer(draft, home, origin) && !env_get(&draft->plan->env, "RUSTUP_HOME"))
+		plan_set_env(draft->plan, "RUSTUP_HOME", home, origin);
+}
+
+/* Whether a system tree, or an earlier offer, has settled `real` and what is around it. */
+static bool covered(const struct draft *draft, const char *real)
+{
+	list_foreach(rule, &draft->plan->rules)
+		if (rule->access <= ACCESS_WRITE && path_within(path_parent(real), rule->path))
+			return true;
+	return false;
+}
+
+static void offer_certificates(struct draft *draft)
+{
+	static const char *const names[] = { "SSL_CERT_FILE", "SSL_CERT_DIR",
+					     "NODE_EXTRA_CA_CERTS" };
+
+	for (size_t i = 0; i < COUNT(names); i++) {
+		const char *path = env_get(&draft->plan->env, names[i]);
+
+		if (path && *path == '/')
+			rules_offer(draft, path, names[i]);
+	}
+}
+
+/* Returns whether `real` lies among npm's packages, which need each other. */
+static bool offer_modules(struct draft *draft, const char *real, const char *origin)
+{
+	const char *modules = strstr(real, "/node_modules/");
+
+	if (modules)
+		rules_offer(draft,
+			    mem_ndup(real, (size_t)(modules - real) + strlen("/node_modules")),
+			    origin);
+	return modules;
+}
+
+/*
+ * Such as ~/.local/bin/tool, to where that was unpacked. Nobody asked for it by name, so the rest
+ * of its prefix stays out. A directory may hold thousands, so most are settled by their text alone.
+ */
+static void offer_linked(struct draft *draft, const char *directory, struct strv *followed)
+{
+	const struct strv names = file_list(directory);
+	char text[PATH_MAX];
+
+	strv_foreach(name, &names) {
+		const char *path = path_join(directory, name);
+		const ssize_t length = readlink(path, text, sizeof(text));
+
+		if (length <= 0 || followed->count == LINK_LIMIT)
+			continue;
+		const char *target = mem_ndup(text, (size_t)length), *base = directory;
+
+		for (; text_after(target, "../"); target += strlen("../"))
+			base = path_parent(base);
+		target = path_join(base, target);
+		if (covered(draft, target) || strv_has(followed, target))
+			continue;
+		strv_push(followed, target);
+		const char *real = access(path, X_OK) == 0 && !path_is_directory(path)
+					   ? rules_offer(draft, path, "PATH")
+					   : NULL;
+
+		if (real && !covered(draft, real))
+			offer_modules(draft, real, "PATH");
+	}
+}
+
+void toolchain_grant_path(struct draft *draft)
+{
+	const struct strv directories = strv_split(env_get(&draft->plan->env, "PATH"), ':');
+	struct strv seen = { 0 }, prefixes = { 0 }, own = { 0 }, followed = { 0 };
+
+	strv_foreach(directory, &directories) {
+		if (*directory != '/' || strv_has(&seen, directory))
+			continue;
+		strv_push(&seen, directory);
+		const char *real = text_equal(directory, "/tmp")
+					   ? NULL
+					   : rules_offer(draft, directory, "PATH");
+
+		if (!real)
+			continue;
+		const bool apart = !covered(draft, real);
+
+		if (apart && !path_within_any(real, &draft->writable))
+			strv_push_once(&own, real);
+		if (apart && text_index(program_directories, path_name(real)) >= 0)
+			strv_push_once(&prefixes, path_parent(real));
+		if (strstr(real, "cargo") && path_exists(path_join(real, "rustup")))
+			offer_rustup(draft, "PATH");
+	}
+	strv_foreach(prefix, &prefixes)
+		offer_prefix(draft, prefix, "PATH");
+	strv_foreach(directory, &own)
+		offer_linked(draft, directory, &followed);
+	offer_certificates(draft);
+}
+
+static const char *interpreter_of(const char *path)
+{
+	auto_close int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	char line[256] = { 0 };
+
+	if (fd < 0 || read(fd, line, sizeof(line) - 1) < 0 || !text_after(line, "#!"))
+		return NULL;
+	const char *start = line + 2 + strspn(line + 2, " \t");
+
+	return *start == '/' ? mem_ndup(start, strcspn(start, " \t\r\n")) : NULL;
+}
+
+static const char *offer_installation(struct draft *draft, const char *program)
+{
+	const char *real = rules_offer(draft, program, "the command");
+
+	if (!real || covered(draft, real))
+		return NULL;
+	const char *directory = path_parent(real);
+
+	if (!offer_modules(draft, real, "the command") &&
+	    text_index(program_directories, path_name(directory)) >= 0)
+		offer_prefix(draft, path_parent(directory), "the command");
+	return real;
+}
+
+/* A script in the workspace is the agent's text, so the interpreter that it names gets nothing. */
+void toolchain_grant_program(struct draft *draft, const char *program)
+{
+	const char *real = offer_installation(draft, program);
+	const char *interpreter = real ? interpreter_of(real) : NULL;
+
+	if (interpreter)
+		offer_installation(draft, interpreter);
+}

@@ -1,0 +1,156 @@
+#include "sandbox/run/changes.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/digest.h"
+#include "base/file.h"
+#include "base/platform.h"
+#include "sandbox/run/changes_git.h"
+
+enum { COMPARE_LIMIT = 65536, ENTRY_LIMIT = 1000, DEPTH_LIMIT = 4 };
+
+/* Whether the run could have planted a link on the way to `path`. */
+static bool through_planted_link(const struct plan *plan, const char *path)
+{
+	struct path_links links = { 0 };
+
+	path_resolve(path, &links);
+	list_foreach(link, &links)
+		if (path_within(link->path, plan->workdir) ||
+		    rule_is_writable(plan_rule_for(plan, link->path)))
+			return true;
+	return false;
+}
+
+/* Changes when a regular file is written, but not with its mode; "" for anything else. */
+static const char *written(const struct plan *plan, const char *path)
+{
+	struct stat status;
+
+	if (lstat(path, &status) < 0 || !S_ISREG(status.st_mode) ||
+	    through_planted_link(plan, path))
+		return "";
+	status.st_mode = 0;
+	status.st_ctim = status.st_mtim;
+	return file_stamp(&status);
+}
+
+/* By contents where that is cheap, since vendors save their settings unchanged. "" if missing. */
+static const char *state_of(const char *path, int depth, size_t *budget)
+{
+	struct buf text = { 0 };
+	struct stat status;
+	struct error ignored;
+
+	if (lstat(path, &status) < 0)
+		return "";
+	if (S_ISREG(status.st_mode) && status.st_size <= COMPARE_LIMIT &&
+	    file_read(path, COMPARE_LIMIT, &text, &ignored) == 0)
+		return mem_printf("%o %s", status.st_mode, digest_bytes(text.data, text.length));
+	const char *target = S_ISLNK(status.st_mode) ? path_resolve(path, NULL) : NULL;
+
+	if (target && !path_is_directory(target))
+		return mem_printf("%s %s", target, state_of(target, depth, budget));
+	if (!S_ISDIR(status.st_mode) || depth == DEPTH_LIMIT)
+		return file_stamp(&status);
+	const struct strv names = file_list(path);
+
+	strv_foreach(name, &names) {
+		buf_printf(&text, "%s/%s\n", name,
+			   *budget ? state_of(path_join(path, name), depth + 1, budget) : "");
+		*budget -= *budget ? 1 : 0;
+	}
+	return digest_bytes(text.data, text.length);
+}
+
+static const char *watched(const char *path)
+{
+	size_t budget = ENTRY_LIMIT;
+
+	return state_of(path, 0, &budget);
+}
+
+struct snapshot artefacts_before(const struct plan *plan)
+{
+	struct snapshot before = { .taken = nested_now() };
+
+	strv_foreach(path, &plan->expect)
+		strv_push(&before.expect, written(plan, path));
+	strv_foreach(path, &plan->watch)
+		strv_push(&before.watch, watched(path));
+	return before;
+}
+
+static const char *shown(const struct plan *plan, const char *path)
+{
+	if (path_within(path, plan->seat))
+		return mem_printf("the seat's %s", path + strlen(plan->seat) + 1);
+	return path_within(path_parent(path), plan->workdir) ? path + strlen(plan->workdir) + 1
+							     : path;
+}
+
+/* Renames the first link on the way instead, if there is one: cordon follows none of the run's. */
+static void set_aside(const struct plan *plan, const char *path, struct run_result *result)
+{
+	struct path_links links = { 0 };
+	struct stat status;
+
+	if (lstat(path, &status) < 0)
+		return;
+	const char *parent = path_resolve(path_parent(path), &links);
+	const char *made = parent ? path_join(parent, path_name(path)) : path;
+
+	for (size_t i = links.count; i-- > 0;)
+		if (rule_is_writable(plan_rule_for(plan, links.at[i].path)))
+			made = links.at[i].path;
+	if (!rule_is_writable(plan_rule_for(plan, made)))
+		return;
+	const char *aside = mem_printf("%s.set-aside-%s", made, plan->id);
+	const char *outcome = rename(made, aside) == 0
+				      ? mem_printf("renamed to %s", path_name(aside))
+				      : mem_printf("remove it yourself: %s", strerror(errno));
+
+	strv_push(&result->changes,
+		  mem_printf("created %s, which git would obey (%s)", shown(plan, made), outcome));
+}
+
+static void report_nested(const struct plan *plan, const struct snapshot *before,
+			  struct run_result *result)
+{
+	struct strv found = { 0 };
+
+	result->partly_searched =
+		!nested_find(plan->workdir, before->taken, result->duration_ms, &found);
+	strv_foreach(checkout, &found)
+		strv_push(&result->changes,
+			  mem_printf("made or changed the git configuration or hooks in %s",
+				     shown(plan, checkout)));
+}
+
+void artefacts_after(const struct plan *plan, const struct snapshot *before,
+		     struct run_result *result)
+{
+	for (size_t i = 0; i < before->expect.count; i++) {
+		const char *now = written(plan, plan->expect.at[i]);
+
+		if (!*now || strcmp(now, before->expect.at[i]) == 0)
+			strv_push(&result->unwritten, plan->expect.at[i]);
+	}
+	strv_foreach(path, &plan->forbidden)
+		set_aside(plan, path, result);
+	for (size_t i = 0; i < before->watch.count; i++) {
+		const char *was = before->watch.at[i], *now = watched(plan->watch.at[i]);
+
+		if (strcmp(was, now) != 0)
+			strv_push(&result->changes, mem_printf("%s %s",
+							       !*was   ? "created"
+							       : !*now ? "removed"
+								       : "changed",
+							       shown(plan, plan->watch.at[i])));
+	}
+	if (plan->watch_nested)
+		report_nested(plan, before, result);
+}

@@ -1,0 +1,14 @@
+run_sources = files(
+  'changes.c',
+  'changes_git.c',
+  'init.c',
+  'record.c',
+  'run.c',
+  'scratch.c',
+  'shim.c',
+  'shim_pty.c',
+  'signals.c',
+  'streams.c',
+  'supervisor.c',
+  'terminal.c',
+)

@@ -1,0 +1,56 @@
+#include "sandbox/run/record.h"
+
+#include "base/host.h"
+#include "base/version.h"
+
+struct journal *record_start(const struct plan *plan, struct error *err)
+{
+	return journal_create(plan->id,
+			      json_pack("{sssssososo}", "machine", host_machine_name(), "cordon",
+					cordon_version, "kernel", json_text(host()->kernel),
+					"enclosure", json_text(host()->enclosure), "plan",
+					plan_to_json(plan)),
+			      err);
+}
+
+const char *record_budget(const struct plan *plan, const struct run_result *result)
+{
+	const json_t *budgets = json_object_get(plan->facts, "budget_exits");
+
+	return result->ending == ENDING_EXITED
+		       ? json_text_at(budgets, mem_printf("%d", result->status))
+		       : NULL;
+}
+
+static json_t *ending_json(const struct plan *plan, const struct run_result *result)
+{
+	json_t *artefacts = json_array();
+
+	strv_foreach(path, &plan->expect)
+		json_array_append_new(artefacts,
+				      json_pack("{sosb}", "path", json_text(path), "written",
+						!strv_has(&result->unwritten, path)));
+	return json_pack("{sssisisIsososososososb}", "ending", ending_names[result->ending],
+			 "exit_code", run_exit_code(result), "status", result->status,
+			 "duration_ms", (json_int_t)result->duration_ms, "ended_by",
+			 json_text(result->ended_by), "error", json_text(result->exec_error),
+			 "budget_exit", json_text(record_budget(plan, result)), "artefacts",
+			 artefacts, "changes", json_texts(&result->changes), "notes",
+			 json_texts(&result->notes), "partly_searched", result->partly_searched);
+}
+
+void record_end(struct journal *journal, const struct plan *plan, struct run_result *result,
+		const struct error *failure)
+{
+	json_t *fields =
+		!failure ? ending_json(plan, result)
+			 : json_pack("{sssissso}", "ending", "refused", "exit_code",
+				     RUN_EXIT_REFUSED, "refusal", refusal_name(failure->refusal),
+				     "error", json_text(failure->text));
+	struct error err;
+
+	if (journal_append(journal, "end", fields, &err) < 0)
+		strv_push(&result->notes,
+			  mem_printf("this run's end is not recorded: %s", err.text));
+	journal_prune();
+}

@@ -1,0 +1,114 @@
+#include "sandbox/run/run.h"
+
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/process.h"
+#include "sandbox/confine/confine.h"
+#include "sandbox/kernel/limits.h"
+#include "sandbox/egress/rung.h"
+#include "sandbox/run/changes.h"
+#include "sandbox/run/record.h"
+#include "sandbox/run/scratch.h"
+#include "sandbox/run/supervisor.h"
+
+enum { SEAT_FILE_LIMIT = 1 << 20 };
+
+int run_prepare(const struct request *request, struct launch *launch, struct error *err)
+{
+	const struct boundary *boundary = &request->boundary;
+	struct plan *plan = &launch->plan;
+
+	*launch = (struct launch){ .plan.id = clock_new_id('r') };
+	if (!boundary_has_view(boundary)) {
+		plan->temporary = scratch_path(plan->id, err);
+		if (!plan->temporary)
+			return -1;
+	}
+	/* A rung needs the door's ports, and a confinement may render all the rest as its prefix.
+	 */
+	if (plan_build(request, plan, err) == 0 && door_new(plan, &launch->door, err) == 0 &&
+	    rung_prepare(plan, err) == 0 && limits_prepare(plan, err) == 0 &&
+	    confine_prepare(plan, err) == 0)
+		return 0;
+	run_discard(launch);
+	return -1;
+}
+
+void run_discard(struct launch *launch)
+{
+	struct strv ignored = { 0 };
+
+	door_close(launch->door, &ignored);
+	launch->door = NULL;
+}
+
+/* The last run on this seat may have left a link or a FIFO in the place of any of these. */
+static int provision_seat(const struct plan *plan, struct error *err)
+{
+	strv_foreach(name, &plan->seat_directories)
+		if (file_make_beneath(plan->seat, name, err) < 0)
+			return -1;
+	list_foreach(file, &plan->seat_files) {
+		struct buf present = { 0 };
+
+		if (file_read_beneath(plan->seat, file->path, SEAT_FILE_LIMIT, &present, err) ==
+			    0 &&
+		    strcmp(buf_text(&present), file->text) == 0)
+			continue;
+		if (file_replace_beneath(plan->seat, file->path, file->text, strlen(file->text),
+					 err) < 0)
+			return error_advise(err,
+					    "remove what is in the way, or use another --seat");
+	}
+	return 0;
+}
+
+int run_execute(struct launch *launch, const struct run_io *io, struct run_result *result,
+		struct error *err)
+{
+	const struct plan *plan = &launch->plan;
+	const struct confinement_ops *ops = confinements[plan->boundary.confinement];
+	struct scratch temporary = { .lock = -1 };
+	pid_t keeper = 0;
+	int outcome = -1;
+
+	*result = (struct run_result){ .ending = ENDING_CUT };
+	if (provision_seat(plan, err) == 0 &&
+	    (!plan->temporary || scratch_create(plan->id, &temporary, err) == 0)) {
+		const struct snapshot before = artefacts_before(plan);
+
+		outcome = supervise(launch, io, result, &keeper, err);
+		if (ops->release)
+			ops->release(plan);
+		if (outcome == 0)
+			artefacts_after(plan, &before, result);
+	}
+	door_close(launch->door, &result->notes);
+	launch->door = NULL;
+	if (launch->journal)
+		record_end(launch->journal, plan, result, outcome == 0 ? NULL : err);
+	if (keeper > 0)
+		process_wait(keeper);
+	rung_lower(plan);
+	limits_release(plan);
+	scratch_remove(&temporary);
+	return outcome;
+}
+
+int run_request(const struct request *request, const struct run_io *io, struct run_result *result,
+		struct error *err)
+{
+	struct launch launch;
+
+	*result = (struct run_result){ .ending = ENDING_CUT };
+	return run_prepare(request, &launch, err) < 0 ? -1 : run_execute(&launch, io, result, err);
+}
+
+int run_exit_code(const struct run_result *result)
+{
+	if (result->ending == ENDING_DEADLINE)
+		return RUN_EXIT_DEADLINE;
+	return result->status == 0 && result->unwritten.count ? RUN_EXIT_UNWRITTEN : result->status;
+}

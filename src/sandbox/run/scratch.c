@@ -1,0 +1,105 @@
+#include "sandbox/run/scratch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "base/fd.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "base/places.h"
+
+/* A socket's path holds 107 bytes, and programs make theirs a few levels beneath TMPDIR. */
+enum { CREATE_ATTEMPTS = 8, STATE_LENGTH_LIMIT = 44 };
+
+/* Any user can make this name first, so it is used only if it turns out to be ours alone. */
+static const char *shared_directory(bool make)
+{
+	const char *path = places_shared_scratch();
+	struct stat status;
+
+	if (make)
+		mkdir(path, 0700);
+	if (lstat(path, &status) < 0 || status.st_uid != geteuid() ||
+	    (status.st_mode & ~(mode_t)S_ISGID) != (S_IFDIR | 0700) || access(path, W_OK) < 0)
+		return NULL;
+	return path_resolve(path, NULL);
+}
+
+const char *scratch_path(const char *id, struct error *err)
+{
+	const char *state = path_resolve_missing(places()->state, NULL);
+
+	if (!state) {
+		error_sys(err, "resolve", places()->state);
+		places_unwritable(err);
+		return NULL;
+	}
+	const bool unfit =
+		*id == 'r' ? strlen(state) > STATE_LENGTH_LIMIT : path_within(state, "/tmp");
+	const char *shared = unfit ? shared_directory(true) : NULL;
+
+	return path_join(shared ? shared : path_join(state, "scratch"), id);
+}
+
+/* Each directory is locked through itself. */
+static int claim(const char *path)
+{
+	auto_close int fd = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	struct stat status;
+
+	if (fd < 0 || flock(fd, LOCK_EX | LOCK_NB) < 0 || fstat(fd, &status) < 0)
+		return -1;
+	errno = ENOENT;
+	return status.st_uid == geteuid() && status.st_nlink ? fd_take(&fd) : -1;
+}
+
+int scratch_create(const char *id, struct scratch *scratch, struct error *err)
+{
+	*scratch = (struct scratch){ scratch_path(id, err), -1 };
+	if (!scratch->path || !places_state("scratch", err))
+		return -1;
+	/* Another cordon's sweep can take the directory between its making and its locking. */
+	for (int attempt = 0; attempt < CREATE_ATTEMPTS; attempt++) {
+		if (mkdir(scratch->path, 0700) < 0 && errno != EEXIST)
+			break;
+		scratch->lock = claim(scratch->path);
+		if (scratch->lock >= 0)
+			return 0;
+		usleep(20000);
+	}
+	error_sys(err, "mkdir", scratch->path);
+	return places_unwritable(err);
+}
+
+void scratch_remove(struct scratch *scratch)
+{
+	struct error ignored; /* The next sweep tries again. */
+
+	if (scratch->path && scratch->lock >= 0) {
+		file_remove_tree(scratch->path, &ignored);
+		fd_close(&scratch->lock);
+	}
+}
+
+static void sweep(const char *directory)
+{
+	const struct strv names = file_list(directory);
+
+	strv_foreach(name, &names) {
+		const char *path = path_join(directory, name);
+
+		scratch_remove(&(struct scratch){ path, claim(path) });
+	}
+}
+
+void scratch_sweep(void)
+{
+	const char *shared = shared_directory(false);
+
+	sweep(path_join(places()->state, "scratch"));
+	if (shared)
+		sweep(shared);
+}

@@ -1,0 +1,156 @@
+#include "sandbox/run/shim.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "sandbox/confine/entry_protocol.h"
+#include "sandbox/run/shim_pty.h"
+#include "sandbox/run/signals.h"
+
+static int entry_line = -1;
+static struct relay relay = { .master = -1 };
+
+static int socket_inside(int family, int type)
+{
+	struct entry_message message = { ENTRY_SOCKET, family, type };
+	struct fd_list made;
+
+	if (fd_send(entry_line, &message, sizeof(message), NULL) < 0 ||
+	    fd_receive(entry_line, &message, sizeof(message), &made) != 1)
+		return -1;
+	errno = message.value;
+	return made.count ? *made.at : -1;
+}
+
+/* A client that comes before the supervisor has these waits in their backlog. */
+static int open_door(const struct launch *launch, int channel, struct error *err)
+{
+	const struct report report = { .kind = REPORT_READY };
+	struct fd_list listeners;
+
+	if (door_listen(launch->door, socket_inside, &listeners, err) < 0)
+		return error_prefix(err, "door");
+	if (fd_send(channel, &report, sizeof(report), &listeners) < 0)
+		return error_sys(err, "sendmsg", NULL);
+	for (size_t i = 0; i < listeners.count; i++)
+		fd_close(&listeners.at[i]);
+	return 0;
+}
+
+/* In a pipeline the terminal is shared with the others, and is passed on as it is. */
+static void offer_terminal(struct fd_list *streams)
+{
+	struct entry_message message = { ENTRY_TERMINAL };
+	struct fd_list ends;
+
+	if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO) ||
+	    fd_send(entry_line, &message, sizeof(message), NULL) < 0 ||
+	    fd_receive(entry_line, &message, sizeof(message), &ends) != 1 || ends.count != 2)
+		return;
+	relay_open(&relay, ends.at[0], ends.at[1]);
+	for (int fd = 0; fd <= STDERR_FILENO; fd++)
+		if (isatty(fd))
+			streams->at[fd] = dup(ends.at[1]);
+	fd_close(&ends.at[1]);
+}
+
+static int ignored_signals(void)
+{
+	struct sigaction action;
+	int bits = 0;
+
+	for (int number = 1; number < 31; number++)
+		if (sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN)
+			bits |= 1 << number;
+	return bits;
+}
+
+static _Noreturn void end_as(int status)
+{
+	if (WIFSIGNALED(status)) {
+		setrlimit(RLIMIT_CORE, &(struct rlimit){ 0 });
+		(void)signal(WTERMSIG(status), SIG_DFL);
+		(void)raise(WTERMSIG(status));
+	}
+	_exit(WEXITSTATUS(status));
+}
+
+static void hear_entry(int channel)
+{
+	struct entry_message message;
+	const bool heard = fd_receive(entry_line, &message, sizeof(message), NULL) == 1;
+
+	relay_pause(&relay);
+	/* An entry that is killed takes the command along, by SIGKILL. */
+	if (!heard)
+		end_as(SIGKILL);
+	if (message.kind != ENTRY_STATUS)
+		fd_send(channel, &(struct report){ REPORT_EXEC_FAILED, message.value },
+			sizeof(struct report), NULL);
+	else if (WIFSTOPPED(message.value))
+		signals_stop(WSTOPSIG(message.value), false);
+	else
+		end_as(message.value);
+	if (message.kind == ENTRY_FAILED)
+		_exit(RUN_EXIT_CANNOT_EXECUTE);
+}
+
+static void pass_signals(void)
+{
+	struct signal_event event;
+
+	while (signals_next(&event)) {
+		if (event.number == SIGWINCH && relay.master >= 0)
+			relay_resize(&relay);
+		else
+			fd_send(entry_line, &(struct entry_message){ ENTRY_SIGNAL, event.number },
+				sizeof(struct entry_message), NULL);
+	}
+}
+
+static _Noreturn void stand_by(int channel, int signals)
+{
+	for (;;) {
+		struct pollfd fds[2 + RELAY_POLL_COUNT] = { { signals, POLLIN, 0 },
+							    { entry_line, POLLIN, 0 } };
+
+		/* As any program that wants raw mode in the background. */
+		if (!relay_resume(&relay))
+			signals_stop(SIGTTOU, false);
+		relay_poll(&relay, &fds[2]);
+		poll(fds, COUNT(fds), -1);
+		pass_signals();
+		relay_serve(&relay, &fds[2]);
+		if (fds[1].revents)
+			hear_entry(channel);
+	}
+}
+
+int deputy_main(const struct launch *launch, const struct keeper_fds *fds, int line,
+		struct error *err)
+{
+	static const int passed[] = { SIGHUP,  SIGINT,	SIGQUIT, SIGTERM, SIGUSR1,  SIGUSR2,
+				      SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT, SIGWINCH, 0 };
+	const bool network = boundary_launcher_has_network(&launch->plan.boundary);
+	const struct entry_message start = { ENTRY_START, ignored_signals() };
+	struct fd_list given = { { STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO, fds->sockets },
+				 network && fds->sockets >= 0 ? 4 : 3 };
+
+	entry_line = line;
+	if (network && open_door(launch, fds->channel, err) < 0)
+		return -1;
+	if (launch->plan.boundary.confinement == CONFINEMENT_CONTAINER)
+		offer_terminal(&given);
+	const int signals = signals_catch(passed, err);
+
+	if (signals < 0)
+		return -1;
+	if (fd_send(line, &start, sizeof(start), &given) < 0)
+		return error_sys(err, "sendmsg", ENTRY_PROGRAM);
+	for (size_t i = 0; i < given.count; i++)
+		fd_close(&given.at[i]);
+	stand_by(fds->channel, signals);
+}

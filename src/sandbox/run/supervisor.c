@@ -1,0 +1,297 @@
+#include "sandbox/run/supervisor.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/process.h"
+#include "sandbox/confine/confine.h"
+#include "sandbox/kernel/isolate.h"
+#include "sandbox/kernel/limits.h"
+#include "sandbox/egress/rung.h"
+#include "sandbox/run/init.h"
+#include "sandbox/run/record.h"
+#include "sandbox/run/signals.h"
+#include "sandbox/run/streams.h"
+#include "sandbox/run/terminal.h"
+
+/* Past the deadline and its grace, the keeper itself is at fault. */
+enum { BACKSTOP_MS = RUN_GRACE_MS + 5000 };
+
+struct supervisor {
+	struct launch *launch;
+	const struct run_io *io;
+	struct run_result *result;
+	struct error *err;
+	pid_t keeper;
+	int channel, sockets, signals, questions;
+	struct streams streams;
+	struct terminal terminal;
+	bool failed, ended;
+};
+
+static int unavailable(const struct supervisor *self)
+{
+	const struct boundary *boundary = &self->launch->plan.boundary;
+
+	if (self->err->refusal != REFUSAL_NONE)
+		return -1;
+	error_prefix(self->err, "%s", confinement_names[boundary->confinement]);
+	error_advise(self->err, "`cordon probe` shows what works here");
+	return error_as(self->err, REFUSAL_CONFINEMENT_UNAVAILABLE);
+}
+
+static void order(const struct supervisor *self, int what)
+{
+	const unsigned char byte = (unsigned char)what;
+
+	fd_send(self->channel, &byte, 1, NULL); /* A keeper that is gone shows as end of file. */
+}
+
+static int fork_keeper(struct supervisor *self)
+{
+	const struct plan *plan = &self->launch->plan;
+	int channel[2] = { -1, -1 }, sockets[2] = { -1, -1 };
+	const bool made = fd_pair(channel, self->err) == 0 &&
+			  (!(plan->publish.count || plan->allow_net.count) ||
+			   fd_pair(sockets, self->err) == 0);
+	struct keeper_fds fds = { channel[1], sockets[1], .detach = self->io->capture };
+
+	memcpy(fds.streams, self->streams.theirs, sizeof(fds.streams));
+	self->channel = channel[0];
+	self->sockets = sockets[0];
+	signals_hold(true);
+	self->keeper = made ? isolate_fork(plan, self->err) : -1;
+	if (self->keeper == 0) {
+		fd_close(&self->channel);
+		keeper_main(self->launch, &fds);
+	}
+	signals_hold(false);
+	fd_close(&fds.channel);
+	fd_close(&fds.sockets);
+	streams_handed_over(&self->streams);
+	return self->keeper < 0 ? -1 : 0;
+}
+
+static int start_keeper(struct supervisor *self)
+{
+	const struct plan *plan = &self->launch->plan;
+	const struct confinement_ops *ops = confinements[plan->boundary.confinement];
+	const bool started =
+		(!ops->open || ops->open(plan, self->err) == 0) && fork_keeper(self) == 0;
+
+	if (ops->close)
+		ops->close();
+	if (!started)
+		return -1;
+	if (!plan->identity.stand_in)
+		return 0;
+	if (isolate_admit(plan, self->keeper, self->err) < 0)
+		return -1;
+	order(self, ORDER_GO);
+	return 0;
+}
+
+static int open_door(struct supervisor *self, const struct fd_list *listeners)
+{
+	return door_open(self->launch->door, listeners, fd_take(&self->sockets),
+			 self->launch->journal, self->err);
+}
+
+/* Everything outside the keeper is in place before it is told to start the command. */
+static int start(struct supervisor *self)
+{
+	const struct plan *plan = &self->launch->plan;
+	struct fd_list listeners;
+	struct report report;
+	const int started = start_keeper(self);
+
+	/* While the keeper sets up. With no record, it is never told to start the command. */
+	if (self->io->recorded && !(self->launch->journal = record_start(plan, self->err)))
+		return -1;
+	if (started < 0)
+		return unavailable(self);
+	if (fd_receive(self->channel, &report, sizeof(report), &listeners) != 1) {
+		error_set(self->err, "the keeper died during set-up");
+		return unavailable(self);
+	}
+	if (report.kind != REPORT_READY) {
+		*self->err = report.err;
+		return unavailable(self);
+	}
+	if ((!boundary_launcher_has_network(&plan->boundary) && open_door(self, &listeners) < 0) ||
+	    limits_attach(plan, self->keeper, self->err) < 0 ||
+	    rung_raise(plan, self->keeper, self->err) < 0)
+		return -1;
+	if (!self->io->capture)
+		terminal_open(&self->terminal, self->keeper);
+	order(self, ORDER_GO);
+	return 0;
+}
+
+static void note_end(struct run_result *result, const struct report *report)
+{
+	int status = report->value; /* Not const: a Mac's WIFSIGNALED() casts that away. */
+
+	result->status = process_status(status);
+	result->ending = report->deadline      ? ENDING_DEADLINE
+			 : WIFSIGNALED(status) ? ENDING_SIGNALLED
+					       : ENDING_EXITED;
+	if (report->deadline)
+		result->ended_by = report->killed ? "SIGKILL" : "SIGTERM";
+}
+
+static void hear_keeper(struct supervisor *self)
+{
+	const struct plan *plan = &self->launch->plan;
+	struct report report;
+	struct fd_list fds;
+
+	if (fd_receive(self->channel, &report, sizeof(report), &fds) != 1) {
+		self->ended = true;
+		return;
+	}
+	switch (report.kind) {
+	case REPORT_FAILED:
+		*self->err = report.err;
+		self->failed = true;
+		break;
+	case REPORT_QUESTIONS:
+		self->questions = fds.count ? *fds.at : -1;
+		break;
+	case REPORT_EXEC_FAILED:
+		self->result->exec_error = mem_printf(
+			"%s: %s",
+			plan->prefix.count && !confinements[plan->boundary.confinement]->line
+				? *plan->prefix.at
+				: *plan->argv.at,
+			report.value == ENOENT && !strchr(plan->program, '/')
+				? "command not found"
+				: strerror(report.value));
+		break;
+	case REPORT_STOPPED:
+		if (terminal_follow_stop(&self->terminal, report.value))
+			order(self, SIGCONT);
+		break;
+	case REPORT_KEY:
+		self->result->interrupted |= report.value == SIGINT;
+		/* The script or pipeline that started cordon would have heard the key too. */
+		if (self->terminal.lent)
+			kill(0, report.value);
+		break;
+	case REPORT_ENDED:
+		note_end(self->result, &report);
+		self->ended = true;
+		break;
+	case REPORT_READY: /* A second one, from a launcher's network namespace. */
+		if (open_door(self, &fds) < 0)
+			self->failed = self->ended = true;
+		break;
+	}
+}
+
+static void hear_signals(struct supervisor *self)
+{
+	struct signal_event event;
+
+	while (signals_next(&event)) {
+		if (event.number == SIGCONT)
+			terminal_lend(&self->terminal);
+		if (event.number == SIGTSTP)
+			self->terminal.suspending = true;
+		if (!event.from_self)
+			order(self, event.number);
+	}
+}
+
+/* A keeper that did not report the tree gone takes it along, which is over only after this. */
+static void reap(struct supervisor *self)
+{
+	process_wait(self->keeper);
+	self->keeper = 0;
+}
+
+static void wait_for_end(struct supervisor *self)
+{
+	enum { CHANNEL, SIGNALS, QUESTIONS, STREAMS, DOOR = STREAMS + STREAMS_POLL_LIMIT };
+	const int64_t timeout = self->launch->plan.timeout_ms;
+	const int64_t backstop = timeout ? clock_ms() + timeout + BACKSTOP_MS : 0;
+	struct pollfd fds[DOOR + DOOR_POLL_LIMIT];
+
+	while (!self->ended) {
+		const size_t doors = door_poll(self->launch->door, &fds[DOOR]);
+
+		fds[CHANNEL] = (struct pollfd){ self->channel, POLLIN, 0 };
+		fds[SIGNALS] = (struct pollfd){ self->signals, POLLIN, 0 };
+		fds[QUESTIONS] = (struct pollfd){ self->questions, POLLIN, 0 };
+		streams_poll(&self->streams, &fds[STREAMS]);
+		const int ready = poll(fds, (nfds_t)(DOOR + doors), clock_until(backstop));
+
+		if (ready < 0)
+			continue;
+		if (fds[SIGNALS].revents)
+			hear_signals(self);
+		if (fds[QUESTIONS].revents & POLLIN)
+			confinements[self->launch->plan.boundary.confinement]->answer(
+				self->questions);
+		else if (fds[QUESTIONS].revents)
+			fd_close(&self->questions);
+		streams_serve(&self->streams, &fds[STREAMS]);
+		door_serve(self->launch->door, &fds[DOOR], doors);
+		if (fds[CHANNEL].revents) {
+			hear_keeper(self);
+		} else if (backstop && clock_ms() >= backstop) {
+			note_end(self->result, &(struct report){ .value = SIGKILL,
+								 .deadline = true,
+								 .killed = true });
+			kill(-self->keeper, SIGKILL);
+			reap(self);
+			return;
+		}
+	}
+}
+
+/* Closing the channel tells a keeper that is still setting up to leave. */
+static void finish(struct supervisor *self)
+{
+	fd_close(&self->channel);
+	fd_close(&self->sockets);
+	fd_close(&self->questions);
+	if (self->keeper > 0 && self->ended && !self->failed &&
+	    self->result->ending == ENDING_CUT) {
+		kill(-self->keeper, SIGKILL);
+		note_end(self->result, &(struct report){ .value = SIGKILL });
+		strv_push(&self->result->notes, "the keeper process was killed");
+		reap(self);
+	}
+	terminal_close(&self->terminal);
+	streams_close(&self->streams, self->result);
+	signals_release();
+}
+
+int supervise(struct launch *launch, const struct run_io *io, struct run_result *result,
+	      pid_t *keeper, struct error *err)
+{
+	static const int forwarded[] = {
+		SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGWINCH, SIGTSTP, SIGCONT, 0,
+	};
+	struct supervisor self = { launch,	     io,
+				   result,	     err,
+				   .channel = -1,    .sockets = -1,
+				   .signals = -1,    .questions = -1,
+				   .terminal.fd = -1 };
+	const int64_t began = clock_ms();
+	int outcome = streams_open(&self.streams, &launch->plan, io, err);
+
+	if (outcome == 0 && !io->capture && (self.signals = signals_catch(forwarded, err)) < 0)
+		outcome = -1;
+	if (outcome == 0 && (outcome = start(&self)) == 0)
+		wait_for_end(&self);
+	finish(&self);
+	*keeper = self.keeper;
+	result->duration_ms = clock_ms() - began;
+	return self.failed ? unavailable(&self) : outcome;
+}

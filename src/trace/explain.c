@@ -1,0 +1,140 @@
+#include "trace/explain.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/places.h"
+#include "base/text.h"
+
+/* In 127.64.0.0/10: see libexec/door/dns_server.c. */
+static bool is_door_name(const char *address)
+{
+	const char *rest = text_after(address, "127.");
+
+	return rest && strtol(rest, NULL, 10) >> 6 == 1;
+}
+
+/* Each of these leaves `advice` without a flag or a reason if the boundary had no part in it. */
+
+static void advise_address(const struct plan *plan, struct advice *advice)
+{
+	const struct failure *failure = advice->failure;
+	const char *address = failure->path, *port = strrchr(address, ':');
+	const bool loopback = text_after(address, "127.") || text_after(address, "[::1]") ||
+			      text_after(address, "[::ffff:127.");
+
+	/* Port 0 is the resolver asking for a route, and sends nothing. */
+	if (!port || text_equal(port, ":0") ||
+	    (plan->boundary.egress != EGRESS_WALL && failure->blame != BLAME_REFUSED))
+		return;
+	if (text_equal(port, ":53"))
+		advice->why = "names are looked up by the door, for each --allow-net";
+	else if (is_door_name(address))
+		advice->why =
+			mem_printf("that is the door's address for an allowed name; allow the "
+				   "port too, with --allow-net NAME%s",
+				   port);
+	else if (loopback)
+		advice->flag = mem_printf("--host-port %s", port + 1);
+	else
+		advice->flag = mem_printf("--allow-net %s", text_quote(address));
+}
+
+static bool is_cordons(const char *real)
+{
+	const char *const ours[] = { places()->state, places()->config, PLACES_SYSTEM_CONFIG };
+
+	for (size_t i = 0; i < COUNT(ours); i++) {
+		const char *directory = path_resolve(ours[i], NULL);
+
+		if (directory && path_within(real, directory))
+			return true;
+	}
+	return false;
+}
+
+/* What a grant must name: the operand itself, or the directory whose entries would change. */
+static const char *needed_path(const struct failure *failure)
+{
+	const bool entry = failure->want == WANT_ENTRY ||
+			   (failure->want == WANT_CREATE && !path_exists(failure->path));
+
+	return path_resolve(entry ? path_parent(failure->path) : failure->path, NULL);
+}
+
+static void advise_path(const struct plan *plan, struct advice *advice)
+{
+	const struct failure *failure = advice->failure;
+	const bool writes = failure->want != WANT_READ;
+	const char *real = needed_path(failure), *whole = path_resolve_missing(failure->path, NULL);
+	const struct rule *rule = whole ? plan_rule_for(plan, whole) : NULL;
+
+	if (rule && (rule->access == ACCESS_HIDE || (writes && rule->access == ACCESS_PROTECT)))
+		advice->why =
+			mem_printf("%s (%s)", rule->access == ACCESS_HIDE ? "hidden" : "protected",
+				   rule->origin);
+	else if (!real || access(real, writes ? W_OK : R_OK) < 0)
+		advice->why =
+			failure->blame == BLAME_REFUSED ? "it fails outside cordon too" : NULL;
+	else if (rule && (!writes || rule->access != ACCESS_READ))
+		advice->why = failure->blame == BLAME_REFUSED
+				      ? "it is granted, but not open to the run's user"
+				      : NULL;
+	else if (is_cordons(real))
+		advice->why = "cordon's own files are never granted";
+	else
+		advice->flag = mem_printf("--%s %s", writes ? "write" : "read", text_quote(real));
+}
+
+/* A protected or pinned path is a mount point, which can be neither replaced nor removed. */
+static void advise_busy(const struct plan *plan, struct advice *advice)
+{
+	const char *real = path_resolve_missing(advice->failure->path, NULL);
+	const struct rule *rule = real ? plan_rule_for(plan, real) : NULL;
+
+	if (rule && rule->access >= ACCESS_PIN && text_equal(rule->path, real))
+		advice->why = mem_printf("protected (%s); do this outside the run", rule->origin);
+}
+
+static struct advice advise(const struct plan *plan, const struct failure *failure)
+{
+	struct advice advice = { .failure = failure };
+
+	if (failure->want == WANT_ADDRESS)
+		advise_address(plan, &advice);
+	else if (text_equal(failure->errno_name, "EBUSY") && *failure->path == '/')
+		advise_busy(plan, &advice);
+	else if (failure->blame < BLAME_UNSEEN)
+		return advice;
+	else if (failure->want == WANT_OTHER || *failure->path != '/' ||
+		 path_within(failure->path, "/proc"))
+		advice.why = "no grant covers this call";
+	else
+		advise_path(plan, &advice);
+	return advice;
+}
+
+struct advice_list explain_advise(const struct trace *trace, const struct plan *plan)
+{
+	auto_json *listed = json_object();
+	struct advice_list list = { 0 };
+
+	for (int fatal = 1; fatal >= 0; fatal--)
+		list_foreach(failure, &trace->failures) {
+			if (failure->fatal != fatal)
+				continue;
+			const struct advice advice = advise(plan, failure);
+			const char *answer = advice.flag ? advice.flag : advice.why;
+
+			if (!answer)
+				continue;
+			const char *key = mem_printf(
+				"%s\n%s", answer, *failure->path ? failure->path : failure->call);
+
+			if (!json_object_get(listed, key))
+				list_push(&list, advice);
+			json_object_set_new_nocheck(listed, key, json_true());
+		}
+	return list;
+}

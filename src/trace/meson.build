@@ -1,0 +1,6 @@
+trace_sources = files(
+  'explain.c',
+  'parse.c',
+  'syscall.c',
+  'trace.c',
+)

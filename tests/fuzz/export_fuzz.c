@@ -1,0 +1,52 @@
+/* An export or a file of cells: read as it is, then with a header and a true digest around it. */
+#include <stdint.h>
+#include <stdlib.h>
+
+#include "base/digest.h"
+#include "ledger/export.h"
+#include "probe/inventory.h"
+#include "report/table.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+/* What is accepted can be stored, read back with the same verdict, and printed. */
+static void round_trip(const json_t *record)
+{
+	struct cell cell, again;
+	struct buf out = { 0 };
+	struct error err;
+
+	if (cell_from_json(record, &cell, &err) < 0)
+		return;
+	auto_json *written = cell_to_json(&cell, true);
+
+	if (cell_from_json(written, &again, &err) < 0 ||
+	    cell_judge(&again).verdict != cell_judge(&cell).verdict)
+		abort();
+	table_cell(&out, &cell);
+	table_cells(&out, &(struct cells){ &cell, 1 }, false);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	const void *mark = mem_mark();
+	auto_json *line = json_loadb((const char *)data, size, JSON_DISABLE_EOF_CHECK, NULL);
+	struct buf plain = { 0 }, sealed = { 0 };
+	struct cells blanks = { 0 };
+	struct bundle_tally tally;
+	struct error err;
+
+	buf_add(&plain, data, size);
+	bundle_check(&plain, &(struct bundle_origin){ 0 }, &tally, &err);
+	buf_puts(&sealed, "{\"type\":\"" BUNDLE_NAME "\",\"format\":1}\n");
+	buf_add(&sealed, data, size);
+	buf_printf(&sealed, "{\"end\":{\"digest\":\"%s\"}}\n",
+		   digest_bytes(sealed.data, sealed.length));
+	bundle_check(&sealed, &(struct bundle_origin){ .remote = size % 2 ? "far" : NULL }, &tally,
+		     &err);
+	round_trip(json_array_get(json_object_get(line, "cells"), 0));
+	inventory_add_blanks(json_object_get(json_object_get(line, "machine"), "inventory"), "far",
+			     &blanks);
+	mem_release(mark);
+	return 0;
+}
