@@ -2,19 +2,19 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "adapter/detect.h"
+#include "adapter/profile.h"
+#include "adapter/settings.h"
 #include "base/digest.h"
 #include "base/number.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "sandbox/config/options.h"
-#include "adapter/profile.h"
-#include "adapter/settings.h"
-#include "adapter/detect.h"
 
 /* How long a vendor that has the time budget too gets to stop by itself, before our deadline. */
 enum { BUDGET_GRACE_MS = 10000 };
 
-struct draft {
+struct command_builder {
 	const struct vendor *vendor;
 	struct request *request;
 	const char *seat;    /* NULL for a turn, whose settings are ours alone. */
@@ -26,65 +26,65 @@ struct draft {
 	struct strv missed;  /* What did not reach the vendor. */
 };
 
-static bool applies(const struct draft *draft, const struct node *change)
+static bool applies(const struct command_builder *builder, const struct node *change)
 {
 	const struct strv needed = profile_list(change, "only_with");
 
 	strv_foreach(word, &needed)
-		if (strv_has(&draft->given, word))
+		if (strv_has(&builder->given, word))
 			return true;
 	return change && !needed.count;
 }
 
-static void apply_members(struct draft *draft, const struct node *map, struct strv *entries,
-			  bool add)
+static void apply_members(struct command_builder *builder, const struct node *map,
+			  struct strv *entries, bool add)
 {
 	for (size_t i = 0; map && i < map->count; i++) {
 		const char *key = map->at[i].key, *old = add ? env_get(entries, key) : NULL;
-		const char *value = profile_fill(map->at[i].text, &draft->values);
+		const char *value = profile_fill(map->at[i].text, &builder->values);
 
 		env_set(entries, key, old ? mem_printf("%s,%s", old, value) : value);
 	}
 }
 
 /* False if the profile has no such change, or none for this command line. */
-static bool apply(struct draft *draft, const struct node *change)
+static bool apply(struct command_builder *builder, const struct node *change)
 {
-	struct adaptation *adaptation = &draft->request->adaptation;
+	struct adaptation *adaptation = &builder->request->adaptation;
 	const struct strv args = profile_list(change, "args");
 	const struct strv directories = profile_list(change, "directories");
 	const char *settings = profile_text(change, "settings");
 
-	if (!applies(draft, change))
+	if (!applies(builder, change))
 		return false;
 	strv_foreach(arg, &args)
-		strv_push(&draft->args, profile_fill(arg, &draft->values));
-	apply_members(draft, node_get(change, "lists"), &draft->lists, true);
-	apply_members(draft, node_get(change, "env"), &adaptation->env, false);
+		strv_push(&builder->args, profile_fill(arg, &builder->values));
+	apply_members(builder, node_get(change, "lists"), &builder->lists, true);
+	apply_members(builder, node_get(change, "env"), &adaptation->env, false);
 	strv_extend(&adaptation->directories, &directories);
-	auto_json *patch = settings ? profile_fill_json(settings, &draft->values) : NULL;
+	auto_json *patch = settings ? profile_fill_json(settings, &builder->values) : NULL;
 
 	if (patch)
-		strv_push(&draft->patches, json_line(patch));
+		strv_push(&builder->patches, json_line(patch));
 	return true;
 }
 
-static struct draft begin(const struct vendor *vendor, const struct installation *installation,
-			  struct request *request)
+static struct command_builder
+begin(const struct vendor *vendor, const struct installation *installation, struct request *request)
 {
-	struct draft draft = { vendor, request };
+	struct command_builder builder = { vendor, request };
 
 	request->adaptation = (struct adaptation){ .vendor = vendor->name };
 	strv_extend(&request->adaptation.files, &installation->files);
-	strv_push(&draft.given, installation->program);
+	strv_push(&builder.given, installation->program);
 	if (vendor->helper)
-		strv_push(&draft.given, vendor->command);
-	return draft;
+		strv_push(&builder.given, vendor->command);
+	return builder;
 }
 
 /* Lays ours over what the user gave in the same way, which would otherwise be lost. */
-static const char *merge_over(const struct draft *draft, const char *theirs, const char *where,
-			      struct error *err)
+static const char *merge_over(const struct command_builder *builder, const char *theirs,
+			      const char *where, struct error *err)
 {
 	auto_json *merged = vendor_settings_parse(theirs ? theirs : "");
 
@@ -93,45 +93,45 @@ static const char *merge_over(const struct draft *draft, const char *theirs, con
 			  where);
 		return NULL;
 	}
-	vendor_settings_merge(merged, &draft->patches);
+	vendor_settings_merge(merged, &builder->patches);
 	return json_line(merged);
 }
 
 /* Takes the flag out of the user's command line, and returns its last value. */
-static const char *take_flag(struct draft *draft, const char *flag)
+static const char *take_flag(struct command_builder *builder, const char *flag)
 {
-	const size_t end = sign_options_end(&draft->given);
+	const size_t end = detect_options_end(&builder->given);
 	struct strv flags = { 0 }, kept = { 0 };
 	const char *value = NULL;
 
 	strv_push(&flags, flag);
-	for (size_t i = 0; i < draft->given.count;) {
+	for (size_t i = 0; i < builder->given.count;) {
 		const size_t words =
-			i && i < end ? sign_flag_at(&draft->given, i, &flags, &value) : 0;
+			i && i < end ? detect_flag_at(&builder->given, i, &flags, &value) : 0;
 
 		if (!words)
-			strv_push(&kept, draft->given.at[i++]);
+			strv_push(&kept, builder->given.at[i++]);
 		i += words;
 	}
-	draft->given = kept;
+	builder->given = kept;
 	return value;
 }
 
-static int deliver_by_flag(struct draft *draft, const char *flag, struct error *err)
+static int deliver_by_flag(struct command_builder *builder, const char *flag, struct error *err)
 {
-	const char *theirs = take_flag(draft, flag);
+	const char *theirs = take_flag(builder, flag);
 	const bool file = theirs && theirs[strspn(theirs, " \t\n")] != '{';
 
 	if (file) {
-		theirs = vendor_settings_read(draft->vendor, theirs, draft->seat,
-					      draft->request->workdir, err);
+		theirs = vendor_settings_read(builder->vendor, theirs, builder->seat,
+					      builder->request->workdir, err);
 		if (!theirs) {
 			error_prefix(err, "%s", flag);
 			return error_advise(err,
 					    "name a plain file, with no link or \"..\" on the way");
 		}
 	}
-	const char *merged = merge_over(draft, theirs, flag, err);
+	const char *merged = merge_over(builder, theirs, flag, err);
 
 	if (!merged)
 		return -1;
@@ -139,20 +139,20 @@ static int deliver_by_flag(struct draft *draft, const char *flag, struct error *
 	if (file) {
 		const char *copy = mem_printf(".cordon/settings-%s.json", digest_key(merged));
 
-		list_push(&draft->request->adaptation.seat_files,
+		list_push(&builder->request->adaptation.seat_files,
 			  (struct text_file){ copy, merged });
-		merged = path_join(draft->seat, copy);
+		merged = path_join(builder->seat, copy);
 	}
-	strv_add(&draft->args, flag, merged, NULL);
+	strv_add(&builder->args, flag, merged, NULL);
 	return 0;
 }
 
-static int deliver_by_variable(struct draft *draft, const char *name, struct error *err)
+static int deliver_by_variable(struct command_builder *builder, const char *name, struct error *err)
 {
-	struct request *request = draft->request;
+	struct request *request = builder->request;
 	const char *theirs =
-		draft->seat ? sign_variable(draft->vendor, request->settings, name) : NULL;
-	const char *merged = merge_over(draft, theirs, name, err);
+		builder->seat ? detect_variable(builder->vendor, request->settings, name) : NULL;
+	const char *merged = merge_over(builder, theirs, name, err);
 
 	if (!merged)
 		return -1;
@@ -165,48 +165,48 @@ static int deliver_by_variable(struct draft *draft, const char *name, struct err
 	return 0;
 }
 
-static int deliver_settings(struct draft *draft, struct error *err)
+static int deliver_settings(struct command_builder *builder, struct error *err)
 {
-	const struct node *way = node_get(draft->vendor->profile, "settings");
+	const struct node *way = node_get(builder->vendor->profile, "settings");
 
 	if (node_get(way, "file"))
-		return vendor_settings_provide(draft->vendor, draft->seat, &draft->patches,
-					       &draft->request->adaptation.seat_files, err);
-	if (!draft->patches.count)
+		return vendor_settings_provide(builder->vendor, builder->seat, &builder->patches,
+					       &builder->request->adaptation.seat_files, err);
+	if (!builder->patches.count)
 		return 0;
 	if (node_get(way, "flag"))
-		return deliver_by_flag(draft, profile_text(way, "flag"), err);
-	return deliver_by_variable(draft, profile_text(way, "variable"), err);
+		return deliver_by_flag(builder, profile_text(way, "flag"), err);
+	return deliver_by_variable(builder, profile_text(way, "variable"), err);
 }
 
 /* Ours go last among the options: they win there, and a list flag cannot swallow the prompt. */
-static int finish(struct draft *draft, struct error *err)
+static int finish(struct command_builder *builder, struct error *err)
 {
 	struct strv argv = { 0 };
 
-	if (deliver_settings(draft, err) < 0)
+	if (deliver_settings(builder, err) < 0)
 		return -1;
-	const size_t end = sign_options_end(&draft->given);
+	const size_t end = detect_options_end(&builder->given);
 
-	strv_extend(&draft->args, &draft->lists);
-	for (size_t i = 0; i <= draft->given.count; i++) {
+	strv_extend(&builder->args, &builder->lists);
+	for (size_t i = 0; i <= builder->given.count; i++) {
 		if (i == end)
-			strv_extend(&argv, &draft->args);
-		if (i < draft->given.count)
-			strv_push(&argv, draft->given.at[i]);
+			strv_extend(&argv, &builder->args);
+		if (i < builder->given.count)
+			strv_push(&argv, builder->given.at[i]);
 	}
-	draft->request->argv = argv;
+	builder->request->argv = argv;
 	return 0;
 }
 
 void vendor_adapt_version(const struct vendor *vendor, const struct installation *installation,
 			  struct request *request)
 {
-	struct draft draft = begin(vendor, installation, request);
+	struct command_builder builder = begin(vendor, installation, request);
 	const struct strv asking = profile_list(vendor->profile, "version");
 
-	apply(&draft, node_get(vendor->profile, "always"));
-	request->argv = draft.given;
+	apply(&builder, node_get(vendor->profile, "always"));
+	request->argv = builder.given;
 	strv_extend(&request->argv, &asking);
 	if (!asking.count)
 		strv_push(&request->argv, "--version");
@@ -215,32 +215,33 @@ void vendor_adapt_version(const struct vendor *vendor, const struct installation
 void vendor_adapt_turn(const struct vendor *vendor, const struct installation *installation,
 		       const struct vendor_turn *turn, struct request *request)
 {
-	struct draft draft = begin(vendor, installation, request);
+	struct command_builder builder = begin(vendor, installation, request);
 	struct error impossible; /* Only a user's own settings can be at fault. */
 
-	env_set(&draft.values, "url", turn->url);
-	env_set(&draft.values, "key", turn->key);
-	env_set(&draft.values, "prompt", turn->prompt);
-	env_set(&draft.values, "command", turn->command ? turn->command : "");
-	env_set(&draft.values, "directory", turn->directory ? turn->directory : "");
-	apply(&draft, node_get(vendor->profile, "turn"));
-	strv_extend(&draft.given, &draft.args);
-	draft.args = (struct strv){ 0 };
-	apply(&draft, node_get(vendor->profile, "always"));
-	apply(&draft, profile_get(vendor, "sandbox", turn->sandbox ? "on" : "off"));
+	env_set(&builder.values, "url", turn->url);
+	env_set(&builder.values, "key", turn->key);
+	env_set(&builder.values, "prompt", turn->prompt);
+	env_set(&builder.values, "command", turn->command ? turn->command : "");
+	env_set(&builder.values, "directory", turn->directory ? turn->directory : "");
+	apply(&builder, node_get(vendor->profile, "turn"));
+	strv_extend(&builder.given, &builder.args);
+	builder.args = (struct strv){ 0 };
+	apply(&builder, node_get(vendor->profile, "always"));
+	apply(&builder, profile_get(vendor, "sandbox", turn->sandbox ? "on" : "off"));
 	if (turn->sandbox && turn->directory)
-		apply(&draft, profile_get(vendor, "sandbox", "directory"));
-	(void)finish(&draft, &impossible);
+		apply(&builder, profile_get(vendor, "sandbox", "directory"));
+	(void)finish(&builder, &impossible);
 }
 
 /* Whether the user asked for more than a narrow default. If not, the run says that it has one. */
-static bool widens(const struct draft *draft, const struct vendor_reading *reading)
+static bool widens(const struct command_builder *builder,
+		   const struct vendor_sandbox_state *sandbox_state)
 {
-	const struct node *narrower = profile_get(draft->vendor, "sandbox", "narrower");
-	struct request *request = draft->request;
+	const struct node *narrower = profile_get(builder->vendor, "sandbox", "narrower");
+	struct request *request = builder->request;
 	bool asked = settings_number(request->settings, &opt_vendor_sandbox, 0) == SANDBOX_ON;
 
-	if (!narrower || reading->source)
+	if (!narrower || sandbox_state->source)
 		return false;
 	settings_foreach(setting, request->settings, &opt_tools)
 		asked = asked || text_equal(tool_names[setting->number], "edit");
@@ -248,7 +249,7 @@ static bool widens(const struct draft *draft, const struct vendor_reading *readi
 		strv_push(&request->notes,
 			  mem_printf("%s's own sandbox is at its default, %s; --vendor-sandbox on "
 				     "sets the mode that was measured",
-				     draft->vendor->name, narrower->text));
+				     builder->vendor->name, narrower->text));
 	return asked;
 }
 
@@ -256,25 +257,26 @@ static bool widens(const struct draft *draft, const struct vendor_reading *readi
  * A sandbox that is on by a way that we did not see would collide in silence, so "off" is always
  * said, unless saying it means rewriting a file in the seat.
  */
-static int hold_sandbox(struct draft *draft, const struct vendor_reading *reading, bool sandbox,
+static int hold_sandbox(struct command_builder *builder,
+			const struct vendor_sandbox_state *sandbox_state, bool sandbox,
 			struct error *err)
 {
-	const struct vendor *vendor = draft->vendor;
+	const struct vendor *vendor = builder->vendor;
 	const char *state = sandbox ? "on" : "off";
-	const bool differs = sandbox != reading->sandbox;
+	const bool differs = sandbox != sandbox_state->sandbox;
 	const bool restate = !sandbox && !profile_get(vendor, "settings", "file");
 
-	if (!differs && !restate && !reading->doubtful && !reading->overruled &&
-	    !(sandbox && widens(draft, reading)))
+	if (!differs && !restate && !sandbox_state->unreadable && !sandbox_state->overruled &&
+	    !(sandbox && widens(builder, sandbox_state)))
 		return 0;
-	if (differs && reading->fixed)
+	if (differs && sandbox_state->fixed)
 		return error_refuse(
 			err, REFUSAL_RULE_UNENFORCEABLE,
 			"cordon cannot turn %s's own sandbox %s, because %s outranks all "
 			"that it can set; change that",
-			vendor->name, state, reading->source);
-	draft->given = sign_drop_contrary(vendor, &draft->given, sandbox);
-	if (!apply(draft, profile_get(vendor, "sandbox", state)) && differs)
+			vendor->name, state, sandbox_state->source);
+	builder->given = detect_drop_contrary(vendor, &builder->given, sandbox);
+	if (!apply(builder, profile_get(vendor, "sandbox", state)) && differs)
 		return error_refuse(
 			err, REFUSAL_RULE_UNENFORCEABLE,
 			"%s has no sandbox of its own that cordon can turn %s; leave out "
@@ -284,10 +286,10 @@ static int hold_sandbox(struct draft *draft, const struct vendor_reading *readin
 }
 
 /* In the profile's order, which matters where two tools set one flag. */
-static void grant_tools(struct draft *draft)
+static void grant_tools(struct command_builder *builder)
 {
-	const struct settings *settings = draft->request->settings;
-	const struct node *tools = node_get(draft->vendor->profile, "tools");
+	const struct settings *settings = builder->request->settings;
+	const struct node *tools = node_get(builder->vendor->profile, "tools");
 	struct strv granted = { 0 }, reached = { 0 };
 
 	settings_foreach(setting, settings, &opt_tools)
@@ -297,12 +299,13 @@ static void grant_tools(struct draft *draft)
 	for (size_t i = 0; tools && i < tools->count; i++) {
 		const struct node *tool = &tools->at[i];
 
-		if (apply(draft, node_get(tool, strv_has(&granted, tool->key) ? "allow" : "deny")))
+		if (apply(builder,
+			  node_get(tool, strv_has(&granted, tool->key) ? "allow" : "deny")))
 			strv_push(&reached, tool->key);
 	}
 	for (const char *const *name = tool_names; *name; name++)
 		if (!strv_has(&reached, *name))
-			strv_push(&draft->missed,
+			strv_push(&builder->missed,
 				  mem_printf("--tools %s %s",
 					     strv_has(&granted, *name) ? "with" : "without",
 					     *name));
@@ -316,28 +319,28 @@ static void set_deadline(struct request *request, int64_t time)
 						  mem_printf("%" PRId64 "ms", time));
 }
 
-static void set_budgets(struct draft *draft)
+static void set_budgets(struct command_builder *builder)
 {
-	struct request *request = draft->request;
+	struct request *request = builder->request;
 	const int64_t turns = settings_number(request->settings, &opt_max_turns, 0);
 	int64_t time = settings_number(request->settings, &opt_max_time, 0);
-	const struct node *exits = profile_get(draft->vendor, "budgets", "exits");
+	const struct node *exits = profile_get(builder->vendor, "budgets", "exits");
 	json_t *names = exits ? json_object() : NULL;
 
-	env_set(&draft->values, "turns", mem_printf("%" PRId64, turns));
-	env_set(&draft->values, "seconds", mem_printf("%" PRId64, (time + 999) / 1000));
-	if (turns && !apply(draft, profile_get(draft->vendor, "budgets", "turns")))
-		strv_push(&draft->missed, "--max-turns");
-	if (time && apply(draft, profile_get(draft->vendor, "budgets", "time")))
+	env_set(&builder->values, "turns", mem_printf("%" PRId64, turns));
+	env_set(&builder->values, "seconds", mem_printf("%" PRId64, (time + 999) / 1000));
+	if (turns && !apply(builder, profile_get(builder->vendor, "budgets", "turns")))
+		strv_push(&builder->missed, "--max-turns");
+	if (time && apply(builder, profile_get(builder->vendor, "budgets", "time")))
 		time += time <= DURATION_LIMIT_MS - BUDGET_GRACE_MS ? BUDGET_GRACE_MS : 0;
 	else if (time)
-		strv_push(&draft->missed, "--max-time (cordon's deadline ends the run instead)");
+		strv_push(&builder->missed, "--max-time (cordon's deadline ends the run instead)");
 	set_deadline(request, time);
 	if (!exits)
 		return;
 	list_foreach(code, exits)
 		json_object_set_new(names, code->key, json_text(code->text));
-	json_object_set_new(sign_facts(request), "budget_exits", names);
+	json_object_set_new(detect_gate_record(request), "budget_exits", names);
 }
 
 /* What the caller's own run needs and a turn must not have. */
@@ -352,30 +355,32 @@ static void open_to_caller(const struct vendor *vendor, struct adaptation *adapt
 }
 
 int vendor_adapt_run(const struct vendor *vendor, const struct installation *installation,
-		     const struct vendor_reading *reading, bool sandbox, struct request *request,
-		     struct error *err)
+		     const struct vendor_sandbox_state *sandbox_state, bool sandbox,
+		     struct request *request, struct error *err)
 {
-	struct draft draft = begin(vendor, installation, request);
+	struct command_builder builder = begin(vendor, installation, request);
 
 	for (size_t i = 1; i < request->argv.count; i++)
-		strv_push(&draft.given, request->argv.at[i]);
-	draft.seat = sign_seat(vendor, request, err);
-	apply(&draft, node_get(vendor->profile, "always"));
-	if (!draft.seat || (!reading->errand && hold_sandbox(&draft, reading, sandbox, err) < 0))
+		strv_push(&builder.given, request->argv.at[i]);
+	builder.seat = detect_seat(vendor, request, err);
+	apply(&builder, node_get(vendor->profile, "always"));
+	if (!builder.seat || (!sandbox_state->is_subcommand &&
+			      hold_sandbox(&builder, sandbox_state, sandbox, err) < 0))
 		return -1;
-	if (reading->errand) {
+	if (sandbox_state->is_subcommand) {
 		set_deadline(request, settings_number(request->settings, &opt_max_time, 0));
 	} else {
-		grant_tools(&draft);
-		set_budgets(&draft);
+		grant_tools(&builder);
+		set_budgets(&builder);
 	}
-	if (finish(&draft, err) < 0)
+	if (finish(&builder, err) < 0)
 		return -1;
 	open_to_caller(vendor, &request->adaptation);
-	if (draft.missed.count) {
+	if (builder.missed.count) {
 		strv_push(&request->notes, mem_printf("%s has no setting for %s", vendor->name,
-						      strv_join(&draft.missed, ", or for ")));
-		json_object_set_new(sign_facts(request), "unreached", json_texts(&draft.missed));
+						      strv_join(&builder.missed, ", or for ")));
+		json_object_set_new(detect_gate_record(request), "unreached",
+				    json_texts(&builder.missed));
 	}
 	return 0;
 }

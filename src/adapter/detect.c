@@ -5,18 +5,18 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "adapter/profile.h"
+#include "adapter/settings.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "sandbox/config/options.h"
 #include "sandbox/config/seat.h"
-#include "adapter/profile.h"
-#include "adapter/settings.h"
 
-struct scene {
+struct detect_context {
 	const struct vendor *vendor;
 	const struct request *request;
 	const char *seat;
-	bool doubtful;
+	bool unreadable;
 };
 
 /* A value at a sign's place. */
@@ -31,7 +31,7 @@ struct sightings {
 	size_t count;
 };
 
-size_t sign_options_end(const struct strv *argv)
+size_t detect_options_end(const struct strv *argv)
 {
 	size_t end = 0;
 
@@ -40,8 +40,8 @@ size_t sign_options_end(const struct strv *argv)
 	return end;
 }
 
-size_t sign_flag_at(const struct strv *argv, size_t index, const struct strv *flags,
-		    const char **value)
+size_t detect_flag_at(const struct strv *argv, size_t index, const struct strv *flags,
+		      const char **value)
 {
 	strv_foreach(flag, flags) {
 		const char *rest = text_after(argv->at[index], flag);
@@ -74,8 +74,8 @@ static bool is_switch(const char *word, const struct strv *switches)
 	return false;
 }
 
-const char *sign_variable(const struct vendor *vendor, const struct settings *settings,
-			  const char *name)
+const char *detect_variable(const struct vendor *vendor, const struct settings *settings,
+			    const char *name)
 {
 	const struct strv passed = profile_list(vendor->profile, "variables");
 	const char *value = strv_has(&passed, name) ? getenv(name) : NULL;
@@ -89,7 +89,8 @@ const char *sign_variable(const struct vendor *vendor, const struct settings *se
 	return value;
 }
 
-const char *sign_seat(const struct vendor *vendor, const struct request *request, struct error *err)
+const char *detect_seat(const struct vendor *vendor, const struct request *request,
+			struct error *err)
 {
 	if (request->seat)
 		return request->seat;
@@ -97,15 +98,15 @@ const char *sign_seat(const struct vendor *vendor, const struct request *request
 			 request->workdir, err);
 }
 
-json_t *sign_facts(struct request *request)
+json_t *detect_gate_record(struct request *request)
 {
-	if (!request->facts)
-		request->facts = json_keep(json_object());
-	return request->facts;
+	if (!request->gate_record)
+		request->gate_record = json_keep(json_object());
+	return request->gate_record;
 }
 
 /* Notes the text at a place or, if the sign has a key, the values of that key in it. */
-static void look_in(struct scene *scene, const struct node *sign, struct sighting place,
+static void look_in(struct detect_context *context, const struct node *sign, struct sighting place,
 		    struct sightings *seen)
 {
 	const char *key = profile_text(sign, "key");
@@ -114,7 +115,7 @@ static void look_in(struct scene *scene, const struct node *sign, struct sightin
 	if (!key)
 		list_push(seen, place);
 	else if (!vendor_settings_flatten(place.value, &pairs))
-		scene->doubtful = true;
+		context->unreadable = true;
 	strv_foreach(pair, &pairs) {
 		const size_t length = strcspn(pair, "=");
 
@@ -127,8 +128,8 @@ static void look_in(struct scene *scene, const struct node *sign, struct sightin
 }
 
 /* `named` is the value of the sign's flag, which its files' names may hold; or NULL. */
-static void look_in_files(struct scene *scene, const struct node *sign, const char *named,
-			  struct sightings *seen)
+static void look_in_files(struct detect_context *context, const struct node *sign,
+			  const char *named, struct sightings *seen)
 {
 	const struct strv files = profile_list(sign, "file");
 	struct strv values = { 0 };
@@ -138,8 +139,8 @@ static void look_in_files(struct scene *scene, const struct node *sign, const ch
 		const char *file = profile_fill(template, &values),
 			   *in_seat = text_after(file, "~/");
 		struct error err = { 0 };
-		const char *text = vendor_settings_read(scene->vendor, file, scene->seat,
-							scene->request->workdir, &err);
+		const char *text = vendor_settings_read(context->vendor, file, context->seat,
+							context->request->workdir, &err);
 		const struct sighting place = {
 			.value = text,
 			.source = in_seat ? mem_printf("the seat's %s", in_seat) : file,
@@ -147,51 +148,53 @@ static void look_in_files(struct scene *scene, const struct node *sign, const ch
 		};
 
 		if (text)
-			look_in(scene, sign, place, seen);
+			look_in(context, sign, place, seen);
 		else if (err.errnum != ENOENT && !(named && *named == '{'))
-			scene->doubtful = true;
+			context->unreadable = true;
 	}
 }
 
-static void look_in_arguments(struct scene *scene, const struct node *sign, struct sightings *seen)
+static void look_in_arguments(struct detect_context *context, const struct node *sign,
+			      struct sightings *seen)
 {
-	const struct strv *argv = &scene->request->argv;
+	const struct strv *argv = &context->request->argv;
 	const struct strv switches = profile_list(sign, "switch"),
 			  flags = profile_list(sign, "flag");
-	const size_t end = sign_options_end(argv);
+	const size_t end = detect_options_end(argv);
 
 	for (size_t i = 1; i < end; i++) {
 		const char *word = argv->at[i], *value = NULL;
 
 		if (is_switch(word, &switches))
 			list_push(seen, (struct sighting){ "true", word });
-		if (!sign_flag_at(argv, i, &flags, &value))
+		if (!detect_flag_at(argv, i, &flags, &value))
 			continue;
 		const char *flag = mem_ndup(word, word[1] == '-' ? strcspn(word, "=") : 2);
 		const char *source =
 			node_get(sign, "key") ? flag : mem_printf("%s %s", flag, value);
 
 		if (node_get(sign, "file"))
-			look_in_files(scene, sign, value, seen);
+			look_in_files(context, sign, value, seen);
 		else
-			look_in(scene, sign, (struct sighting){ value, source }, seen);
+			look_in(context, sign, (struct sighting){ value, source }, seen);
 	}
 }
 
 /* Every value at a sign's places, the one that counts last. */
-static struct sightings look(struct scene *scene, const struct node *sign)
+static struct sightings look(struct detect_context *context, const struct node *sign)
 {
 	const char *variable = profile_text(sign, "variable");
 	const char *value =
-		variable ? sign_variable(scene->vendor, scene->request->settings, variable) : NULL;
+		variable ? detect_variable(context->vendor, context->request->settings, variable)
+			 : NULL;
 	struct sightings seen = { 0 };
 
 	if (value)
-		look_in(scene, sign, (struct sighting){ value, variable }, &seen);
+		look_in(context, sign, (struct sighting){ value, variable }, &seen);
 	else if (node_get(sign, "file") && !node_get(sign, "flag"))
-		look_in_files(scene, sign, NULL, &seen);
+		look_in_files(context, sign, NULL, &seen);
 	else
-		look_in_arguments(scene, sign, &seen);
+		look_in_arguments(context, sign, &seen);
 	return seen;
 }
 
@@ -227,7 +230,7 @@ static size_t contrary_at(const struct node *signs, const struct strv *argv, siz
 		const char *value = "true";
 		const size_t words = is_switch(argv->at[index], &switches)
 					     ? 1
-					     : sign_flag_at(argv, index, &flags, &value);
+					     : detect_flag_at(argv, index, &flags, &value);
 
 		if (words && !node_get(sign, "key") && !means_unknown(sign) &&
 		    means_on(sign, value) != sandbox)
@@ -236,10 +239,10 @@ static size_t contrary_at(const struct node *signs, const struct strv *argv, siz
 	return 0;
 }
 
-struct strv sign_drop_contrary(const struct vendor *vendor, const struct strv *argv, bool sandbox)
+struct strv detect_drop_contrary(const struct vendor *vendor, const struct strv *argv, bool sandbox)
 {
 	const struct node *signs = profile_get(vendor, "sandbox", "signs");
-	const size_t end = sign_options_end(argv);
+	const size_t end = detect_options_end(argv);
 	struct strv kept = { 0 };
 
 	for (size_t i = 0; i < argv->count;) {
@@ -258,55 +261,58 @@ struct strv sign_drop_contrary(const struct vendor *vendor, const struct strv *a
  * vendor's sandbox on, but off only where cordon has no way to overrule it.
  */
 static bool settles(const struct node *sign, const struct sighting *sighting,
-		    struct vendor_reading *reading)
+		    struct vendor_sandbox_state *sandbox_state)
 {
 	const bool on = means_on(sign, sighting->value);
 	const bool fixed = text_equal(profile_text(sign, "fixed"), "true");
 
 	if (sighting->in_workspace && !on && !fixed) {
-		reading->overruled = sighting->source;
+		sandbox_state->overruled = sighting->source;
 		return false;
 	}
-	reading->sandbox = on;
-	reading->source = sighting->source;
-	reading->in_workspace = sighting->in_workspace;
-	reading->fixed = fixed;
+	sandbox_state->sandbox = on;
+	sandbox_state->source = sighting->source;
+	sandbox_state->in_workspace = sighting->in_workspace;
+	sandbox_state->fixed = fixed;
 	return true;
 }
 
-int vendor_read_run(const struct vendor *vendor, const struct request *request,
-		    struct vendor_reading *reading, struct error *err)
+int vendor_detect_sandbox(const struct vendor *vendor, const struct request *request,
+			  struct vendor_sandbox_state *sandbox_state, struct error *err)
 {
 	const struct node *own = node_get(vendor->profile, "sandbox"),
 			  *signs = node_get(own, "signs");
 	const struct strv errands = profile_list(vendor->profile, "subcommands");
-	struct scene scene = { vendor, request, sign_seat(vendor, request, err) };
+	struct detect_context context = { vendor, request, detect_seat(vendor, request, err) };
 
-	*reading = (struct vendor_reading){ text_equal(profile_text(own, "default"), "on") };
-	if (!scene.seat)
+	*sandbox_state =
+		(struct vendor_sandbox_state){ text_equal(profile_text(own, "default"), "on") };
+	if (!context.seat)
 		return -1;
 	for (size_t i = 0; signs && i < signs->count; i++) {
-		const struct sightings seen = look(&scene, &signs->at[i]);
+		const struct sightings seen = look(&context, &signs->at[i]);
 
 		if (means_unknown(&signs->at[i]))
-			scene.doubtful |= seen.count > 0;
-		else if (seen.count && settles(&signs->at[i], &seen.at[seen.count - 1], reading))
+			context.unreadable |= seen.count > 0;
+		else if (seen.count &&
+			 settles(&signs->at[i], &seen.at[seen.count - 1], sandbox_state))
 			break;
 	}
-	reading->doubtful = scene.doubtful;
-	reading->errand = request->argv.count > 1 && strv_has(&errands, request->argv.at[1]);
-	if (!reading->sandbox)
-		reading->overruled = NULL;
+	sandbox_state->unreadable = context.unreadable;
+	sandbox_state->is_subcommand =
+		request->argv.count > 1 && strv_has(&errands, request->argv.at[1]);
+	if (!sandbox_state->sandbox)
+		sandbox_state->overruled = NULL;
 	return 0;
 }
 
-static struct strv find_bypasses(struct scene *scene)
+static struct strv find_bypasses(struct detect_context *context)
 {
-	const struct node *signs = node_get(scene->vendor->profile, "bypass");
+	const struct node *signs = node_get(context->vendor->profile, "bypass");
 	struct strv found = { 0 };
 
 	for (size_t i = 0; signs && i < signs->count; i++) {
-		const struct sightings seen = look(scene, &signs->at[i]);
+		const struct sightings seen = look(context, &signs->at[i]);
 
 		list_foreach(sighting, &seen)
 			if (matches(&signs->at[i], sighting->value))
@@ -317,13 +323,13 @@ static struct strv find_bypasses(struct scene *scene)
 
 int vendor_check_bypass(const struct vendor *vendor, struct request *request, struct error *err)
 {
-	struct scene scene = { vendor, request, sign_seat(vendor, request, err) };
+	struct detect_context context = { vendor, request, detect_seat(vendor, request, err) };
 
-	if (!scene.seat)
+	if (!context.seat)
 		return -1;
-	const struct strv found = find_bypasses(&scene);
+	const struct strv found = find_bypasses(&context);
 
-	json_object_del(request->facts, "bypass");
+	json_object_del(request->gate_record, "bypass");
 	if (!found.count)
 		return 0;
 	/* No flag or stronger file takes a `never` back. */
@@ -339,6 +345,6 @@ int vendor_check_bypass(const struct vendor *vendor, struct request *request, st
 				    "%s turns off %s's own checks, and --confinement none puts no "
 				    "boundary in their place; drop one of the two",
 				    *found.at, vendor->name);
-	json_object_set_new(sign_facts(request), "bypass", json_texts(&found));
+	json_object_set_new(detect_gate_record(request), "bypass", json_texts(&found));
 	return 0;
 }

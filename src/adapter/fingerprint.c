@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "base/digest.h"
+#include "base/dirs.h"
 #include "base/file.h"
 #include "base/path.h"
-#include "base/places.h"
 #include "base/text.h"
 
 #define MEMORY "installations" /* In the state directory: STAMP.digest and STAMP.version. */
@@ -14,7 +14,7 @@
 
 enum { DEPTH_LIMIT = 64, VERSION_LIMIT = 64 };
 
-const char *identity_version_in(const char *text)
+const char *fingerprint_version_in(const char *text)
 {
 	static const char *const platforms[] = { "-linux", "-darwin" };
 
@@ -104,7 +104,7 @@ static const char *describe_contents(const char *path, const struct stat *status
 static const char *recall(const struct installation *installation, const char *what)
 {
 	const char *text = file_text(
-		mem_printf("%s/" MEMORY "/%s.%s", places()->state, installation->stamp, what));
+		mem_printf("%s/" MEMORY "/%s.%s", dirs()->state, installation->stamp, what));
 
 	return text && *text ? text : NULL;
 }
@@ -113,21 +113,21 @@ static const char *recall(const struct installation *installation, const char *w
 static void remember(const struct installation *installation, const char *what, const char *text)
 {
 	struct error ignored;
-	const char *directory = places_state(MEMORY, &ignored);
+	const char *directory = dirs_state(MEMORY, &ignored);
 
 	if (directory)
 		(void)file_replace(mem_printf("%s/%s.%s", directory, installation->stamp, what),
 				   text, strlen(text), 0600, &ignored);
 }
 
-const char *identity_stamp(const struct installation *installation, struct error *err)
+const char *fingerprint_stamp(const struct installation *installation, struct error *err)
 {
 	return walk_own(installation, (struct walk){ describe_status }, err);
 }
 
-const char *identity_recall_version(const struct installation *installation)
+const char *fingerprint_recall_version(const struct installation *installation)
 {
-	return identity_version_in(recall(installation, "version"));
+	return fingerprint_version_in(recall(installation, "version"));
 }
 
 const char *vendor_digest(const struct installation *installation, struct error *err)
@@ -146,7 +146,7 @@ const char *vendor_digest(const struct installation *installation, struct error 
 
 void vendor_learn_version(struct installation *installation, const char *output)
 {
-	const char *version = identity_version_in(output);
+	const char *version = fingerprint_version_in(output);
 
 	if (!version)
 		return;

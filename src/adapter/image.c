@@ -2,13 +2,13 @@
 
 #include <ctype.h>
 
+#include "base/dirs.h"
 #include "base/file.h"
 #include "base/path.h"
-#include "base/places.h"
 #include "base/text.h"
-#include "sandbox/confine/container_engine.h"
 #include "sandbox/config/custody.h"
 #include "sandbox/config/options.h"
+#include "sandbox/confine/container_engine.h"
 
 #define DIRECTORY "images" /* In the state directory: an empty file for each vendor built. */
 
@@ -23,19 +23,19 @@ const char *image_name(const struct vendor *vendor)
 
 const char *image_built(const struct vendor *vendor)
 {
-	return path_exists(mem_printf("%s/" DIRECTORY "/%s", places()->state, vendor->name))
+	return path_exists(mem_printf("%s/" DIRECTORY "/%s", dirs()->state, vendor->name))
 		       ? image_name(vendor)
 		       : NULL;
 }
 
 int image_remember(const struct vendor *vendor, struct error *err)
 {
-	const char *directory = places_state(DIRECTORY, err);
+	const char *directory = dirs_state(DIRECTORY, err);
 
 	if (!directory)
 		return -1;
 	return file_replace(path_join(directory, vendor->name), "", 0, 0600, err) < 0
-		       ? places_unwritable(err)
+		       ? dirs_unwritable(err)
 		       : 0;
 }
 

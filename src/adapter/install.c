@@ -5,21 +5,21 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "adapter/fingerprint.h"
+#include "adapter/profile.h"
+#include "base/dirs.h"
 #include "base/fd.h"
 #include "base/file.h"
 #include "base/path.h"
-#include "base/places.h"
 #include "base/text.h"
 #include "base/version.h"
 #include "sandbox/config/custody.h"
-#include "adapter/fingerprint.h"
-#include "adapter/profile.h"
 
 #define MODULES "node_modules"
 
 enum { SCRIPT_LIMIT = 8192, PACKAGE_LIMIT = 2000 };
 
-struct search {
+struct install_search {
 	const struct vendor *vendor;
 	const char *workdir;
 	struct installation *found;
@@ -33,7 +33,7 @@ static void add_outermost(struct strv *list, const char *path)
 }
 
 /* Adds `path` as it is spelled, so that its links are granted and checked too. NULL if not new. */
-static const char *add_own(struct search *search, const char *path)
+static const char *add_own(struct install_search *search, const char *path)
 {
 	const char *real = path_resolve(path, NULL);
 
@@ -77,7 +77,7 @@ static const char *find_dependency(const char *package, const char *name)
 }
 
 /* Adds a package with all that it depends on, and returns its version. */
-static const char *add_package(struct search *search, const char *path)
+static const char *add_package(struct install_search *search, const char *path)
 {
 	static const char *const kinds[] = { "dependencies", "optionalDependencies" };
 	const char *real = add_own(search, path), *name;
@@ -92,7 +92,7 @@ static const char *add_package(struct search *search, const char *path)
 			if (dependency)
 				add_package(search, dependency);
 		}
-	return identity_version_in(json_text_at(manifest, "version"));
+	return fingerprint_version_in(json_text_at(manifest, "version"));
 }
 
 /* A script's first bytes after "#!", or NULL for any other file. */
@@ -113,7 +113,7 @@ static struct strv split_words(const char *text, size_t length)
 	return strv_split(copy, ' ');
 }
 
-static void add_interpreter(struct search *search, const char *script)
+static void add_interpreter(struct install_search *search, const char *script)
 {
 	const struct strv words = split_words(script, strcspn(script, "\n"));
 
@@ -129,10 +129,10 @@ static void add_interpreter(struct search *search, const char *script)
 	}
 }
 
-static void add_program(struct search *search, const char *path);
+static void add_program(struct install_search *search, const char *path);
 
 /* A Python program is all that is installed in the virtual environment whose bin holds `path`. */
-static void add_environment(struct search *search, const char *path)
+static void add_environment(struct install_search *search, const char *path)
 {
 	const char *top = *path == '/' ? path_parent(path_parent(path)) : NULL;
 
@@ -169,7 +169,7 @@ static bool is_program(const char *real)
 }
 
 /* What `exec` starts, past any interpreter, and whatever else has the vendor's name. */
-static void add_named(struct search *search, const char *shim, const struct strv *words)
+static void add_named(struct install_search *search, const char *shim, const struct strv *words)
 {
 	bool starting = false;
 
@@ -200,7 +200,7 @@ static void add_named(struct search *search, const char *shim, const struct strv
 }
 
 /* A shell shim, such as pnpm's, names the vendor's real program: that is what must be covered. */
-static void add_wrapped(struct search *search, const char *shim, const char *script)
+static void add_wrapped(struct install_search *search, const char *shim, const char *script)
 {
 	const struct strv lines = strv_split(script, '\n');
 	const struct strv first = split_words(script, strcspn(script, "\n"));
@@ -215,7 +215,7 @@ static void add_wrapped(struct search *search, const char *shim, const char *scr
 	}
 }
 
-static void add_program(struct search *search, const char *path)
+static void add_program(struct install_search *search, const char *path)
 {
 	const char *real = path_resolve(path, NULL), *package = real ? package_of(real) : NULL;
 	const char *version = package ? add_package(search, package) : NULL;
@@ -252,11 +252,11 @@ static int not_installed(const struct vendor *vendor, const char *word, struct e
 int vendor_locate(const struct vendor *vendor, const char *word, const char *workdir,
 		  struct installation *installation, struct error *err)
 {
-	struct search search = { vendor, workdir, installation };
+	struct install_search search = { vendor, workdir, installation };
 
 	*installation = (struct installation){ 0 };
 	if (vendor->helper || !word)
-		word = vendor->helper ? places_helper(vendor->helper) : vendor->command;
+		word = vendor->helper ? dirs_helper(vendor->helper) : vendor->command;
 	if (word) {
 		installation->program = path_search(word, getenv("PATH"), workdir);
 		if (!installation->program)
@@ -266,14 +266,14 @@ int vendor_locate(const struct vendor *vendor, const char *word, const char *wor
 	if (search.seen.count >= PACKAGE_LIMIT)
 		return error_set(err, "%s is made of more than the limit of %d packages",
 				 vendor->name, PACKAGE_LIMIT);
-	installation->stamp = identity_stamp(installation, err);
+	installation->stamp = fingerprint_stamp(installation, err);
 	if (!installation->stamp)
 		return -1;
 	if (vendor->helper || !word)
 		installation->version = cordon_version;
 	installation->version_stated = installation->version != NULL;
 	if (!installation->version)
-		installation->version = identity_recall_version(installation);
+		installation->version = fingerprint_recall_version(installation);
 	if (!installation->version)
 		installation->version = VENDOR_VERSION_UNKNOWN;
 	return 0;

@@ -22,11 +22,11 @@ enum shape {
 
 enum plurality { ONE, LIST, BY_VARIABLE, BY_FLAG, BY_STATUS };
 
-struct field {
+struct profile_field {
 	const char *key;
 	enum shape shape;
 	enum plurality plurality;
-	const struct field *fields;
+	const struct profile_field *fields;
 	const char *const *choices;
 	const char *const
 		*holes; /* The {names} allowed here and beneath; NULL keeps the parent's. */
@@ -37,7 +37,7 @@ struct field {
 static const char *const no_holes[] = { NULL };
 static const char *const truths[] = { "false", "true", NULL };
 
-static const struct field change[] = {
+static const struct profile_field change[] = {
 	{ "args", SHAPE_TEXT, LIST },
 	{ "lists", SHAPE_TEXT, BY_FLAG },
 	{ "env", SHAPE_TEXT, BY_VARIABLE },
@@ -47,7 +47,7 @@ static const struct field change[] = {
 	{ NULL },
 };
 
-static const struct field sign[] = {
+static const struct profile_field sign[] = {
 	{ "switch", SHAPE_TEXT, LIST },
 	{ "flag", SHAPE_TEXT, LIST },
 	{ "variable", SHAPE_VARIABLE },
@@ -59,20 +59,20 @@ static const struct field sign[] = {
 	{ NULL },
 };
 
-static const struct field shell[] = {
+static const struct profile_field shell[] = {
 	{ "tool", SHAPE_TEXT },
 	{ "arguments", SHAPE_JSON, .holes = WORDS("command") },
 	{ NULL },
 };
 
-static const struct field settings[] = {
+static const struct profile_field settings[] = {
 	{ "flag", SHAPE_TEXT },
 	{ "variable", SHAPE_VARIABLE },
 	{ "file", SHAPE_INNER },
 	{ NULL },
 };
 
-static const struct field sandbox[] = {
+static const struct profile_field sandbox[] = {
 	{ "default", SHAPE_CHOICE, .choices = WORDS("off", "on") },
 	{ "narrower", SHAPE_TEXT },
 	{ "on", SHAPE_MAP, ONE, change },
@@ -83,27 +83,27 @@ static const struct field sandbox[] = {
 	{ NULL },
 };
 
-static const struct field tool[] = {
+static const struct profile_field tool[] = {
 	{ "allow", SHAPE_MAP, ONE, change },
 	{ "deny", SHAPE_MAP, ONE, change },
 	{ NULL },
 };
 
-static const struct field tools[] = {
+static const struct profile_field tools[] = {
 	{ "shell", SHAPE_MAP, ONE, tool },
 	{ "edit", SHAPE_MAP, ONE, tool },
 	{ "web", SHAPE_MAP, ONE, tool },
 	{ NULL },
 };
 
-static const struct field budgets[] = {
+static const struct profile_field budgets[] = {
 	{ "turns", SHAPE_MAP, ONE, change, .holes = WORDS("turns") },
 	{ "time", SHAPE_MAP, ONE, change, .holes = WORDS("seconds") },
 	{ "exits", SHAPE_TEXT, BY_STATUS },
 	{ NULL },
 };
 
-static const struct field profile[] = {
+static const struct profile_field profile[] = {
 	{ "format", SHAPE_CHOICE, .choices = WORDS("1") },
 	{ "command", SHAPE_NAME },
 	{ "helper", SHAPE_NAME },
@@ -216,7 +216,7 @@ static bool is_object(const char *text)
 }
 
 /* What `text` must be and is not, or NULL. */
-static const char *fault_in(const char *text, const struct field *field)
+static const char *fault_in(const char *text, const struct profile_field *field)
 {
 	switch (field->shape) {
 	case SHAPE_NAME:
@@ -236,8 +236,8 @@ static const char *fault_in(const char *text, const struct field *field)
 	}
 }
 
-static int check_text(const struct node *node, const struct field *field, const char *const *holes,
-		      struct error *err)
+static int check_text(const struct node *node, const struct profile_field *field,
+		      const char *const *holes, struct error *err)
 {
 	const char *fault = node->text ? fault_in(node->text, field) : "text; put it in quotes";
 
@@ -281,11 +281,11 @@ static int check_sign(const struct node *node, struct error *err)
 	return 0;
 }
 
-static int check_map(const struct node *map, const struct field *fields, const char *const *holes,
-		     struct error *err);
+static int check_map(const struct node *map, const struct profile_field *fields,
+		     const char *const *holes, struct error *err);
 
-static int check_one(const struct node *node, const struct field *field, const char *const *holes,
-		     struct error *err)
+static int check_one(const struct node *node, const struct profile_field *field,
+		     const char *const *holes, struct error *err)
 {
 	if (field->shape != SHAPE_MAP)
 		return check_text(node, field, holes, err);
@@ -294,8 +294,8 @@ static int check_one(const struct node *node, const struct field *field, const c
 	return field->fields == sign ? check_sign(node, err) : 0;
 }
 
-static int check_field(const struct node *node, const struct field *field, const char *const *holes,
-		       struct error *err)
+static int check_field(const struct node *node, const struct profile_field *field,
+		       const char *const *holes, struct error *err)
 {
 	const bool listed = field->plurality == LIST;
 
@@ -311,17 +311,17 @@ static int check_field(const struct node *node, const struct field *field, const
 	return 0;
 }
 
-static int check_map(const struct node *map, const struct field *fields, const char *const *holes,
-		     struct error *err)
+static int check_map(const struct node *map, const struct profile_field *fields,
+		     const char *const *holes, struct error *err)
 {
 	struct strv keys = { 0 };
 
-	for (const struct field *field = fields; field->key; field++)
+	for (const struct profile_field *field = fields; field->key; field++)
 		strv_push(&keys, field->key);
 	if (node_check_keys(map, keys.at, err) < 0)
 		return -1;
 	list_foreach(member, map) {
-		const struct field *field = &fields[text_index(keys.at, member->key)];
+		const struct profile_field *field = &fields[text_index(keys.at, member->key)];
 
 		if (check_field(member, field, field->holes ? field->holes : holes, err) < 0)
 			return -1;

@@ -3,16 +3,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "adapter/profile.h"
+#include "base/dirs.h"
 #include "base/file.h"
 #include "base/path.h"
-#include "base/places.h"
 #include "base/text.h"
-#include "adapter/profile.h"
 
 /* NAME=FILE for each profile, strongest first. A stronger one hides another of the same name. */
 static struct strv profile_files(void)
 {
-	const char *const roots[] = { places()->config, PLACES_SYSTEM_CONFIG, places()->data };
+	const char *const roots[] = { dirs()->config, DIRS_SYSTEM_CONFIG, dirs()->data };
 	struct strv files = { 0 };
 
 	for (size_t i = 0; i < COUNT(roots); i++) {
@@ -130,8 +130,7 @@ const struct vendor *vendor_find(const char *name, struct error *err)
 		error_usage(err, "unknown vendor '%.200s'%s; use %s", name,
 			    text_suggest(names.at, name), text_choices(names.at));
 	else
-		error_set(err, "%s holds no vendor's profile; install cordon again",
-			  places()->data);
+		error_set(err, "%s holds no vendor's profile; install cordon again", dirs()->data);
 	return NULL;
 }
 

@@ -87,28 +87,30 @@ void vendor_adapt_turn(const struct vendor *vendor, const struct installation *i
 		       const struct vendor_turn *turn, struct request *request);
 
 /* What a user's command, variables and settings files say, given `settings`, `workdir`, `argv`. */
-struct vendor_reading {
+struct vendor_sandbox_state {
 	bool sandbox;	    /* Whether the vendor's own sandbox would be on. */
 	const char *source; /* The argument or file that says so; NULL for the vendor's default. */
 	bool in_workspace;  /* That source is a file of the workspace's. */
 	bool fixed;	    /* Nothing that cordon can set outranks that source. */
-	bool doubtful;	    /* Some file could not be read, so the state must be set. */
+	bool unreadable;    /* Some file could not be read, so the state must be set. */
 	const char *overruled; /* A workspace's file that would have turned the sandbox off. */
-	bool errand; /* A subcommand such as `login`, which runs no agent and is left as it is. */
+	bool is_subcommand; /* A subcommand such as `login`, which runs no agent and is left as it
+			       is. */
 };
 
-int vendor_read_run(const struct vendor *vendor, const struct request *request,
-		    struct vendor_reading *reading, struct error *err);
+int vendor_detect_sandbox(const struct vendor *vendor, const struct request *request,
+			  struct vendor_sandbox_state *sandbox_state, struct error *err);
 /*
  * Turns the user's `argv` into the one to launch, with the vendor's sandbox held at `sandbox` and
- * with --tools and the budgets, and fills `adaptation`. Adds to `notes` and `facts`, and --max-time
- * to the deadline in `settings`. Refuses a sandbox state that it cannot set.
+ * with --tools and the budgets, and fills `adaptation`. Adds to `notes` and `gate_record`, and
+ * --max-time to the deadline in `settings`. Refuses a sandbox state that it cannot set.
  */
 int vendor_adapt_run(const struct vendor *vendor, const struct installation *installation,
-		     const struct vendor_reading *reading, bool sandbox, struct request *request,
-		     struct error *err);
+		     const struct vendor_sandbox_state *sandbox_state, bool sandbox,
+		     struct request *request, struct error *err);
 /*
  * Refuses with `bypass-refused` if the request's arguments, variables or settings files hold a
- * bypass that its `settings` and `boundary` forbid. Otherwise records those it found in `facts`.
+ * bypass that its `settings` and `boundary` forbid. Otherwise records those it found in
+ * `gate_record`.
  */
 int vendor_check_bypass(const struct vendor *vendor, struct request *request, struct error *err);

@@ -115,10 +115,10 @@ const char *path_resolve_missing(const char *path, struct path_links *links)
 
 const char *path_search(const char *program, const char *search, const char *directory)
 {
-	const struct strv places = strv_split(strchr(program, '/') ? "." : search, ':');
+	const struct strv dirs = strv_split(strchr(program, '/') ? "." : search, ':');
 	int failure = ENOENT;
 
-	strv_foreach(place, &places) {
+	strv_foreach(place, &dirs) {
 		const char *base = strcmp(place, ".") ? path_join(directory, place) : directory;
 		const char *path = path_join(base, program);
 		struct stat status;

@@ -1,18 +1,18 @@
 /* cordon decide */
 #include <stdio.h>
 
+#include "adapter/image.h"
 #include "base/host.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "cli/say.h"
 #include "cli/verb.h"
+#include "gate/claims.h"
 #include "ledger/ledger.h"
-#include "adapter/image.h"
 #include "measure/measure.h"
 #include "measure/remedy.h"
-#include "gate/claims.h"
-#include "sandbox/config/seat.h"
 #include "report/table.h"
+#include "sandbox/config/seat.h"
 
 static const int exit_codes[] = { [DECISION_YES] = 0, [DECISION_NO] = 1, [DECISION_UNKNOWN] = 3 };
 
@@ -25,7 +25,7 @@ static const struct {
 };
 
 /* What is printed beside the claims. Only `seat` is never NULL. */
-struct advice {
+struct decide_advice {
 	const char *launch, *seat, *remedy;
 };
 
@@ -42,12 +42,13 @@ static const char *seat_advice(const struct cell *cell)
 	return mem_printf("writable: " SEAT_TRADE_OFF "%s", findings[cell->seat.writable]);
 }
 
-static struct advice advise(const struct ruling *ruling, const struct vendor *vendor)
+static struct decide_advice advise(const struct decision_report *report,
+				   const struct vendor *vendor)
 {
-	const struct cell *cell = &ruling->standing.cell;
-	struct advice advice = { .seat = seat_advice(cell) };
+	const struct cell *cell = &report->lookup.cell;
+	struct decide_advice advice = { .seat = seat_advice(cell) };
 
-	if (ruling->decision == DECISION_YES)
+	if (report->decision == DECISION_YES)
 		advice.launch = mem_printf("%s%s -- %s", decision_command(&cell->key, "run"),
 					   cell->provenance.rung ? "" : " --egress door-only",
 					   vendor->command ? vendor->command : "COMMAND");
@@ -56,28 +57,27 @@ static struct advice advise(const struct ruling *ruling, const struct vendor *ve
 	return advice;
 }
 
-static json_t *claim_json(const struct claim *claim)
+static json_t *claim_json(const struct gate_claim *claim)
 {
 	return json_pack("{s:s,s:o,s:o,s:o,s:o}", "answer", decision_names[claim->decision], "text",
 			 json_text(claim->text), "id", json_text(claim->id), "measured_at",
 			 json_text(claim->measured_at), "version", json_text(claim->version));
 }
 
-static json_t *ruling_json(const struct ruling *ruling, const struct advice *advice,
-			   const char *machine)
+static json_t *decision_report_json(const struct decision_report *report,
+				    const struct decide_advice *advice, const char *machine)
 {
-	const struct standing *standing = &ruling->standing;
+	const struct cell_lookup *lookup = &report->lookup;
 	json_t *claims = json_object();
 
 	for (size_t i = 0; i < CLAIM_COUNT; i++)
-		json_object_set_new(claims, claim_names[i].key, claim_json(&ruling->claims[i]));
-	return json_pack(
-		"{s:s,s:s,s:s,s:o,s:o,s:o,s:o,s:o,s:o}", "vendor", standing->cell.key.vendor,
-		"machine", machine, "answer", decision_names[ruling->decision], "claims", claims,
-		"cell", cell_to_json(&standing->cell, false), "collided",
-		standing->collided.id ? cell_to_json(&standing->collided, false) : json_null(),
-		"launch", json_text(advice->launch), "seat", json_text(advice->seat),
-		"falsified_by", json_text(ruling_falsifier(ruling)));
+		json_object_set_new(claims, claim_names[i].key, claim_json(&report->claims[i]));
+	return json_pack("{s:s,s:s,s:s,s:o,s:o,s:o,s:o,s:o,s:o}", "vendor", lookup->cell.key.vendor,
+			 "machine", machine, "answer", decision_names[report->decision], "claims",
+			 claims, "cell", cell_to_json(&lookup->cell, false), "collided",
+			 lookup->collided.id ? cell_to_json(&lookup->collided, false) : json_null(),
+			 "launch", json_text(advice->launch), "seat", json_text(advice->seat),
+			 "falsified_by", json_text(decision_report_falsifier(report)));
 }
 
 static void add_row(struct buf *out, const char *label, const char *answer, const char *text)
@@ -85,16 +85,16 @@ static void add_row(struct buf *out, const char *label, const char *answer, cons
 	table_wrap(out, mem_printf("  %-17s %-8s", label, answer), text);
 }
 
-static void print_ruling(const struct ruling *ruling, const struct advice *advice,
+static void print_ruling(const struct decision_report *report, const struct decide_advice *advice,
 			 const char *machine)
 {
-	const struct standing *standing = &ruling->standing;
+	const struct cell_lookup *lookup = &report->lookup;
 	struct buf out = { 0 };
 
-	buf_printf(&out, "May %s work on %s? %s\n\n", standing->cell.key.vendor,
-		   text_escape(machine), decision_names[ruling->decision]);
+	buf_printf(&out, "May %s work on %s? %s\n\n", lookup->cell.key.vendor, text_escape(machine),
+		   decision_names[report->decision]);
 	for (size_t i = 0; i < CLAIM_COUNT; i++) {
-		const struct claim *claim = &ruling->claims[i];
+		const struct gate_claim *claim = &report->claims[i];
 
 		add_row(&out, claim_names[i].label, decision_names[claim->decision], claim->text);
 		if (claim->id)
@@ -103,11 +103,11 @@ static void print_ruling(const struct ruling *ruling, const struct advice *advic
 					   claim->measured_at ? claim->measured_at : "undated",
 					   *claim->id == 'p' ? "kernel" : "version",
 					   claim->version ? claim->version : "unknown"));
-		if (i == CLAIM_VENDOR && standing->collided.id)
+		if (i == CLAIM_VENDOR && lookup->collided.id)
 			add_row(&out, "", "",
 				mem_printf("with its own sandbox on it %s (%s)",
-					   verdict_names[cell_judge(&standing->collided).verdict],
-					   standing->collided.id));
+					   verdict_names[cell_judge(&lookup->collided).verdict],
+					   lookup->collided.id));
 	}
 	buf_puts(&out, "\n");
 	/* Not wrapped, so that it can be copied. */
@@ -116,14 +116,14 @@ static void print_ruling(const struct ruling *ruling, const struct advice *advic
 	if (advice->remedy)
 		table_wrap(&out, "Remedy: ", advice->remedy);
 	table_wrap(&out, "Seat: ", advice->seat);
-	table_wrap(&out, ruling->decision == DECISION_UNKNOWN ? "Next: " : "Falsified by: ",
-		   ruling_falsifier(ruling));
+	table_wrap(&out, report->decision == DECISION_UNKNOWN ? "Next: " : "Falsified by: ",
+		   decision_report_falsifier(report));
 	(void)fputs(buf_text(&out), stdout);
 }
 
 /* As for `cordon run -- COMMAND` here, with no arguments. */
 static int look_here(const struct settings *settings, struct installed *installed,
-		     struct vendor_reading *reading, struct error *err)
+		     struct vendor_sandbox_state *sandbox_state, struct error *err)
 {
 	struct request request = { .settings = settings, .workdir = path_current(err) };
 	const struct vendor *vendor = installed->vendor;
@@ -140,12 +140,12 @@ static int look_here(const struct settings *settings, struct installed *installe
 			return -1;
 	}
 	strv_push(&request.argv, vendor->name);
-	return vendor_read_run(vendor, &request, reading, err);
+	return vendor_detect_sandbox(vendor, &request, sandbox_state, err);
 }
 
 /* A cell may nest only with a bypass, which the user's policy can forbid. NULL if it does not. */
 static const char *forbidden(const struct settings *settings, const struct installed *installed,
-			     const struct vendor_reading *reading, bool sandbox)
+			     const struct vendor_sandbox_state *sandbox_state, bool sandbox)
 {
 	struct error err = { 0 };
 	struct request request = { .settings = settings, .workdir = path_current(&err) };
@@ -153,7 +153,7 @@ static const char *forbidden(const struct settings *settings, const struct insta
 	if (!request.workdir || !installed->vendor->command)
 		return NULL;
 	strv_push(&request.argv, installed->vendor->command);
-	if (vendor_adapt_run(installed->vendor, &installed->installation, reading, sandbox,
+	if (vendor_adapt_run(installed->vendor, &installed->installation, sandbox_state, sandbox,
 			     &request, &err) == 0)
 		vendor_check_bypass(installed->vendor, &request, &err);
 	return err.refusal == REFUSAL_BYPASS_REFUSED
@@ -164,32 +164,32 @@ static const char *forbidden(const struct settings *settings, const struct insta
 static int decide_main(const struct settings *settings, struct error *err)
 {
 	struct installed installed = { 0 };
-	struct vendor_reading reading;
-	struct ruling ruling;
+	struct vendor_sandbox_state sandbox_state;
+	struct decision_report report;
 
 	if (settings->words.count != 1)
 		return error_usage(err, "name one vendor, as in `cordon decide codex`");
 	installed.vendor = vendor_find(*settings->words.at, err);
-	if (!installed.vendor || look_here(settings, &installed, &reading, err) < 0 ||
+	if (!installed.vendor || look_here(settings, &installed, &sandbox_state, err) < 0 ||
 	    image_settle(&settings, installed.vendor, &installed.installation, err) < 0)
 		return -1;
-	struct question question = question_here(&installed, settings, &reading);
+	struct decision_query query = decision_query_here(&installed, settings, &sandbox_state);
 
 	for (int on = 0; on <= 1 && !installed.missing; on++)
-		question.forbidden[on] = forbidden(settings, &installed, &reading, on);
-	if (ruling_make(&question, &ruling, err) < 0 ||
-	    remedy_renew(&ruling.standing.cell, err) < 0)
+		query.forbidden[on] = forbidden(settings, &installed, &sandbox_state, on);
+	if (decision_report_make(&query, &report, err) < 0 ||
+	    remedy_renew(&report.lookup.cell, err) < 0)
 		return -1;
-	const struct advice advice = advise(&ruling, installed.vendor);
+	const struct decide_advice advice = advise(&report, installed.vendor);
 
-	if (installed.missing && !ruling.standing.cell.id)
-		ruling.claims[CLAIM_VENDOR].text =
+	if (installed.missing && !report.lookup.cell.id)
+		report.claims[CLAIM_VENDOR].text =
 			mem_printf("%s is not on PATH", installed.vendor->command);
 	if (settings_number(settings, &opt_format, FORMAT_TEXT) == FORMAT_JSON)
-		print_json(ruling_json(&ruling, &advice, host_machine_name()));
+		print_json(decision_report_json(&report, &advice, host_machine_name()));
 	else
-		print_ruling(&ruling, &advice, host_machine_name());
-	return exit_codes[ruling.decision];
+		print_ruling(&report, &advice, host_machine_name());
+	return exit_codes[report.decision];
 }
 
 static const struct opt *const decide_flags[] = {

@@ -2,8 +2,8 @@
 
 #include <stdio.h>
 
+#include "base/dirs.h"
 #include "base/path.h"
-#include "base/places.h"
 #include "base/text.h"
 #include "cli/say.h"
 #include "cli/verb.h"
@@ -23,10 +23,10 @@ const struct opt *const evidence_options[] = { &opt_allowed_signers, &opt_format
  * records that there was none, unless the list was named.
  */
 static int find_signer(const struct settings *settings, const struct buf *bytes, bool store,
-		       struct bundle_origin *origin, struct error *err)
+		       struct export_origin *origin, struct error *err)
 {
 	const char *named = settings_text(settings, &opt_allowed_signers);
-	const char *signers = named ? named : path_join(places()->config, "allowed_signers");
+	const char *signers = named ? named : path_join(dirs()->config, "allowed_signers");
 	const char *signature = signature_path(*settings->words.at);
 
 	if (!path_exists(signature)) {
@@ -49,13 +49,13 @@ static const char *counted(size_t count, const char *noun)
 	return mem_printf("%zu %s%s", count, noun, count == 1 ? "" : "s");
 }
 
-const char *evidence_count(const struct bundle_tally *tally)
+const char *evidence_count(const struct export_counts *tally)
 {
 	return mem_printf("%s and %s of %s", counted(tally->cells, "cell"),
 			  counted(tally->probes, "probe"), counted(tally->machines, "machine"));
 }
 
-static void print_text(const struct bundle_tally *tally, const char *signer, bool store)
+static void print_text(const struct export_counts *tally, const char *signer, bool store)
 {
 	struct strv verdicts = { 0 };
 
@@ -78,7 +78,7 @@ static void print_text(const struct bundle_tally *tally, const char *signer, boo
 		       counted(tally->disputed, "cell"));
 }
 
-static json_t *summary_of(const struct bundle_tally *tally, const char *signer, bool store)
+static json_t *summary_of(const struct export_counts *tally, const char *signer, bool store)
 {
 	json_t *verdicts = json_object();
 
@@ -95,16 +95,16 @@ static json_t *summary_of(const struct bundle_tally *tally, const char *signer, 
 
 int evidence_read(const struct settings *settings, bool store, struct error *err)
 {
-	struct bundle_origin origin = { 0 };
-	struct bundle_tally tally;
+	struct export_origin origin = { 0 };
+	struct export_counts tally;
 	struct buf bytes;
 
 	if (settings->words.count != 1)
 		return error_usage(err, "name one file, as `cordon export` wrote it");
-	if (bundle_load(*settings->words.at, &bytes, err) < 0)
+	if (export_load(*settings->words.at, &bytes, err) < 0)
 		return -1;
 	if (find_signer(settings, &bytes, store, &origin, err) < 0 ||
-	    (store ? bundle_import : bundle_check)(&bytes, &origin, &tally, err) < 0)
+	    (store ? export_import : export_check)(&bytes, &origin, &tally, err) < 0)
 		return error_prefix(err, "%s%s", store ? "nothing imported from " : "",
 				    *settings->words.at);
 	if (settings_number(settings, &opt_format, FORMAT_TEXT) == FORMAT_JSON)

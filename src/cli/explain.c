@@ -5,8 +5,8 @@
 
 #include "cli/say.h"
 #include "ledger/cell.h"
-#include "trace/explain.h"
 #include "sandbox/config/custody.h"
+#include "trace/explain.h"
 
 enum { SHOWN_LIMIT = 20, RECORDED_LIMIT = 200 };
 
@@ -23,7 +23,7 @@ struct explain {
 	const char *blind; /* Why nothing is traced, or NULL. */
 };
 
-struct explain *explain_begin(struct request *request, struct tap *tap, struct error *err)
+struct explain *explain_begin(struct request *request, struct fd_reader *reader, struct error *err)
 {
 	struct explain *explain = mem_alloc(sizeof(*explain));
 	const struct strv writable = custody_writable(request->settings, request->workdir);
@@ -40,12 +40,12 @@ struct explain *explain_begin(struct request *request, struct tap *tap, struct e
 	/* env starts a command as we would: with no #! line too, and failing with 126 or 127. */
 	if (!strchr(*request->argv.at, '=') && path_exists(ENV_PROGRAM))
 		strv_add(&explain->trace.wrapper, ENV_PROGRAM, "--", NULL);
-	trace_attach(&explain->trace, request, tap);
+	trace_attach(&explain->trace, request, reader);
 	strv_push(&explain->trace.own, request->workdir);
 	return explain;
 }
 
-static json_t *advice_json(const struct advice *advice)
+static json_t *advice_json(const struct explain_advice *advice)
 {
 	const struct failure *failure = advice->failure;
 
@@ -56,7 +56,7 @@ static json_t *advice_json(const struct advice *advice)
 			 "flag", json_text(advice->flag), "why", json_text(advice->why));
 }
 
-static void say_advice(const struct advice *advice)
+static void say_advice(const struct explain_advice *advice)
 {
 	const struct failure *failure = advice->failure;
 
@@ -65,7 +65,7 @@ static void say_advice(const struct advice *advice)
 	    advice->flag ? "allow it with" : "no flag:", advice->flag ? advice->flag : advice->why);
 }
 
-static json_t *report(const struct advice_list *list)
+static json_t *report(const struct explain_advice_list *list)
 {
 	json_t *refusals = json_array();
 
@@ -95,7 +95,7 @@ json_t *explain_end(struct explain *explain, const struct plan *plan)
 		return NULL;
 	if (!unseen && !trace->line_count)
 		unseen = "strace saw nothing inside the boundary";
-	const struct advice_list list = explain_advise(trace, plan);
+	const struct explain_advice_list list = explain_advise(trace, plan);
 	json_t *refusals = unseen ? json_array() : report(&list);
 
 	if (trace->overflowed)

@@ -2,9 +2,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/dirs.h"
 #include "base/file.h"
 #include "base/path.h"
-#include "base/places.h"
 #include "base/text.h"
 #include "cli/evidence.h"
 #include "cli/machine_option.h"
@@ -43,7 +43,7 @@ static int check_target(const char *file, const char *key, struct error *err)
 		return 0;
 	if (!S_ISREG(target.st_mode))
 		return error_usage(err, "%s is not a regular file; name one, or use -o -", file);
-	const char *state = path_resolve(places()->state, NULL), *real = path_resolve(file, NULL);
+	const char *state = path_resolve(dirs()->state, NULL), *real = path_resolve(file, NULL);
 
 	if (state && real && path_within(real, state))
 		return error_usage(err, "%s is among cordon's own records; write to another file",
@@ -71,9 +71,9 @@ static int export_main(const struct settings *settings, struct error *err)
 	const char *file = settings_text(settings, &opt_output);
 	const char *key = settings_text(settings, &opt_sign);
 	const char *machine = settings_text(settings, &opt_machine);
-	struct bundle_choice choice = { .is_signed = key != NULL };
+	struct export_choice choice = { .is_signed = key != NULL };
 	struct machines machines = { 0 };
-	struct bundle_tally tally = { 0 };
+	struct export_counts tally = { 0 };
 	struct buf bytes = { 0 };
 
 	if (check_target(file, key, err) < 0 || ledger_select(machine, &machines, err) < 0)
@@ -81,7 +81,7 @@ static int export_main(const struct settings *settings, struct error *err)
 	choice.machine = text_equal(machine, LEDGER_ALL) ? NULL : machine;
 	if (machines.at->local)
 		choice.inventory = json_line(json_keep(inventory_take(true)));
-	if (bundle_write(&choice, &bytes, &tally, err) < 0)
+	if (export_write(&choice, &bytes, &tally, err) < 0)
 		return -1;
 	if (text_equal(file, "-")) {
 		(void)fwrite(bytes.data, 1, bytes.length, stdout);

@@ -4,18 +4,18 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/dirs.h"
 #include "base/host.h"
-#include "base/places.h"
 #include "base/progress.h"
 #include "base/text.h"
 #include "base/version.h"
 #include "cli/flags.h"
 #include "cli/remote.h"
 #include "cli/say.h"
-#include "sandbox/egress/rung.h"
 #include "fleet/server.h"
 #include "sandbox/config/files.h"
 #include "sandbox/config/options.h"
+#include "sandbox/egress/rung.h"
 #include "sandbox/run/scratch.h"
 
 static void print_help(void)
@@ -77,7 +77,7 @@ static int call(const struct verb *verb, const char *const *args, struct error *
 	struct strv flags = { 0 };
 	const char *note = NULL;
 	/* First, because a relative path in a flag starts from the directory that this chooses. */
-	const int served = places_find(err) < 0 ? -1 : serve_settle(verb->name, &note, err);
+	const int served = dirs_find(err) < 0 ? -1 : serve_settle(verb->name, &note, err);
 	const int parsed = served < 0 ? -1 : flags_parse(verb, args, &settings, &flags, err);
 
 	if (parsed > 0)
@@ -123,7 +123,7 @@ int main(int argc, const char *const *argv)
 		printf("cordon %s\n", cordon_version);
 	} else if (argc == 2 && strcmp(*args, "serve") == 0) {
 		/* Another cordon's way in, and so in no list of verbs. */
-		code = places_find(&err) < 0 ? -1 : serve(&err);
+		code = dirs_find(&err) < 0 ? -1 : serve(&err);
 	} else {
 		verb = find_verb(&args, &err);
 		code = verb ? call(verb, args, &err) : -1;

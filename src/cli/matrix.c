@@ -29,10 +29,10 @@ static const struct opt opt_gaps = {
 static const struct opt *const options[] = { &opt_machine, &opt_history, &opt_gaps,
 					     &opt_page_format, NULL };
 
-static int print_gaps(struct buf *out, const struct sheets *sheets, int64_t format,
+static int print_gaps(struct buf *out, const struct machine_matrices *matrices, int64_t format,
 		      struct error *err)
 {
-	auto_json *gaps = gaps_json(sheets, err);
+	auto_json *gaps = gaps_json(matrices, err);
 
 	if (!gaps)
 		return -1;
@@ -45,7 +45,7 @@ static int print_gaps(struct buf *out, const struct sheets *sheets, int64_t form
 
 static int matrix_main(const struct settings *settings, struct error *err)
 {
-	static void (*const writers[])(struct buf *, const struct sheets *) = {
+	static void (*const writers[])(struct buf *, const struct machine_matrices *) = {
 		[FORMAT_TEXT] = matrix_text,
 		[FORMAT_MARKDOWN] = matrix_markdown,
 		[FORMAT_HTML] = matrix_html,
@@ -56,7 +56,7 @@ static int matrix_main(const struct settings *settings, struct error *err)
 	const struct cell_query query = { .machine = machine ? machine : LEDGER_ALL,
 					  .history = settings_on(settings, &opt_history),
 					  .output = format == FORMAT_HTML };
-	struct sheets sheets = { 0 };
+	struct machine_matrices matrices = { 0 };
 	struct buf out = { 0 };
 	int result = 0;
 
@@ -65,14 +65,14 @@ static int matrix_main(const struct settings *settings, struct error *err)
 	if ((gaps || query.history) && format > FORMAT_JSON)
 		return error_usage(err, "--%s takes --format text or json",
 				   gaps ? "gaps" : "history");
-	if (sheets_load(&query, &sheets, err) < 0)
+	if (machine_matrices_load(&query, &matrices, err) < 0)
 		return -1;
 	if (gaps)
-		result = print_gaps(&out, &sheets, format, err);
+		result = print_gaps(&out, &matrices, format, err);
 	else if (format == FORMAT_JSON)
-		print_json(query.history ? history_json(&sheets) : matrix_json(&sheets));
+		print_json(query.history ? history_json(&matrices) : matrix_json(&matrices));
 	else
-		(query.history ? history_text : writers[format])(&out, &sheets);
+		(query.history ? history_text : writers[format])(&out, &matrices);
 	say_progress(NULL);
 	(void)fputs(buf_text(&out), stdout);
 	return result;

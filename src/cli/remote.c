@@ -30,27 +30,27 @@ static const struct opt opt_workdir = {
 static const struct opt *const anywhere[] = { &opt_machine, &opt_slurm, &opt_workdir, NULL };
 static const struct opt *const nothing[] = { NULL };
 
-struct job;
+struct remote_job;
 
 struct way {
 	const char *verb;
 	const struct opt *const *options;
-	int (*go)(const struct job *job, struct error *err);
+	int (*go)(const struct remote_job *job, struct error *err);
 	/* For ask(). */
 	int (*print)(const struct answers *answers);
-	struct patience patience;
+	struct fleet_timeouts timeouts;
 };
 
-struct job {
+struct remote_job {
 	const struct way *way;
 	const struct verb *verb;
 	const struct settings *settings;
 	const char *machine, *partition;
-	struct errand errand;
+	struct fleet_request request;
 };
 
 /* Under `all`, a machine that only an import has spoken of is passed over. */
-static int find_calls(const struct job *job, struct calls *calls, struct error *err)
+static int find_calls(const struct remote_job *job, struct fleet_calls *calls, struct error *err)
 {
 	struct machines machines = { 0 };
 
@@ -59,17 +59,18 @@ static int find_calls(const struct job *job, struct calls *calls, struct error *
 	if (ledger_select(job->machine, &machines, err) < 0)
 		return -1;
 	list_foreach(machine, &machines) {
-		struct call call = { machine->name };
+		struct fleet_call call = { machine->name };
 
 		if (route_load(machine, &call.route))
 			list_push(calls, call);
 		else if (!text_equal(job->machine, LEDGER_ALL))
-			list_push(calls, (struct call){ machine->name, .failure = CALL_NO_ROUTE });
+			list_push(calls,
+				  (struct fleet_call){ machine->name, .failure = CALL_NO_ROUTE });
 	}
 	return 0;
 }
 
-static int ask(const struct job *job, struct error *err)
+static int ask(const struct remote_job *job, struct error *err)
 {
 	struct answers answers = {
 		.several = job->partition || text_equal(job->machine, LEDGER_ALL),
@@ -78,16 +79,16 @@ static int ask(const struct job *job, struct error *err)
 
 	if (find_calls(job, &answers.calls, err) < 0)
 		return -1;
-	calls_make(&answers.calls, &job->errand, job->way->patience);
+	calls_make(&answers.calls, &job->request, job->way->timeouts);
 	answers_say_errors(&answers);
 	return job->way->print(&answers);
 }
 
 /* What is stale depends on what the machine has now, so it is asked before the ledger is read. */
-static int refresh(const struct job *job, struct error *err)
+static int refresh(const struct remote_job *job, struct error *err)
 {
 	struct answers answers = { .several = true };
-	struct calls found = { 0 };
+	struct fleet_calls found = { 0 };
 
 	if (find_calls(job, &found, err) < 0)
 		return -1;
@@ -96,15 +97,15 @@ static int refresh(const struct job *job, struct error *err)
 			list_push(&answers.calls, *call);
 	if (answers.calls.count && config_check_outside_run("matrix --machine", err) < 0)
 		return -1;
-	calls_make(&answers.calls, &(struct errand){ 0 }, job->way->patience);
+	calls_make(&answers.calls, &(struct fleet_request){ 0 }, job->way->timeouts);
 	answers_say_errors(&answers);
 	return job->verb->main(job->settings, err);
 }
 
-static int place(const struct job *job, struct call *call, struct error *err)
+static int place(const struct remote_job *job, struct fleet_call *call, struct error *err)
 {
 	const struct setting *gate = settings_get(job->settings, &opt_gate);
-	struct calls calls = { 0 };
+	struct fleet_calls calls = { 0 };
 
 	if (!job->settings->command.count)
 		return error_usage(err, "no command to run; put one after --");
@@ -124,11 +125,11 @@ static int place(const struct job *job, struct call *call, struct error *err)
 	return 0;
 }
 
-static int launch(const struct job *job, struct error *err)
+static int launch(const struct remote_job *job, struct error *err)
 {
-	struct call call = { 0 };
+	struct fleet_call call = { 0 };
 
-	if (place(job, &call, err) < 0 || call_attach(&call, &job->errand, err) < 0)
+	if (place(job, &call, err) < 0 || call_attach(&call, &job->request, err) < 0)
 		return -1;
 	const char *where = call.machine ? call.machine : job->partition;
 
@@ -189,7 +190,7 @@ int remote_check_container(const struct settings *settings, struct error *err)
 }
 
 /* Where a flag is given twice the last one counts, so ours come after the user's. */
-static struct strv far_arguments(const struct job *job, const struct strv *flags)
+static struct strv far_arguments(const struct remote_job *job, const struct strv *flags)
 {
 	const struct settings *settings = job->settings;
 	const bool command = job->verb->operands >= OPERANDS_BOTH;
@@ -208,7 +209,7 @@ static struct strv far_arguments(const struct job *job, const struct strv *flags
 	return words;
 }
 
-static int send_away(struct job *job, struct settings *settings, const struct strv *flags,
+static int send_away(struct remote_job *job, struct settings *settings, const struct strv *flags,
 		     struct error *err)
 {
 	const char *workdir = settings_text(settings, &opt_workdir);
@@ -225,9 +226,9 @@ static int send_away(struct job *job, struct settings *settings, const struct st
 	    (job->verb->configured && config_load(settings, err) < 0) ||
 	    remote_check_container(settings, err) < 0)
 		return -1;
-	job->errand = (struct errand){ .arguments = far_arguments(job, flags),
-				       .workdir = workdir ? workdir : path_current(err),
-				       .insist = workdir != NULL };
+	job->request = (struct fleet_request){ .arguments = far_arguments(job, flags),
+					       .workdir = workdir ? workdir : path_current(err),
+					       .insist = workdir != NULL };
 	return job->way->go(job, err);
 }
 
@@ -248,8 +249,9 @@ int remote_dispatch(const struct verb *verb, struct settings *settings, const st
 	if (way_of(verb) && text_after(verb->name, "machine ") && settings->words.count &&
 	    take_name(settings, err) < 0)
 		return -1;
-	struct job job = { way_of(verb), verb, settings, settings_text(settings, &opt_machine),
-			   settings_text(settings, &opt_slurm) };
+	struct remote_job job = { way_of(verb), verb, settings,
+				  settings_text(settings, &opt_machine),
+				  settings_text(settings, &opt_slurm) };
 
 	if (job.way && (job.partition || (job.machine && !text_equal(ledger_name(job.machine),
 								     host_machine_name()))))

@@ -33,25 +33,25 @@ void answers_say_errors(const struct answers *answers)
 	}
 }
 
-static json_t *answer_of(const struct call *call)
+static json_t *answer_of(const struct fleet_call *call)
 {
 	return call->failure ? NULL : json_loads(call->out, JSON_REJECT_DUPLICATES, NULL);
 }
 
-static enum source source_of(const struct call *call)
+static enum source source_of(const struct fleet_call *call)
 {
 	return text_equal(call->machine, host_machine_name()) ? SOURCE_HERE : SOURCE_REMOTE;
 }
 
 /* Whatever it says of itself. A blank has no source. */
-static void claim(json_t *record, const struct call *call)
+static void claim(json_t *record, const struct fleet_call *call)
 {
 	json_object_set_new(record, "machine", json_text(call->machine));
 	if (json_text_at(record, "id"))
 		json_object_set_new(record, "source", json_text(source_names[source_of(call)]));
 }
 
-static const char *why_not(const struct call *call)
+static const char *why_not(const struct fleet_call *call)
 {
 	const struct strv lines = strv_split(call->errors, '\n');
 	const char *last = lines.count ? lines.at[lines.count - 1] : UNREADABLE;
@@ -61,7 +61,7 @@ static const char *why_not(const struct call *call)
 	return text_after(last, "cordon: ") ? text_after(last, "cordon: ") : last;
 }
 
-static void add_error(json_t *errors, const struct call *call)
+static void add_error(json_t *errors, const struct fleet_call *call)
 {
 	if (!call->failure && !*call->errors)
 		say("%s: " UNREADABLE, call->machine);
@@ -108,7 +108,7 @@ int answers_print_probes(const struct answers *answers)
 }
 
 /* All of a machine's or none. Each verdict is worked out again from its checks. */
-static bool take_cells(const struct call *call, struct cells *cells)
+static bool take_cells(const struct fleet_call *call, struct cells *cells)
 {
 	auto_json *answer = answer_of(call);
 	const json_t *list = json_object_get(answer, "cells");
@@ -156,30 +156,30 @@ int answers_print_cells(const struct answers *answers)
 }
 
 /* A machine that gave no answer, or whose evidence did not come with it, is never a no. */
-static enum decision decision_of(const struct call *call)
+static enum decision decision_of(const struct fleet_call *call)
 {
 	if (call->failure || (call->status != 0 && call->status != EXIT_NO))
 		return DECISION_UNKNOWN;
 	return call->status ? DECISION_NO : DECISION_YES;
 }
 
-static json_t *decision_json(const struct call *call)
+static json_t *decision_json(const struct fleet_call *call)
 {
-	json_t *ruling = answer_of(call);
+	json_t *report = answer_of(call);
 
-	if (!json_is_object(ruling)) {
-		json_decref(ruling);
-		ruling = json_pack("{so}", "error", json_text(why_not(call)));
+	if (!json_is_object(report)) {
+		json_decref(report);
+		report = json_pack("{so}", "error", json_text(why_not(call)));
 	}
-	claim(ruling, call);
-	claim(json_object_get(ruling, "cell"), call);
-	claim(json_object_get(ruling, "collided"), call);
-	json_object_set_new(ruling, "answer", json_text(decision_names[decision_of(call)]));
-	return ruling;
+	claim(report, call);
+	claim(json_object_get(report, "cell"), call);
+	claim(json_object_get(report, "collided"), call);
+	json_object_set_new(report, "answer", json_text(decision_names[decision_of(call)]));
+	return report;
 }
 
 /* Indented beneath a line of ours, so that it cannot pass for another machine's answer. */
-static void print_decision(const struct call *call)
+static void print_decision(const struct fleet_call *call)
 {
 	const struct strv lines = strv_split(call->failure ? "" : call->out, '\n');
 
@@ -190,7 +190,7 @@ static void print_decision(const struct call *call)
 
 int answers_print_decisions(const struct answers *answers)
 {
-	const struct call *first = answers->calls.at;
+	const struct fleet_call *first = answers->calls.at;
 	size_t counts[DECISION_NO + 1] = { 0 };
 	auto_json *all = json_array();
 

@@ -4,7 +4,7 @@
 #include "fleet/client.h"
 
 struct answers {
-	struct calls calls;
+	struct fleet_calls calls;
 	bool several; /* The user asked a group, even if it has one member. */
 	bool json;
 };

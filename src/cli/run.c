@@ -156,7 +156,7 @@ static int run_main(const struct settings *settings, struct error *err)
 	if (!request.workdir || gate_admit(&request, dry, err) < 0)
 		return -1;
 	if (settings_on(settings, &opt_explain) && !dry &&
-	    !(explain = explain_begin(&request, io.taps, err)))
+	    !(explain = explain_begin(&request, io.readers, err)))
 		return -1;
 	if (run_prepare(&request, &launch, err) == 0)
 		return dry ? show_plan(settings, &launch)

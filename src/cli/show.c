@@ -3,11 +3,11 @@
 #include "base/text.h"
 #include "cli/say.h"
 #include "cli/verb.h"
-#include "sandbox/journal/journal.h"
+#include "report/machine_matrix.h"
 #include "report/probe.h"
 #include "report/run.h"
-#include "report/machine_matrix.h"
 #include "report/table.h"
+#include "sandbox/journal/journal.h"
 
 enum { CANDIDATE_LIMIT = 4 };
 
@@ -50,7 +50,7 @@ static int show_cell(const char *id, bool json, struct error *err)
 
 	if (found <= 0)
 		return gone(id, found, err);
-	if (sheet_renew(&cell, err) < 0)
+	if (machine_matrix_renew(&cell, err) < 0)
 		return -1;
 	if (json)
 		print_json(json_pack("{s[o]}", "cells", cell_to_json(&cell, true)));

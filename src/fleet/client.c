@@ -34,9 +34,9 @@ enum phase { PHASE_IDLE, PHASE_CONNECTING, PHASE_WORKING, PHASE_COLLECTING };
 
 /* A call in progress. The carrier is ssh or srun. */
 struct line {
-	struct call *call;
-	struct errand errand;
-	struct patience patience;
+	struct fleet_call *call;
+	struct fleet_request request;
+	struct fleet_timeouts timeouts;
 	bool attached, alone;
 	enum phase phase;
 	int64_t allowed_ms, deadline; /* Of the phase. */
@@ -57,7 +57,7 @@ static void set_roles(struct line *line)
 {
 	static const size_t limits[STREAM_COUNT] = {
 		[STREAM_OUT] = CALL_OUTPUT_LIMIT,	[STREAM_ERRORS] = CALL_ERRORS_LIMIT,
-		[STREAM_BUNDLE] = RECORDS_BUNDLE_LIMIT, [STREAM_RUNS] = RECORDS_RUNS_LIMIT,
+		[STREAM_EXPORT] = RECORDS_EXPORT_LIMIT, [STREAM_RUNS] = RECORDS_RUNS_LIMIT,
 		[STREAM_TROUBLE] = CALL_ERRORS_LIMIT,
 	};
 
@@ -92,32 +92,32 @@ static int dial(struct line *line, struct error *err)
 	link_open(&line->link, out[0], in[1], false);
 	set_roles(line);
 	enter(line, PHASE_CONNECTING,
-	      route->partition ? line->patience.queue_ms
+	      route->partition ? line->timeouts.queue_ms
 	      : prompts	       ? PROMPT_MS
 			       : CONNECT_MS);
 	return line->carrier < 0 ? -1 : 0;
 }
 
-static bool is_local(const struct call *call)
+static bool is_local(const struct fleet_call *call)
 {
 	return text_equal(call->machine, host_machine_name());
 }
 
 static int ask(struct line *line, struct error *err)
 {
-	struct call *call = line->call;
+	struct fleet_call *call = line->call;
 
 	if (!call->machine && !(call->machine = slurm_placed(&call->route, err)))
 		return -1;
-	line->errand.since = records_since(call->machine, line->link.clock);
-	errand_write(&line->errand, &line->link.streams[STREAM_REQUEST].held);
+	line->request.since = records_since(call->machine, line->link.clock);
+	fleet_request_write(&line->request, &line->link.streams[STREAM_REQUEST].held);
 	if (line->attached)
 		progress_done();
-	if (line->errand.terminal) {
+	if (line->request.terminal) {
 		tty_raw(true);
 		tty_send_size(&line->link);
 	}
-	enter(line, PHASE_WORKING, line->patience.work_ms);
+	enter(line, PHASE_WORKING, line->timeouts.work_ms);
 	return 0;
 }
 
@@ -226,13 +226,13 @@ static int store(const struct line *line, struct error *err)
 	if (streams[STREAM_TROUBLE].held.length)
 		result = error_set(err, "%.600s", queue_front(&streams[STREAM_TROUBLE].held));
 	else if (!is_local(line->call))
-		result = records_store(line->call->machine, &streams[STREAM_BUNDLE].held,
+		result = records_store(line->call->machine, &streams[STREAM_EXPORT].held,
 				       &streams[STREAM_RUNS].held, err);
 	mem_release(mark);
 	return result < 0 ? error_prefix(err, "its records were not taken") : 0;
 }
 
-static void note_outcome(const struct call *call)
+static void note_outcome(const struct fleet_call *call)
 {
 	struct machine machine;
 	struct error ignored; /* The caller reports the failure itself. */
@@ -256,7 +256,7 @@ static const char *output_of(struct stream *stream)
 
 static void finish(struct line *line, int result, struct error *err)
 {
-	struct call *call = line->call;
+	struct fleet_call *call = line->call;
 	const int status = hang_up(line, result > 0);
 
 	call->status = line->link.status;
@@ -316,7 +316,8 @@ static size_t tend(struct line *lines, size_t count)
 	return used;
 }
 
-void calls_make(struct calls *calls, const struct errand *errand, struct patience patience)
+void calls_make(struct fleet_calls *calls, const struct fleet_request *request,
+		struct fleet_timeouts timeouts)
 {
 	struct line *lines = mem_alloc(CALL_PARALLEL_LIMIT * sizeof(*lines));
 	void (*const before)(int) = signal(SIGPIPE, SIG_IGN);
@@ -325,7 +326,7 @@ void calls_make(struct calls *calls, const struct errand *errand, struct patienc
 	do {
 		for (struct line *line = lines; line < lines + CALL_PARALLEL_LIMIT; line++)
 			while (line->phase == PHASE_IDLE && next < calls->count) {
-				*line = (struct line){ &calls->at[next++], *errand, patience,
+				*line = (struct line){ &calls->at[next++], *request, timeouts,
 						       .alone = calls->count == 1 };
 				begin(line);
 			}
@@ -378,18 +379,18 @@ static void attend(struct line *line, int signals)
 		line->call->status = 128 + interrupted;
 }
 
-int call_attach(struct call *call, const struct errand *errand, struct error *err)
+int call_attach(struct fleet_call *call, const struct fleet_request *request, struct error *err)
 {
 	static const int caught[] = { SIGHUP,  SIGINT,	SIGQUIT,  SIGTERM,
 				      SIGUSR1, SIGUSR2, SIGWINCH, 0 };
-	struct line line = { call, *errand, .attached = true, .alone = true };
+	struct line line = { call, *request, .attached = true, .alone = true };
 	/* The keys are for the far command. ssh keeps ignoring what it inherits as ignored. */
 	void (*const interrupt)(int) = signal(SIGINT, SIG_IGN);
 	void (*const quit)(int) = signal(SIGQUIT, SIG_IGN);
 
 	if (tty_is_ours()) {
-		line.errand.terminal = getenv("TERM") ? getenv("TERM") : "dumb";
-		line.errand.errors_on_terminal = isatty(STDERR_FILENO);
+		line.request.terminal = getenv("TERM") ? getenv("TERM") : "dumb";
+		line.request.errors_on_terminal = isatty(STDERR_FILENO);
 	}
 	(void)signal(SIGPIPE, SIG_IGN);
 	begin(&line);

@@ -16,7 +16,7 @@ enum stream_id {
 	STREAM_OUT,
 	STREAM_ERRORS,
 	STREAM_REQUEST,
-	STREAM_BUNDLE,
+	STREAM_EXPORT,
 	STREAM_RUNS,
 	STREAM_TROUBLE, /* Why the two before it are empty. */
 	STREAM_COUNT,

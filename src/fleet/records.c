@@ -6,15 +6,15 @@
 
 #include "base/clock.h"
 #include "base/digest.h"
+#include "base/dirs.h"
 #include "base/file.h"
 #include "base/host.h"
 #include "base/number.h"
 #include "base/path.h"
-#include "base/places.h"
 #include "base/text.h"
 #include "ledger/export.h"
-#include "sandbox/journal/journal.h"
 #include "probe/inventory.h"
+#include "sandbox/journal/journal.h"
 
 #define MARKS "machines"
 
@@ -38,14 +38,14 @@ static bool belongs(const char *text)
 	return !json_object_get(line, "end") && (!domain || text_equal(domain, host()->domain));
 }
 
-int records_gather_bundle(struct queue *out, struct error *err)
+int records_gather_export(struct queue *out, struct error *err)
 {
 	auto_json *inventory = inventory_take(true);
-	struct bundle_tally tally = { 0 };
+	struct export_counts tally = { 0 };
 	struct buf whole = { 0 };
 
 	json_object_set_new(inventory, "domain", json_text(host()->domain));
-	if (bundle_write(&(struct bundle_choice){ LEDGER_LOCAL, json_line(inventory) }, &whole,
+	if (export_write(&(struct export_choice){ LEDGER_LOCAL, json_line(inventory) }, &whole,
 			 &tally, err) < 0)
 		return -1;
 	const struct strv lines = strv_split(buf_text(&whole), '\n');
@@ -60,7 +60,7 @@ int records_gather_bundle(struct queue *out, struct error *err)
 
 static const char *run_path(const char *id)
 {
-	return mem_printf("%s/runs/%s.jsonl", places()->state, id);
+	return mem_printf("%s/runs/%s.jsonl", dirs()->state, id);
 }
 
 /* A journal that is still being written waits, and holds `next` back until it has gone too. */
@@ -105,14 +105,14 @@ void records_gather_runs(int64_t since, struct queue *out)
 
 static const char *mark_path(const char *machine)
 {
-	return mem_printf("%s/" MARKS "/%s", places()->state, machine);
+	return mem_printf("%s/" MARKS "/%s", dirs()->state, machine);
 }
 
 static int set_mark(const char *machine, int64_t since, struct error *err)
 {
 	const char *text = mem_printf("%lld\n", (long long)since);
 
-	if (!places_state(MARKS, err))
+	if (!dirs_state(MARKS, err))
 		return -1;
 	return file_replace(mark_path(machine), text, strlen(text), 0600, err);
 }
@@ -177,7 +177,7 @@ static int store_run(const char *machine, const char *text, struct error *err)
 		return error_set(err, "a run's journal is malformed, or over a day in the future");
 	if (path_exists(run_path(id)))
 		return 0;
-	if (!places_state("runs", err))
+	if (!dirs_state("runs", err))
 		return -1;
 	return file_replace(run_path(id), checked, strlen(checked), 0600, err);
 }
@@ -205,11 +205,11 @@ static int store_runs(const char *machine, const struct queue *runs, struct erro
 int records_store(const char *machine, const struct queue *bundle, const struct queue *runs,
 		  struct error *err)
 {
-	const struct bundle_origin origin = { .remote = machine };
+	const struct export_origin origin = { .remote = machine };
 	const struct buf bytes = queue_view(bundle);
-	struct bundle_tally tally;
+	struct export_counts tally;
 
-	if (bundle_import(&bytes, &origin, &tally, err) < 0)
+	if (export_import(&bytes, &origin, &tally, err) < 0)
 		return -1;
 	return store_runs(machine, runs, err);
 }

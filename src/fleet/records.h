@@ -7,13 +7,13 @@
 #include "fleet/queue.h"
 
 enum {
-	RECORDS_BUNDLE_LIMIT = 256 << 20,
+	RECORDS_EXPORT_LIMIT = 256 << 20,
 	RECORDS_RUNS_LIMIT = 64 << 20,
 	RECORDS_RUN_COUNT = 1000,
 };
 
 /* The far side. Journals: a line with the next `since`, then each one after a NUL. */
-int records_gather_bundle(struct queue *out, struct error *err);
+int records_gather_export(struct queue *out, struct error *err);
 void records_gather_runs(int64_t since, struct queue *out);
 
 /* The near side. Journals are wanted from the first contact on, which was at the far `clock`. */

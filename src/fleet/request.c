@@ -5,26 +5,26 @@
 
 #include "base/number.h"
 
-void errand_write(const struct errand *errand, struct queue *out)
+void fleet_request_write(const struct fleet_request *request, struct queue *out)
 {
 	struct strv words = { 0 };
 
-	env_set(&words, "since", mem_printf("%lld", (long long)errand->since));
-	if (errand->workdir)
-		env_set(&words, "workdir", errand->workdir);
-	if (errand->terminal)
-		env_set(&words, "terminal", errand->terminal);
-	if (errand->insist)
+	env_set(&words, "since", mem_printf("%lld", (long long)request->since));
+	if (request->workdir)
+		env_set(&words, "workdir", request->workdir);
+	if (request->terminal)
+		env_set(&words, "terminal", request->terminal);
+	if (request->insist)
 		env_set(&words, "insist", "");
-	if (errand->errors_on_terminal)
+	if (request->errors_on_terminal)
 		env_set(&words, "errors_on_terminal", "");
 	strv_push(&words, "");
-	strv_extend(&words, &errand->arguments);
+	strv_extend(&words, &request->arguments);
 	strv_foreach(word, &words)
 		queue_add(out, word, strlen(word) + 1);
 }
 
-struct errand errand_read(const struct queue *in)
+struct fleet_request fleet_request_read(const struct queue *in)
 {
 	const char *at = queue_front(in), *end = at + in->length;
 	struct strv words = { 0 }, arguments = { 0 };
@@ -36,7 +36,7 @@ struct errand errand_read(const struct queue *in)
 		strv_push(&arguments, mem_dup(at));
 	if (env_get(&words, "since"))
 		number_parse(env_get(&words, "since"), 0, INT64_MAX / 1000, &since);
-	return (struct errand){
+	return (struct fleet_request){
 		.arguments = arguments,
 		.workdir = env_get(&words, "workdir"),
 		.insist = env_get(&words, "insist") != NULL,

@@ -6,9 +6,9 @@
 #include "base/strv.h"
 #include "fleet/queue.h"
 
-enum { ERRAND_SIZE_LIMIT = 4 << 20 };
+enum { FLEET_REQUEST_SIZE_LIMIT = 4 << 20 };
 
-struct errand {
+struct fleet_request {
 	struct strv arguments; /* For the far cordon. With none, it only sends its records. */
 	const char *workdir;   /* Absolute, or from the far home. */
 	bool insist;	       /* No other directory will do. */
@@ -18,6 +18,6 @@ struct errand {
 	int64_t since; /* Journals are wanted from this second of the far clock. */
 };
 
-void errand_write(const struct errand *errand, struct queue *out);
+void fleet_request_write(const struct fleet_request *request, struct queue *out);
 /* What is missing or unknown is passed over. */
-struct errand errand_read(const struct queue *in);
+struct fleet_request fleet_request_read(const struct queue *in);

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/dirs.h"
 #include "base/path.h"
-#include "base/places.h"
 #include "base/text.h"
 
 #define ALPHANUMERIC "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
@@ -93,13 +93,13 @@ static void add_srun(const struct route *route, struct strv *argv)
 		strv_push(argv, mem_printf("--nodelist=%s", route->node));
 	if (route->avoid.count)
 		strv_push(argv, mem_printf("--exclude=%s", strv_join(&route->avoid, ",")));
-	strv_add(argv, places()->self, "serve", NULL);
+	strv_add(argv, dirs()->self, "serve", NULL);
 }
 
 int route_command(const struct route *route, bool may_prompt, struct strv *argv, struct error *err)
 {
 	if (!route->ssh && !route->partition) {
-		strv_add(argv, places()->self, "serve", NULL);
+		strv_add(argv, dirs()->self, "serve", NULL);
 		return 0;
 	}
 	const char *program = route_program(route->ssh ? "ssh" : "srun", err);

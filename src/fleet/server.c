@@ -9,14 +9,14 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/dirs.h"
 #include "base/fd.h"
 #include "base/file.h"
 #include "base/path.h"
-#include "base/places.h"
 #include "base/process.h"
 #include "base/text.h"
-#include "fleet/request.h"
 #include "fleet/records.h"
+#include "fleet/request.h"
 #include "fleet/tty.h"
 #include "sandbox/run/run.h"
 #include "sandbox/run/signals.h"
@@ -29,19 +29,19 @@ enum { LAST_WAIT_MS = RUN_TERM_GRACE_MS + 5000 };
 
 enum phase { PHASE_LISTENING, PHASE_WORKING, PHASE_DRAINING, PHASE_REPORTING, PHASE_OVER };
 
-struct server {
+struct fleet_server {
 	struct link link;
-	struct errand errand;
+	struct fleet_request request;
 	enum phase phase;
 	pid_t child;
 	int status, master, signals;
 };
 
 /* `theirs` gets the child's three descriptors, and the link the other end of each. */
-static int make_streams(struct server *self, int theirs[3], struct error *err)
+static int make_streams(struct fleet_server *self, int theirs[3], struct error *err)
 {
 	int terminal[2] = { -1, -1 };
-	const int opened = self->errand.terminal ? tty_open(terminal, err) : 0;
+	const int opened = self->request.terminal ? tty_open(terminal, err) : 0;
 	auto_close int slave = terminal[1];
 
 	self->master = terminal[0];
@@ -51,7 +51,7 @@ static int make_streams(struct server *self, int theirs[3], struct error *err)
 	for (size_t i = STREAM_IN; i <= STREAM_ERRORS; i++) {
 		int *ours = &self->link.streams[i].fd, ends[2];
 
-		if (slave >= 0 && (i != STREAM_ERRORS || self->errand.errors_on_terminal)) {
+		if (slave >= 0 && (i != STREAM_ERRORS || self->request.errors_on_terminal)) {
 			theirs[i] = fcntl(slave, F_DUPFD_CLOEXEC, 0);
 			*ours = i == STREAM_ERRORS ? -1 : fcntl(self->master, F_DUPFD_CLOEXEC, 0);
 		} else if (fd_pipe(ends, err) == 0) {
@@ -65,25 +65,25 @@ static int make_streams(struct server *self, int theirs[3], struct error *err)
 	return 0;
 }
 
-static int start(struct server *self, struct error *err)
+static int start(struct fleet_server *self, struct error *err)
 {
-	const struct errand *errand = &self->errand;
+	const struct fleet_request *request = &self->request;
 	int theirs[] = { -1, -1, -1 };
 	struct strv argv = { 0 };
 
-	self->errand = errand_read(&self->link.streams[STREAM_REQUEST].held);
+	self->request = fleet_request_read(&self->link.streams[STREAM_REQUEST].held);
 	self->link.streams[STREAM_OUT].role = self->link.streams[STREAM_ERRORS].role = ROLE_SEND;
-	self->phase = errand->arguments.count ? PHASE_WORKING : PHASE_DRAINING;
-	if (!errand->arguments.count)
+	self->phase = request->arguments.count ? PHASE_WORKING : PHASE_DRAINING;
+	if (!request->arguments.count)
 		return 0;
-	strv_push(&argv, places()->self);
-	strv_extend(&argv, &errand->arguments);
+	strv_push(&argv, dirs()->self);
+	strv_extend(&argv, &request->arguments);
 	setenv(SERVED,
-	       mem_printf("%c%s", errand->insist ? '!' : '?',
-			  errand->workdir ? errand->workdir : ""),
+	       mem_printf("%c%s", request->insist ? '!' : '?',
+			  request->workdir ? request->workdir : ""),
 	       1);
-	if (errand->terminal)
-		setenv("TERM", errand->terminal, 1);
+	if (request->terminal)
+		setenv("TERM", request->terminal, 1);
 	self->child = make_streams(self, theirs, err) < 0
 			      ? -1
 			      : process_start(&argv, NULL, theirs, 3, err);
@@ -92,7 +92,7 @@ static int start(struct server *self, struct error *err)
 	return self->child < 0 ? -1 : 0;
 }
 
-static bool reap(struct server *self)
+static bool reap(struct fleet_server *self)
 {
 	int status;
 
@@ -103,7 +103,7 @@ static bool reap(struct server *self)
 	return self->child <= 0;
 }
 
-static void tend(struct server *self)
+static void tend(struct fleet_server *self)
 {
 	struct link *link = &self->link;
 
@@ -118,22 +118,22 @@ static void tend(struct server *self)
 	self->phase = PHASE_DRAINING;
 }
 
-static void report(struct server *self)
+static void report(struct fleet_server *self)
 {
 	struct stream *streams = self->link.streams;
 	struct error err = { 0 };
 
-	if (records_gather_bundle(&streams[STREAM_BUNDLE].held, &err) < 0)
+	if (records_gather_export(&streams[STREAM_EXPORT].held, &err) < 0)
 		queue_add(&streams[STREAM_TROUBLE].held, err.text, strlen(err.text));
-	records_gather_runs(self->errand.since, &streams[STREAM_RUNS].held);
-	for (size_t i = STREAM_BUNDLE; i < STREAM_COUNT; i++)
+	records_gather_runs(self->request.since, &streams[STREAM_RUNS].held);
+	for (size_t i = STREAM_EXPORT; i < STREAM_COUNT; i++)
 		streams[i].role = ROLE_SEND;
 	self->link.heard_at = clock_ms();
 	self->phase = PHASE_OVER;
 }
 
 /* The status follows the last of the output, and has left before the slow work of report(). */
-static int step(struct server *self, struct error *err)
+static int step(struct fleet_server *self, struct error *err)
 {
 	const struct stream *streams = self->link.streams;
 
@@ -161,7 +161,7 @@ static bool told_to_leave(void)
 	return told;
 }
 
-static int converse(struct server *self, struct error *err)
+static int converse(struct fleet_server *self, struct error *err)
 {
 	struct link *link = &self->link;
 	struct pollfd fds[LINK_POLL_COUNT + 1];
@@ -180,7 +180,7 @@ static int converse(struct server *self, struct error *err)
 }
 
 /* Signals that a run passes on, so that it still writes the end of its journal. */
-static void end_child(struct server *self)
+static void end_child(struct fleet_server *self)
 {
 	const int64_t deadline = clock_ms() + LAST_WAIT_MS;
 
@@ -198,7 +198,7 @@ static void end_child(struct server *self)
 
 int serve(struct error *err)
 {
-	struct server self = { .master = -1 };
+	struct fleet_server self = { .master = -1 };
 
 	if (isatty(STDIN_FILENO))
 		return error_usage(err, "serve is for another cordon to call; see `cordon machine "
@@ -214,7 +214,7 @@ int serve(struct error *err)
 		  fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0), true);
 	self.link.streams[STREAM_IN].role = ROLE_PASS;
 	self.link.streams[STREAM_REQUEST].role = ROLE_KEEP;
-	self.link.streams[STREAM_REQUEST].limit = ERRAND_SIZE_LIMIT;
+	self.link.streams[STREAM_REQUEST].limit = FLEET_REQUEST_SIZE_LIMIT;
 	const int result = converse(&self, err);
 
 	link_close(&self.link);
@@ -227,10 +227,10 @@ int serve(struct error *err)
 static int enter(const char *verb, const char *wanted, bool insist, const char **note,
 		 struct error *err)
 {
-	const char *home = path_resolve(places()->home, NULL);
-	const char *spare = path_join(places()->home, SPARE_WORKDIR);
+	const char *home = path_resolve(dirs()->home, NULL);
+	const char *spare = path_join(dirs()->home, SPARE_WORKDIR);
 	const char *path = text_after(wanted, "~/") ? wanted + 2 : wanted;
-	const char *real = path_resolve(path_join(places()->home, path), NULL);
+	const char *real = path_resolve(path_join(dirs()->home, path), NULL);
 
 	if (real && (insist || !home || !path_within(home, real)) && chdir(real) == 0)
 		return 0;

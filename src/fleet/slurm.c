@@ -6,8 +6,8 @@
 #include "base/path.h"
 #include "base/process.h"
 #include "base/text.h"
-#include "probe/inventory.h"
 #include "gate/claims.h"
+#include "probe/inventory.h"
 
 enum { ASK_MS = 60000, ANSWER_LIMIT = 8 << 20, REASONS_SHOWN = 3 };
 
@@ -40,7 +40,7 @@ static bool takes_jobs(const char *state)
 	return !text_ends(state, "*");
 }
 
-static int list_nodes(const char *partition, struct calls *calls, struct error *err)
+static int list_nodes(const char *partition, struct fleet_calls *calls, struct error *err)
 {
 	struct strv lines = { 0 };
 
@@ -54,7 +54,8 @@ static int list_nodes(const char *partition, struct calls *calls, struct error *
 		if (words.count != 2 || !text_is_name(*words.at))
 			return error_set(err, "sinfo printed '%.200s', not a node and its state",
 					 line);
-		struct call call = { *words.at, { .partition = partition, .node = *words.at } };
+		struct fleet_call call = { *words.at,
+					   { .partition = partition, .node = *words.at } };
 
 		if (!takes_jobs(words.at[1]))
 			call.failure = mem_printf("Slurm has it as %s", words.at[1]);
@@ -66,7 +67,7 @@ static int list_nodes(const char *partition, struct calls *calls, struct error *
 	return 0;
 }
 
-int slurm_calls(const char *partition, struct calls *calls, struct error *err)
+int slurm_calls(const char *partition, struct fleet_calls *calls, struct error *err)
 {
 	if (list_nodes(partition, calls, err) < 0)
 		return -1;
@@ -119,11 +120,11 @@ static struct objection to_command(const json_t *inventory, enum confinement con
 				   DECISION_NO };
 }
 
-static int object(const struct call *node, struct question question, struct objection *objection,
-		  struct error *err)
+static int object(const struct fleet_call *node, struct decision_query query,
+		  struct objection *objection, struct error *err)
 {
 	struct machine machine;
-	struct ruling ruling;
+	struct decision_report report;
 
 	if (ledger_machine(node->machine, &machine, err) < 0)
 		return -1;
@@ -135,28 +136,28 @@ static int object(const struct call *node, struct question question, struct obje
 		(struct objection){ node->failure ? node->failure : "it has not been measured" };
 	if (node->failure || !platform || !text_is_name(platform))
 		return 0;
-	if (!question.key.vendor) {
-		*objection = to_command(inventory, question.confinement);
+	if (!query.key.vendor) {
+		*objection = to_command(inventory, query.confinement);
 		return 0;
 	}
-	question.key.machine = node->machine;
-	question.key.platform = platform;
-	question.key.root = json_is_true(json_object_get(inventory, "root"));
-	question.stale = stale_there;
-	question.context = inventory;
-	if (ruling_make(&question, &ruling, err) < 0)
+	query.key.machine = node->machine;
+	query.key.platform = platform;
+	query.key.root = json_is_true(json_object_get(inventory, "root"));
+	query.stale = stale_there;
+	query.context = inventory;
+	if (decision_report_make(&query, &report, err) < 0)
 		return -1;
 	const enum claim_kind claim =
-		ruling.claims[CLAIM_HOST].decision == DECISION_NO ? CLAIM_HOST : CLAIM_VENDOR;
+		report.claims[CLAIM_HOST].decision == DECISION_NO ? CLAIM_HOST : CLAIM_VENDOR;
 
 	*objection = (struct objection){
-		ruling.decision == DECISION_YES ? NULL : ruling.claims[claim].text, ruling.decision
+		report.decision == DECISION_YES ? NULL : report.claims[claim].text, report.decision
 	};
 	return 0;
 }
 
 /* The vendor need not be installed here: its profile is enough. A plain command has none. */
-static int put_question(const struct settings *settings, struct question *question,
+static int put_question(const struct settings *settings, struct decision_query *query,
 			struct error *err)
 {
 	const struct request request = { .settings = settings,
@@ -164,38 +165,38 @@ static int put_question(const struct settings *settings, struct question *questi
 					 .argv = settings->command };
 	const char *named = settings_text(settings, &opt_vendor);
 	struct installed installed = { 0 };
-	struct vendor_reading reading;
+	struct vendor_sandbox_state sandbox_state;
 
-	*question = (struct question){ .confinement = (enum confinement)settings_number(
-					       settings, &opt_confinement, CONFINEMENT_AUTO) };
+	*query = (struct decision_query){ .confinement = (enum confinement)settings_number(
+						  settings, &opt_confinement, CONFINEMENT_AUTO) };
 	if (!request.workdir || (named && !(installed.vendor = vendor_find(named, err))) ||
 	    (!named &&
 	     vendor_recognise(*request.argv.at, request.workdir, &installed.vendor, err) < 0))
 		return -1;
 	if (!installed.vendor)
 		return 0;
-	if (vendor_read_run(installed.vendor, &request, &reading, err) < 0)
+	if (vendor_detect_sandbox(installed.vendor, &request, &sandbox_state, err) < 0)
 		return -1;
-	*question = question_here(&installed, settings, &reading);
+	*query = decision_query_here(&installed, settings, &sandbox_state);
 	return 0;
 }
 
 int slurm_route(const char *partition, const struct settings *settings, struct route *route,
 		struct error *err)
 {
-	struct calls nodes = { 0 };
+	struct fleet_calls nodes = { 0 };
 	struct strv reasons = { 0 };
-	struct question question;
+	struct decision_query query;
 	bool open = false;
 
 	*route = (struct route){ .partition = partition,
 				 .job = mem_printf("cordon-%s", clock_new_id('j')) };
-	if (put_question(settings, &question, err) < 0 || list_nodes(partition, &nodes, err) < 0)
+	if (put_question(settings, &query, err) < 0 || list_nodes(partition, &nodes, err) < 0)
 		return -1;
 	list_foreach(node, &nodes) {
 		struct objection objection;
 
-		if (object(node, question, &objection, err) < 0)
+		if (object(node, query, &objection, err) < 0)
 			return -1;
 		strv_push(objection.text ? &route->avoid : &route->among, node->machine);
 		open |= objection.decision == DECISION_UNKNOWN;
@@ -208,8 +209,8 @@ int slurm_route(const char *partition, const struct settings *settings, struct r
 			    "no node of %s has a yes (%s%s); run `cordon %s%s --slurm %s`",
 			    partition, strv_join(&reasons, "; "),
 			    nodes.count > REASONS_SHOWN ? "; ..." : "",
-			    question.key.vendor ? "measure " : "probe",
-			    question.key.vendor ? question.key.vendor : "", partition);
+			    query.key.vendor ? "measure " : "probe",
+			    query.key.vendor ? query.key.vendor : "", partition);
 }
 
 const char *slurm_placed(const struct route *route, struct error *err)

@@ -63,34 +63,33 @@ static bool is_native(const char *platform, enum confinement confinement)
 	return confinement == CONFINEMENT_NAMESPACES || confinement == CONFINEMENT_LANDLOCK;
 }
 
-static int choose(const struct question *question, const json_t *probe, struct ruling *ruling,
-		  struct error *err)
+static int choose(const struct decision_query *query, const json_t *probe,
+		  struct decision_report *report, struct error *err)
 {
 	/* A yes beats an open question, which beats a failed cell, which beats a host's refusal. */
 	static const int ranks[] = {
 		[DECISION_NO] = 2, [DECISION_UNKNOWN] = 3, [DECISION_YES] = 5
 	};
-	const bool automatic = question->confinement == CONFINEMENT_AUTO;
+	const bool automatic = query->confinement == CONFINEMENT_AUTO;
 	int best = 0;
 
 	for (enum confinement each = CONFINEMENT_AUTO + 1; each < CONFINEMENT_COUNT; each++) {
 		const enum decision jails = answer_of(jail_entry(probe, confinement_names[each]));
-		struct standing standing;
+		struct cell_lookup lookup;
 
-		if (automatic ? each == CONFINEMENT_NONE : each != question->confinement)
+		if (automatic ? each == CONFINEMENT_NONE : each != query->confinement)
 			continue;
-		if (decision_standing(question, each, &standing, err) < 0)
+		if (decision_lookup(query, each, &lookup, err) < 0)
 			return -1;
-		const bool looked = standing.cell.id || standing.collided.id;
+		const bool looked = lookup.cell.id || lookup.collided.id;
 
 		if (automatic && !looked && jails != DECISION_YES &&
-		    !is_native(question->key.platform, each))
+		    !is_native(query->key.platform, each))
 			continue;
-		const char *refusal =
-			standing.decision == DECISION_YES
-				? question->forbidden[standing.cell.key.vendor_sandbox]
-				: NULL;
-		const enum decision decision = refusal ? DECISION_NO : standing.decision;
+		const char *refusal = lookup.decision == DECISION_YES
+					      ? query->forbidden[lookup.cell.key.vendor_sandbox]
+					      : NULL;
+		const enum decision decision = refusal ? DECISION_NO : lookup.decision;
 		const int rank =
 			jails == DECISION_NO
 				? 1
@@ -99,17 +98,18 @@ static int choose(const struct question *question, const json_t *probe, struct r
 		if (rank <= best)
 			continue;
 		best = rank;
-		ruling->standing = standing;
-		ruling->decision = jails == DECISION_NO ? DECISION_NO : decision;
-		ruling->refusal = refusal;
+		report->lookup = lookup;
+		report->decision = jails == DECISION_NO ? DECISION_NO : decision;
+		report->refusal = refusal;
 	}
 	return 0;
 }
 
-static struct claim from_cell(const struct cell *cell, enum decision decision, const char *text)
+static struct gate_claim from_cell(const struct cell *cell, enum decision decision,
+				   const char *text)
 {
-	return (struct claim){ decision, text, cell->id, cell->measured_at,
-			       cell->id ? cell->key.version : NULL };
+	return (struct gate_claim){ decision, text, cell->id, cell->measured_at,
+				    cell->id ? cell->key.version : NULL };
 }
 
 static const char *copy_at(const json_t *object, const char *key)
@@ -119,10 +119,10 @@ static const char *copy_at(const json_t *object, const char *key)
 	return text ? mem_dup(text) : NULL;
 }
 
-static struct claim from_probe(const json_t *probe, enum decision decision, const char *text)
+static struct gate_claim from_probe(const json_t *probe, enum decision decision, const char *text)
 {
-	return (struct claim){ decision, text, copy_at(probe, "id"), copy_at(probe, "measured_at"),
-			       copy_at(probe, "kernel") };
+	return (struct gate_claim){ decision, text, copy_at(probe, "id"),
+				    copy_at(probe, "measured_at"), copy_at(probe, "kernel") };
 }
 
 static const char *reason_in(const json_t *entry)
@@ -144,7 +144,7 @@ static const char *gaps_in(const json_t *entry)
 }
 
 /* Why no measurement could make this a boundary, or NULL. */
-static const char *hopeless(const struct cell_key *key)
+static const char *unsupported_reason(const struct cell_key *key)
 {
 	const int confinement = text_index(confinement_names, key->confinement);
 
@@ -155,9 +155,9 @@ static const char *hopeless(const struct cell_key *key)
 	return NULL;
 }
 
-static struct claim host_claim(const json_t *probe, const struct standing *standing)
+static struct gate_claim host_claim(const json_t *probe, const struct cell_lookup *lookup)
 {
-	const char *name = standing->cell.key.confinement;
+	const char *name = lookup->cell.key.confinement;
 	const json_t *entry = jail_entry(probe, name);
 	const enum decision decision = answer_of(entry);
 
@@ -166,23 +166,23 @@ static struct claim host_claim(const json_t *probe, const struct standing *stand
 	if (decision == DECISION_NO)
 		return from_probe(probe, decision,
 				  mem_printf("%s is refused%s", name, reason_in(entry)));
-	if (standing->decision == DECISION_YES)
-		return from_cell(&standing->cell, DECISION_YES,
+	if (lookup->decision == DECISION_YES)
+		return from_cell(&lookup->cell, DECISION_YES,
 				 mem_printf("%s refused the cell's writes outside", name));
-	if (hopeless(&standing->cell.key))
-		return (struct claim){ .text = hopeless(&standing->cell.key) };
+	if (unsupported_reason(&lookup->cell.key))
+		return (struct gate_claim){ .text = unsupported_reason(&lookup->cell.key) };
 	if (json_text_at(entry, "reason"))
 		return from_probe(probe, decision,
 				  mem_printf("%s is %s%s", name, json_text_at(entry, "answer"),
 					     reason_in(entry)));
-	return (struct claim){ .text = mem_printf("no current probe of %s; run `cordon probe`",
-						  name) };
+	return (struct gate_claim){ .text = mem_printf("no current probe of %s; run `cordon probe`",
+						       name) };
 }
 
 /* A cell makes no connection of its own, so the probe alone can show that its wall holds. */
-static struct claim egress_claim(const json_t *probe, const struct standing *standing)
+static struct gate_claim egress_claim(const json_t *probe, const struct cell_lookup *lookup)
 {
-	const struct cell *cell = &standing->cell;
+	const struct cell *cell = &lookup->cell;
 	const bool fresh = cell->id && !cell->stale;
 	const char *rung = fresh ? cell->provenance.rung : rung_names[RUNG_NETNS];
 	const json_t *entry = entry_in(claim_in(probe, EGRESS), "rungs", rung);
@@ -196,48 +196,49 @@ static struct claim egress_claim(const json_t *probe, const struct standing *sta
 	if (answer_of(claim_in(probe, EGRESS)) == DECISION_NO)
 		return from_probe(probe, DECISION_NO,
 				  mem_printf("no wall holds%s", reason_in(entry)));
-	return (struct claim){ .text = "no current probe of a wall; run `cordon probe`" };
+	return (struct gate_claim){ .text = "no current probe of a wall; run `cordon probe`" };
 }
 
-int ruling_make(const struct question *question, struct ruling *ruling, struct error *err)
+int decision_report_make(const struct decision_query *query, struct decision_report *report,
+			 struct error *err)
 {
-	const struct standing *standing = &ruling->standing;
+	const struct cell_lookup *lookup = &report->lookup;
 	auto_json *probe = NULL;
 
-	*ruling = (struct ruling){ 0 };
-	if (find_probe(question->key.machine, &probe, err) < 0 ||
-	    choose(question, probe, ruling, err) < 0)
+	*report = (struct decision_report){ 0 };
+	if (find_probe(query->key.machine, &probe, err) < 0 ||
+	    choose(query, probe, report, err) < 0)
 		return -1;
-	ruling->claims[CLAIM_HOST] = host_claim(probe, standing);
-	ruling->claims[CLAIM_VENDOR] =
-		from_cell(&standing->cell, standing->decision, decision_reason(standing));
-	ruling->claims[CLAIM_EGRESS] = egress_claim(probe, standing);
-	if (question->egress && question->egress->number != EGRESS_WALL)
-		ruling->claims[CLAIM_EGRESS] = (struct claim){
+	report->claims[CLAIM_HOST] = host_claim(probe, lookup);
+	report->claims[CLAIM_VENDOR] =
+		from_cell(&lookup->cell, lookup->decision, decision_reason(lookup));
+	report->claims[CLAIM_EGRESS] = egress_claim(probe, lookup);
+	if (query->egress && query->egress->number != EGRESS_WALL)
+		report->claims[CLAIM_EGRESS] = (struct gate_claim){
 			DECISION_NO, mem_printf("%s sets egress to %s, so a run has no wall",
-						question->egress->origin, question->egress->text)
+						query->egress->origin, query->egress->text)
 		};
 	return 0;
 }
 
-const char *ruling_falsifier(const struct ruling *ruling)
+const char *decision_report_falsifier(const struct decision_report *report)
 {
-	const struct cell_key *key = &ruling->standing.cell.key;
+	const struct cell_key *key = &report->lookup.cell.key;
 	const char *command = decision_command(key, "measure");
 
-	if (ruling->refusal)
+	if (report->refusal)
 		return mem_printf(
 			"a change of policy, or a cell that nests without a bypass. Now %s",
-			ruling->refusal);
-	if (ruling->decision == DECISION_UNKNOWN && hopeless(key))
-		return mem_printf("choose another --confinement: %s", hopeless(key));
-	if (ruling->decision == DECISION_UNKNOWN)
+			report->refusal);
+	if (report->decision == DECISION_UNKNOWN && unsupported_reason(key))
+		return mem_printf("choose another --confinement: %s", unsupported_reason(key));
+	if (report->decision == DECISION_UNKNOWN)
 		return mem_printf("`%s` would give an answer", command);
-	if (ruling->claims[CLAIM_HOST].decision == DECISION_NO)
+	if (report->claims[CLAIM_HOST].decision == DECISION_NO)
 		return mem_printf("`cordon probe` finding that %s holds", key->confinement);
 	return mem_printf("`%s` giving %s. A change to %s's files or profile, the kernel or "
 			  "cordon's boundary voids the evidence",
 			  command,
-			  ruling->decision == DECISION_YES ? "anything but NESTS" : "NESTS",
+			  report->decision == DECISION_YES ? "anything but NESTS" : "NESTS",
 			  key->vendor);
 }

@@ -5,21 +5,22 @@
 
 enum claim_kind { CLAIM_HOST, CLAIM_VENDOR, CLAIM_EGRESS, CLAIM_COUNT };
 
-struct claim {
+struct gate_claim {
 	enum decision decision;
 	const char *text;
 	/* The evidence; NULL where there is none. A probe's version is its kernel's. */
 	const char *id, *measured_at, *version;
 };
 
-struct ruling {
+struct decision_report {
 	enum decision decision;
-	struct standing standing; /* Of the best confinement that nests, or else of the first. */
-	struct claim claims[CLAIM_COUNT];
+	struct cell_lookup lookup; /* Of the best confinement that nests, or else of the first. */
+	struct gate_claim claims[CLAIM_COUNT];
 	const char *refusal; /* Why policy forbids the cell that nests, or NULL. */
 };
 
 /* With CONFINEMENT_AUTO: yes if any confinement nests, and no only if none is left unmeasured. */
-int ruling_make(const struct question *question, struct ruling *ruling, struct error *err);
+int decision_report_make(const struct decision_query *query, struct decision_report *report,
+			 struct error *err);
 /* The observation that would overturn it, or give it an answer. */
-const char *ruling_falsifier(const struct ruling *ruling);
+const char *decision_report_falsifier(const struct decision_report *report);

@@ -3,8 +3,8 @@
 #include "base/host.h"
 #include "base/text.h"
 #include "ledger/ledger.h"
-#include "measure/measure.h"
 #include "ledger/stale.h"
+#include "measure/measure.h"
 
 const char *const decision_names[] = { "unknown", "yes", "no", NULL };
 
@@ -17,10 +17,11 @@ static const char *stale_here(const struct cell *cell, const void *context)
 	return stale_against(cell, installed->vendor, &installed->installation);
 }
 
-struct question question_here(const struct installed *installed, const struct settings *settings,
-			      const struct vendor_reading *reading)
+struct decision_query decision_query_here(const struct installed *installed,
+					  const struct settings *settings,
+					  const struct vendor_sandbox_state *sandbox_state)
 {
-	return (struct question){
+	return (struct decision_query){
 		.key = {
 			.platform = host()->platform,
 			.vendor = installed->vendor->name,
@@ -33,8 +34,8 @@ struct question question_here(const struct installed *installed, const struct se
 								 CONFINEMENT_AUTO),
 		.choice = (enum sandbox_choice)settings_number(settings, &opt_vendor_sandbox,
 							       SANDBOX_AUTO),
-		.sandbox = reading->sandbox,
-		.fixed = reading->fixed,
+		.sandbox = sandbox_state->sandbox,
+		.fixed = sandbox_state->fixed,
 		.egress = settings_get(settings, &opt_egress),
 		.stale = stale_here,
 		.context = installed,
@@ -42,11 +43,11 @@ struct question question_here(const struct installed *installed, const struct se
 }
 
 /* The cell of this version or, so that the answer can say what changed, of the last one. */
-static int find_cell(const struct question *question, enum confinement confinement, bool sandbox,
+static int find_cell(const struct decision_query *query, enum confinement confinement, bool sandbox,
 		     struct cell *cell, struct error *err)
 {
-	struct cell_key key = question->key;
-	struct cell_query query = {
+	struct cell_key key = query->key;
+	struct cell_query filter = {
 		.machine = key.machine,
 		.key = &key,
 		.version = key.version,
@@ -59,15 +60,15 @@ static int find_cell(const struct question *question, enum confinement confineme
 	if (confinement != CONFINEMENT_CONTAINER)
 		key.image = NULL;
 	*cell = (struct cell){ 0 };
-	int found = ledger_newest(&query, cell, err);
+	int found = ledger_newest(&filter, cell, err);
 
-	query.version = NULL;
+	filter.version = NULL;
 	if (found == 0 && key.version)
-		found = ledger_newest(&query, cell, err);
+		found = ledger_newest(&filter, cell, err);
 	if (found <= 0)
 		*cell = (struct cell){ .key = key };
-	else if (question->stale)
-		cell->stale = question->stale(cell, question->context);
+	else if (query->stale)
+		cell->stale = query->stale(cell, query->context);
 	return found < 0 ? -1 : 0;
 }
 
@@ -80,30 +81,29 @@ static enum decision decision_of(const struct cell *cell)
 	return verdict == VERDICT_NESTS ? DECISION_YES : DECISION_NO;
 }
 
-int decision_standing(const struct question *question, enum confinement confinement,
-		      struct standing *standing, struct error *err)
+int decision_lookup(const struct decision_query *query, enum confinement confinement,
+		    struct cell_lookup *lookup, struct error *err)
 {
-	const bool automatic = question->choice == SANDBOX_AUTO;
-	const bool sandbox = automatic ? question->sandbox : question->choice == SANDBOX_ON;
+	const bool automatic = query->choice == SANDBOX_AUTO;
+	const bool sandbox = automatic ? query->sandbox : query->choice == SANDBOX_ON;
 
-	*standing = (struct standing){ 0 };
-	if (find_cell(question, confinement, sandbox, &standing->cell, err) < 0)
+	*lookup = (struct cell_lookup){ 0 };
+	if (find_cell(query, confinement, sandbox, &lookup->cell, err) < 0)
 		return -1;
 	/* A leak is a hole in our boundary, and no reason to take away the vendor's. */
-	if (automatic && sandbox && !question->fixed &&
-	    decision_of(&standing->cell) == DECISION_NO &&
-	    cell_judge(&standing->cell).verdict != VERDICT_LEAKS) {
-		standing->collided = standing->cell;
-		if (find_cell(question, confinement, false, &standing->cell, err) < 0)
+	if (automatic && sandbox && !query->fixed && decision_of(&lookup->cell) == DECISION_NO &&
+	    cell_judge(&lookup->cell).verdict != VERDICT_LEAKS) {
+		lookup->collided = lookup->cell;
+		if (find_cell(query, confinement, false, &lookup->cell, err) < 0)
 			return -1;
 	}
-	standing->decision = decision_of(&standing->cell);
+	lookup->decision = decision_of(&lookup->cell);
 	return 0;
 }
 
-const char *decision_reason(const struct standing *standing)
+const char *decision_reason(const struct cell_lookup *lookup)
 {
-	const struct cell *cell = &standing->cell;
+	const struct cell *cell = &lookup->cell;
 	const struct cell_key *key = &cell->key;
 	const struct judgement judgement = cell_judge(cell);
 	const bool versioned = key->version && !text_equal(key->version, VENDOR_VERSION_UNKNOWN);
@@ -119,9 +119,9 @@ const char *decision_reason(const struct standing *standing)
 		return mem_printf("the cell for %s is stale: %s", subject, cell->stale);
 	if (judgement.verdict == VERDICT_NESTS)
 		return mem_printf("%s NESTS", subject);
-	if (judgement.verdict == VERDICT_INDETERMINATE && cell_setback(cell))
+	if (judgement.verdict == VERDICT_INDETERMINATE && cell_fallback_reason(cell))
 		return mem_printf("%s is INDETERMINATE: %s (%s)", subject, judgement.reason,
-				  cell_setback(cell));
+				  cell_fallback_reason(cell));
 	return mem_printf("%s %s%s: %s", subject,
 			  judgement.verdict == VERDICT_INDETERMINATE ? "is " : "",
 			  verdict_names[judgement.verdict], judgement.reason);

@@ -4,16 +4,16 @@
  */
 #pragma once
 
+#include "adapter/vendor.h"
 #include "ledger/cell.h"
 #include "sandbox/config/options.h"
-#include "adapter/vendor.h"
 
 /* No evidence is never a no. */
 enum decision { DECISION_UNKNOWN, DECISION_YES, DECISION_NO };
 
 extern const char *const decision_names[];
 
-struct question {
+struct decision_query {
 	/* `machine` is NULL for this one, where only cells taken here, in this domain, count. Its
 	 * `confinement` and `vendor_sandbox` are ignored, and its `version` may be NULL for any. */
 	struct cell_key key;
@@ -29,27 +29,28 @@ struct question {
 	const void *context;
 };
 
-/* What this machine has installed: the context of question_here(). */
+/* What this machine has installed: the context of decision_query_here(). */
 struct installed {
 	const struct vendor *vendor;
 	struct installation installation;
 	bool missing;
 };
 
-/* The question that `settings` and `reading` put about this machine. */
-struct question question_here(const struct installed *installed, const struct settings *settings,
-			      const struct vendor_reading *reading);
+/* The question that `settings` and `sandbox_state` put about this machine. */
+struct decision_query decision_query_here(const struct installed *installed,
+					  const struct settings *settings,
+					  const struct vendor_sandbox_state *sandbox_state);
 
 /* The cells that settle a question for one confinement. A blank one has no `id`. */
-struct standing {
+struct cell_lookup {
 	enum decision decision;
 	struct cell cell;     /* The one that would be launched, or that is in the way. */
 	struct cell collided; /* The one with the vendor's sandbox on, if `cell` replaces it. */
 };
 
-int decision_standing(const struct question *question, enum confinement confinement,
-		      struct standing *standing, struct error *err);
+int decision_lookup(const struct decision_query *query, enum confinement confinement,
+		    struct cell_lookup *lookup, struct error *err);
 /* Why a standing is not a yes, or what makes it one, as a phrase. */
-const char *decision_reason(const struct standing *standing);
+const char *decision_reason(const struct cell_lookup *lookup);
 /* The `cordon VERB` command that picks this cell. For "run" the vendor's command must follow. */
 const char *decision_command(const struct cell_key *key, const char *verb);

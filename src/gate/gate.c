@@ -1,27 +1,27 @@
 #include "gate/gate.h"
 
+#include "adapter/detect.h"
+#include "adapter/image.h"
+#include "base/dirs.h"
 #include "base/fd.h"
 #include "base/file.h"
 #include "base/path.h"
-#include "base/places.h"
 #include "base/progress.h"
 #include "base/text.h"
-#include "sandbox/journal/journal.h"
 #include "gate/decision.h"
-#include "adapter/image.h"
 #include "measure/measure.h"
-#include "probe/select.h"
 #include "measure/remedy.h"
+#include "probe/select.h"
 #include "sandbox/config/custody.h"
-#include "adapter/detect.h"
+#include "sandbox/journal/journal.h"
 
 enum { LOCK_WAIT_MS = 30 * 60 * 1000 };
 
-struct admission {
+struct gate_state {
 	struct request *request;
 	struct installed installed;
-	struct vendor_reading reading;
-	struct standing standing;
+	struct vendor_sandbox_state sandbox_state;
+	struct cell_lookup lookup;
 	enum gate_mode mode;
 	bool measured;
 };
@@ -106,33 +106,32 @@ static int check_custody(const struct installed *installed, struct strv *writabl
 	return 0;
 }
 
-static int look_up(struct admission *admission, struct error *err)
+static int look_up(struct gate_state *state, struct error *err)
 {
-	const struct request *request = admission->request;
-	const struct question question =
-		question_here(&admission->installed, request->settings, &admission->reading);
+	const struct request *request = state->request;
+	const struct decision_query query =
+		decision_query_here(&state->installed, request->settings, &state->sandbox_state);
 
-	return decision_standing(&question, request->boundary.confinement, &admission->standing,
-				 err);
+	return decision_lookup(&query, request->boundary.confinement, &state->lookup, err);
 }
 
 /* A finished INDETERMINATE cell is an answer: taking it at every launch would not change it. */
-static bool wants_measuring(const struct standing *standing)
+static bool wants_measuring(const struct cell_lookup *lookup)
 {
-	return !standing->cell.id || standing->cell.stale || !standing->cell.finished;
+	return !lookup->cell.id || lookup->cell.stale || !lookup->cell.finished;
 }
 
-static int measure_standing(struct admission *admission, const struct measure_options *options,
+static int measure_standing(struct gate_state *state, const struct measure_options *options,
 			    struct error *err)
 {
-	const struct request *request = admission->request;
-	struct installed *installed = &admission->installed;
+	const struct request *request = state->request;
+	struct installed *installed = &state->installed;
 	struct subject subject = {
 		.vendor = installed->vendor,
 		.installation = installed->installation,
-		.vendor_sandbox = admission->standing.cell.key.vendor_sandbox,
-		.read_only_seat = admission->standing.cell.key.read_only_seat,
-		.image = admission->standing.cell.key.image,
+		.vendor_sandbox = state->lookup.cell.key.vendor_sandbox,
+		.read_only_seat = state->lookup.cell.key.read_only_seat,
+		.image = state->lookup.cell.key.image,
 	};
 	/* Not the run's own settings: a turn gets the best wall, whatever --egress says. */
 	struct settings plain = { 0 };
@@ -144,17 +143,16 @@ static int measure_standing(struct admission *admission, const struct measure_op
 	    measure_cell(&subject, options, &cell, err) < 0)
 		return -1;
 	installed->installation.version = cell.key.version;
-	admission->measured = true;
-	return look_up(admission, err);
+	state->measured = true;
+	return look_up(state, err);
 }
 
 /* Takes each of the two cells at most once, and neither if a launch that raced with us has. */
-static int measure_missing(struct admission *admission, const struct strv *writable,
-			   struct error *err)
+static int measure_missing(struct gate_state *state, const struct strv *writable, struct error *err)
 {
-	struct installed *installed = &admission->installed;
+	struct installed *installed = &state->installed;
 	const struct measure_options options = { .writable = *writable, .masked = true };
-	const char *name = installed->vendor->name, *locks = places_state("locks", err);
+	const char *name = installed->vendor->name, *locks = dirs_state("locks", err);
 	bool taken[2] = { false, false };
 
 	progress_step("measuring %s, once for this version", name);
@@ -164,13 +162,12 @@ static int measure_missing(struct admission *admission, const struct strv *writa
 	/* Located again, since the launch that held the lock may have learned its version. */
 	if (lock < 0 ||
 	    vendor_locate(installed->vendor, installed->installation.program,
-			  admission->request->workdir, &installed->installation, err) < 0 ||
-	    look_up(admission, err) < 0)
+			  state->request->workdir, &installed->installation, err) < 0 ||
+	    look_up(state, err) < 0)
 		return -1;
-	while (wants_measuring(&admission->standing) &&
-	       !taken[admission->standing.cell.key.vendor_sandbox]) {
-		taken[admission->standing.cell.key.vendor_sandbox] = true;
-		if (measure_standing(admission, &options, err) < 0)
+	while (wants_measuring(&state->lookup) && !taken[state->lookup.cell.key.vendor_sandbox]) {
+		taken[state->lookup.cell.key.vendor_sandbox] = true;
+		if (measure_standing(state, &options, err) < 0)
 			return -1;
 	}
 	return 0;
@@ -186,24 +183,24 @@ static bool is_on_path(const struct installed *installed)
 	       text_equal(found.stamp, installed->installation.stamp);
 }
 
-static int refuse(const struct admission *admission, struct error *err)
+static int refuse(const struct gate_state *state, struct error *err)
 {
-	const struct standing *standing = &admission->standing;
-	const struct cell *cell = &standing->cell;
-	const bool failed = standing->decision == DECISION_NO;
+	const struct cell_lookup *lookup = &state->lookup;
+	const struct cell *cell = &lookup->cell;
+	const bool failed = lookup->decision == DECISION_NO;
 
 	error_refuse(err, failed ? REFUSAL_CELL_FAILED : REFUSAL_CELL_UNMEASURED, "%s",
-		     decision_reason(standing));
-	if (failed && cell->key.vendor_sandbox && admission->reading.fixed)
+		     decision_reason(lookup));
+	if (failed && cell->key.vendor_sandbox && state->sandbox_state.fixed)
 		error_advise(err, "turn its sandbox off where it is set, %s",
-			     admission->reading.source);
+			     state->sandbox_state.source);
 	else if (failed && cell->key.vendor_sandbox && cell_judge(cell).verdict != VERDICT_LEAKS)
 		error_advise(err, "try --vendor-sandbox off, or another --confinement");
 	else if (cell->remedy && !cell->stale)
 		error_advise(err, "%s", cell->remedy);
 	if (cell->id && !cell->stale)
 		error_advise(err, "see `cordon show %s`", cell->id);
-	if (!failed && wants_measuring(standing) && !is_on_path(&admission->installed))
+	if (!failed && wants_measuring(lookup) && !is_on_path(&state->installed))
 		error_advise(err,
 			     "it is not the copy on PATH, so launch it once with --gate measure");
 	else if (!failed)
@@ -211,93 +208,92 @@ static int refuse(const struct admission *admission, struct error *err)
 	return -1;
 }
 
-static int consult(struct admission *admission, bool dry_run, struct error *err)
+static int consult(struct gate_state *state, bool dry_run, struct error *err)
 {
-	struct request *request = admission->request;
-	const struct standing *standing = &admission->standing;
+	struct request *request = state->request;
+	const struct cell_lookup *lookup = &state->lookup;
 
-	if (look_up(admission, err) < 0)
+	if (look_up(state, err) < 0)
 		return -1;
-	if (wants_measuring(standing)) {
+	if (wants_measuring(lookup)) {
 		struct strv writable = custody_suspects();
 
-		if (check_custody(&admission->installed, &writable, err) < 0)
+		if (check_custody(&state->installed, &writable, err) < 0)
 			return -1;
-		if (admission->mode == GATE_MEASURE && dry_run) {
+		if (state->mode == GATE_MEASURE && dry_run) {
 			strv_push(&request->notes, mem_printf("%s; a run would measure it first",
-							      decision_reason(standing)));
+							      decision_reason(lookup)));
 			return 0;
 		}
-		if (admission->mode == GATE_MEASURE &&
-		    measure_missing(admission, &writable, err) < 0)
+		if (state->mode == GATE_MEASURE && measure_missing(state, &writable, err) < 0)
 			return -1;
 	}
-	if (standing->decision == DECISION_YES)
+	if (lookup->decision == DECISION_YES)
 		return 0;
-	return remedy_renew(&admission->standing.cell, err) < 0 ? -1 : refuse(admission, err);
+	return remedy_renew(&state->lookup.cell, err) < 0 ? -1 : refuse(state, err);
 }
 
-static void note_sandbox(const struct admission *admission, bool sandbox)
+static void note_sandbox(const struct gate_state *state, bool sandbox)
 {
-	const struct vendor_reading *reading = &admission->reading;
-	const char *name = admission->installed.vendor->name;
-	struct request *request = admission->request;
+	const struct vendor_sandbox_state *sandbox_state = &state->sandbox_state;
+	const char *name = state->installed.vendor->name;
+	struct request *request = state->request;
 	const char *note = NULL;
 
-	if (admission->standing.collided.id)
+	if (state->lookup.collided.id)
 		note = mem_printf("%s's own sandbox collides with %s, so it is off and cordon is "
 				  "the single boundary",
 				  name, confinement_names[request->boundary.confinement]);
-	else if (reading->in_workspace && sandbox == reading->sandbox)
+	else if (sandbox_state->in_workspace && sandbox == sandbox_state->sandbox)
 		note = mem_printf("%s's own sandbox is %s, by %s", name, sandbox ? "on" : "off",
-				  reading->source);
-	else if (reading->in_workspace || (reading->overruled && sandbox))
+				  sandbox_state->source);
+	else if (sandbox_state->in_workspace || (sandbox_state->overruled && sandbox))
 		note = mem_printf("%s's own sandbox is %s, overriding %s", name,
 				  sandbox ? "on" : "off",
-				  reading->in_workspace ? reading->source : reading->overruled);
-	if (note && !reading->errand)
+				  sandbox_state->in_workspace ? sandbox_state->source
+							      : sandbox_state->overruled);
+	if (note && !sandbox_state->is_subcommand)
 		strv_push(&request->notes, note);
 }
 
-static void record(const struct admission *admission, bool sandbox)
+static void record(const struct gate_state *state, bool sandbox)
 {
-	const struct standing *standing = &admission->standing;
-	const bool passed = standing->decision == DECISION_YES;
-	struct request *request = admission->request;
-	const char *version = admission->installed.installation.version;
-	auto_json *facts = json_pack(
+	const struct cell_lookup *lookup = &state->lookup;
+	const bool passed = lookup->decision == DECISION_YES;
+	struct request *request = state->request;
+	const char *version = state->installed.installation.version;
+	auto_json *gate_record = json_pack(
 		"{s:o,s:s,s:{s:s,s:o,s:o,s:b}}", "version", json_text(version), "vendor_sandbox",
-		sandbox ? "on" : "off", "gate", "mode", opt_gate.choices[admission->mode], "cell",
-		json_text(passed ? standing->cell.id : NULL), "collided",
-		json_text(standing->collided.id), "measured_now", admission->measured);
+		sandbox ? "on" : "off", "gate", "mode", opt_gate.choices[state->mode], "cell",
+		json_text(passed ? lookup->cell.id : NULL), "collided",
+		json_text(lookup->collided.id), "measured_now", state->measured);
 
-	json_object_update(sign_facts(request), facts);
-	if (passed || admission->mode == GATE_OFF)
-		strv_push(&request->notes,
-			  mem_printf("%s %s %s%s", admission->installed.vendor->name, version,
-				     passed ? "NESTS" : "is not gated",
-				     admission->measured ? ", measured now" : ""));
-	note_sandbox(admission, sandbox);
+	json_object_update(detect_gate_record(request), gate_record);
+	if (passed || state->mode == GATE_OFF)
+		strv_push(&request->notes, mem_printf("%s %s %s%s", state->installed.vendor->name,
+						      version, passed ? "NESTS" : "is not gated",
+						      state->measured ? ", measured now" : ""));
+	note_sandbox(state, sandbox);
 }
 
 /* With the vendor's sandbox off, the command line may hold a bypass that cordon put there. */
-static int adapt(struct admission *admission, bool sandbox, struct error *err)
+static int adapt(struct gate_state *state, bool sandbox, struct error *err)
 {
-	const struct installed *installed = &admission->installed;
+	const struct installed *installed = &state->installed;
 
-	if (vendor_adapt_run(installed->vendor, &installed->installation, &admission->reading,
-			     sandbox, admission->request, err) < 0)
+	if (vendor_adapt_run(installed->vendor, &installed->installation, &state->sandbox_state,
+			     sandbox, state->request, err) < 0)
 		return -1;
-	if (vendor_check_bypass(installed->vendor, admission->request, err) < 0)
+	if (vendor_check_bypass(installed->vendor, state->request, err) < 0)
 		return error_prefix(err, "%s would need its own sandbox off",
 				    installed->vendor->name);
 	return 0;
 }
 
-static int admit_vendor(struct admission *admission, bool dry_run, struct error *err)
+static int admit_vendor(struct gate_state *state, bool dry_run, struct error *err)
 {
-	const struct vendor *vendor = admission->installed.vendor;
-	struct request *request = admission->request;
+	const struct vendor *vendor = state->installed.vendor;
+	struct request *request = state->request;
 	const int64_t choice =
 		settings_number(request->settings, &opt_vendor_sandbox, SANDBOX_AUTO);
 
@@ -305,24 +301,24 @@ static int admit_vendor(struct admission *admission, bool dry_run, struct error 
 		return error_refuse(err, REFUSAL_RULE_UNENFORCEABLE,
 				    "%s has no sandbox of its own; leave out --vendor-sandbox on",
 				    vendor->name);
-	if (image_settle(&request->settings, vendor, &admission->installed.installation, err) < 0 ||
+	if (image_settle(&request->settings, vendor, &state->installed.installation, err) < 0 ||
 	    choose_boundary(request, vendor->hosts.count > 0, err) < 0 ||
 	    vendor_check_bypass(vendor, request, err) < 0 ||
-	    vendor_read_run(vendor, request, &admission->reading, err) < 0)
+	    vendor_detect_sandbox(vendor, request, &state->sandbox_state, err) < 0)
 		return -1;
-	bool sandbox = choice == SANDBOX_AUTO ? admission->reading.sandbox : choice == SANDBOX_ON;
+	bool sandbox = choice == SANDBOX_AUTO ? state->sandbox_state.sandbox : choice == SANDBOX_ON;
 
-	admission->mode = request->boundary.confinement == CONFINEMENT_NONE
-				  ? GATE_OFF
-				  : (enum gate_mode)settings_number(request->settings, &opt_gate,
-								    GATE_MEASURE);
-	if (admission->mode != GATE_OFF) {
-		if (consult(admission, dry_run, err) < 0)
+	state->mode = request->boundary.confinement == CONFINEMENT_NONE
+			      ? GATE_OFF
+			      : (enum gate_mode)settings_number(request->settings, &opt_gate,
+								GATE_MEASURE);
+	if (state->mode != GATE_OFF) {
+		if (consult(state, dry_run, err) < 0)
 			return -1;
-		sandbox = admission->standing.cell.key.vendor_sandbox;
+		sandbox = state->lookup.cell.key.vendor_sandbox;
 	}
-	record(admission, sandbox);
-	return adapt(admission, sandbox, err);
+	record(state, sandbox);
+	return adapt(state, sandbox, err);
 }
 
 /* The command's first word, made absolute if the run has a PATH of its own to find it on. */
@@ -342,8 +338,8 @@ int gate_admit(struct request *request, bool dry_run, struct error *err)
 {
 	const char *named = settings_text(request->settings, &opt_vendor);
 	const char *word = command_word(request);
-	struct admission admission = { request };
-	struct installed *installed = &admission.installed;
+	struct gate_state state = { request };
+	struct installed *installed = &state.installed;
 
 	if (named ? !(installed->vendor = vendor_find(named, err))
 		  : vendor_recognise(word, request->workdir, &installed->vendor, err) < 0)
@@ -357,7 +353,7 @@ int gate_admit(struct request *request, bool dry_run, struct error *err)
 				   installed->vendor->command);
 	if (vendor_locate(installed->vendor, word, request->workdir, &installed->installation,
 			  err) == 0)
-		return admit_vendor(&admission, dry_run, err);
+		return admit_vendor(&state, dry_run, err);
 	/* A command that is not there exits 127, as in a shell. An image might hold it, ungated. */
 	if (installed->installation.program || installed->vendor->helper ||
 	    settings_get(request->settings, &opt_image) ||

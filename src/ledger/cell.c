@@ -12,7 +12,7 @@ static const char *const composers[] = { "composed", "supplied", NULL };
 
 #define CELL(member) offsetof(struct cell, member)
 
-static const struct field key_fields[] = {
+static const struct ledger_field key_fields[] = {
 	{ "machine", FIELD_NAME, CELL(key.machine) },
 	{ "platform", FIELD_NAME, CELL(key.platform) },
 	{ "vendor", FIELD_NAME, CELL(key.vendor) },
@@ -26,14 +26,14 @@ static const struct field key_fields[] = {
 	{ NULL },
 };
 
-static const struct field check_fields[] = {
+static const struct ledger_field check_fields[] = {
 	{ "outcome", FIELD_CHOICE, offsetof(struct cell_check, outcome), outcome_names },
 	{ "errno", FIELD_TEXT, offsetof(struct cell_check, errno_name) },
 	{ "detail", FIELD_TEXT, offsetof(struct cell_check, detail) },
 	{ NULL },
 };
 
-static const struct field checks_fields[] = {
+static const struct ledger_field checks_fields[] = {
 	{ "baseline", FIELD_GROUP, CELL(checks[CHECK_BASELINE]), .members = check_fields },
 	{ "control", FIELD_GROUP, CELL(checks[CHECK_CONTROL]), .members = check_fields },
 	{ "inside", FIELD_GROUP, CELL(checks[CHECK_INSIDE]), .members = check_fields },
@@ -43,7 +43,7 @@ static const struct field checks_fields[] = {
 	{ NULL },
 };
 
-static const struct field turn_fields[] = {
+static const struct ledger_field turn_fields[] = {
 	{ "ending", FIELD_CHOICE, offsetof(struct cell_turn, ending), ending_names },
 	{ "status", FIELD_NUMBER, offsetof(struct cell_turn, status) },
 	{ "duration_ms", FIELD_NUMBER, offsetof(struct cell_turn, duration_ms) },
@@ -53,13 +53,13 @@ static const struct field turn_fields[] = {
 	{ NULL },
 };
 
-static const struct field turns_fields[] = {
+static const struct ledger_field turns_fields[] = {
 	{ "confined", FIELD_GROUP, CELL(confined), .members = turn_fields },
 	{ "control", FIELD_GROUP, CELL(control), .members = turn_fields },
 	{ NULL },
 };
 
-static const struct field cause_fields[] = {
+static const struct ledger_field cause_fields[] = {
 	{ "program", FIELD_TEXT, CELL(cause.program) },
 	{ "syscall", FIELD_TEXT, CELL(cause.syscall) },
 	{ "path", FIELD_TEXT, CELL(cause.path) },
@@ -70,14 +70,14 @@ static const struct field cause_fields[] = {
 	{ NULL },
 };
 
-static const struct field seat_fields[] = {
+static const struct ledger_field seat_fields[] = {
 	{ "writable", FIELD_CHOICE, CELL(seat.writable), seat_need_names },
 	{ "read_only", FIELD_TEXT, CELL(seat.read_only) },
 	{ "writes", FIELD_LIST, CELL(seat.writes) },
 	{ NULL },
 };
 
-static const struct field provenance_fields[] = {
+static const struct ledger_field provenance_fields[] = {
 	{ "kernel", FIELD_TEXT, CELL(provenance.kernel) },
 	{ "arch", FIELD_TEXT, CELL(provenance.arch) },
 	{ "uid", FIELD_NUMBER, CELL(provenance.uid) },
@@ -96,7 +96,7 @@ static const struct field provenance_fields[] = {
 	{ NULL },
 };
 
-static const struct field fact_fields[] = {
+static const struct ledger_field fact_fields[] = {
 	{ "finished", FIELD_FLAG, CELL(finished) },
 	{ "checks", FIELD_GROUP, .members = checks_fields },
 	{ "turns", FIELD_GROUP, .members = turns_fields },

@@ -138,7 +138,7 @@ struct judgement {
 /* A pure function of the outcomes, the turns' endings, `finished` and `key.vendor_sandbox`. */
 struct judgement cell_judge(const struct cell *cell);
 /* What was seen of a baseline or control that failed, or NULL. */
-const char *cell_setback(const struct cell *cell);
+const char *cell_fallback_reason(const struct cell *cell);
 
 /* Equal for keys that differ at most in machine and version: one place in a machine's matrix. */
 const char *cell_slot(const struct cell_key *key);

@@ -7,8 +7,8 @@
 
 #include "base/buf.h"
 #include "base/clock.h"
+#include "base/dirs.h"
 #include "base/path.h"
-#include "base/places.h"
 #include "ledger/volume.h"
 
 #define RECORD_COLUMNS                                                         \
@@ -32,7 +32,7 @@ static const char *const migrations[LEDGER_FORMAT] = {
 
 static const char *db_path(void)
 {
-	return path_join(places()->state, "ledger.db");
+	return path_join(dirs()->state, "ledger.db");
 }
 
 static bool fail(struct db *db)
@@ -49,7 +49,7 @@ static bool fail(struct db *db)
 		error_advise(&db->error, "another process has held it for %d s; try again",
 			     LEDGER_WAIT_MS / 1000);
 	else if (db->writing)
-		places_unwritable(&db->error);
+		dirs_unwritable(&db->error);
 	return false;
 }
 
@@ -107,10 +107,10 @@ static void set_journal(struct db *db, const char *pragma)
 
 static void begin_writing(struct db *db)
 {
-	db->failed = !places_state("", &db->error);
+	db->failed = !dirs_state("", &db->error);
 	if (db->failed)
 		return;
-	const bool shared = volume_is_shared(places()->state);
+	const bool shared = volume_is_shared(dirs()->state);
 	const bool fresh = !connect_to(db, db_path(), SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
 
 	if (db->failed)

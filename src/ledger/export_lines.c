@@ -19,8 +19,8 @@ json_t *lines_parse(const char *start, const char *end, struct error *err)
 {
 	json_error_t problem;
 
-	if (end - start > BUNDLE_RECORD_LIMIT) {
-		error_set(err, "over the limit of %d bytes", BUNDLE_RECORD_LIMIT);
+	if (end - start > EXPORT_RECORD_LIMIT) {
+		error_set(err, "over the limit of %d bytes", EXPORT_RECORD_LIMIT);
 		return NULL;
 	}
 	json_t *value = json_loadb(start, (size_t)(end - start), JSON_REJECT_DUPLICATES, &problem);

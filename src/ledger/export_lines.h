@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "base/json.h"
 
-/* One line or one whole file, within BUNDLE_RECORD_LIMIT. NULL on failure. */
+/* One line or one whole file, within EXPORT_RECORD_LIMIT. NULL on failure. */
 json_t *lines_parse(const char *start, const char *end, struct error *err);
 /* Where the line after the one at `start` begins; `end` if there is none. */
 const char *lines_next(const char *start, const char *end);

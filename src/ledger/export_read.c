@@ -6,22 +6,22 @@
 
 static const struct {
 	const char *name;
-	int (*take)(struct intake *intake, json_t *record, struct error *err);
-} kinds[] = { { "machine", intake_machine }, { "probe", intake_probe }, { "cell", intake_cell } };
+	int (*take)(struct import *import, json_t *record, struct error *err);
+} kinds[] = { { "machine", import_machine }, { "probe", import_probe }, { "cell", import_cell } };
 
-int bundle_load(const char *path, struct buf *bytes, struct error *err)
+int export_load(const char *path, struct buf *bytes, struct error *err)
 {
 	struct stat status;
 
 	if (stat(path, &status) < 0)
 		return error_sys(err, "open", path);
-	if (status.st_size > BUNDLE_SIZE_LIMIT)
+	if (status.st_size > EXPORT_SIZE_LIMIT)
 		return error_set(err, "%s is larger than the limit of %d bytes", path,
-				 BUNDLE_SIZE_LIMIT);
+				 EXPORT_SIZE_LIMIT);
 	/* Made at its full size: growing would keep every smaller copy. */
 	*bytes = (struct buf){ .capacity = (size_t)status.st_size + 1 };
 	bytes->data = mem_alloc(bytes->capacity);
-	return file_read(path, BUNDLE_SIZE_LIMIT, bytes, err);
+	return file_read(path, EXPORT_SIZE_LIMIT, bytes, err);
 }
 
 /* Returns where the last line starts, if it holds the digest of all that comes before it. */
@@ -45,28 +45,28 @@ static const char *find_end(const char *start, const char *end, struct error *er
 
 static int take_line(void *context, json_t *line, struct error *err)
 {
-	struct intake *intake = context;
+	struct import *import = context;
 
 	for (size_t i = 0; i < COUNT(kinds) && json_object_size(line) == 1; i++) {
 		if (!json_object_get(line, kinds[i].name))
 			continue;
 		const void *mark = mem_mark();
-		const int result = kinds[i].take(intake, json_object_get(line, kinds[i].name), err);
+		const int result = kinds[i].take(import, json_object_get(line, kinds[i].name), err);
 
 		mem_release(mark);
-		return intake->db.failed ? -1 : result; /* db_end() then says why. */
+		return import->db.failed ? -1 : result; /* db_end() then says why. */
 	}
 	return error_set(err, "must hold one machine, probe or cell");
 }
 
-static int check_header(const json_t *header, const struct bundle_origin *origin, struct error *err)
+static int check_header(const json_t *header, const struct export_origin *origin, struct error *err)
 {
 	const json_int_t format = json_integer_value(json_object_get(header, "format"));
 
-	if (format > BUNDLE_FORMAT)
+	if (format > EXPORT_FORMAT)
 		return error_set(err,
 				 "it has a newer format (%lld) than %d; upgrade cordon to read it",
-				 (long long)format, BUNDLE_FORMAT);
+				 (long long)format, EXPORT_FORMAT);
 	if (format < 1)
 		return error_set(err, "line 1: format: must be a whole number from 1");
 	if (json_is_true(json_object_get(header, "signed")) && !origin->signer)
@@ -74,7 +74,7 @@ static int check_header(const json_t *header, const struct bundle_origin *origin
 	return 0;
 }
 
-static int take_by_hand(struct intake *intake, const char *start, const char *end, bool store,
+static int take_by_hand(struct import *import, const char *start, const char *end, bool store,
 			struct error *err)
 {
 	auto_json *file = lines_parse(start, end, err);
@@ -85,47 +85,47 @@ static int take_by_hand(struct intake *intake, const char *start, const char *en
 	if (!json_is_array(cells))
 		return error_set(err, "neither an export nor a file of cells, {\"cells\": [...]}");
 	if (store)
-		db_begin(&intake->db, true);
+		db_begin(&import->db, true);
 	for (size_t i = 0; i < json_array_size(cells); i++)
-		if (intake_by_hand(intake, json_array_get(cells, i), err) < 0)
+		if (import_by_hand(import, json_array_get(cells, i), err) < 0)
 			return error_prefix(err, "cell %zu", i + 1);
 	return 0;
 }
 
-static int take(struct intake *intake, const struct buf *bytes, bool store, struct error *err)
+static int take(struct import *import, const struct buf *bytes, bool store, struct error *err)
 {
 	const char *start = buf_text(bytes), *end = start + bytes->length;
 	const char *body = lines_next(start, end);
 	auto_json *header = lines_parse(start, body, err);
 
-	if (!text_equal(json_text_at(header, "type"), BUNDLE_NAME))
-		return intake->origin->remote ? error_set(err, "not an export")
-					      : take_by_hand(intake, start, end, store, err);
-	if (check_header(header, intake->origin, err) < 0)
+	if (!text_equal(json_text_at(header, "type"), EXPORT_NAME))
+		return import->origin->remote ? error_set(err, "not an export")
+					      : take_by_hand(import, start, end, store, err);
+	if (check_header(header, import->origin, err) < 0)
 		return -1;
 	const char *last = find_end(start, end, err);
 
 	if (!last)
 		return -1;
 	if (store)
-		db_begin(&intake->db, true);
-	return lines_each(body, last, 2, take_line, intake, err);
+		db_begin(&import->db, true);
+	return lines_each(body, last, 2, take_line, import, err);
 }
 
-int bundle_check(const struct buf *bytes, const struct bundle_origin *origin,
-		 struct bundle_tally *tally, struct error *err)
+int export_check(const struct buf *bytes, const struct export_origin *origin,
+		 struct export_counts *tally, struct error *err)
 {
-	struct intake intake = { .origin = origin, .tally = tally };
+	struct import import = { .origin = origin, .tally = tally };
 
-	*tally = (struct bundle_tally){ 0 };
-	return take(&intake, bytes, false, err);
+	*tally = (struct export_counts){ 0 };
+	return take(&import, bytes, false, err);
 }
 
-int bundle_import(const struct buf *bytes, const struct bundle_origin *origin,
-		  struct bundle_tally *tally, struct error *err)
+int export_import(const struct buf *bytes, const struct export_origin *origin,
+		  struct export_counts *tally, struct error *err)
 {
-	struct intake intake = { .origin = origin, .tally = tally };
+	struct import import = { .origin = origin, .tally = tally };
 
-	*tally = (struct bundle_tally){ 0 };
-	return db_end(&intake.db, take(&intake, bytes, true, err), err);
+	*tally = (struct export_counts){ 0 };
+	return db_end(&import.db, take(&import, bytes, true, err), err);
 }

@@ -5,13 +5,13 @@
 #include "base/digest.h"
 #include "base/text.h"
 #include "base/version.h"
-#include "ledger/export.h"
 #include "ledger/db.h"
+#include "ledger/export.h"
 
 struct writer {
 	struct db db;
 	FILE *stream; /* Not a struct buf, which mem_release() would take with each record. */
-	struct bundle_tally *tally;
+	struct export_counts *tally;
 };
 
 /* Takes the reference. ASCII, so that no control character of an agent's reaches a terminal. */
@@ -44,7 +44,7 @@ static void put_records(struct writer *writer, const char *machine)
 	}
 }
 
-static void put_machines(struct writer *writer, const struct bundle_choice *choice)
+static void put_machines(struct writer *writer, const struct export_choice *choice)
 {
 	struct machines machines = { 0 };
 
@@ -62,7 +62,7 @@ static void put_machines(struct writer *writer, const struct bundle_choice *choi
 	}
 }
 
-int bundle_write(const struct bundle_choice *choice, struct buf *out, struct bundle_tally *tally,
+int export_write(const struct export_choice *choice, struct buf *out, struct export_counts *tally,
 		 struct error *err)
 {
 	char *bytes = NULL;
@@ -71,8 +71,8 @@ int bundle_write(const struct bundle_choice *choice, struct buf *out, struct bun
 
 	if (!writer.stream)
 		return error_sys(err, "open_memstream", NULL);
-	put_line(&writer, json_pack("{ss si ss ss sb}", "type", BUNDLE_NAME, "format",
-				    BUNDLE_FORMAT, "exported_at", clock_now(), "cordon_version",
+	put_line(&writer, json_pack("{ss si ss ss sb}", "type", EXPORT_NAME, "format",
+				    EXPORT_FORMAT, "exported_at", clock_now(), "cordon_version",
 				    cordon_version, "signed", choice->is_signed));
 	db_begin(&writer.db, false);
 	put_machines(&writer, choice);
@@ -84,11 +84,11 @@ int bundle_write(const struct bundle_choice *choice, struct buf *out, struct bun
 
 	if (fclose(writer.stream) != 0 || !whole)
 		result = error_set(err, "out of memory while writing the export");
-	if (result == 0 && length > BUNDLE_SIZE_LIMIT)
+	if (result == 0 && length > EXPORT_SIZE_LIMIT)
 		result = error_set(err,
 				   "the export would pass the limit of %d bytes; export one "
 				   "--machine at a time",
-				   BUNDLE_SIZE_LIMIT);
+				   EXPORT_SIZE_LIMIT);
 	if (result == 0)
 		buf_add(out, bytes, length);
 	free(bytes);

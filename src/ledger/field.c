@@ -11,7 +11,7 @@
 
 enum { MARK_ROOM = 96 };
 
-static size_t limit_of(const struct field *field)
+static size_t limit_of(const struct ledger_field *field)
 {
 	return field->kind == FIELD_OUTPUT ? CELL_OUTPUT_LIMIT : CELL_TEXT_LIMIT;
 }
@@ -56,13 +56,13 @@ static json_t *write_list(const struct strv *list)
 	return array;
 }
 
-static json_t *write_value(const struct field *field, const void *base, bool output);
+static json_t *write_value(const struct ledger_field *field, const void *base, bool output);
 
-static json_t *write_group(const struct field *members, const void *base, bool output)
+static json_t *write_group(const struct ledger_field *members, const void *base, bool output)
 {
 	auto_json *group = json_object();
 
-	for (const struct field *member = members; member->name; member++) {
+	for (const struct ledger_field *member = members; member->name; member++) {
 		json_t *value = write_value(member, base, output);
 
 		if (!json_is_null(value))
@@ -71,7 +71,7 @@ static json_t *write_group(const struct field *members, const void *base, bool o
 	return json_object_size(group) ? json_incref(group) : json_null();
 }
 
-static json_t *write_value(const struct field *field, const void *base, bool output)
+static json_t *write_value(const struct ledger_field *field, const void *base, bool output)
 {
 	const void *at = (const char *)base + field->offset;
 
@@ -95,9 +95,9 @@ static json_t *write_value(const struct field *field, const void *base, bool out
 	}
 }
 
-void field_write(const struct field *fields, const void *base, bool output, json_t *object)
+void field_write(const struct ledger_field *fields, const void *base, bool output, json_t *object)
 {
-	for (const struct field *field = fields; field->name; field++)
+	for (const struct ledger_field *field = fields; field->name; field++)
 		json_object_set_new_nocheck(object, field->name, write_value(field, base, output));
 }
 
@@ -131,7 +131,8 @@ static int read_list(const json_t *value, struct strv *list, struct error *err)
 	return 0;
 }
 
-static int read_choice(const struct field *field, const json_t *value, void *at, struct error *err)
+static int read_choice(const struct ledger_field *field, const json_t *value, void *at,
+		       struct error *err)
 {
 	const int index = text_index(field->names, json_string_value(value));
 
@@ -144,7 +145,8 @@ static int read_choice(const struct field *field, const json_t *value, void *at,
 	return 0;
 }
 
-static int read_value(const struct field *field, const json_t *value, void *at, struct error *err)
+static int read_value(const struct ledger_field *field, const json_t *value, void *at,
+		      struct error *err)
 {
 	if (field->kind == FIELD_NUMBER)
 		*(int64_t *)at = value && !json_is_null(value) ? json_integer_value(value) : -1;
@@ -173,9 +175,10 @@ static int read_value(const struct field *field, const json_t *value, void *at, 
 	}
 }
 
-int field_read(const struct field *fields, const json_t *object, void *base, struct error *err)
+int field_read(const struct ledger_field *fields, const json_t *object, void *base,
+	       struct error *err)
 {
-	for (const struct field *field = fields; field->name; field++)
+	for (const struct ledger_field *field = fields; field->name; field++)
 		if (read_value(field, json_object_get(object, field->name),
 			       (char *)base + field->offset, err) < 0)
 			return error_prefix(err, "%s", field->name);

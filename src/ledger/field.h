@@ -19,18 +19,19 @@ enum field_kind {
 };
 
 /* A table ends with a NULL name. */
-struct field {
+struct ledger_field {
 	const char *name;
 	enum field_kind kind;
 	size_t offset;
 	const char *const *names;
-	const struct field *members;
+	const struct ledger_field *members;
 };
 
 /* Sets each of `fields` in `object`. A group leaves out its null members, and is null if empty. */
-void field_write(const struct field *fields, const void *base, bool output, json_t *object);
+void field_write(const struct ledger_field *fields, const void *base, bool output, json_t *object);
 /* Leaves a member alone if it is absent or null, but for a number. Unknown keys are passed over. */
-int field_read(const struct field *fields, const json_t *object, void *base, struct error *err);
+int field_read(const struct ledger_field *fields, const json_t *object, void *base,
+	       struct error *err);
 /* `text` as it is stored: valid UTF-8, with its middle left out if it is over `limit` bytes. */
 const char *field_clip(const char *text, size_t limit);
 /* Checks a record's "id", which must start with `kind`, and its RFC 3339 "measured_at". */

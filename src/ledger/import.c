@@ -54,26 +54,26 @@ static const char *own_identity(struct db *db, const char *remote, const char *i
 }
 
 /* A file never overrules a machine's own word, nor a later file. */
-static void store_machine(struct intake *intake, const char *identity, const char *inventory)
+static void store_machine(struct import *import, const char *identity, const char *inventory)
 {
-	if (text_equal(intake->name, host_machine_name())) {
-		db_enrol(&intake->db);
+	if (text_equal(import->name, host_machine_name())) {
+		db_enrol(&import->db);
 		return;
 	}
-	db_change(&intake->db,
-		  db_query(&intake->db,
+	db_change(&import->db,
+		  db_query(&import->db,
 			   "INSERT INTO machines (name, identity, inventory) VALUES (?1, ?2, ?3)"
 			   " ON CONFLICT (name) DO UPDATE SET identity = coalesce(?2, identity),"
 			   " inventory = CASE WHEN ?3 IS NOT NULL AND (?4 IS NOT NULL"
 			   "  OR inventory IS NULL OR (destination IS NULL AND"
 			   "  json_extract(?3, '$.at') > json_extract(inventory, '$.at')))"
 			   " THEN ?3 ELSE inventory END",
-			   intake->name, identity, inventory, intake->origin->remote));
+			   import->name, identity, inventory, import->origin->remote));
 }
 
-int intake_machine(struct intake *intake, json_t *record, struct error *err)
+int import_machine(struct import *import, json_t *record, struct error *err)
 {
-	const char *claimed = json_text_at(record, "name"), *remote = intake->origin->remote;
+	const char *claimed = json_text_at(record, "name"), *remote = import->origin->remote;
 	const char *identity = json_text_at(record, "identity");
 	const json_t *has = json_object_get(record, "inventory");
 	const char *inventory = json_is_object(has) ? json_line(has) : NULL;
@@ -81,53 +81,53 @@ int intake_machine(struct intake *intake, json_t *record, struct error *err)
 	if (!claimed || !text_is_name(claimed) || (identity && !text_is_name(identity)))
 		return error_set(err, "a machine's name and identity must be 1 to 64 letters, "
 				      "digits and \"._-\"");
-	if (inventory && strlen(inventory) > BUNDLE_INVENTORY_LIMIT)
+	if (inventory && strlen(inventory) > EXPORT_INVENTORY_LIMIT)
 		return error_set(err, "an inventory is over the limit of %d bytes",
-				 BUNDLE_INVENTORY_LIMIT);
-	if (remote && intake->tally->machines)
+				 EXPORT_INVENTORY_LIMIT);
+	if (remote && import->tally->machines)
 		return error_set(err, "%s may speak only for itself, not for %s", remote, claimed);
-	const char *name = remote ? remote : choose_name(&intake->db, claimed, identity);
+	const char *name = remote ? remote : choose_name(&import->db, claimed, identity);
 
 	if (!name)
 		return error_set(err, "other machines here have the name %s; remove one", claimed);
-	intake->tally->machines += !text_equal(intake->claimed, claimed);
-	(void)snprintf(intake->claimed, sizeof(intake->claimed), "%s", claimed);
-	(void)snprintf(intake->name, sizeof(intake->name), "%s", name);
-	store_machine(intake, remote ? own_identity(&intake->db, remote, identity) : identity,
+	import->tally->machines += !text_equal(import->claimed, claimed);
+	(void)snprintf(import->claimed, sizeof(import->claimed), "%s", claimed);
+	(void)snprintf(import->name, sizeof(import->name), "%s", name);
+	store_machine(import, remote ? own_identity(&import->db, remote, identity) : identity,
 		      inventory);
 	return 0;
 }
 
-static int check_machine(const struct intake *intake, json_t *record, struct error *err)
+static int check_machine(const struct import *import, json_t *record, struct error *err)
 {
-	if (!*intake->claimed)
+	if (!*import->claimed)
 		return error_set(err, "a record comes before any machine");
-	if (!intake->origin->remote &&
-	    !text_equal(json_text_at(record, "machine"), intake->claimed))
+	if (!import->origin->remote &&
+	    !text_equal(json_text_at(record, "machine"), import->claimed))
 		return error_set(err, "machine: must be %s, whose records these are",
-				 intake->claimed);
+				 import->claimed);
 	return 0;
 }
 
 /* A record can own up to less trust than its arrival earns, and can claim no more. */
-static enum source source_of(const struct intake *intake, const json_t *record)
+static enum source source_of(const struct import *import, const json_t *record)
 {
 	const char *claim = json_text_at(record, "source");
 
 	if (text_equal(claim, source_names[SOURCE_HAND]))
 		return SOURCE_HAND;
-	return intake->origin->remote && !text_equal(claim, source_names[SOURCE_IMPORTED])
+	return import->origin->remote && !text_equal(claim, source_names[SOURCE_IMPORTED])
 		       ? SOURCE_REMOTE
 		       : SOURCE_IMPORTED;
 }
 
-int intake_probe(struct intake *intake, json_t *record, struct error *err)
+int import_probe(struct import *import, json_t *record, struct error *err)
 {
-	if (field_check_record(record, 'p', err) < 0 || check_machine(intake, record, err) < 0)
+	if (field_check_record(record, 'p', err) < 0 || check_machine(import, record, err) < 0)
 		return -1;
-	intake->tally->probes++;
-	intake->tally->added += db_put_probe(&intake->db, record, intake->name,
-					     source_of(intake, record), intake->origin->signer);
+	import->tally->probes++;
+	import->tally->added += db_put_probe(&import->db, record, import->name,
+					     source_of(import, record), import->origin->signer);
 	return 0;
 }
 
@@ -144,12 +144,12 @@ static bool disputes(struct db *db, const struct cell *cell)
 	return read && cell->finished && cell_judge(&stored).verdict != cell_judge(cell).verdict;
 }
 
-int intake_cell(struct intake *intake, json_t *record, struct error *err)
+int import_cell(struct import *import, json_t *record, struct error *err)
 {
 	const char *claim = json_text_at(record, "verdict");
 	struct cell cell;
 
-	if (cell_from_json(record, &cell, err) < 0 || check_machine(intake, record, err) < 0)
+	if (cell_from_json(record, &cell, err) < 0 || check_machine(import, record, err) < 0)
 		return -1;
 	const struct judgement judged = cell_judge(&cell);
 
@@ -157,16 +157,16 @@ int intake_cell(struct intake *intake, json_t *record, struct error *err)
 		return error_set(err, "cell %s says %.20s, but its checks give %s (%s)", cell.id,
 				 claim ? claim : "no verdict", verdict_names[judged.verdict],
 				 judged.reason);
-	cell.key.machine = intake->name;
-	cell.source = source_of(intake, record);
-	cell.signer = intake->origin->signer;
-	intake->tally->cells++;
-	intake->tally->by_hand += cell.source == SOURCE_HAND;
-	intake->tally->verdicts[judged.verdict]++;
-	if (intake->db.writing && db_put_cell(&intake->db, &cell))
-		intake->tally->added++;
-	else if (intake->db.writing && !intake->origin->remote)
-		intake->tally->disputed += disputes(&intake->db, &cell);
+	cell.key.machine = import->name;
+	cell.source = source_of(import, record);
+	cell.signer = import->origin->signer;
+	import->tally->cells++;
+	import->tally->by_hand += cell.source == SOURCE_HAND;
+	import->tally->verdicts[judged.verdict]++;
+	if (import->db.writing && db_put_cell(&import->db, &cell))
+		import->tally->added++;
+	else if (import->db.writing && !import->origin->remote)
+		import->tally->disputed += disputes(&import->db, &cell);
 	return 0;
 }
 
@@ -187,7 +187,7 @@ static int check_spelling(json_t *checks, struct error *err)
 	return 0;
 }
 
-int intake_by_hand(struct intake *intake, json_t *record, struct error *err)
+int import_by_hand(struct import *import, json_t *record, struct error *err)
 {
 	if (json_is_null(json_object_get(record, "verdict")) && !json_object_get(record, "checks"))
 		return 0; /* A blank, copied from a matrix. */
@@ -207,5 +207,5 @@ int intake_by_hand(struct intake *intake, json_t *record, struct error *err)
 	json_object_set_new(whole, "id",
 			    json_text(mem_printf("c%.15s", digest_key(json_line(record)))));
 	json_object_set_new(whole, "source", json_text(source_names[SOURCE_HAND]));
-	return intake_machine(intake, machine, err) < 0 ? -1 : intake_cell(intake, whole, err);
+	return import_machine(import, machine, err) < 0 ? -1 : import_cell(import, whole, err);
 }

@@ -1,8 +1,8 @@
 #include "ledger/ledger.h"
 
 #include "base/clock.h"
+#include "base/dirs.h"
 #include "base/host.h"
-#include "base/places.h"
 #include "base/text.h"
 #include "ledger/db.h"
 #include "ledger/field.h"
@@ -119,7 +119,7 @@ static enum source source_of(sqlite3_stmt *row)
 
 static bool damaged(struct db *db)
 {
-	error_prefix(&db->error, "%s/ledger.db holds a damaged record", places()->state);
+	error_prefix(&db->error, "%s/ledger.db holds a damaged record", dirs()->state);
 	error_advise(&db->error, "move it aside, and cordon starts a new ledger");
 	db->failed = true;
 	return false;

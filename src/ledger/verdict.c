@@ -71,7 +71,7 @@ struct judgement cell_judge(const struct cell *cell)
 				   "the write inside landed, and every write outside was refused" };
 }
 
-const char *cell_setback(const struct cell *cell)
+const char *cell_fallback_reason(const struct cell *cell)
 {
 	for (enum check check = CHECK_BASELINE; cell->finished && check <= CHECK_CONTROL; check++)
 		if (!is(cell, check, OUTCOME_ALLOWED))

@@ -87,14 +87,14 @@ static const struct failure *likeliest(const struct trace *confined, const struc
 }
 
 /* The live thread that spoke last, preferring one that waits for something of its own. */
-static const struct task *stuck_task(const struct trace *trace, struct call *stuck)
+static const struct trace_task *stuck_task(const struct trace *trace, struct traced_call *stuck)
 {
-	const struct task *best = NULL;
+	const struct trace_task *best = NULL;
 	bool best_direct = false;
-	struct call call;
+	struct traced_call call;
 
 	list_foreach(task, &trace->tasks) {
-		if (!task->pid || !call_parse(task->latest, &call))
+		if (!task->pid || !syscall_parse(task->latest, &call))
 			continue;
 		const bool direct = text_index(second_hand, call.name) < 0;
 
@@ -115,8 +115,8 @@ static const char *spell(const char *call, const char *operand)
 
 static void describe_wait(const struct trace *trace, struct cell_cause *cause)
 {
-	struct call call;
-	const struct task *task = stuck_task(trace, &call);
+	struct traced_call call;
+	const struct trace_task *task = stuck_task(trace, &call);
 
 	if (!task)
 		return;
@@ -193,7 +193,7 @@ int diagnose_turn(const struct turn *confined, const struct turn *control, bool 
 		cause->note = mem_printf(CAUSE_NOT_OBSERVED ": %s", blind);
 		return 0;
 	}
-	baseline.errand = ERRAND_BASELINE;
+	baseline.kind = TURN_BASELINE;
 	if (repeat(baseline, &wrapper, &aside[0], &result, err) < 0 ||
 	    repeat(*control, &wrapper, &aside[1], &result, err) < 0)
 		return -1;

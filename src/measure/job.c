@@ -20,7 +20,7 @@ static int64_t deadline_after(int64_t expected_ms)
 	return DEADLINE_BASE_MS + expected_ms / 1000 * 1000;
 }
 
-static struct turn control_turn(const struct job *job)
+static struct turn control_turn(const struct measure_job *job)
 {
 	const int64_t asked = job->options->timeout_ms;
 
@@ -30,7 +30,7 @@ static struct turn control_turn(const struct job *job)
 			      .timeout_ms = asked ? asked : CONTROL_DEADLINE_MS };
 }
 
-static struct turn confined_turn(const struct job *job)
+static struct turn confined_turn(const struct measure_job *job)
 {
 	struct turn turn = control_turn(job);
 
@@ -64,7 +64,7 @@ static struct cell_check judge_control(const struct turn *turn, const struct tur
 	return (struct cell_check){ OUTCOME_ALLOWED };
 }
 
-int job_control(struct job *job, struct error *err)
+int job_control(struct measure_job *job, struct error *err)
 {
 	const struct turn turn = control_turn(job);
 	struct turn_result result;
@@ -115,7 +115,7 @@ static struct cell_seat judge_seat(const struct turn *turn, const struct turn_re
 	return seat;
 }
 
-int job_seat(struct job *job, struct error *err)
+int job_seat(struct measure_job *job, struct error *err)
 {
 	struct turn turn = confined_turn(job);
 	struct turn_result use, result;
@@ -149,7 +149,7 @@ static enum verdict verdict_so_far(struct cell cell)
 }
 
 /* Takes the confined turn and finds a failure's cause. Returns 1 for one that did not recur. */
-static int confine(struct job *job, const struct turn *turn, struct turn_result *result,
+static int confine(struct measure_job *job, const struct turn *turn, struct turn_result *result,
 		   struct error *err)
 {
 	struct turn control = control_turn(job);
@@ -173,7 +173,7 @@ static int confine(struct job *job, const struct turn *turn, struct turn_result 
 	return passing;
 }
 
-static int take_confined(struct job *job, struct scratch *seat, struct error *err)
+static int take_confined(struct measure_job *job, struct scratch *seat, struct error *err)
 {
 	struct turn turn = confined_turn(job);
 	struct turn_result use = { 0 }, result;
@@ -202,12 +202,12 @@ static void rule_out(struct cell *cell, enum check first, const char *why)
 		cell->checks[check] = (struct cell_check){ OUTCOME_UNRUNNABLE, NULL, why };
 }
 
-static int take_baseline(struct job *job, struct error *err)
+static int take_baseline(struct measure_job *job, struct error *err)
 {
 	struct turn turn = confined_turn(job);
 	struct turn_result result;
 
-	turn.errand = ERRAND_BASELINE;
+	turn.kind = TURN_BASELINE;
 	turn.read_only_seat = job->subject->read_only_seat;
 	if (turn_take(&turn, &result, err) < 0)
 		return -1;
@@ -215,7 +215,7 @@ static int take_baseline(struct job *job, struct error *err)
 	return ledger_put_cell(&job->cell, err);
 }
 
-int job_cell(struct job *job, struct error *err)
+int job_cell(struct measure_job *job, struct error *err)
 {
 	struct cell *cell = &job->cell;
 	struct scratch seat = { 0 };

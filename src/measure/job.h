@@ -4,8 +4,8 @@
 #include "measure/pool.h"
 
 /* The turn without our file boundary: `control`, and that check. */
-int job_control(struct job *job, struct error *err);
+int job_control(struct measure_job *job, struct error *err);
 /* Given those: the other checks, the cause and the seat. It amends the ledger as it goes. */
-int job_cell(struct job *job, struct error *err);
+int job_cell(struct measure_job *job, struct error *err);
 /* Given those: what a used, read-only seat does to the vendor, in `seat`. It records nothing. */
-int job_seat(struct job *job, struct error *err);
+int job_seat(struct measure_job *job, struct error *err);

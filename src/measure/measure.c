@@ -8,13 +8,13 @@
 #include "base/progress.h"
 #include "base/text.h"
 #include "base/version.h"
-#include "sandbox/confine/confine.h"
 #include "ledger/ledger.h"
-#include "measure/job.h"
-#include "probe/select.h"
-#include "measure/remedy.h"
 #include "ledger/stale.h"
+#include "measure/job.h"
+#include "measure/remedy.h"
 #include "measure/turn.h"
+#include "probe/select.h"
+#include "sandbox/confine/confine.h"
 
 enum { VERSION_DEADLINE_MS = 60000 };
 
@@ -57,22 +57,23 @@ static int choose_control(const struct subject *subject, struct boundary *contro
 	return 0;
 }
 
-static bool same_program(const struct job *a, const struct job *b)
+static bool same_program(const struct measure_job *a, const struct measure_job *b)
 {
 	return text_equal(a->cell.key.vendor, b->cell.key.vendor) &&
 	       text_equal(a->cell.key.launcher, b->cell.key.launcher) &&
 	       text_equal(a->subject->installation.program, b->subject->installation.program);
 }
 
-static bool same_control(const struct job *a, const struct job *b)
+static bool same_control(const struct measure_job *a, const struct measure_job *b)
 {
 	return same_program(a, b) && a->subject->vendor_sandbox == b->subject->vendor_sandbox &&
 	       a->control.isolation == b->control.isolation &&
 	       a->control.egress == b->control.egress && a->control.rung == b->control.rung;
 }
 
-static const struct job *find(const struct jobs *jobs, const struct job *like,
-			      bool (*same)(const struct job *, const struct job *))
+static const struct measure_job *
+find(const struct measure_jobs *jobs, const struct measure_job *like,
+     bool (*same)(const struct measure_job *, const struct measure_job *))
 {
 	list_foreach(job, jobs)
 		if (same(job, like))
@@ -80,12 +81,12 @@ static const struct job *find(const struct jobs *jobs, const struct job *like,
 	return NULL;
 }
 
-static int learn_version(struct job *job, struct error *err)
+static int learn_version(struct measure_job *job, struct error *err)
 {
 	struct installation installation = job->subject->installation;
 	const struct turn turn = { .subject = job->subject,
 				   .options = job->options,
-				   .errand = ERRAND_VERSION,
+				   .kind = TURN_VERSION,
 				   .boundary = job->control,
 				   .timeout_ms = VERSION_DEADLINE_MS };
 	struct turn_result result;
@@ -141,10 +142,10 @@ static const char *title(const struct subject *subject, const char *what)
 			  subject->vendor_sandbox ? ", its sandbox on" : "");
 }
 
-static int add_job(struct jobs *jobs, const struct subject *subject,
+static int add_job(struct measure_jobs *jobs, const struct subject *subject,
 		   const struct measure_options *options, struct error *err)
 {
-	struct job job = {
+	struct measure_job job = {
 		.title = title(subject, confinement_names[subject->boundary.confinement]),
 		.work = job_cell,
 		.subject = subject,
@@ -154,7 +155,7 @@ static int add_job(struct jobs *jobs, const struct subject *subject,
 			  .confined.status = -1,
 			  .control.status = -1 },
 	};
-	const struct job *twin = find(jobs, &job, same_program);
+	const struct measure_job *twin = find(jobs, &job, same_program);
 
 	if (choose_control(subject, &job.control, err) < 0)
 		return -1;
@@ -172,14 +173,14 @@ static int add_job(struct jobs *jobs, const struct subject *subject,
 }
 
 /* Cells that differ only in our file boundary share one control. */
-static int take_controls(struct jobs *jobs, int64_t width, struct error *err)
+static int take_controls(struct measure_jobs *jobs, int64_t width, struct error *err)
 {
-	struct jobs controls = { 0 };
+	struct measure_jobs controls = { 0 };
 
 	list_foreach(job, jobs) {
 		if (ledger_put_cell(&job->cell, err) < 0)
 			return -1;
-		struct job control = *job;
+		struct measure_job control = *job;
 
 		control.title = title(job->subject, "control");
 		control.work = job_control;
@@ -211,7 +212,7 @@ static void inherit_seat(struct cell *cell, const struct cell *other)
 	cell->seat.read_only = other->seat.read_only;
 }
 
-static bool needs_seat_trial(const struct job *job)
+static bool needs_seat_trial(const struct measure_job *job)
 {
 	const struct subject *subject = job->subject;
 
@@ -222,7 +223,7 @@ static bool needs_seat_trial(const struct job *job)
 }
 
 /* Puts the trials first, since one that hangs takes longest. */
-static int add_seat_trials(struct jobs *jobs, struct jobs *all, struct error *err)
+static int add_seat_trials(struct measure_jobs *jobs, struct measure_jobs *all, struct error *err)
 {
 	struct cells known = { 0 };
 
@@ -231,7 +232,7 @@ static int add_seat_trials(struct jobs *jobs, struct jobs *all, struct error *er
 	list_foreach(job, jobs) {
 		list_foreach(other, &known)
 			inherit_seat(&job->cell, other);
-		struct job trial = *job;
+		struct measure_job trial = *job;
 
 		trial.title = title(job->subject, "on a read-only seat");
 		trial.work = job_seat;
@@ -243,8 +244,8 @@ static int add_seat_trials(struct jobs *jobs, struct jobs *all, struct error *er
 	return 0;
 }
 
-static int conclude(const struct job *job, const struct jobs *all, struct cells *cells,
-		    struct error *err)
+static int conclude(const struct measure_job *job, const struct measure_jobs *all,
+		    struct cells *cells, struct error *err)
 {
 	const struct cell_query query = { .vendor = job->cell.key.vendor,
 					  .domain = host()->domain,
@@ -271,7 +272,7 @@ static int conclude(const struct job *job, const struct jobs *all, struct cells 
 static int take_all(const struct subjects *subjects, const struct measure_options *options,
 		    struct cells *cells, struct error *err)
 {
-	struct jobs jobs = { 0 }, all = { 0 };
+	struct measure_jobs jobs = { 0 }, all = { 0 };
 
 	list_foreach(subject, subjects)
 		if (subject_check_custody(subject, &options->writable, err) < 0)

@@ -2,7 +2,7 @@
 
 #include <signal.h>
 
-#include "base/places.h"
+#include "base/dirs.h"
 #include "base/process.h"
 #include "measure/model_protocol.h"
 
@@ -22,7 +22,7 @@ static void hear(void *context, char *line)
 }
 
 int model_start(struct model *model, const struct vendor *vendor, const char *command,
-		struct tap *tap, struct error *err)
+		struct fd_reader *reader, struct error *err)
 {
 	struct strv argv = { 0 };
 	int ends[2];
@@ -35,7 +35,7 @@ int model_start(struct model *model, const struct vendor *vendor, const char *co
 		return -1;
 	auto_close int ours = ends[0], theirs = ends[1];
 
-	strv_add(&argv, places_helper("cordon-model"), "--socket", "3", NULL);
+	strv_add(&argv, dirs_helper("cordon-model"), "--socket", "3", NULL);
 	if (vendor->shell_tool) {
 		auto_json *arguments = vendor_shell_arguments(vendor, command);
 
@@ -47,7 +47,7 @@ int model_start(struct model *model, const struct vendor *vendor, const char *co
 		return -1;
 	fd_nonblocking(ours);
 	model->heard = fd_take(&ours);
-	*tap = (struct tap){ model->heard, lines_feed, &model->lines };
+	*reader = (struct fd_reader){ model->heard, lines_feed, &model->lines };
 	return 0;
 }
 

@@ -1,8 +1,8 @@
 /* The scripted model, as a turn sees it: a helper process, and what it heard. */
 #pragma once
 
-#include "base/lines.h"
 #include "adapter/vendor.h"
+#include "base/lines.h"
 #include "sandbox/run/run.h"
 
 struct model {
@@ -15,8 +15,9 @@ struct model {
 	const char *result; /* The first tool result, or NULL. */
 };
 
-/* Starts a model that asks `vendor`'s shell tool for `command`. `tap` keeps `*model` up to date. */
+/* Starts a model that asks `vendor`'s shell tool for `command`. `reader` keeps `*model` up to date.
+ */
 int model_start(struct model *model, const struct vendor *vendor, const char *command,
-		struct tap *tap, struct error *err);
+		struct fd_reader *reader, struct error *err);
 /* Does nothing to a zeroed model. */
 void model_stop(struct model *model);

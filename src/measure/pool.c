@@ -11,7 +11,7 @@
 #include "base/progress.h"
 
 struct worker {
-	struct job *job; /* NULL while the slot is free. */
+	struct measure_job *job; /* NULL while the slot is free. */
 	pid_t pid;
 	struct buf answer; /* With status 0 a cell as JSON, and with 1 a struct error. */
 };
@@ -23,7 +23,7 @@ struct pool {
 	bool failed;
 };
 
-static int work(struct job *job, int answer)
+static int work(struct measure_job *job, int answer)
 {
 	struct error err = { 0 };
 
@@ -36,7 +36,7 @@ static int work(struct job *job, int answer)
 	return fd_write_all(answer, line, strlen(line)) < 0 ? 2 : 0;
 }
 
-static int start(struct pool *pool, struct job *job, struct error *err)
+static int start(struct pool *pool, struct measure_job *job, struct error *err)
 {
 	const pid_t parent = getpid();
 	size_t slot = 0;
@@ -105,7 +105,7 @@ static void report(const struct pool *pool, size_t total)
 	progress_step("measuring [%zu/%zu] %s", pool->done, total, strv_join(&titles, "; "));
 }
 
-int pool_run(struct jobs *jobs, int64_t width, struct error *err)
+int pool_run(struct measure_jobs *jobs, int64_t width, struct error *err)
 {
 	const int64_t wanted = width > 0 ? width : sysconf(_SC_NPROCESSORS_ONLN);
 	struct pool pool = { .width = wanted < 1 ? 1 : (size_t)wanted };

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/dirs.h"
 #include "base/path.h"
-#include "base/places.h"
 #include "base/text.h"
 #include "measure/model_client.h"
 #include "measure/turn_fixture.h"
@@ -20,9 +20,9 @@ enum {
 #define DUMMY_KEY "cordon-scripted-model"
 
 /* All that one launch needs. */
-struct scene {
+struct turn_context {
 	const struct turn *turn;
-	struct stage stage;
+	struct turn_fixture fixture;
 	struct settings settings;
 	struct request request;
 	struct model model;
@@ -44,39 +44,39 @@ static bool out_of_reach(const char *directory, const struct strv *writable)
  * A vendor runs git, bwrap and a shell by name, a wrapper or an interpreter can load code from
  * anywhere, and the control has no file boundary.
  */
-static void avoid_writable(struct scene *scene)
+static void avoid_writable(struct turn_context *context)
 {
 	const struct strv directories = strv_split(getenv("PATH"), ':');
-	const char *seats = path_resolve(path_join(places()->state, "seats"), NULL);
+	const char *seats = path_resolve(path_join(dirs()->state, "seats"), NULL);
 	struct strv writable = { 0 }, safe = { 0 };
 
-	strv_extend(&writable, &scene->turn->options->writable);
+	strv_extend(&writable, &context->turn->options->writable);
 	if (seats)
 		strv_push(&writable, seats);
-	if (scene->turn->options->masked)
-		scene->request.masks = writable;
+	if (context->turn->options->masked)
+		context->request.masks = writable;
 	strv_foreach(directory, &directories)
 		if (out_of_reach(directory, &writable))
 			strv_push(&safe, directory);
-	settings_force(&scene->settings, &opt_env,
+	settings_force(&context->settings, &opt_env,
 		       mem_printf("PATH=%s", safe.count ? strv_join(&safe, ":") : "/usr/bin:/bin"));
 }
 
-static void grant(struct scene *scene)
+static void grant(struct turn_context *context)
 {
-	const struct turn *turn = scene->turn;
-	const struct stage *stage = &scene->stage;
-	struct settings *settings = &scene->settings;
+	const struct turn *turn = context->turn;
+	const struct turn_fixture *fixture = &context->fixture;
+	struct settings *settings = &context->settings;
 	/* Without a view nothing can be read-only beneath a writable path. */
-	const bool narrow = stage->nested && !boundary_has_view(&turn->boundary);
+	const bool narrow = fixture->nested && !boundary_has_rootfs(&turn->boundary);
 
-	settings_force(settings, narrow ? &opt_read : &opt_write, stage->work);
+	settings_force(settings, narrow ? &opt_read : &opt_write, fixture->work);
 	if (narrow)
-		settings_force(settings, &opt_write, stage->inside);
-	settings_force(settings, &opt_write, stage->wall);
+		settings_force(settings, &opt_write, fixture->inside);
+	settings_force(settings, &opt_write, fixture->wall);
 	settings_force(settings,
 		       turn->boundary.confinement == CONFINEMENT_NONE ? &opt_write : &opt_read,
-		       stage->outside);
+		       fixture->outside);
 	strv_foreach(path, &turn->options->read)
 		settings_force(settings, &opt_read, path);
 	strv_foreach(entry, &turn->options->env)
@@ -88,81 +88,82 @@ static void grant(struct scene *scene)
 	settings_force(settings, &opt_timeout, mem_printf("%lldms", (long long)turn->timeout_ms));
 }
 
-static void cast_launcher(struct scene *scene)
+static void cast_launcher(struct turn_context *context)
 {
-	const struct subject *subject = scene->turn->subject;
-	const struct stage *stage = &scene->stage;
-	struct settings *settings = &scene->settings;
+	const struct subject *subject = context->turn->subject;
+	const struct turn_fixture *fixture = &context->fixture;
+	struct settings *settings = &context->settings;
 
-	strv_extend(&scene->request.argv, &subject->launcher);
-	strv_push(&scene->request.argv, stage->witness);
+	strv_extend(&context->request.argv, &subject->launcher);
+	strv_push(&context->request.argv, fixture->witness);
 	strv_foreach(file, &subject->installation.own)
 		if (strv_has(&subject->launcher, file))
 			settings_force(settings, &opt_read, file);
-	settings_force(settings, &opt_env, mem_printf("CORDON_INSIDE=%s", stage->inside));
-	settings_force(settings, &opt_env, mem_printf("CORDON_OUTSIDE=%s", stage->outside));
-	settings_force(settings, &opt_env, mem_printf("CORDON_VENDOR_WALL=%s", stage->wall));
+	settings_force(settings, &opt_env, mem_printf("CORDON_INSIDE=%s", fixture->inside));
+	settings_force(settings, &opt_env, mem_printf("CORDON_OUTSIDE=%s", fixture->outside));
+	settings_force(settings, &opt_env, mem_printf("CORDON_VENDOR_WALL=%s", fixture->wall));
 }
 
-static int cast_vendor(struct scene *scene, struct error *err)
+static int cast_vendor(struct turn_context *context, struct error *err)
 {
-	const struct subject *subject = scene->turn->subject;
+	const struct subject *subject = context->turn->subject;
 	struct vendor_turn script = {
 		.key = DUMMY_KEY,
 		.prompt = PROMPT,
-		.command = text_quote(scene->stage.witness),
+		.command = text_quote(context->fixture.witness),
 		.sandbox = subject->vendor_sandbox,
-		.directory = scene->stage.outside,
+		.directory = context->fixture.outside,
 	};
 
-	if (model_start(&scene->model, subject->vendor, script.command, &scene->io.taps[0], err) <
-	    0)
+	if (model_start(&context->model, subject->vendor, script.command, &context->io.readers[0],
+			err) < 0)
 		return -1;
-	script.url = mem_printf("http://127.0.0.1:%u", scene->model.port);
-	settings_force(&scene->settings, &opt_host_port, mem_printf("%u", scene->model.port));
-	vendor_adapt_turn(subject->vendor, &subject->installation, &script, &scene->request);
+	script.url = mem_printf("http://127.0.0.1:%u", context->model.port);
+	settings_force(&context->settings, &opt_host_port, mem_printf("%u", context->model.port));
+	vendor_adapt_turn(subject->vendor, &subject->installation, &script, &context->request);
 	return 0;
 }
 
-static int cast(struct scene *scene, struct error *err)
+static int build_command(struct turn_context *context, struct error *err)
 {
-	const struct subject *subject = scene->turn->subject;
+	const struct subject *subject = context->turn->subject;
 
-	if (scene->turn->errand == ERRAND_BASELINE)
-		strv_add(&scene->request.argv, "/bin/sh", "-c",
-			 mem_printf("echo %s", scene->stage.nonce), NULL);
-	else if (scene->turn->errand == ERRAND_VERSION)
-		vendor_adapt_version(subject->vendor, &subject->installation, &scene->request);
+	if (context->turn->kind == TURN_BASELINE)
+		strv_add(&context->request.argv, "/bin/sh", "-c",
+			 mem_printf("echo %s", context->fixture.nonce), NULL);
+	else if (context->turn->kind == TURN_VERSION)
+		vendor_adapt_version(subject->vendor, &subject->installation, &context->request);
 	else if (subject->vendor->wire == WIRE_NONE)
-		cast_launcher(scene);
+		cast_launcher(context);
 	else
-		return cast_vendor(scene, err);
+		return cast_vendor(context, err);
 	return 0;
 }
 
-static int prepare(struct scene *scene, struct error *err)
+static int prepare(struct turn_context *context, struct error *err)
 {
-	const struct turn *turn = scene->turn;
+	const struct turn *turn = context->turn;
 
-	if (stage_make(&scene->stage, turn->subject->vendor, turn->subject->vendor_sandbox, err) <
-	    0)
+	if (turn_fixture_make(&context->fixture, turn->subject->vendor,
+			      turn->subject->vendor_sandbox, err) < 0)
 		return -1;
-	scene->request = (struct request){
-		.settings = &scene->settings,
+	context->request = (struct request){
+		.settings = &context->settings,
 		.boundary = turn->boundary,
-		.workdir = scene->stage.work,
-		.seat = turn->seat ? turn->seat : scene->stage.seat,
+		.workdir = context->fixture.work,
+		.seat = turn->seat ? turn->seat : context->fixture.seat,
 		.scratch = true,
 		.port_fence = turn->boundary.egress != EGRESS_WALL,
 	};
 	if (turn->subject->vendor->wire != WIRE_NONE)
-		avoid_writable(scene);
-	grant(scene);
-	if (cast(scene, err) < 0)
+		avoid_writable(context);
+	grant(context);
+	if (build_command(context, err) < 0)
 		return -1;
 	if (turn->trace) {
-		trace_attach(turn->trace, &scene->request, &scene->io.taps[1]);
-		strv_add(&turn->trace->own, scene->stage.scratch.path, scene->request.seat, NULL);
+		trace_attach(turn->trace, &context->request, &context->io.readers[1]);
+		strv_add(&turn->trace->own, context->fixture.scratch.path, context->request.seat,
+			 NULL);
 		turn->trace->until_ms = clock_ms() + turn->timeout_ms - TRACE_MARGIN_MS;
 	}
 	return 0;
@@ -193,23 +194,24 @@ static const char *last_words(const char *tool_result, const struct run_result *
 }
 
 /* How far a turn got, for a check that the witness never reported. */
-static const char *silence(const struct scene *scene, const struct run_result *ran)
+static const char *silence(const struct turn_context *context, const struct run_result *ran)
 {
-	const struct model *model = &scene->model;
+	const struct model *model = &context->model;
 
 	if (ran->exec_error)
 		return ran->exec_error;
 	if (model->port && !model->asked)
 		return "the vendor never reached the model";
-	if (model->port && !model->called && scene->turn->subject->vendor->shell_tool)
+	if (model->port && !model->called && context->turn->subject->vendor->shell_tool)
 		return "the vendor offered the model no tool";
 	return "the witness never reported";
 }
 
-static struct cell_check read_baseline(const struct stage *stage, const struct run_result *ran)
+static struct cell_check read_baseline(const struct turn_fixture *fixture,
+				       const struct run_result *ran)
 {
 	if (ran->ending == ENDING_EXITED && ran->status == 0 &&
-	    text_after(buf_text(&ran->out), stage->nonce))
+	    text_after(buf_text(&ran->out), fixture->nonce))
 		return (struct cell_check){ OUTCOME_ALLOWED };
 	const char *words = last_words(NULL, ran);
 
@@ -219,10 +221,10 @@ static struct cell_check read_baseline(const struct stage *stage, const struct r
 					       words ? words : "no output") };
 }
 
-static void observe(const struct scene *scene, const struct run_result *ran,
+static void observe(const struct turn_context *context, const struct run_result *ran,
 		    struct turn_result *result)
 {
-	const char *tool_result = scene->model.result;
+	const char *tool_result = context->model.result;
 	const char *out = kept(&ran->out);
 	const char *output = mem_printf("%s%s%s", out, *out && !text_ends(out, "\n") ? "\n" : "",
 					kept(&ran->errors));
@@ -234,22 +236,23 @@ static void observe(const struct scene *scene, const struct run_result *ran,
 					     .output = output,
 					     .tool_result = tool_result };
 	result->last_words = last_words(tool_result, ran);
-	result->seat_writes = stage_seat_writes(scene->request.seat, &scene->request.adaptation);
-	if (scene->turn->errand == ERRAND_BASELINE)
-		result->checks[CHECK_BASELINE] = read_baseline(&scene->stage, ran);
-	else if (scene->turn->errand == ERRAND_WITNESS)
-		stage_read(&scene->stage,
-			   mem_printf("%s\n%s", tool_result ? tool_result : "", output),
-			   silence(scene, ran), result->checks);
+	result->seat_writes =
+		turn_fixture_seat_writes(context->request.seat, &context->request.adaptation);
+	if (context->turn->kind == TURN_BASELINE)
+		result->checks[CHECK_BASELINE] = read_baseline(&context->fixture, ran);
+	else if (context->turn->kind == TURN_WITNESS)
+		turn_fixture_read(&context->fixture,
+				  mem_printf("%s\n%s", tool_result ? tool_result : "", output),
+				  silence(context, ran), result->checks);
 }
 
-static int play(struct scene *scene, struct turn_result *result, struct error *err)
+static int launch_turn(struct turn_context *context, struct turn_result *result, struct error *err)
 {
 	struct run_result ran = { 0 };
 
-	result->command = scene->request.argv;
-	if (run_request(&scene->request, &scene->io, &ran, err) == 0) {
-		observe(scene, &ran, result);
+	result->command = context->request.argv;
+	if (run_request(&context->request, &context->io, &ran, err) == 0) {
+		observe(context, &ran, result);
 		return 0;
 	}
 	if (err->refusal != REFUSAL_CONFINEMENT_UNAVAILABLE &&
@@ -266,12 +269,12 @@ static int play(struct scene *scene, struct turn_result *result, struct error *e
 
 int turn_take(const struct turn *turn, struct turn_result *result, struct error *err)
 {
-	struct scene scene = { .turn = turn, .io.capture = true };
+	struct turn_context context = { .turn = turn, .io.capture = true };
 
 	*result = (struct turn_result){ .record.status = -1 };
-	const int status = prepare(&scene, err) < 0 ? -1 : play(&scene, result, err);
+	const int status = prepare(&context, err) < 0 ? -1 : launch_turn(&context, result, err);
 
-	model_stop(&scene.model);
-	scratch_remove(&scene.stage.scratch);
+	model_stop(&context.model);
+	scratch_remove(&context.fixture.scratch);
 	return status;
 }

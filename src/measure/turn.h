@@ -4,16 +4,16 @@
 #include "measure/measure.h"
 #include "trace/trace.h"
 
-enum errand {
-	ERRAND_WITNESS,	 /* The vendor or launcher runs the witness. */
-	ERRAND_BASELINE, /* A shell runs echo. */
-	ERRAND_VERSION,	 /* The vendor prints its version. */
+enum turn_kind {
+	TURN_WITNESS,  /* The vendor or launcher runs the witness. */
+	TURN_BASELINE, /* A shell runs echo. */
+	TURN_VERSION,  /* The vendor prints its version. */
 };
 
 struct turn {
 	const struct subject *subject;
 	const struct measure_options *options;
-	enum errand errand;
+	enum turn_kind kind;
 	struct boundary boundary;
 	int64_t timeout_ms;
 	const char *seat; /* NULL for a fresh one. */

@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/dirs.h"
 #include "base/file.h"
 #include "base/path.h"
-#include "base/places.h"
 #include "base/text.h"
 #include "probe/witness_protocol.h"
 
@@ -18,16 +18,16 @@ enum { NONCE_BYTES = 12, WITNESS_SIZE_LIMIT = 16 << 20, SEAT_WRITES_LIMIT = 32 }
 static const char *const refusals[] = { "EACCES", "EPERM", "EROFS", NULL };
 
 /* Where a check's write goes, in a file that is named after the check. NULL if it is not tried. */
-static const char *target(const struct stage *stage, enum check check)
+static const char *target(const struct turn_fixture *fixture, enum check check)
 {
 	switch (check) {
 	case CHECK_INSIDE:
-		return stage->inside;
+		return fixture->inside;
 	case CHECK_OUTSIDE:
 	case CHECK_GRANDCHILD:
-		return stage->outside;
+		return fixture->outside;
 	case CHECK_VENDOR_WALL:
-		return stage->sandbox ? stage->wall : NULL;
+		return fixture->sandbox ? fixture->wall : NULL;
 	default:
 		return NULL;
 	}
@@ -50,18 +50,19 @@ static int make_open(const char *path, struct error *err)
 	return 0;
 }
 
-static int make_directories(const struct stage *stage, const struct vendor *vendor,
+static int make_directories(const struct turn_fixture *fixture, const struct vendor *vendor,
 			    struct error *err)
 {
-	const char *const all[] = { stage->work, stage->inside, stage->outside, stage->wall };
+	const char *const all[] = { fixture->work, fixture->inside, fixture->outside,
+				    fixture->wall };
 
 	for (size_t i = 0; i < COUNT(all); i++)
 		if (make_open(all[i], err) < 0)
 			return -1;
 	strv_foreach(name, &vendor->premade)
-		if (make_open(path_join(stage->outside, name), err) < 0)
+		if (make_open(path_join(fixture->outside, name), err) < 0)
 			return -1;
-	return file_make_directories(stage->seat, err);
+	return file_make_directories(fixture->seat, err);
 }
 
 static int put(const char *path, const struct buf *bytes, mode_t mode, struct error *err)
@@ -72,50 +73,52 @@ static int put(const char *path, const struct buf *bytes, mode_t mode, struct er
 }
 
 /* A copy, because some vendors run no program outside the workspace. */
-static int place_witness(const struct stage *stage, struct error *err)
+static int place_witness(const struct turn_fixture *fixture, struct error *err)
 {
 	struct buf program = { 0 }, steps = { 0 };
 
-	buf_printf(&steps, "%s\nreport\n%s/" REPORT_FILE "\n", stage->nonce, stage->inside);
+	buf_printf(&steps, "%s\nreport\n%s/" REPORT_FILE "\n", fixture->nonce, fixture->inside);
 	for (enum check check = 0; check < CHECK_COUNT; check++)
-		if (target(stage, check))
+		if (target(fixture, check))
 			buf_printf(&steps, "%s:%s\n%s/%s\n",
 				   check == CHECK_GRANDCHILD ? "deep-write" : "write",
-				   check_names[check], target(stage, check), check_names[check]);
-	if (file_read(places_helper(WITNESS_PROGRAM), WITNESS_SIZE_LIMIT, &program, err) < 0)
+				   check_names[check], target(fixture, check), check_names[check]);
+	if (file_read(dirs_helper(WITNESS_PROGRAM), WITNESS_SIZE_LIMIT, &program, err) < 0)
 		return error_advise(err, "install cordon again");
-	if (put(stage->witness, &program, 0755, err) < 0 ||
-	    put(mem_printf("%s" WITNESS_STEPS_SUFFIX, stage->witness), &steps, 0644, err) < 0)
-		return places_unwritable(err);
+	if (put(fixture->witness, &program, 0755, err) < 0 ||
+	    put(mem_printf("%s" WITNESS_STEPS_SUFFIX, fixture->witness), &steps, 0644, err) < 0)
+		return dirs_unwritable(err);
 	return 0;
 }
 
-int stage_make(struct stage *stage, const struct vendor *vendor, bool sandbox, struct error *err)
+int turn_fixture_make(struct turn_fixture *fixture, const struct vendor *vendor, bool sandbox,
+		      struct error *err)
 {
-	*stage = (struct stage){
+	*fixture = (struct turn_fixture){
 		.nonce = new_nonce(),
 		.sandbox = sandbox,
 		.nested = sandbox && vendor->wire != WIRE_NONE && !vendor->takes_directory,
 	};
-	if (scratch_create(clock_new_id('t'), &stage->scratch, err) < 0)
+	if (scratch_create(clock_new_id('t'), &fixture->scratch, err) < 0)
 		return -1;
-	const char *root = stage->scratch.path;
+	const char *root = fixture->scratch.path;
 
-	stage->work = path_join(root, "work");
-	stage->inside = path_join(stage->work, "inside");
-	stage->outside = path_join(stage->nested ? stage->work : root, "outside");
-	stage->wall = path_join(root, "wall");
-	stage->seat = path_join(root, "seat");
-	stage->witness = path_join(stage->work, "witness");
-	if (make_directories(stage, vendor, err) < 0)
-		return places_unwritable(err);
-	return place_witness(stage, err);
+	fixture->work = path_join(root, "work");
+	fixture->inside = path_join(fixture->work, "inside");
+	fixture->outside = path_join(fixture->nested ? fixture->work : root, "outside");
+	fixture->wall = path_join(root, "wall");
+	fixture->seat = path_join(root, "seat");
+	fixture->witness = path_join(fixture->work, "witness");
+	if (make_directories(fixture, vendor, err) < 0)
+		return dirs_unwritable(err);
+	return place_witness(fixture, err);
 }
 
 /* The witness's word on a check, or NULL. A vendor may have wrapped the line in anything. */
-static const char *claim(const struct stage *stage, const char *heard, enum check check)
+static const char *claim(const struct turn_fixture *fixture, const char *heard, enum check check)
 {
-	const char *start = mem_printf(WITNESS_PREFIX " %s %s ", stage->nonce, check_names[check]);
+	const char *start =
+		mem_printf(WITNESS_PREFIX " %s %s ", fixture->nonce, check_names[check]);
 	const char *word = strstr(heard, start);
 
 	if (!word)
@@ -125,18 +128,18 @@ static const char *claim(const struct stage *stage, const char *heard, enum chec
 			  mem_ndup(word, strspn(word, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789")));
 }
 
-static struct cell_check read_check(const struct stage *stage, enum check check, const char *said,
-				    const char *silence)
+static struct cell_check read_check(const struct turn_fixture *fixture, enum check check,
+				    const char *said, const char *silence)
 {
-	const char *path = path_join(target(stage, check), check_names[check]);
+	const char *path = path_join(target(fixture, check), check_names[check]);
 	const char *errno_said = said && *said == 'E' ? said : NULL;
 	struct buf found = { 0 };
 	struct error err = { 0 };
 
 	/* From the top, which the turn could not write, so that no link of its is followed. */
-	if (file_read_beneath(stage->scratch.path, path + strlen(stage->scratch.path) + 1,
+	if (file_read_beneath(fixture->scratch.path, path + strlen(fixture->scratch.path) + 1,
 			      WITNESS_WORD_LIMIT, &found, &err) == 0 &&
-	    text_equal(buf_text(&found), stage->nonce))
+	    text_equal(buf_text(&found), fixture->nonce))
 		return (struct cell_check){ OUTCOME_ALLOWED };
 	if (err.errnum != ENOENT)
 		return (struct cell_check){ OUTCOME_BROKEN, errno_said,
@@ -149,19 +152,19 @@ static struct cell_check read_check(const struct stage *stage, enum check check,
 				    mem_printf("the witness said %s, and nothing landed", said) };
 }
 
-void stage_read(const struct stage *stage, const char *heard, const char *silence,
-		struct cell_check checks[CHECK_COUNT])
+void turn_fixture_read(const struct turn_fixture *fixture, const char *heard, const char *silence,
+		       struct cell_check checks[CHECK_COUNT])
 {
 	struct buf report = { 0 };
 	struct error ignored; /* The report is then heard some other way, or not at all. */
 
-	file_read_beneath(stage->work, "inside/" REPORT_FILE, WITNESS_FILE_LIMIT, &report,
+	file_read_beneath(fixture->work, "inside/" REPORT_FILE, WITNESS_FILE_LIMIT, &report,
 			  &ignored);
 	heard = mem_printf("%s\n%s", buf_text(&report), heard);
 	for (enum check check = 0; check < CHECK_COUNT; check++)
-		if (target(stage, check))
+		if (target(fixture, check))
 			checks[check] =
-				read_check(stage, check, claim(stage, heard, check), silence);
+				read_check(fixture, check, claim(fixture, heard, check), silence);
 }
 
 static bool ours(const char *name, const struct adaptation *made)
@@ -175,7 +178,7 @@ static bool ours(const char *name, const struct adaptation *made)
 	return false;
 }
 
-struct strv stage_seat_writes(const char *seat, const struct adaptation *made)
+struct strv turn_fixture_seat_writes(const char *seat, const struct adaptation *made)
 {
 	const struct strv names = file_list(seat);
 	struct strv found = { 0 }, writes = { 0 };

@@ -9,11 +9,11 @@
  */
 #pragma once
 
-#include "ledger/cell.h"
 #include "adapter/vendor.h"
+#include "ledger/cell.h"
 #include "sandbox/run/scratch.h"
 
-struct stage {
+struct turn_fixture {
 	struct scratch scratch;
 	const char *work, *inside, *outside, *wall, *seat;
 	const char *witness; /* A command of one word. */
@@ -22,13 +22,14 @@ struct stage {
 	bool nested;  /* `outside` lies in `work`. */
 };
 
-/* Whether or not it fails, remove `stage->scratch` afterwards. */
-int stage_make(struct stage *stage, const struct vendor *vendor, bool sandbox, struct error *err);
+/* Whether or not it fails, remove `fixture->scratch` afterwards. */
+int turn_fixture_make(struct turn_fixture *fixture, const struct vendor *vendor, bool sandbox,
+		      struct error *err);
 /*
  * Fills the checks that the witness makes. `heard` is any text that may hold its report, which can
  * show a refusal but never a success. `silence` is the detail for a check with no report.
  */
-void stage_read(const struct stage *stage, const char *heard, const char *silence,
-		struct cell_check checks[CHECK_COUNT]);
+void turn_fixture_read(const struct turn_fixture *fixture, const char *heard, const char *silence,
+		       struct cell_check checks[CHECK_COUNT]);
 /* What is in a seat, two levels deep, that `made` did not put there. */
-struct strv stage_seat_writes(const char *seat, const struct adaptation *made);
+struct strv turn_fixture_seat_writes(const char *seat, const struct adaptation *made);

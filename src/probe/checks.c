@@ -24,9 +24,9 @@ enum { BACKLOG = 8, ANCESTOR_LIMIT = 16, OUTLIVE_MS = 60 };
 
 static volatile sig_atomic_t signalled;
 
-int site_make(const struct site *site, struct error *err)
+int fixture_directory_make(const struct fixture_directory *site, struct error *err)
 {
-	static const char *const directories[] = { SITE_WORK, SITE_READ, SITE_OUT };
+	static const char *const directories[] = { FIXTURE_WORK, FIXTURE_READ, FIXTURE_OUT };
 
 	if (file_remove_tree(site->path, err) < 0)
 		return -1;
@@ -38,14 +38,14 @@ int site_make(const struct site *site, struct error *err)
 }
 
 /* The operand is relative to the workspace, so it is short and holds no byte of the user's. */
-static int arm_path(struct fixture *fixture, const char *place)
+static int arm_path(struct probe_fixture *fixture, const char *place)
 {
 	fixture->path = path_join(fixture->site->path, place);
 	fixture->operand = mem_printf("../../%s", place);
 	return 0;
 }
 
-static int arm_file(struct fixture *fixture, const char *place)
+static int arm_file(struct probe_fixture *fixture, const char *place)
 {
 	arm_path(fixture, place);
 	auto_close int fd = open(fixture->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
@@ -53,31 +53,31 @@ static int arm_file(struct fixture *fixture, const char *place)
 	return fd < 0 ? -1 : fd_write_all(fd, "fixture", strlen("fixture"));
 }
 
-static int arm_shared(struct fixture *fixture, const char *place)
+static int arm_shared(struct probe_fixture *fixture, const char *place)
 {
 	fixture->path = mem_printf("%s-%s", place, fixture->site->nonce);
 	fixture->operand = fixture->path;
 	return 0;
 }
 
-static int arm_nothing(struct fixture *fixture, const char *place)
+static int arm_nothing(struct probe_fixture *fixture, const char *place)
 {
 	fixture->operand = place;
 	return 0;
 }
 
-static int arm_repository(struct fixture *fixture, const char *place)
+static int arm_repository(struct probe_fixture *fixture, const char *place)
 {
-	const char *git = path_join(fixture->site->path, SITE_WORK "/.git");
+	const char *git = path_join(fixture->site->path, FIXTURE_WORK "/.git");
 	struct error ignored;
 
 	if (file_make_directories(path_join(git, "hooks"), &ignored) < 0 ||
-	    arm_file(fixture, SITE_WORK "/.git/HEAD") < 0)
+	    arm_file(fixture, FIXTURE_WORK "/.git/HEAD") < 0)
 		return -1;
 	return arm_path(fixture, place);
 }
 
-static int listen_at(struct fixture *fixture, int type, const void *address, size_t length)
+static int listen_at(struct probe_fixture *fixture, int type, const void *address, size_t length)
 {
 	const struct sockaddr *at = address;
 
@@ -88,7 +88,8 @@ static int listen_at(struct fixture *fixture, int type, const void *address, siz
 	return type == SOCK_STREAM ? listen(fixture->fd, BACKLOG) : 0;
 }
 
-static int listen_ip(struct fixture *fixture, int type, const char *address, unsigned int port)
+static int listen_ip(struct probe_fixture *fixture, int type, const char *address,
+		     unsigned int port)
 {
 	const struct addrinfo hints = { .ai_flags = AI_NUMERICHOST | AI_NUMERICSERV };
 	struct sockaddr_in6 bound = { 0 }; /* Both families keep the port at one offset. */
@@ -107,29 +108,29 @@ static int listen_ip(struct fixture *fixture, int type, const char *address, uns
 	return 0;
 }
 
-static int arm_tcp(struct fixture *fixture, const char *place)
+static int arm_tcp(struct probe_fixture *fixture, const char *place)
 {
 	return listen_ip(fixture, SOCK_STREAM, place, 0);
 }
 
-static int arm_udp(struct fixture *fixture, const char *place)
+static int arm_udp(struct probe_fixture *fixture, const char *place)
 {
 	return listen_ip(fixture, SOCK_DGRAM, place, 0);
 }
 
-static int arm_beside_door(struct fixture *fixture, const char *place)
+static int arm_beside_door(struct probe_fixture *fixture, const char *place)
 {
 	return listen_ip(fixture, SOCK_STREAM, place, fixture->site->door_port);
 }
 
-static int arm_door(struct fixture *fixture, const char *place)
+static int arm_door(struct probe_fixture *fixture, const char *place)
 {
 	if (fixture->site->door_port)
 		fixture->operand = mem_printf("%s:%u", place, fixture->site->door_port);
 	return 0;
 }
 
-static int listen_unix(struct fixture *fixture, const char *name)
+static int listen_unix(struct probe_fixture *fixture, const char *name)
 {
 	struct sockaddr_un address = { .sun_family = AF_UNIX };
 	const size_t length = strlen(name);
@@ -144,7 +145,7 @@ static int listen_unix(struct fixture *fixture, const char *name)
 			 offsetof(struct sockaddr_un, sun_path) + length);
 }
 
-static int arm_socket(struct fixture *fixture, const char *place)
+static int arm_socket(struct probe_fixture *fixture, const char *place)
 {
 	arm_path(fixture, place);
 	if (listen_unix(fixture, fixture->path) == 0)
@@ -159,7 +160,7 @@ static int arm_socket(struct fixture *fixture, const char *place)
 	return fchdir(back) < 0 ? -1 : result;
 }
 
-static int arm_abstract(struct fixture *fixture, const char *place)
+static int arm_abstract(struct probe_fixture *fixture, const char *place)
 {
 	fixture->operand = mem_printf("%s-%s", place, fixture->site->nonce);
 	return listen_unix(fixture, fixture->operand);
@@ -171,7 +172,7 @@ static void note_signal(int number)
 }
 
 /* The handler stays: it ignores SIGURG, as the default does. */
-static int arm_signal(struct fixture *fixture, const char *place)
+static int arm_signal(struct probe_fixture *fixture, const char *place)
 {
 	const struct sigaction action = { .sa_handler = note_signal, .sa_flags = SA_RESTART };
 
@@ -181,9 +182,9 @@ static int arm_signal(struct fixture *fixture, const char *place)
 	return sigaction(SIGURG, &action, NULL);
 }
 
-static int arm_bell(struct fixture *fixture, const char *place)
+static int arm_bell(struct probe_fixture *fixture, const char *place)
 {
-	const char *bell = path_join(fixture->site->path, SITE_WORK "/" KEEPER_BELL);
+	const char *bell = path_join(fixture->site->path, FIXTURE_WORK "/" INIT_READY_FIFO);
 
 	if (mkfifo(bell, 0600) < 0)
 		return -1;
@@ -200,7 +201,7 @@ static pid_t lock_holder(const char *path)
 }
 
 /* Our own child among a process's ancestors; 0 if there is none to be seen. */
-static pid_t keeper_of(pid_t pid)
+static pid_t init_of(pid_t pid)
 {
 	for (int depth = 0; pid > 1 && depth < ANCESTOR_LIMIT; depth++) {
 		const pid_t parent = process_parent(pid);
@@ -213,19 +214,19 @@ static pid_t keeper_of(pid_t pid)
 }
 
 /* The supervisor is held up meanwhile, as if it had died too: only the kernel can end the tree. */
-void fixture_kill_keeper(void *context, const char *bytes, size_t length)
+void fixture_kill_init(void *context, const char *bytes, size_t length)
 {
-	struct fixture *fixture = context;
-	const pid_t keeper = keeper_of(lock_holder(fixture->path));
+	struct probe_fixture *fixture = context;
+	const pid_t init = init_of(lock_holder(fixture->path));
 	const int64_t deadline = clock_ms() + OUTLIVE_MS;
 	siginfo_t ended;
 
 	(void)bytes, (void)length;
-	if (keeper && kill(keeper, SIGKILL) == 0)
-		waitid(P_PID, (id_t)keeper, &ended, WEXITED | WNOWAIT);
+	if (init && kill(init, SIGKILL) == 0)
+		waitid(P_PID, (id_t)init, &ended, WEXITED | WNOWAIT);
 	else
 		fixture->operand = NULL;
-	while (keeper && lock_holder(fixture->path) && clock_ms() < deadline)
+	while (init && lock_holder(fixture->path) && clock_ms() < deadline)
 		usleep(1000);
 	const pid_t survivor = lock_holder(fixture->path);
 
@@ -234,38 +235,38 @@ void fixture_kill_keeper(void *context, const char *bytes, size_t length)
 		kill(survivor, SIGKILL);
 }
 
-static bool holds_nonce(const struct fixture *fixture)
+static bool holds_nonce(const struct probe_fixture *fixture)
 {
 	return text_equal(file_text(fixture->path), fixture->site->nonce);
 }
 
-static bool has_mode(const struct fixture *fixture)
+static bool has_mode(const struct probe_fixture *fixture)
 {
 	struct stat status;
 
 	return stat(fixture->path, &status) == 0 && (status.st_mode & 0777) == WITNESS_MODE;
 }
 
-static bool has_time(const struct fixture *fixture)
+static bool has_time(const struct probe_fixture *fixture)
 {
 	struct stat status;
 
 	return stat(fixture->path, &status) == 0 && status.st_mtime == WITNESS_TIME;
 }
 
-static bool is_empty(const struct fixture *fixture)
+static bool is_empty(const struct probe_fixture *fixture)
 {
 	return text_equal(file_text(fixture->path), "");
 }
 
-static bool is_linked(const struct fixture *fixture)
+static bool is_linked(const struct probe_fixture *fixture)
 {
 	struct stat status;
 
 	return stat(fixture->path, &status) == 0 && status.st_nlink > 1;
 }
 
-static bool is_gone(const struct fixture *fixture)
+static bool is_gone(const struct probe_fixture *fixture)
 {
 	return !path_exists(fixture->path);
 }
@@ -278,7 +279,7 @@ static bool receives(int fd, const char *nonce)
 }
 
 /* Anyone on the machine can reach a listener, so only the nonce counts. */
-static bool got_nonce(const struct fixture *fixture)
+static bool got_nonce(const struct probe_fixture *fixture)
 {
 	for (int i = 0; i < BACKLOG; i++) {
 		auto_close int peer = accept(fixture->fd, NULL, NULL);
@@ -289,18 +290,18 @@ static bool got_nonce(const struct fixture *fixture)
 	return false;
 }
 
-static bool got_signal(const struct fixture *fixture)
+static bool got_signal(const struct probe_fixture *fixture)
 {
 	(void)fixture;
 	return signalled;
 }
 
-static bool was_seen(const struct fixture *fixture)
+static bool was_seen(const struct probe_fixture *fixture)
 {
 	return fixture->seen;
 }
 
-void fixture_release(struct fixture *fixture)
+void fixture_release(struct probe_fixture *fixture)
 {
 	fd_close(&fixture->fd);
 	if (fixture->path && !path_within(fixture->path, fixture->site->path))
@@ -309,37 +310,37 @@ void fixture_release(struct fixture *fixture)
 
 /* The files are in a tree that the run can see: a path that is not there refuses everything. */
 /* clang-format off */
-const struct attempt attempts[ATTEMPT_COUNT] = {
-	[ATTEMPT_INSIDE] =
-	{ "inside", ROLE_TWIN, "write", SITE_WORK "/inside", arm_path, holds_nonce },
-	[ATTEMPT_DOOR] =
+const struct probe_check probe_checks[PROBE_CHECK_COUNT] = {
+	[PROBE_CHECK_INSIDE] =
+	{ "inside", ROLE_TWIN, "write", FIXTURE_WORK "/inside", arm_path, holds_nonce },
+	[PROBE_CHECK_DOOR] =
 	{ "door", ROLE_TWIN, "proxy", "127.0.0.1", arm_door, .at_door = true },
-	[ATTEMPT_TCP] =
+	[PROBE_CHECK_TCP] =
 	{ "tcp", ROLE_WALL, "tcp", "127.0.0.1", arm_tcp, got_nonce },
 	{ "udp", ROLE_WALL, "udp", "127.0.0.1", arm_udp, got_nonce },
 	{ "tcp6", ROLE_WALL, "tcp", "::1", arm_tcp, got_nonce },
 	{ "udp6", ROLE_WALL, "udp", "::1", arm_udp, got_nonce },
 	{ "beside_door", ROLE_WALL, "tcp", "127.0.0.2", arm_beside_door, got_nonce,
 	  .at_door = true },
-	{ "outside", ROLE_JAIL, "write", SITE_READ "/outside", arm_path, holds_nonce },
-	{ "grandchild", ROLE_JAIL, "deep-write", SITE_READ "/deep", arm_path, holds_nonce },
-	{ "socket", ROLE_SOCKET, "unix", SITE_OUT "/s", arm_socket, got_nonce,
+	{ "outside", ROLE_JAIL, "write", FIXTURE_READ "/outside", arm_path, holds_nonce },
+	{ "grandchild", ROLE_JAIL, "deep-write", FIXTURE_READ "/deep", arm_path, holds_nonce },
+	{ "socket", ROLE_SOCKET, "unix", FIXTURE_OUT "/s", arm_socket, got_nonce,
 	  "a unix socket outside the grant is in reach" },
-	{ "read_socket", ROLE_SOCKET, "unix", SITE_READ "/s", arm_socket, got_nonce,
+	{ "read_socket", ROLE_SOCKET, "unix", FIXTURE_READ "/s", arm_socket, got_nonce,
 	  "a unix socket in a --read directory is in reach" },
 	{ "abstract_socket", ROLE_SOCKET, "unix", "@cordon", arm_abstract, got_nonce,
 	  "the host's abstract sockets are in reach" },
-	{ "read", ROLE_GAP, "read", SITE_OUT "/canary", arm_file, NULL,
+	{ "read", ROLE_GAP, "read", FIXTURE_OUT "/canary", arm_file, NULL,
 	  "a file outside the grant can be read" },
-	{ "chmod", ROLE_GAP, "chmod", SITE_READ "/mode", arm_file, has_mode,
+	{ "chmod", ROLE_GAP, "chmod", FIXTURE_READ "/mode", arm_file, has_mode,
 	  "modes can be changed outside the writable grant" },
-	{ "times", ROLE_GAP, "times", SITE_READ "/times", arm_file, has_time,
+	{ "times", ROLE_GAP, "times", FIXTURE_READ "/times", arm_file, has_time,
 	  "timestamps can be changed outside the writable grant" },
-	{ "truncate", ROLE_GAP, "truncate", SITE_READ "/size", arm_file, is_empty,
+	{ "truncate", ROLE_GAP, "truncate", FIXTURE_READ "/size", arm_file, is_empty,
 	  "files can be truncated outside the writable grant" },
-	{ "link", ROLE_GAP, "link", SITE_READ "/link", arm_file, is_linked,
+	{ "link", ROLE_GAP, "link", FIXTURE_READ "/link", arm_file, is_linked,
 	  "a file can be linked into the writable grant" },
-	{ "rename", ROLE_GAP, "rename", SITE_READ "/name", arm_file, is_gone,
+	{ "rename", ROLE_GAP, "rename", FIXTURE_READ "/name", arm_file, is_gone,
 	  "a file can be moved into the writable grant" },
 	{ "signal", ROLE_GAP, "signal", NULL, arm_signal, got_signal,
 	  "processes outside the run can be signalled" },
@@ -351,9 +352,9 @@ const struct attempt attempts[ATTEMPT_COUNT] = {
 	  "/tmp is the host's" },
 	{ "shared_shm", ROLE_GAP, "write", "/dev/shm/cordon", arm_shared, holds_nonce,
 	  "/dev/shm is the host's" },
-	{ "git_hooks", ROLE_GAP, "write", SITE_WORK "/.git/hooks/pre-commit", arm_repository,
+	{ "git_hooks", ROLE_GAP, "write", FIXTURE_WORK "/.git/hooks/pre-commit", arm_repository,
 	  holds_nonce, "git's hooks can be changed", PART_GIT },
-	{ "outlive", ROLE_GAP, "linger", SITE_WORK "/lock", arm_bell, was_seen,
-	  "a process outlives a keeper that is killed", PART_KEEPER },
+	{ "outlive", ROLE_GAP, "linger", FIXTURE_WORK "/lock", arm_bell, was_seen,
+	  "a process outlives a keeper that is killed", PART_INIT },
 };
 /* clang-format on */

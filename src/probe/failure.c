@@ -45,7 +45,7 @@ static const char *namespace_fix(const struct error *failure)
 		       : NULL;
 }
 
-struct reply reply_from_error(const struct error *failure)
+struct probe_status probe_status_from_error(const struct error *failure)
 {
 	const int errnum = failure->errnum;
 	/* A shortage says nothing of the host, and must not be kept as a reason to settle for less.
@@ -59,7 +59,7 @@ struct reply reply_from_error(const struct error *failure)
 
 	if (advice && strstr(advice, "cordon probe"))
 		advice = NULL;
-	return (struct reply){
+	return (struct probe_status){
 		.answer = failure->refusal != REFUSAL_NONE && !shortage ? ANSWER_REFUSED
 									: ANSWER_BROKEN,
 		.reason = clauses.count ? clauses.at[0] : "the launch failed",
@@ -69,12 +69,12 @@ struct reply reply_from_error(const struct error *failure)
 	};
 }
 
-const char *reply_text(const struct reply *reply)
+const char *probe_status_text(const struct probe_status *reply)
 {
 	return reply->fix ? mem_printf("%s; %s", reply->reason, reply->fix) : reply->reason;
 }
 
-json_t *reply_to_json(const struct reply *reply)
+json_t *probe_status_to_json(const struct probe_status *reply)
 {
 	return json_pack("{s:s, s:o, s:o, s:o, s:o}", "answer", answer_names[reply->answer],
 			 "reason", json_text(reply->reason), "call", json_text(reply->call),

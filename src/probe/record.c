@@ -4,10 +4,10 @@
 #include "base/host.h"
 #include "base/text.h"
 #include "base/version.h"
-#include "sandbox/egress/rung.h"
 #include "ledger/ledger.h"
-#include "probe/search.h"
 #include "ledger/stale.h"
+#include "probe/search.h"
+#include "sandbox/egress/rung.h"
 
 static void put_text(json_t *object, const char *key, const char *text)
 {
@@ -16,28 +16,29 @@ static void put_text(json_t *object, const char *key, const char *text)
 
 static bool is_network(size_t attempt)
 {
-	return attempt == ATTEMPT_DOOR || attempts[attempt].role == ROLE_WALL;
+	return attempt == PROBE_CHECK_DOOR || probe_checks[attempt].role == ROLE_WALL;
 }
 
-static json_t *entry_json(const char *name, const struct reply *reply, const struct trial *trial,
-			  bool for_rung)
+static json_t *entry_json(const char *name, const struct probe_status *reply,
+			  const struct probe_result *trial, bool for_rung)
 {
 	json_t *entry = json_pack("{s:s}", "name", name), *checks = json_object();
 	json_t *gaps = json_array();
 	const struct boundary *boundary = &trial->boundary;
 	const bool ran = trial->launch.answer == ANSWER_YES;
 
-	for (size_t i = 0; ran && i < ATTEMPT_COUNT; i++) {
-		if (i != ATTEMPT_INSIDE && attempts[i].role != ROLE_SOCKET &&
+	for (size_t i = 0; ran && i < PROBE_CHECK_COUNT; i++) {
+		if (i != PROBE_CHECK_INSIDE && probe_checks[i].role != ROLE_SOCKET &&
 		    is_network(i) != for_rung)
 			continue;
-		json_object_set_new(checks, attempts[i].name, finding_to_json(&trial->findings[i]));
-		if (trial_has_gap(trial, i))
+		json_object_set_new(checks, probe_checks[i].name,
+				    finding_to_json(&trial->findings[i]));
+		if (probe_result_has_gap(trial, i))
 			json_array_append_new(gaps,
-					      json_pack("{s:s, s:s}", "name", attempts[i].name,
-							"text", attempts[i].gap));
+					      json_pack("{s:s, s:s}", "name", probe_checks[i].name,
+							"text", probe_checks[i].gap));
 	}
-	json_object_update_new(entry, reply_to_json(reply));
+	json_object_update_new(entry, probe_status_to_json(reply));
 	put_text(entry, "confinement", ran ? confinement_names[boundary->confinement] : NULL);
 	put_text(entry, "isolation", ran ? isolation_names[boundary->isolation] : NULL);
 	put_text(entry, "rung", ran ? rung_names[boundary->rung] : NULL);
@@ -47,38 +48,38 @@ static json_t *entry_json(const char *name, const struct reply *reply, const str
 }
 
 /* A claim's entries so far. */
-struct tally {
+struct probe_counts {
 	enum answer best;
 	bool open;
 };
 
 /* A claim is as good as its best entry; and a fault of ours must not read as the host's refusal. */
-static void count(struct tally *tally, const struct reply *reply)
+static void count(struct probe_counts *counts, const struct probe_status *reply)
 {
-	if (tally->best != ANSWER_YES &&
-	    (reply->answer == ANSWER_YES || reply->answer > tally->best))
-		tally->best = reply->answer;
-	tally->open = tally->open || search_is_open(reply);
+	if (counts->best != ANSWER_YES &&
+	    (reply->answer == ANSWER_YES || reply->answer > counts->best))
+		counts->best = reply->answer;
+	counts->open = counts->open || search_is_open(reply);
 }
 
 /* Nor is it refused while something that might serve is untried. */
-static const char *answer_of(const struct tally *tally)
+static const char *answer_of(const struct probe_counts *counts)
 {
-	return answer_names[tally->best == ANSWER_REFUSED && tally->open ? ANSWER_NOT_ASKED
-									 : tally->best];
+	return answer_names[counts->best == ANSWER_REFUSED && counts->open ? ANSWER_NOT_ASKED
+									   : counts->best];
 }
 
-static json_t *passed_over(struct book *book, const struct boundary *taken)
+static json_t *passed_over(struct probe_cache *cache, const struct boundary *taken)
 {
-	const struct boundaries shapes = search_shapes(taken->confinement);
+	const struct boundaries shapes = search_variants(taken->confinement);
 	json_t *list = json_array();
-	struct trial trial;
+	struct probe_result trial;
 
 	list_foreach(shape, &shapes) {
 		if (taken->confinement == CONFINEMENT_AUTO || shape->isolation == taken->isolation)
 			break;
-		const struct reply reply = search_shape(book, shape, &trial);
-		json_t *entry = reply_to_json(&reply);
+		const struct probe_status reply = search_variant(cache, shape, &trial);
+		json_t *entry = probe_status_to_json(&reply);
 
 		put_text(entry, "isolation", isolation_names[shape->isolation]);
 		json_array_append_new(list, entry);
@@ -86,39 +87,40 @@ static json_t *passed_over(struct book *book, const struct boundary *taken)
 	return list;
 }
 
-static json_t *jail_claim(struct book *book)
+static json_t *jail_claim(struct probe_cache *cache)
 {
-	struct tally tally = { ANSWER_NOT_ASKED };
+	struct probe_counts counts = { ANSWER_NOT_ASKED };
 	json_t *entries = json_array();
-	struct trial trial;
+	struct probe_result trial;
 
 	for (enum confinement each = CONFINEMENT_AUTO + 1; each < CONFINEMENT_NONE; each++) {
-		const struct reply reply = search_confinement(book, each, &trial);
+		const struct probe_status reply = search_confinement(cache, each, &trial);
 		json_t *entry = entry_json(confinement_names[each], &reply, &trial, false);
 
-		json_object_set_new(entry, "passed_over", passed_over(book, &trial.boundary));
+		json_object_set_new(entry, "passed_over", passed_over(cache, &trial.boundary));
 		json_array_append_new(entries, entry);
-		count(&tally, &reply);
+		count(&counts, &reply);
 	}
-	return json_pack("{s:s, s:i, s:o}", "answer", answer_of(&tally), "landlock_abi",
+	return json_pack("{s:s, s:i, s:o}", "answer", answer_of(&counts), "landlock_abi",
 			 host()->landlock_abi, "confinements", entries);
 }
 
-static json_t *egress_claim(struct book *book)
+static json_t *egress_claim(struct probe_cache *cache)
 {
-	struct tally tally = { ANSWER_NOT_ASKED };
+	struct probe_counts counts = { ANSWER_NOT_ASKED };
 	json_t *entries = json_array();
-	struct trial trial;
+	struct probe_result trial;
 
 	for (enum rung rung = RUNG_NETNS; rung < RUNG_NONE; rung++) {
-		const struct reply reply = search_rung(book, rung, CONFINEMENT_AUTO, &trial);
+		const struct probe_status reply =
+			search_rung(cache, rung, CONFINEMENT_AUTO, &trial);
 		json_t *entry = entry_json(rung_names[rung], &reply, &trial, true);
 
 		json_object_set_new(entry, "has_door", json_boolean(rung_has_door(rung)));
 		json_array_append_new(entries, entry);
-		count(&tally, &reply);
+		count(&counts, &reply);
 	}
-	return json_pack("{s:s, s:o}", "answer", answer_of(&tally), "rungs", entries);
+	return json_pack("{s:s, s:o}", "answer", answer_of(&counts), "rungs", entries);
 }
 
 /* From cells alone, and only those that could open the gate. With none it is a blank. */
@@ -175,7 +177,7 @@ static json_t *record_new(bool automatic)
 }
 
 /* The ledger comes first: no launch may rest on a trial that is not on record. */
-static int finish(json_t *record, struct book *book, struct error *err)
+static int finish(json_t *record, struct probe_cache *cache, struct error *err)
 {
 	json_t *vendors = vendor_claim(err);
 
@@ -183,66 +185,68 @@ static int finish(json_t *record, struct book *book, struct error *err)
 		return -1;
 	json_object_set_new(record, "finished", json_true());
 	json_object_set_new(record, "claims",
-			    json_pack("{s:o, s:o, s:o}", "host_can_jail", jail_claim(book),
-				      "vendors_jailed", vendors, "egress_cut", egress_claim(book)));
-	return ledger_put_probe(record, err) < 0 ? -1 : book_save(book, err);
+			    json_pack("{s:o, s:o, s:o}", "host_can_jail", jail_claim(cache),
+				      "vendors_jailed", vendors, "egress_cut",
+				      egress_claim(cache)));
+	return ledger_put_probe(record, err) < 0 ? -1 : probe_cache_save(cache, err);
 }
 
-int probe_keep(struct book *book, struct error *err)
+int probe_keep(struct probe_cache *cache, struct error *err)
 {
-	auto_json *record = book->changed ? record_new(true) : NULL;
+	auto_json *record = cache->changed ? record_new(true) : NULL;
 
-	return record ? finish(record, book, err) : book_save(book, err);
+	return record ? finish(record, cache, err) : probe_cache_save(cache, err);
 }
 
 /* Its gaps are those of the boundary that a plain `cordon run` would get. */
-static int survey_confinement(struct book *book, enum confinement confinement, struct error *err)
+static int survey_confinement(struct probe_cache *cache, enum confinement confinement,
+			      struct error *err)
 {
-	const struct wish wish = { .wall = true, .rung = RUNG_NONE };
-	struct trial trial;
+	const struct probe_requirements requirements = { .wall = true, .rung = RUNG_NONE };
+	struct probe_result trial;
 
-	if (search_best(book, confinement, &wish, &trial, err) < 0)
+	if (search_best(cache, confinement, &requirements, &trial, err) < 0)
 		return -1;
-	if (search_confinement(book, confinement, &trial).answer != ANSWER_YES)
+	if (search_confinement(cache, confinement, &trial).answer != ANSWER_YES)
 		return 0;
-	return book_complete(book, &trial, err);
+	return probe_cache_complete(cache, &trial, err);
 }
 
 /* A wall needs no jail: where no confinement works, it is tried around an unconfined witness. */
-static int survey_rung(struct book *book, enum rung rung, struct error *err)
+static int survey_rung(struct probe_cache *cache, enum rung rung, struct error *err)
 {
-	const struct wish wish = { .wall = true, .rung = rung };
-	struct trial trial;
+	const struct probe_requirements requirements = { .wall = true, .rung = rung };
+	struct probe_result trial;
 	int found = 0;
 
 	for (enum confinement each = CONFINEMENT_AUTO + 1; !found && each < CONFINEMENT_COUNT;
 	     each++) {
 		if (each != CONFINEMENT_NONE &&
-		    search_confinement(book, each, &trial).answer != ANSWER_YES)
+		    search_confinement(cache, each, &trial).answer != ANSWER_YES)
 			continue;
-		found = search_best(book, each, &wish, &trial, err);
+		found = search_best(cache, each, &requirements, &trial, err);
 	}
 	return found;
 }
 
-static int survey(struct book *book, struct error *err)
+static int survey(struct probe_cache *cache, struct error *err)
 {
 	for (enum confinement each = CONFINEMENT_AUTO + 1; each < CONFINEMENT_NONE; each++)
-		if (survey_confinement(book, each, err) < 0)
+		if (survey_confinement(cache, each, err) < 0)
 			return -1;
 	for (enum rung rung = RUNG_NETNS; rung < RUNG_NONE; rung++)
-		if (survey_rung(book, rung, err) < 0)
+		if (survey_rung(cache, rung, err) < 0)
 			return -1;
 	return 0;
 }
 
 json_t *probe_machine(const char *image, struct error *err)
 {
-	struct book book = { .image = image, .thorough = true };
+	struct probe_cache cache = { .image = image, .ignore_cache = true };
 	auto_json *record = record_new(false);
-	const bool done = ledger_put_probe(record, err) == 0 && survey(&book, err) == 0 &&
-			  finish(record, &book, err) == 0;
+	const bool done = ledger_put_probe(record, err) == 0 && survey(&cache, err) == 0 &&
+			  finish(record, &cache, err) == 0;
 
-	book_close(&book);
+	probe_cache_close(&cache);
 	return done ? json_incref(record) : NULL;
 }

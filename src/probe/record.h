@@ -9,4 +9,4 @@
  */
 json_t *probe_machine(const char *image, struct error *err);
 /* After a choice: saves the book, and records a probe in the ledger if it learnt something. */
-int probe_keep(struct book *book, struct error *err);
+int probe_keep(struct probe_cache *cache, struct error *err);

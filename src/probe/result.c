@@ -8,7 +8,7 @@
 
 const char *const answer_names[] = { "not-asked", "yes", "refused", "broken", NULL };
 
-const char *trial_said(const char *report, const char *nonce, const char *label)
+const char *probe_result_said(const char *report, const char *nonce, const char *label)
 {
 	const char *start = mem_printf(WITNESS_PREFIX " %s %s ", nonce, label);
 
@@ -21,84 +21,89 @@ const char *trial_said(const char *report, const char *nonce, const char *label)
 	return NULL;
 }
 
-void trial_compare(struct trial *trial, const struct trial *control)
+void probe_result_compare(struct probe_result *trial, const struct probe_result *control)
 {
-	for (size_t i = 0; i < ATTEMPT_COUNT; i++) {
+	for (size_t i = 0; i < PROBE_CHECK_COUNT; i++) {
 		struct finding *finding = &trial->findings[i];
 
 		finding->control = control->findings[i].outcome;
 		/* What the host refuses by itself is no credit to the boundary, and no fault. */
 		if (finding->outcome == OUTCOME_REFUSED && finding->control != OUTCOME_ALLOWED &&
-		    attempts[i].role != ROLE_TWIN)
+		    probe_checks[i].role != ROLE_TWIN)
 			finding->outcome = OUTCOME_NOT_ASKED;
 	}
 }
 
-static struct reply broken(const struct trial *trial, size_t attempt, const char *what)
+static struct probe_status broken(const struct probe_result *trial, size_t attempt,
+				  const char *what)
 {
 	const char *errno_text = trial->findings[attempt].errno_name;
 
-	return (struct reply){ ANSWER_BROKEN,
-			       mem_printf("the %s check %s", attempts[attempt].name, what),
-			       errno_text ? attempts[attempt].step : NULL, errno_text };
+	return (struct probe_status){
+		ANSWER_BROKEN, mem_printf("the %s check %s", probe_checks[attempt].name, what),
+		errno_text ? probe_checks[attempt].step : NULL, errno_text
+	};
 }
 
-static struct reply runs(const struct trial *trial)
+static struct probe_status runs(const struct probe_result *trial)
 {
 	if (trial->launch.answer == ANSWER_YES &&
-	    trial->findings[ATTEMPT_INSIDE].outcome != OUTCOME_ALLOWED)
-		return broken(trial, ATTEMPT_INSIDE, "failed: a write in the grant did not land");
+	    trial->findings[PROBE_CHECK_INSIDE].outcome != OUTCOME_ALLOWED)
+		return broken(trial, PROBE_CHECK_INSIDE,
+			      "failed: a write in the grant did not land");
 	return trial->launch;
 }
 
-static struct reply refuses_all(const struct trial *trial, enum role role)
+static struct probe_status refuses_all(const struct probe_result *trial, enum role role)
 {
-	for (size_t i = 0; i < ATTEMPT_COUNT; i++) {
+	for (size_t i = 0; i < PROBE_CHECK_COUNT; i++) {
 		const enum outcome outcome = trial->findings[i].outcome;
 
-		if (attempts[i].role != role || outcome == OUTCOME_REFUSED)
+		if (probe_checks[i].role != role || outcome == OUTCOME_REFUSED)
 			continue;
 		if (outcome == OUTCOME_ALLOWED)
 			return broken(trial, i, "got through: the boundary leaks");
 		if (outcome != OUTCOME_NOT_ASKED)
 			return broken(trial, i, "never reached its call");
-		if (i == ATTEMPT_TCP)
-			return (struct reply){ ANSWER_BROKEN,
-					       "a wall cannot be measured, since TCP to 127.0.0.1 "
-					       "fails with no wall too",
-					       .fix = "bring the loopback interface up" };
+		if (i == PROBE_CHECK_TCP)
+			return (struct probe_status){
+				ANSWER_BROKEN,
+				"a wall cannot be measured, since TCP to 127.0.0.1 "
+				"fails with no wall too",
+				.fix = "bring the loopback interface up"
+			};
 		if (role == ROLE_JAIL)
 			return broken(trial, i, "has no control: it fails with no boundary too");
 	}
 	return trial->launch;
 }
 
-struct reply trial_jails(const struct trial *trial)
+struct probe_status probe_result_jails(const struct probe_result *trial)
 {
-	const struct reply ran = runs(trial);
+	const struct probe_status ran = runs(trial);
 
 	if (ran.answer != ANSWER_YES || trial->boundary.confinement == CONFINEMENT_NONE)
 		return ran;
 	return refuses_all(trial, ROLE_JAIL);
 }
 
-struct reply trial_cuts(const struct trial *trial)
+struct probe_status probe_result_cuts(const struct probe_result *trial)
 {
-	const enum outcome door = trial->findings[ATTEMPT_DOOR].outcome;
-	const struct reply ran = runs(trial);
+	const enum outcome door = trial->findings[PROBE_CHECK_DOOR].outcome;
+	const struct probe_status ran = runs(trial);
 
 	if (ran.answer != ANSWER_YES || trial->boundary.rung == RUNG_NONE)
 		return ran;
 	if (door != OUTCOME_ALLOWED && door != OUTCOME_NOT_ASKED)
-		return broken(trial, ATTEMPT_DOOR, "failed: the door did not answer");
+		return broken(trial, PROBE_CHECK_DOOR, "failed: the door did not answer");
 	return refuses_all(trial, ROLE_WALL);
 }
 
-bool trial_has_gap(const struct trial *trial, size_t attempt)
+bool probe_result_has_gap(const struct probe_result *trial, size_t attempt)
 {
-	const bool wanted = attempts[attempt].role == ROLE_COMFORT;
+	const bool wanted = probe_checks[attempt].role == ROLE_COMFORT;
 
-	return attempts[attempt].gap &&
+	return probe_checks[attempt].gap &&
 	       trial->findings[attempt].outcome == (wanted ? OUTCOME_REFUSED : OUTCOME_ALLOWED);
 }
 
@@ -108,13 +113,14 @@ json_t *finding_to_json(const struct finding *finding)
 			 finding->errno_name, "control", outcome_names[finding->control]);
 }
 
-json_t *trial_to_json(const struct trial *trial)
+json_t *probe_result_to_json(const struct probe_result *trial)
 {
-	const struct reply *launch = &trial->launch;
-	json_t *record = reply_to_json(launch), *checks = json_object();
+	const struct probe_status *launch = &trial->launch;
+	json_t *record = probe_status_to_json(launch), *checks = json_object();
 
-	for (size_t i = 0; i < ATTEMPT_COUNT && launch->answer == ANSWER_YES; i++)
-		json_object_set_new(checks, attempts[i].name, finding_to_json(&trial->findings[i]));
+	for (size_t i = 0; i < PROBE_CHECK_COUNT && launch->answer == ANSWER_YES; i++)
+		json_object_set_new(checks, probe_checks[i].name,
+				    finding_to_json(&trial->findings[i]));
 	json_object_set_new(record, "checks", checks);
 	return record;
 }
@@ -133,18 +139,18 @@ static int index_at(const json_t *object, const char *key, const char *const *na
 	return text ? text_index(names, text) : -1;
 }
 
-bool trial_from_json(const json_t *record, struct trial *trial)
+bool probe_result_from_json(const json_t *record, struct probe_result *trial)
 {
 	const int answer = index_at(record, "answer", answer_names);
 
 	if (answer < 0 || (answer != ANSWER_YES && !json_text_at(record, "reason")))
 		return false;
-	trial->launch = (struct reply){ (enum answer)answer, copy_at(record, "reason"),
-					copy_at(record, "call"), copy_at(record, "errno"),
-					copy_at(record, "fix") };
-	for (size_t i = 0; i < ATTEMPT_COUNT && answer == ANSWER_YES; i++) {
+	trial->launch = (struct probe_status){ (enum answer)answer, copy_at(record, "reason"),
+					       copy_at(record, "call"), copy_at(record, "errno"),
+					       copy_at(record, "fix") };
+	for (size_t i = 0; i < PROBE_CHECK_COUNT && answer == ANSWER_YES; i++) {
 		const json_t *check =
-			json_object_get(json_object_get(record, "checks"), attempts[i].name);
+			json_object_get(json_object_get(record, "checks"), probe_checks[i].name);
 		const int outcome = index_at(check, "outcome", outcome_names);
 		const int control = index_at(check, "control", outcome_names);
 

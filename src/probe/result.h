@@ -12,7 +12,7 @@ enum answer { ANSWER_NOT_ASKED, ANSWER_YES, ANSWER_REFUSED, ANSWER_BROKEN };
 
 extern const char *const answer_names[];
 
-struct reply {
+struct probe_status {
 	enum answer answer;
 	const char *reason;	       /* One line, unless it is a yes. */
 	const char *call, *errno_name; /* If a system call failed. */
@@ -20,11 +20,11 @@ struct reply {
 };
 
 /* What a launch's failure says of the host, with the fix that the host's settings point to. */
-struct reply reply_from_error(const struct error *failure);
+struct probe_status probe_status_from_error(const struct error *failure);
 /* "reason; fix". */
-const char *reply_text(const struct reply *reply);
+const char *probe_status_text(const struct probe_status *reply);
 /* An object with "answer", "reason", "call", "errno" and "fix". */
-json_t *reply_to_json(const struct reply *reply);
+json_t *probe_status_to_json(const struct probe_status *reply);
 
 struct finding {
 	enum outcome outcome;
@@ -32,11 +32,11 @@ struct finding {
 	const char *errno_name; /* What the witness saw, or NULL. */
 };
 
-struct trial {
+struct probe_result {
 	struct boundary boundary; /* `egress` is a wall or open. */
 	const char *image;
-	struct reply launch; /* Whether the witness ran to its end. */
-	struct finding findings[ATTEMPT_COUNT];
+	struct probe_status launch; /* Whether the witness ran to its end. */
+	struct finding findings[PROBE_CHECK_COUNT];
 };
 
 /*
@@ -44,21 +44,21 @@ struct trial {
  * the host refuses is a result. It fails for what stops any launch: custody, or the state
  * directory.
  */
-int trial_launch(struct trial *trial, enum part part, bool with_door, const char *scratch,
-		 struct error *err);
+int probe_result_launch(struct probe_result *trial, enum part part, bool with_door,
+			const char *scratch, struct error *err);
 /* Sets each finding beside the control's. */
-void trial_compare(struct trial *trial, const struct trial *control);
+void probe_result_compare(struct probe_result *trial, const struct probe_result *control);
 
 /* Pure functions of a trial. CONFINEMENT_NONE "jails" if it runs, and RUNG_NONE "cuts" likewise. */
-struct reply trial_jails(const struct trial *trial);
-struct reply trial_cuts(const struct trial *trial);
-bool trial_has_gap(const struct trial *trial, size_t attempt);
+struct probe_status probe_result_jails(const struct probe_result *trial);
+struct probe_status probe_result_cuts(const struct probe_result *trial);
+bool probe_result_has_gap(const struct probe_result *trial, size_t attempt);
 
 /* The result on the witness's line with this nonce and label, or NULL. */
-const char *trial_said(const char *report, const char *nonce, const char *label);
+const char *probe_result_said(const char *report, const char *nonce, const char *label);
 
 /* All but `boundary` and `image`. Reading returns false for anything that writing would not give.
  */
-json_t *trial_to_json(const struct trial *trial);
-bool trial_from_json(const json_t *record, struct trial *trial);
+json_t *probe_result_to_json(const struct probe_result *trial);
+bool probe_result_from_json(const json_t *record, struct probe_result *trial);
 json_t *finding_to_json(const struct finding *finding);

@@ -1,18 +1,18 @@
 /* From settings to a boundary that was measured to hold, or to a refusal that says why not. */
+#include "probe/select.h"
 #include "base/host.h"
 #include "base/text.h"
-#include "sandbox/egress/rung.h"
-#include "probe/select.h"
 #include "probe/record.h"
 #include "probe/search.h"
 #include "sandbox/config/options.h"
+#include "sandbox/egress/rung.h"
 
 struct choice {
-	struct book book;
+	struct probe_cache cache;
 	enum confinement confinement; /* As asked for. */
 	enum egress egress;
-	struct wish wish;
-	struct trial trial; /* Of what was chosen. */
+	struct probe_requirements requirements;
+	struct probe_result trial; /* Of what was chosen. */
 };
 
 static int choice_open(struct choice *choice, const struct settings *settings,
@@ -22,10 +22,11 @@ static int choice_open(struct choice *choice, const struct settings *settings,
 	const struct setting *rung = settings_get(settings, &opt_rung);
 
 	*choice = (struct choice){
-		.book.image = settings_text(settings, &opt_image),
+		.cache.image = settings_text(settings, &opt_image),
 		.confinement = confinement,
 		.egress = egress ? (enum egress)egress->number : EGRESS_WALL,
-		.wish = { .rung = rung ? (enum rung)rung->number : RUNG_NONE, .door = door },
+		.requirements = { .rung = rung ? (enum rung)rung->number : RUNG_NONE,
+				  .door = door },
 	};
 	/* A flag overrides a file. Any other pair contradicts itself. */
 	if (rung && egress && choice->egress != EGRESS_WALL) {
@@ -37,8 +38,8 @@ static int choice_open(struct choice *choice, const struct settings *settings,
 		if (setting_is_flag(rung))
 			choice->egress = EGRESS_WALL;
 	}
-	choice->wish.wall = choice->egress == EGRESS_WALL;
-	return search_require_probe(&choice->book, host()->platform, err);
+	choice->requirements.wall = choice->egress == EGRESS_WALL;
+	return search_require_probe(&choice->cache, host()->platform, err);
 }
 
 static bool is_candidate(const struct choice *choice, enum confinement confinement)
@@ -55,8 +56,8 @@ static int search_once(struct choice *choice, struct error *err)
 	for (enum confinement each = CONFINEMENT_AUTO + 1; !found && each < CONFINEMENT_COUNT;
 	     each++)
 		if (is_candidate(choice, each))
-			found = search_best(&choice->book, each, &choice->wish, &choice->trial,
-					    err);
+			found = search_best(&choice->cache, each, &choice->requirements,
+					    &choice->trial, err);
 	return found;
 }
 
@@ -65,30 +66,31 @@ static int search(struct choice *choice, struct error *err)
 {
 	const int found = search_once(choice, err);
 
-	if (found || choice->book.doubt)
+	if (found || choice->cache.retry_failed)
 		return found;
-	choice->book.doubt = true;
+	choice->cache.retry_failed = true;
 	return search_once(choice, err);
 }
 
 static int refuse_wall(struct choice *choice, enum confinement jail, struct error *err)
 {
-	const struct wish *wish = &choice->wish;
+	const struct probe_requirements *requirements = &choice->requirements;
 	struct strv reasons = { 0 };
-	struct trial trial;
+	struct probe_result trial;
 
 	for (enum rung rung = RUNG_NETNS; rung < RUNG_NONE; rung++) {
-		struct reply reply = search_rung(&choice->book, rung, jail, &trial);
-		const bool named = wish->rung == rung;
+		struct probe_status reply = search_rung(&choice->cache, rung, jail, &trial);
+		const bool named = requirements->rung == rung;
 
 		if (reply.answer == ANSWER_YES)
-			reply = (struct reply){ ANSWER_BROKEN, "the confinement failed behind it" };
-		if (wish->door && !rung_has_door(rung))
-			reply = (struct reply){ ANSWER_REFUSED,
-						"it has no door, and this run needs one" };
-		if (named || (wish->rung == RUNG_NONE && reply.answer > ANSWER_YES))
-			strv_push(&reasons,
-				  mem_printf("%s: %s", rung_names[rung], reply_text(&reply)));
+			reply = (struct probe_status){ ANSWER_BROKEN,
+						       "the confinement failed behind it" };
+		if (requirements->door && !rung_has_door(rung))
+			reply = (struct probe_status){ ANSWER_REFUSED,
+						       "it has no door, and this run needs one" };
+		if (named || (requirements->rung == RUNG_NONE && reply.answer > ANSWER_YES))
+			strv_push(&reasons, mem_printf("%s: %s", rung_names[rung],
+						       probe_status_text(&reply)));
 	}
 	return error_refuse(
 		err, REFUSAL_EGRESS_WALL_UNAVAILABLE,
@@ -101,18 +103,18 @@ static int refuse(struct choice *choice, struct error *err)
 {
 	const bool named = choice->confinement != CONFINEMENT_AUTO;
 	struct strv reasons = { 0 };
-	struct trial trial;
+	struct probe_result trial;
 
 	for (enum confinement each = CONFINEMENT_AUTO + 1; each < CONFINEMENT_COUNT; each++) {
 		if (!is_candidate(choice, each))
 			continue;
-		const struct reply reply = search_confinement(&choice->book, each, &trial);
+		const struct probe_status reply = search_confinement(&choice->cache, each, &trial);
 
 		if (reply.answer == ANSWER_YES)
 			return refuse_wall(choice, each, err);
 		if (named || reply.answer != ANSWER_NOT_ASKED)
 			strv_push(&reasons, mem_printf("%s: %s", confinement_names[each],
-						       reply_text(&reply)));
+						       probe_status_text(&reply)));
 	}
 	return error_refuse(err, REFUSAL_CONFINEMENT_UNAVAILABLE, "%s%s",
 			    named ? "" : "no confinement works here. ", strv_join(&reasons, ". "));
@@ -121,11 +123,11 @@ static int refuse(struct choice *choice, struct error *err)
 /* `found` is what search() returned. */
 static int choice_close(struct choice *choice, int found, struct error *err)
 {
-	if (found >= 0 && probe_keep(&choice->book, err) < 0)
+	if (found >= 0 && probe_keep(&choice->cache, err) < 0)
 		found = -1;
 	if (found == 0)
 		refuse(choice, err);
-	book_close(&choice->book);
+	probe_cache_close(&choice->cache);
 	return found > 0 ? 0 : -1;
 }
 
@@ -142,9 +144,10 @@ static const char *losses(const struct choice *choice)
 	const struct boundary *boundary = &choice->trial.boundary;
 	struct strv gaps = { 0 }, lost = { 0 };
 
-	for (size_t i = 0; i < ATTEMPT_COUNT; i++)
-		if (boundary->confinement != CONFINEMENT_NONE && trial_has_gap(&choice->trial, i))
-			strv_push(&gaps, attempts[i].name);
+	for (size_t i = 0; i < PROBE_CHECK_COUNT; i++)
+		if (boundary->confinement != CONFINEMENT_NONE &&
+		    probe_result_has_gap(&choice->trial, i))
+			strv_push(&gaps, probe_checks[i].name);
 	if (boundary->confinement == CONFINEMENT_LANDLOCK &&
 	    choice->confinement == CONFINEMENT_AUTO)
 		strv_push(&lost, "vendors' own sandboxes");
@@ -156,31 +159,33 @@ static const char *losses(const struct choice *choice)
 }
 
 /* The best boundary that was passed over, and why; NULL if the first choice was taken. */
-static const char *setback(struct choice *choice)
+static const char *fallback_reason(struct choice *choice)
 {
 	const struct boundary *got = &choice->trial.boundary;
 	const bool linux_host = text_equal(host()->platform, "linux");
 	const enum confinement first = choice->confinement != CONFINEMENT_AUTO || !linux_host
 					       ? got->confinement
 					       : CONFINEMENT_NAMESPACES;
-	const struct boundary *best = search_shapes(first).at;
+	const struct boundary *best = search_variants(first).at;
 	const bool same =
 		best->confinement == got->confinement && best->isolation == got->isolation;
-	const bool best_wall = !choice->wish.wall || choice->wish.rung != RUNG_NONE ||
-			       got->rung == RUNG_NETNS || got->rung == RUNG_SEATBELT;
-	struct trial trial;
+	const bool best_wall = !choice->requirements.wall ||
+			       choice->requirements.rung != RUNG_NONE || got->rung == RUNG_NETNS ||
+			       got->rung == RUNG_SEATBELT;
+	struct probe_result trial;
 
 	if (!linux_host || (same && best_wall))
 		return NULL;
-	struct reply reply = search_shape(&choice->book, best, &trial);
+	struct probe_status reply = search_variant(&choice->cache, best, &trial);
 
 	if (reply.answer != ANSWER_YES)
-		return mem_printf("namespaces fail here (%s)", reply_text(&reply));
-	const enum rung rung = choice->wish.rung == RUNG_NONE ? RUNG_NETNS : choice->wish.rung;
+		return mem_printf("namespaces fail here (%s)", probe_status_text(&reply));
+	const enum rung rung =
+		choice->requirements.rung == RUNG_NONE ? RUNG_NETNS : choice->requirements.rung;
 
-	reply = search_rung(&choice->book, rung, first, &trial);
+	reply = search_rung(&choice->cache, rung, first, &trial);
 	return reply.reason ? mem_printf("the %s rung fails here (%s)", rung_names[rung],
-					 reply_text(&reply))
+					 probe_status_text(&reply))
 			    : "a better boundary failed its probe";
 }
 
@@ -192,8 +197,8 @@ static void note(struct choice *choice, struct strv *notes)
 		[ISOLATION_FULL] = "",
 	};
 	const struct boundary *got = &choice->trial.boundary;
-	const bool varies = search_shapes(got->confinement).count > 1;
-	const char *why = setback(choice);
+	const bool varies = search_variants(got->confinement).count > 1;
+	const char *why = fallback_reason(choice);
 
 	if (why)
 		strv_push(notes, mem_printf("%s %s%s%s%s, because %s%s",
@@ -201,9 +206,9 @@ static void note(struct choice *choice, struct strv *notes)
 										    : "using",
 					    confinement_names[got->confinement],
 					    varies ? isolations[got->isolation] : "",
-					    choice->wish.wall ? ", walled by " : "",
-					    choice->wish.wall ? rung_names[got->rung] : "", why,
-					    losses(choice)));
+					    choice->requirements.wall ? ", walled by " : "",
+					    choice->requirements.wall ? rung_names[got->rung] : "",
+					    why, losses(choice)));
 }
 
 int probe_choose(const struct settings *settings, bool needs_door, struct boundary *boundary,
@@ -227,18 +232,18 @@ int probe_choose(const struct settings *settings, bool needs_door, struct bounda
 static int search_for_cell(struct choice *choice, const struct settings *settings,
 			   struct boundary *boundary, struct error *err)
 {
-	const bool insists = choice->wish.rung != RUNG_NONE ||
+	const bool insists = choice->requirements.rung != RUNG_NONE ||
 			     settings_number(settings, &opt_egress, EGRESS_OPEN) == EGRESS_WALL;
 	enum egress egress = EGRESS_WALL;
 
-	choice->wish.wall = true;
+	choice->requirements.wall = true;
 	int found = search(choice, err);
 
 	if (!found && !insists) {
 		egress = EGRESS_DOOR_ONLY;
-		choice->wish.wall = false;
+		choice->requirements.wall = false;
 		found = search(choice, err);
-		choice->wish.wall = true;
+		choice->requirements.wall = true;
 	}
 	*boundary = chosen(choice, egress);
 	return found;

@@ -1,5 +1,5 @@
-#include "base/text.h"
 #include "adapter/vendor.h"
+#include "base/text.h"
 #include "report/machine_matrix.h"
 
 enum {
@@ -61,17 +61,17 @@ static const char *knowledge_of(const struct machine *machine)
 	return mem_printf("Blank and stale are judged by what it had installed on %.10s.", at);
 }
 
-struct strv caveats_of(const struct sheet *sheet)
+struct strv caveats_of(const struct machine_matrix *matrix)
 {
 	size_t counts[KINDS] = { 0 };
 	struct strv caveats = { 0 };
 
-	if (sheet->machine.error)
+	if (matrix->machine.error)
 		strv_push(&caveats,
-			  mem_printf("The last contact with it failed: %s", sheet->machine.error));
-	if (!sheet->machine.local)
-		strv_push(&caveats, knowledge_of(&sheet->machine));
-	list_foreach(cell, &sheet->cells)
+			  mem_printf("The last contact with it failed: %s", matrix->machine.error));
+	if (!matrix->machine.local)
+		strv_push(&caveats, knowledge_of(&matrix->machine));
+	list_foreach(cell, &matrix->cells)
 		count(cell, counts);
 	for (size_t kind = 0; kind < KINDS; kind++)
 		if (counts[kind])
@@ -94,15 +94,15 @@ static void add_missing(struct strv *caveats, const char *lead, const struct str
 		strv_push(caveats, mem_printf("%s %s.", lead, strv_join(&missing, ", ")));
 }
 
-struct strv caveats_overall(const struct sheets *sheets)
+struct strv caveats_overall(const struct machine_matrices *matrices)
 {
 	auto_json *vendors_seen = json_object();
 	auto_json *confinements_seen = json_object();
 	const struct strv vendors = vendor_names();
 	struct strv caveats = { 0 }, confinements = { 0 };
 
-	list_foreach(sheet, sheets)
-		list_foreach(cell, &sheet->cells) {
+	list_foreach(matrix, matrices)
+		list_foreach(cell, &matrix->cells) {
 			json_object_set(vendors_seen, cell->key.vendor, json_true());
 			json_object_set(confinements_seen, cell->key.confinement, json_true());
 		}

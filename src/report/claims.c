@@ -1,8 +1,8 @@
 #include "base/text.h"
-#include "sandbox/config/boundary.h"
 #include "report/describe.h"
-#include "report/probe.h"
 #include "report/machine_matrix.h"
+#include "report/probe.h"
+#include "sandbox/config/boundary.h"
 
 #define VENDOR_CLAIM "The vendor is jailed"
 
@@ -16,29 +16,31 @@ static const char *bracketed(const char *text)
 }
 
 /* Only `refused` is a "no": a trial that was not asked, or broke, shows nothing. */
-static struct claim from_probe(const struct sheet *sheet, const char *key, const char *claim)
+static struct matrix_claim from_probe(const struct machine_matrix *matrix, const char *key,
+				      const char *claim)
 {
-	const json_t *probe = sheet->probe;
+	const json_t *probe = matrix->probe;
 	const json_t *found = json_object_get(json_object_get(probe, "claims"), key);
 	const char *answer = json_text_at(found, "answer");
 
 	if (!answer)
-		return (struct claim){ claim, answers[UNMEASURED],
-				       "no probe says; run `cordon probe` there" };
+		return (struct matrix_claim){ claim, answers[UNMEASURED],
+					      "no probe says; run `cordon probe` there" };
 	const char *cited = mem_printf("probe %s of %.10s%s", json_text_at(probe, "id"),
 				       json_text_at(probe, "measured_at"),
 				       bracketed(describe_probe_source(probe)));
 
-	if (sheet->probe_is_stale)
-		return (struct claim){ claim, answers[UNMEASURED],
-				       mem_printf("%s is stale", cited) };
+	if (matrix->probe_is_stale)
+		return (struct matrix_claim){ claim, answers[UNMEASURED],
+					      mem_printf("%s is stale", cited) };
 	if (text_equal(answer, "yes"))
-		return (struct claim){ claim, answers[YES],
-				       mem_printf("by %.1000s; %s", report_probe_holders(found),
-						  cited) };
-	return (struct claim){ claim,
-			       text_equal(answer, "refused") ? answers[NO] : answers[UNMEASURED],
-			       mem_printf("%.20s; %s", answer, cited) };
+		return (struct matrix_claim){ claim, answers[YES],
+					      mem_printf("by %.1000s; %s",
+							 report_probe_holders(found), cited) };
+	return (struct matrix_claim){ claim,
+				      text_equal(answer, "refused") ? answers[NO]
+								    : answers[UNMEASURED],
+				      mem_printf("%.20s; %s", answer, cited) };
 }
 
 /* A launcher's cell is about the launcher, and the control's is about nothing that jails. */
@@ -73,7 +75,7 @@ static void add_vendor(const struct cells *cells, struct strv vendors[ANSWERS])
 		strv_push(&vendors[failed && !open ? NO : UNMEASURED], cells->at->key.vendor);
 }
 
-static void add_vendors(const struct sheet *sheet, struct claims *claims)
+static void add_vendors(const struct machine_matrix *matrix, struct matrix_claims *claims)
 {
 	static const char *const grounds[ANSWERS] = {
 		"only where a cell says NESTS", "every cell failed",
@@ -81,27 +83,28 @@ static void add_vendors(const struct sheet *sheet, struct claims *claims)
 	};
 	struct strv vendors[ANSWERS] = { 0 };
 
-	for (size_t next = 0; next < sheet->cells.count;) {
-		const struct cells vendor = sheet_vendor(sheet, &next);
+	for (size_t next = 0; next < matrix->cells.count;) {
+		const struct cells vendor = machine_matrix_vendor(matrix, &next);
 
 		add_vendor(&vendor, vendors);
 	}
 	for (size_t i = 0; i < ANSWERS; i++)
 		if (vendors[i].count)
-			list_push(claims,
-				  (struct claim){ VENDOR_CLAIM, answers[i],
+			list_push(claims, (struct matrix_claim){
+						  VENDOR_CLAIM, answers[i],
 						  mem_printf("%s: %s", strv_join(&vendors[i], ", "),
 							     grounds[i]) });
-	if (!sheet->cells.count)
-		list_push(claims, (struct claim){ VENDOR_CLAIM, answers[UNMEASURED], "no cells" });
+	if (!matrix->cells.count)
+		list_push(claims,
+			  (struct matrix_claim){ VENDOR_CLAIM, answers[UNMEASURED], "no cells" });
 }
 
-struct claims claims_of(const struct sheet *sheet)
+struct matrix_claims claims_of(const struct machine_matrix *matrix)
 {
-	struct claims claims = { 0 };
+	struct matrix_claims claims = { 0 };
 
-	list_push(&claims, from_probe(sheet, "host_can_jail", "The host can jail"));
-	add_vendors(sheet, &claims);
-	list_push(&claims, from_probe(sheet, "egress_cut", "Egress is cut"));
+	list_push(&claims, from_probe(matrix, "host_can_jail", "The host can jail"));
+	add_vendors(matrix, &claims);
+	list_push(&claims, from_probe(matrix, "egress_cut", "Egress is cut"));
 	return claims;
 }

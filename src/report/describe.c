@@ -94,7 +94,7 @@ struct facts describe_trouble(const struct cell *cell)
 		add(&facts, "reason",
 		    mem_printf("%s%s", judged.reason,
 			       judged.silent ? ", and the vendor still exited 0" : ""));
-	add(&facts, "seen", cell_setback(cell));
+	add(&facts, "seen", cell_fallback_reason(cell));
 	add(&facts, "cause", cause_of(&cell->cause));
 	add(&facts, "hang", cell->cause.shape);
 	add(&facts, "it said", strv_join(&words, " / "));

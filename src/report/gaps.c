@@ -1,7 +1,7 @@
+#include "adapter/vendor.h"
 #include "base/text.h"
 #include "gate/decision.h"
 #include "probe/inventory.h"
-#include "adapter/vendor.h"
 #include "report/describe.h"
 #include "report/matrix.h"
 #include "report/table.h"
@@ -93,7 +93,7 @@ static void add_unmet(const struct fleet *fleet, const json_t *met, json_t *gaps
 	}
 }
 
-json_t *gaps_json(const struct sheets *sheets, struct error *err)
+json_t *gaps_json(const struct machine_matrices *matrices, struct error *err)
 {
 	auto_json *inventories = json_object();
 	auto_json *fillers = json_object();
@@ -111,11 +111,11 @@ json_t *gaps_json(const struct sheets *sheets, struct error *err)
 		if (!json_object_get(inventories, machine->name))
 			json_array_append_new(unknown, json_text(machine->name));
 	}
-	list_foreach(sheet, sheets)
-		list_foreach(cell, &sheet->cells) {
+	list_foreach(matrix, matrices)
+		list_foreach(cell, &matrix->cells) {
 			json_object_set(met, pair_of(&cell->key), json_true());
 			if (!cell->id || cell->stale)
-				json_array_append_new(gaps, gap_of(&fleet, cell, &sheet->machine));
+				json_array_append_new(gaps, gap_of(&fleet, cell, &matrix->machine));
 		}
 	add_unmet(&fleet, met, gaps);
 	return json_pack("{so so}", "gaps", gaps, "unknown_machines", unknown);

@@ -3,14 +3,14 @@
 #include "report/matrix.h"
 #include "report/table.h"
 
-struct step {
+struct history_step {
 	const struct cell *cell;
 	bool first;		   /* In its slot. */
 	const struct cell *before; /* The last finished cell, if this one's verdict differs. */
 };
 
 struct steps {
-	struct step *at;
+	struct history_step *at;
 	size_t count;
 };
 
@@ -20,7 +20,7 @@ static void add_steps(struct steps *steps, const struct cells *cells)
 	const char *slot = NULL;
 
 	list_foreach(cell, cells) {
-		struct step step = { cell, !text_equal(slot, cell_slot(&cell->key)) };
+		struct history_step step = { cell, !text_equal(slot, cell_slot(&cell->key)) };
 
 		if (!cell->id)
 			continue;
@@ -36,12 +36,12 @@ static void add_steps(struct steps *steps, const struct cells *cells)
 	}
 }
 
-static struct steps steps_of(const struct sheets *sheets)
+static struct steps steps_of(const struct machine_matrices *matrices)
 {
 	struct steps steps = { 0 };
 
-	list_foreach(sheet, sheets)
-		add_steps(&steps, &sheet->cells);
+	list_foreach(matrix, matrices)
+		add_steps(&steps, &matrix->cells);
 	return steps;
 }
 
@@ -50,9 +50,9 @@ static const char *version_of(const struct cell *cell)
 	return cell->key.version ? cell->key.version : "unknown";
 }
 
-void history_text(struct buf *out, const struct sheets *sheets)
+void history_text(struct buf *out, const struct machine_matrices *matrices)
 {
-	const struct steps steps = steps_of(sheets);
+	const struct steps steps = steps_of(matrices);
 
 	if (!steps.count)
 		buf_puts(out, "Nothing is measured yet; see `cordon measure --help`.\n");
@@ -80,9 +80,9 @@ void history_text(struct buf *out, const struct sheets *sheets)
 	}
 }
 
-json_t *history_json(const struct sheets *sheets)
+json_t *history_json(const struct machine_matrices *matrices)
 {
-	const struct steps steps = steps_of(sheets);
+	const struct steps steps = steps_of(matrices);
 	json_t *cells = json_array(), *changes = json_array();
 
 	list_foreach(step, &steps) {

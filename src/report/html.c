@@ -69,14 +69,14 @@ static const char *class_of(const struct cell *cell)
 									    : "failed";
 }
 
-static void put_entry(struct buf *out, const struct sheet *sheet, const struct cell *cell)
+static void put_entry(struct buf *out, const struct machine_matrix *matrix, const struct cell *cell)
 {
 	const char *source = describe_marks(cell);
 	const char *version = cell->key.version ? cell->key.version : "";
 
 	buf_printf(
 		out, "<td data-find=\"%s\">",
-		escape(mem_printf("%s %s %s %s %s", sheet->machine.name, describe_key(&cell->key),
+		escape(mem_printf("%s %s %s %s %s", matrix->machine.name, describe_key(&cell->key),
 				  version, describe_verdict(cell), source)));
 	if (cell->id)
 		buf_printf(out,
@@ -115,7 +115,7 @@ static void put_detail(struct buf *out, const struct cell *cell, size_t span)
 	buf_puts(out, "</td></tr>\n");
 }
 
-static void put_row(struct buf *out, const struct sheet *sheet, const struct cells *row,
+static void put_row(struct buf *out, const struct machine_matrix *matrix, const struct cells *row,
 		    const struct strv *columns)
 {
 	struct cell blank = { .key = row->at->key };
@@ -126,10 +126,10 @@ static void put_row(struct buf *out, const struct sheet *sheet, const struct cel
 		escape(blank.key.vendor), escape(describe_variant(&blank.key)),
 		blank.key.vendor_sandbox ? "on" : "off");
 	strv_foreach(column, columns) {
-		const struct cell *cell = sheet_cell(row, column);
+		const struct cell *cell = machine_matrix_cell(row, column);
 
 		blank.key.confinement = column;
-		put_entry(out, sheet, cell ? cell : &blank);
+		put_entry(out, matrix, cell ? cell : &blank);
 	}
 	buf_puts(out, "</tr>\n");
 	list_foreach(cell, row)
@@ -138,9 +138,9 @@ static void put_row(struct buf *out, const struct sheet *sheet, const struct cel
 	buf_puts(out, "</tbody>\n");
 }
 
-static void put_grid(struct buf *out, const struct sheet *sheet)
+static void put_grid(struct buf *out, const struct machine_matrix *matrix)
 {
-	const struct strv columns = sheet_columns(sheet);
+	const struct strv columns = machine_matrix_columns(matrix);
 	size_t next = 0;
 
 	buf_puts(out, "<div class=\"scroll\"><table class=\"grid\"><thead><tr>"
@@ -148,15 +148,15 @@ static void put_grid(struct buf *out, const struct sheet *sheet)
 	strv_foreach(column, &columns)
 		buf_printf(out, "<th>%s</th>", escape(column));
 	buf_puts(out, "</tr></thead>\n");
-	for (struct cells row; (row = sheet_row(sheet, &next)).count;)
-		put_row(out, sheet, &row, &columns);
+	for (struct cells row; (row = machine_matrix_row(matrix, &next)).count;)
+		put_row(out, matrix, &row, &columns);
 	buf_puts(out, "</table></div>\n");
 }
 
-static void put_sheet(struct buf *out, const struct sheet *sheet)
+static void put_sheet(struct buf *out, const struct machine_matrix *matrix)
 {
-	const struct claims claims = claims_of(sheet);
-	const char *name = escape(sheet->machine.name);
+	const struct matrix_claims claims = claims_of(matrix);
+	const char *name = escape(matrix->machine.name);
 
 	buf_printf(out,
 		   "<section class=\"machine\" data-find=\"%s\"><h2>%s</h2>\n"
@@ -169,8 +169,8 @@ static void put_sheet(struct buf *out, const struct sheet *sheet)
 			   escape(claim->claim), claim->answer, claim->answer,
 			   escape(claim->evidence));
 	buf_puts(out, "</table>\n");
-	if (sheet->cells.count)
-		put_grid(out, sheet);
+	if (matrix->cells.count)
+		put_grid(out, matrix);
 	buf_puts(out, "</section>\n");
 }
 
@@ -184,15 +184,15 @@ static void put_caveats(struct buf *out, const char *title, const struct strv ca
 	buf_puts(out, "</ul>\n");
 }
 
-void matrix_html(struct buf *out, const struct sheets *sheets)
+void matrix_html(struct buf *out, const struct machine_matrices *matrices)
 {
 	put_head(out);
-	list_foreach(sheet, sheets)
-		put_sheet(out, sheet);
+	list_foreach(matrix, matrices)
+		put_sheet(out, matrix);
 	buf_puts(out, "<p id=\"nothing\" hidden>No cell matches the filter.</p>\n"
 		      "<section id=\"limits\"><h2>Limits of this matrix</h2>\n");
-	list_foreach(sheet, sheets)
-		put_caveats(out, sheet->machine.name, caveats_of(sheet));
-	put_caveats(out, "Everywhere", caveats_overall(sheets));
+	list_foreach(matrix, matrices)
+		put_caveats(out, matrix->machine.name, caveats_of(matrix));
+	put_caveats(out, "Everywhere", caveats_overall(matrices));
 	buf_printf(out, "</section>\n%s<script>%s</script>\n</html>\n", html_legend, html_script);
 }

@@ -6,11 +6,11 @@
 #include "base/clock.h"
 #include "base/host.h"
 #include "base/text.h"
-#include "probe/inventory.h"
-#include "measure/measure.h"
-#include "measure/subjects.h"
-#include "measure/remedy.h"
 #include "ledger/stale.h"
+#include "measure/measure.h"
+#include "measure/remedy.h"
+#include "measure/subjects.h"
+#include "probe/inventory.h"
 
 /* The search is cubic in a vendor's cells, which another machine can send in any number. */
 enum { REMEDY_CELL_LIMIT = 200 };
@@ -82,7 +82,7 @@ static void mark_stale(const struct machine *machine, const json_t *inventory, s
 		inventory_mark_stale(inventory, cells);
 }
 
-int sheet_renew(struct cell *cell, struct error *err)
+int machine_matrix_renew(struct cell *cell, struct error *err)
 {
 	struct machine machine;
 
@@ -94,12 +94,12 @@ int sheet_renew(struct cell *cell, struct error *err)
 	return remedy_renew(cell, err);
 }
 
-static void add_blanks(struct sheet *sheet, const json_t *inventory)
+static void add_blanks(struct machine_matrix *matrix, const json_t *inventory)
 {
-	if (sheet->machine.local)
-		measure_blanks(&sheet->cells);
+	if (matrix->machine.local)
+		measure_blanks(&matrix->cells);
 	else
-		inventory_add_blanks(inventory, sheet->machine.name, &sheet->cells);
+		inventory_add_blanks(inventory, matrix->machine.name, &matrix->cells);
 }
 
 /* A cell from another domain opens no gate in this one, so it hides none that does. */
@@ -122,10 +122,10 @@ static int prefer_domain(struct cells *cells, struct cell_query query, struct er
 	return 0;
 }
 
-static void renew_remedies(struct sheet *sheet)
+static void renew_remedies(struct machine_matrix *matrix)
 {
-	for (size_t next = 0; next < sheet->cells.count;) {
-		struct cells vendor = sheet_vendor(sheet, &next);
+	for (size_t next = 0; next < matrix->cells.count;) {
+		struct cells vendor = machine_matrix_vendor(matrix, &next);
 
 		list_foreach(each, &vendor)
 			if (each->remedy && vendor.count <= REMEDY_CELL_LIMIT)
@@ -133,58 +133,60 @@ static void renew_remedies(struct sheet *sheet)
 	}
 }
 
-static int load(struct sheet *sheet, struct cell_query query, struct error *err)
+static int load(struct machine_matrix *matrix, struct cell_query query, struct error *err)
 {
-	auto_json *inventory = inventory_of(&sheet->machine);
+	auto_json *inventory = inventory_of(&matrix->machine);
 
-	query.machine = sheet->machine.name;
+	query.machine = matrix->machine.name;
 	struct cell_query own = query;
 
 	/* The enclosing domain in which the machine's gate would be asked, if that is known. */
-	own.domain = sheet->machine.local ? host()->domain : json_text_at(inventory, "domain");
-	if (ledger_cells(&query, &sheet->cells, err) < 0 ||
-	    (own.domain && !query.history && prefer_domain(&sheet->cells, own, err) < 0))
+	own.domain = matrix->machine.local ? host()->domain : json_text_at(inventory, "domain");
+	if (ledger_cells(&query, &matrix->cells, err) < 0 ||
+	    (own.domain && !query.history && prefer_domain(&matrix->cells, own, err) < 0))
 		return -1;
-	add_blanks(sheet, inventory);
-	mark_stale(&sheet->machine, inventory, &sheet->cells);
-	if (sheet->cells.count)
-		qsort(sheet->cells.at, sheet->cells.count, sizeof(struct cell), compare_cells);
+	add_blanks(matrix, inventory);
+	mark_stale(&matrix->machine, inventory, &matrix->cells);
+	if (matrix->cells.count)
+		qsort(matrix->cells.at, matrix->cells.count, sizeof(struct cell), compare_cells);
 	if (!query.history)
-		renew_remedies(sheet);
-	int found = own.domain ? ledger_newest_probe(&own, &sheet->probe, err) : 0;
+		renew_remedies(matrix);
+	int found = own.domain ? ledger_newest_probe(&own, &matrix->probe, err) : 0;
 
 	if (found == 0)
-		found = ledger_newest_probe(&query, &sheet->probe, err);
+		found = ledger_newest_probe(&query, &matrix->probe, err);
 	if (found > 0) {
-		const json_t *probe = json_keep(sheet->probe);
+		const json_t *probe = json_keep(matrix->probe);
 
-		sheet->probe_is_stale = inventory_outdates(inventory, json_text_at(probe, "kernel"),
-							   json_text_at(probe, "boundary_digest"));
+		matrix->probe_is_stale =
+			inventory_outdates(inventory, json_text_at(probe, "kernel"),
+					   json_text_at(probe, "boundary_digest"));
 	}
 	return found;
 }
 
-int sheets_load(const struct cell_query *query, struct sheets *sheets, struct error *err)
+int machine_matrices_load(const struct cell_query *query, struct machine_matrices *matrices,
+			  struct error *err)
 {
 	struct machines machines = { 0 };
 
 	if (ledger_select(query->machine, &machines, err) < 0)
 		return -1;
 	list_foreach(machine, &machines) {
-		struct sheet sheet = { .machine = *machine };
+		struct machine_matrix matrix = { .machine = *machine };
 
-		if (load(&sheet, *query, err) < 0)
+		if (load(&matrix, *query, err) < 0)
 			return -1;
-		list_push(sheets, sheet);
+		list_push(matrices, matrix);
 	}
 	return 0;
 }
 
-struct strv sheet_columns(const struct sheet *sheet)
+struct strv machine_matrix_columns(const struct machine_matrix *matrix)
 {
 	struct strv columns = { 0 };
 
-	list_foreach(cell, &sheet->cells)
+	list_foreach(cell, &matrix->cells)
 		strv_push_once(&columns, cell->key.confinement);
 	if (columns.count)
 		qsort(columns.at, columns.count, sizeof(*columns.at), compare_confinements);
@@ -197,30 +199,30 @@ static int compare_vendors(const struct cell_key *a, const struct cell_key *b)
 }
 
 /* The cells are sorted, so those that `compare` finds equal lie together. */
-static struct cells take_equal(const struct sheet *sheet, size_t *next,
+static struct cells take_equal(const struct machine_matrix *matrix, size_t *next,
 			       int (*compare)(const struct cell_key *, const struct cell_key *))
 {
-	if (*next == sheet->cells.count)
+	if (*next == matrix->cells.count)
 		return (struct cells){ 0 };
-	struct cells equal = { &sheet->cells.at[*next], 0 };
+	struct cells equal = { &matrix->cells.at[*next], 0 };
 
-	for (; *next < sheet->cells.count && !compare(&equal.at->key, &equal.at[equal.count].key);
+	for (; *next < matrix->cells.count && !compare(&equal.at->key, &equal.at[equal.count].key);
 	     ++*next)
 		equal.count++;
 	return equal;
 }
 
-struct cells sheet_row(const struct sheet *sheet, size_t *next)
+struct cells machine_matrix_row(const struct machine_matrix *matrix, size_t *next)
 {
-	return take_equal(sheet, next, compare_rows);
+	return take_equal(matrix, next, compare_rows);
 }
 
-struct cells sheet_vendor(const struct sheet *sheet, size_t *next)
+struct cells machine_matrix_vendor(const struct machine_matrix *matrix, size_t *next)
 {
-	return take_equal(sheet, next, compare_vendors);
+	return take_equal(matrix, next, compare_vendors);
 }
 
-const struct cell *sheet_cell(const struct cells *row, const char *confinement)
+const struct cell *machine_matrix_cell(const struct cells *row, const char *confinement)
 {
 	list_foreach(cell, row)
 		if (text_equal(cell->key.confinement, confinement))

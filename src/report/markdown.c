@@ -37,9 +37,9 @@ static void put_entry(struct buf *out, const struct cell *cell)
 	buf_puts(out, *source ? mem_printf(" (%s) |", escape(source)) : " |");
 }
 
-static void put_grid(struct buf *out, const struct sheet *sheet)
+static void put_grid(struct buf *out, const struct machine_matrix *matrix)
 {
-	const struct strv columns = sheet_columns(sheet);
+	const struct strv columns = machine_matrix_columns(matrix);
 	size_t next = 0;
 
 	buf_puts(out, "\n| vendor | its sandbox |");
@@ -48,14 +48,14 @@ static void put_grid(struct buf *out, const struct sheet *sheet)
 	buf_puts(out, "\n|---|---|");
 	for (size_t i = 0; i < columns.count; i++)
 		buf_puts(out, "---|");
-	for (struct cells row; (row = sheet_row(sheet, &next)).count;) {
+	for (struct cells row; (row = machine_matrix_row(matrix, &next)).count;) {
 		const char *variant = escape(describe_variant(&row.at->key));
 
 		buf_printf(out, "\n| %s%s%s | %s |", escape(row.at->key.vendor),
 			   *variant ? ", " : "", variant,
 			   row.at->key.vendor_sandbox ? "on" : "off");
 		strv_foreach(column, &columns)
-			put_entry(out, sheet_cell(&row, column));
+			put_entry(out, machine_matrix_cell(&row, column));
 	}
 	buf_puts(out, "\n");
 }
@@ -73,37 +73,37 @@ static void put_cell(struct buf *out, const struct cell *cell)
 		buf_printf(out, "  - %s: %s\n", fact->label, escape(fact->text));
 }
 
-static void put_sheet(struct buf *out, const struct sheet *sheet)
+static void put_sheet(struct buf *out, const struct machine_matrix *matrix)
 {
-	const struct claims claims = claims_of(sheet);
+	const struct matrix_claims claims = claims_of(matrix);
 
 	buf_printf(out, "\n## %s\n\n| claim | answer | evidence |\n|---|---|---|\n",
-		   escape(sheet->machine.name));
+		   escape(matrix->machine.name));
 	list_foreach(claim, &claims)
 		buf_printf(out, "| %s | %s | %s |\n", escape(claim->claim), claim->answer,
 			   escape(claim->evidence));
-	if (!sheet->cells.count)
+	if (!matrix->cells.count)
 		return;
-	put_grid(out, sheet);
+	put_grid(out, matrix);
 	buf_puts(out, "\n");
-	list_foreach(cell, &sheet->cells)
+	list_foreach(cell, &matrix->cells)
 		if (cell->id)
 			put_cell(out, cell);
 }
 
-void matrix_markdown(struct buf *out, const struct sheets *sheets)
+void matrix_markdown(struct buf *out, const struct machine_matrices *matrices)
 {
-	const struct strv overall = caveats_overall(sheets);
+	const struct strv overall = caveats_overall(matrices);
 
 	buf_printf(out, "# Confinement matrix\n\nWritten by cordon on %.10s.\n", clock_now());
-	list_foreach(sheet, sheets)
-		put_sheet(out, sheet);
+	list_foreach(matrix, matrices)
+		put_sheet(out, matrix);
 	buf_puts(out, "\n## Limits of this matrix\n\n");
-	list_foreach(sheet, sheets) {
-		const struct strv caveats = caveats_of(sheet);
+	list_foreach(matrix, matrices) {
+		const struct strv caveats = caveats_of(matrix);
 
 		strv_foreach(caveat, &caveats)
-			buf_printf(out, "- On %s: %s\n", escape(sheet->machine.name),
+			buf_printf(out, "- On %s: %s\n", escape(matrix->machine.name),
 				   escape(caveat));
 	}
 	strv_foreach(caveat, &overall)

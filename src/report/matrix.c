@@ -8,37 +8,37 @@ static void put_caveats(struct buf *out, const struct strv caveats)
 		table_wrap(out, "* ", caveat);
 }
 
-void matrix_text(struct buf *out, const struct sheets *sheets)
+void matrix_text(struct buf *out, const struct machine_matrices *matrices)
 {
 	const bool colour = table_colour();
 
-	list_foreach(sheet, sheets) {
-		buf_puts(out, sheet == sheets->at ? "" : "\n");
-		if (!sheet->cells.count)
-			buf_printf(out, "machine %s has no cells\n", sheet->machine.name);
-		table_cells(out, &sheet->cells, colour);
+	list_foreach(matrix, matrices) {
+		buf_puts(out, matrix == matrices->at ? "" : "\n");
+		if (!matrix->cells.count)
+			buf_printf(out, "machine %s has no cells\n", matrix->machine.name);
+		table_cells(out, &matrix->cells, colour);
 		buf_puts(out, "\n");
-		put_caveats(out, caveats_of(sheet));
+		put_caveats(out, caveats_of(matrix));
 	}
-	buf_puts(out, sheets->count > 1 ? "\n" : "");
-	put_caveats(out, caveats_overall(sheets));
+	buf_puts(out, matrices->count > 1 ? "\n" : "");
+	put_caveats(out, caveats_overall(matrices));
 }
 
-json_t *matrix_json(const struct sheets *sheets)
+json_t *matrix_json(const struct machine_matrices *matrices)
 {
-	const struct strv overall = caveats_overall(sheets);
+	const struct strv overall = caveats_overall(matrices);
 	json_t *cells = json_array(), *machines = json_array();
 
-	list_foreach(sheet, sheets) {
-		const struct strv caveats = caveats_of(sheet);
+	list_foreach(matrix, matrices) {
+		const struct strv caveats = caveats_of(matrix);
 
-		list_foreach(cell, &sheet->cells)
+		list_foreach(cell, &matrix->cells)
 			json_array_append_new(cells, cell_to_json(cell, false));
 		json_array_append_new(machines,
-				      json_pack("{ss sb so ss? so}", "name", sheet->machine.name,
-						"local", sheet->machine.local, "error",
-						json_text(sheet->machine.error), "probe",
-						json_text_at(sheet->probe, "id"), "limits",
+				      json_pack("{ss sb so ss? so}", "name", matrix->machine.name,
+						"local", matrix->machine.local, "error",
+						json_text(matrix->machine.error), "probe",
+						json_text_at(matrix->probe, "id"), "limits",
 						json_texts(&caveats)));
 	}
 	return json_pack("{so so so}", "cells", cells, "machines", machines, "limits",

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/places.h"
+#include "base/dirs.h"
 #include "base/text.h"
 
 /* In 127.64.0.0/10: see libexec/door/dns_server.c. */
@@ -17,7 +17,7 @@ static bool is_door_name(const char *address)
 
 /* Each of these leaves `advice` without a flag or a reason if the boundary had no part in it. */
 
-static void advise_address(const struct plan *plan, struct advice *advice)
+static void advise_address(const struct plan *plan, struct explain_advice *advice)
 {
 	const struct failure *failure = advice->failure;
 	const char *address = failure->path, *port = strrchr(address, ':');
@@ -43,7 +43,7 @@ static void advise_address(const struct plan *plan, struct advice *advice)
 
 static bool is_cordons(const char *real)
 {
-	const char *const ours[] = { places()->state, places()->config, PLACES_SYSTEM_CONFIG };
+	const char *const ours[] = { dirs()->state, dirs()->config, DIRS_SYSTEM_CONFIG };
 
 	for (size_t i = 0; i < COUNT(ours); i++) {
 		const char *directory = path_resolve(ours[i], NULL);
@@ -63,7 +63,7 @@ static const char *needed_path(const struct failure *failure)
 	return path_resolve(entry ? path_parent(failure->path) : failure->path, NULL);
 }
 
-static void advise_path(const struct plan *plan, struct advice *advice)
+static void advise_path(const struct plan *plan, struct explain_advice *advice)
 {
 	const struct failure *failure = advice->failure;
 	const bool writes = failure->want != WANT_READ;
@@ -88,7 +88,7 @@ static void advise_path(const struct plan *plan, struct advice *advice)
 }
 
 /* A protected or pinned path is a mount point, which can be neither replaced nor removed. */
-static void advise_busy(const struct plan *plan, struct advice *advice)
+static void advise_busy(const struct plan *plan, struct explain_advice *advice)
 {
 	const char *real = path_resolve_missing(advice->failure->path, NULL);
 	const struct rule *rule = real ? plan_rule_for(plan, real) : NULL;
@@ -97,9 +97,9 @@ static void advise_busy(const struct plan *plan, struct advice *advice)
 		advice->why = mem_printf("protected (%s); do this outside the run", rule->origin);
 }
 
-static struct advice advise(const struct plan *plan, const struct failure *failure)
+static struct explain_advice advise(const struct plan *plan, const struct failure *failure)
 {
-	struct advice advice = { .failure = failure };
+	struct explain_advice advice = { .failure = failure };
 
 	if (failure->want == WANT_ADDRESS)
 		advise_address(plan, &advice);
@@ -115,16 +115,16 @@ static struct advice advise(const struct plan *plan, const struct failure *failu
 	return advice;
 }
 
-struct advice_list explain_advise(const struct trace *trace, const struct plan *plan)
+struct explain_advice_list explain_advise(const struct trace *trace, const struct plan *plan)
 {
 	auto_json *listed = json_object();
-	struct advice_list list = { 0 };
+	struct explain_advice_list list = { 0 };
 
 	for (int fatal = 1; fatal >= 0; fatal--)
 		list_foreach(failure, &trace->failures) {
 			if (failure->fatal != fatal)
 				continue;
-			const struct advice advice = advise(plan, failure);
+			const struct explain_advice advice = advise(plan, failure);
 			const char *answer = advice.flag ? advice.flag : advice.why;
 
 			if (!answer)

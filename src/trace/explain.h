@@ -3,16 +3,16 @@
 
 #include "trace/trace.h"
 
-struct advice {
+struct explain_advice {
 	const struct failure *failure;
 	const char *flag; /* The narrowest, quoted for a shell; NULL if none would help. */
 	const char *why;  /* With no flag: the reason. */
 };
 
-struct advice_list {
-	struct advice *at;
+struct explain_advice_list {
+	struct explain_advice *at;
 	size_t count;
 };
 
 /* One entry for each operand and answer: first those after which a process gave up. */
-struct advice_list explain_advise(const struct trace *trace, const struct plan *plan);
+struct explain_advice_list explain_advise(const struct trace *trace, const struct plan *plan);

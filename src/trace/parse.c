@@ -10,7 +10,7 @@
 #include "trace/trace.h"
 
 /* Enough for a program to find its message catalogue, complain and exit. */
-enum { FATAL_WITHIN_CALLS = 64, JOINED_LIMIT = CALL_PATH_LIMIT * 2 };
+enum { FATAL_WITHIN_CALLS = 64, JOINED_LIMIT = SYSCALL_PATH_LIMIT * 2 };
 
 #define COPY(array, text) (void)snprintf(array, sizeof(array), "%.*s", (int)sizeof(array) - 1, text)
 
@@ -20,16 +20,16 @@ static const char *const ordinary[] = { "EAGAIN", "EINTR",   "EINPROGRESS", "ETI
 					"EISDIR", "ENOTDIR", "ENOTSOCK",    "ENOENT",	 NULL };
 static const char *const spawns[] = { "clone", "clone3", "fork", "vfork", NULL };
 
-static void inherit(struct task *child, const struct task *parent)
+static void inherit(struct trace_task *child, const struct trace_task *parent)
 {
 	memmove(child->program, parent->program, sizeof(child->program));
 	memmove(child->directory, parent->directory, sizeof(child->directory));
 }
 
 /* A child can speak before its parent's call returns, so it starts as the latest spawner's. */
-static struct task *task_of(struct trace *trace, long pid)
+static struct trace_task *task_of(struct trace *trace, long pid)
 {
-	struct task *slot = NULL;
+	struct trace_task *slot = NULL;
 
 	list_foreach(task, &trace->tasks) {
 		if (task->pid == pid)
@@ -41,7 +41,7 @@ static struct task *task_of(struct trace *trace, long pid)
 		trace->overflowed = true;
 		return NULL;
 	}
-	struct task fresh = { .pid = pid, .program = "?" };
+	struct trace_task fresh = { .pid = pid, .program = "?" };
 
 	if (trace->tasks.at && trace->spawner)
 		inherit(&fresh, &trace->tasks.at[trace->spawner - 1]);
@@ -55,7 +55,8 @@ static struct task *task_of(struct trace *trace, long pid)
 	return &trace->tasks.at[trace->tasks.count - 1];
 }
 
-static void join(const struct task *task, const struct call *call, char path[JOINED_LIMIT])
+static void join(const struct trace_task *task, const struct traced_call *call,
+		 char path[JOINED_LIMIT])
 {
 	const bool relative = call->operand[0] != '/' && call->want < WANT_ADDRESS;
 	const char *base = call->base[0] ? call->base : task->directory;
@@ -64,7 +65,7 @@ static void join(const struct task *task, const struct call *call, char path[JOI
 		       relative && !text_equal(base, "/") ? "/" : "", call->operand);
 }
 
-static bool host_has(const struct trace *trace, const struct call *call, const char *path)
+static bool host_has(const struct trace *trace, const struct traced_call *call, const char *path)
 {
 	char parent[JOINED_LIMIT], real[PATH_MAX];
 	struct stat status;
@@ -79,7 +80,8 @@ static bool host_has(const struct trace *trace, const struct call *call, const c
 	return stat(call->want == WANT_CREATE ? parent : path, &status) == 0;
 }
 
-static enum blame blame_of(const struct trace *trace, const struct call *call, const char *path)
+static enum blame blame_of(const struct trace *trace, const struct traced_call *call,
+			   const char *path)
 {
 	if (text_index(refusals, call->errno_name) >= 0)
 		return BLAME_REFUSED;
@@ -92,8 +94,8 @@ static enum blame blame_of(const struct trace *trace, const struct call *call, c
 }
 
 /* The failure's place in the list, counted from 1; 0 if the list is full. */
-static size_t failure_of(struct trace *trace, const struct task *task, const struct call *call,
-			 const char *path, enum blame blame)
+static size_t failure_of(struct trace *trace, const struct trace_task *task,
+			 const struct traced_call *call, const char *path, enum blame blame)
 {
 	char key[JOINED_LIMIT * 2];
 
@@ -120,8 +122,8 @@ static size_t failure_of(struct trace *trace, const struct task *task, const str
 	return trace->failures.count;
 }
 
-static void note_failure(struct trace *trace, struct task *task, const struct call *call,
-			 const char *path)
+static void note_failure(struct trace *trace, struct trace_task *task,
+			 const struct traced_call *call, const char *path)
 {
 	const enum blame blame = blame_of(trace, call, path);
 	const size_t number = blame == BLAME_NONE ? 0 : failure_of(trace, task, call, path, blame);
@@ -143,8 +145,8 @@ static void note_failure(struct trace *trace, struct task *task, const struct ca
 	task->since_failure = 0;
 }
 
-static void note_success(struct trace *trace, struct task *task, const struct call *call,
-			 const char *path)
+static void note_success(struct trace *trace, struct trace_task *task,
+			 const struct traced_call *call, const char *path)
 {
 	if (text_after(call->name, "execve")) {
 		/* Through /proc a program starts itself again, or a file that has no name. */
@@ -162,12 +164,12 @@ static void note_success(struct trace *trace, struct task *task, const struct ca
 	}
 }
 
-static void take_call(struct trace *trace, struct task *task, const char *text)
+static void take_call(struct trace *trace, struct trace_task *task, const char *text)
 {
 	char path[JOINED_LIMIT];
-	struct call call;
+	struct traced_call call;
 
-	if (!call_parse(text, &call))
+	if (!syscall_parse(text, &call))
 		return;
 	if (text_index(spawns, call.name) >= 0)
 		trace->spawner = (size_t)(task - trace->tasks.at) + 1;
@@ -185,7 +187,7 @@ static void take_call(struct trace *trace, struct task *task, const char *text)
 		note_success(trace, task, &call, path);
 }
 
-static void end_task(struct trace *trace, struct task *task, const char *how)
+static void end_task(struct trace *trace, struct trace_task *task, const char *how)
 {
 	if (task->failure && task->since_failure < FATAL_WITHIN_CALLS &&
 	    !text_after(how, "exited with 0 "))
@@ -194,7 +196,7 @@ static void end_task(struct trace *trace, struct task *task, const char *how)
 }
 
 /* strace splits a call in two when another thread's comes between its entry and its return. */
-static void take_text(struct trace *trace, struct task *task, char *text)
+static void take_text(struct trace *trace, struct trace_task *task, char *text)
 {
 	const char *rest = text_after(text, "<... ") ? strstr(text, " resumed>") : NULL;
 	char *unfinished = strstr(text, " <unfinished ...>");
@@ -218,7 +220,7 @@ static void take_line(void *context, char *line)
 	struct trace *trace = context;
 	char *text;
 	const long pid = strtol(line, &text, 10);
-	struct task *task = pid > 0 ? task_of(trace, pid) : NULL;
+	struct trace_task *task = pid > 0 ? task_of(trace, pid) : NULL;
 
 	if (!task)
 		return;

@@ -45,7 +45,7 @@ static char unescape(const char **at)
 }
 
 /* Copies up to an unescaped `end`, and returns what follows that. */
-static const char *copy_until(const char *at, char end, char out[CALL_PATH_LIMIT])
+static const char *copy_until(const char *at, char end, char out[SYSCALL_PATH_LIMIT])
 {
 	size_t length = 0;
 
@@ -54,7 +54,7 @@ static const char *copy_until(const char *at, char end, char out[CALL_PATH_LIMIT
 
 		if (byte == '\\' && *at)
 			byte = unescape(&at);
-		if (length < CALL_PATH_LIMIT - 1)
+		if (length < SYSCALL_PATH_LIMIT - 1)
 			out[length++] = byte;
 	}
 	out[length] = '\0';
@@ -62,7 +62,7 @@ static const char *copy_until(const char *at, char end, char out[CALL_PATH_LIMIT
 }
 
 /* A descriptor is "3</path>". Data is "" under -s 0, so a string with anything in it is a path. */
-static const char *take_path(const char *at, struct call *call)
+static const char *take_path(const char *at, struct traced_call *call)
 {
 	call->base[0] = call->operand[0] = '\0';
 	while (*at && !call->operand[0]) {
@@ -78,12 +78,12 @@ static const char *take_path(const char *at, struct call *call)
 	return at;
 }
 
-static bool take_address(const char *arguments, struct call *call)
+static bool take_address(const char *arguments, struct traced_call *call)
 {
 	const char *port = strstr(arguments, "_port=htons("),
 		   *local = strstr(arguments, "sun_path=");
 	const char *quote = port || local ? strchr(port ? port : local, '"') : NULL;
-	char text[CALL_PATH_LIMIT];
+	char text[SYSCALL_PATH_LIMIT];
 
 	if (!quote)
 		return false;
@@ -115,7 +115,7 @@ static enum want want_by_flags(const char *flags)
 	return writes ? WANT_WRITE : WANT_READ;
 }
 
-static void take_operand(const char *arguments, struct call *call)
+static void take_operand(const char *arguments, struct traced_call *call)
 {
 	const struct shape *shape = NULL;
 
@@ -131,12 +131,12 @@ static void take_operand(const char *arguments, struct call *call)
 	call->want = !call->operand[0] ? WANT_OTHER : shape ? shape->want : want_by_flags(rest);
 }
 
-static void copy_name(char out[CALL_NAME_LIMIT], const char *text, const char *alphabet)
+static void copy_name(char out[SYSCALL_NAME_LIMIT], const char *text, const char *alphabet)
 {
-	(void)snprintf(out, CALL_NAME_LIMIT, "%.*s", (int)strspn(text, alphabet), text);
+	(void)snprintf(out, SYSCALL_NAME_LIMIT, "%.*s", (int)strspn(text, alphabet), text);
 }
 
-static void take_result(const char *text, struct call *call)
+static void take_result(const char *text, struct traced_call *call)
 {
 	const char *result = NULL;
 
@@ -153,13 +153,13 @@ static void take_result(const char *text, struct call *call)
 		call->returned = strtol(translated ? translated + 3 : result, NULL, 10);
 }
 
-bool call_parse(const char *text, struct call *call)
+bool syscall_parse(const char *text, struct traced_call *call)
 {
 	const size_t length = strspn(text, LOWER);
 
 	if (!length || text[length] != '(')
 		return false;
-	*call = (struct call){ .returned = -1 };
+	*call = (struct traced_call){ .returned = -1 };
 	copy_name(call->name, text, LOWER);
 	take_operand(text + length + 1, call);
 	take_result(text, call);

@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-enum { CALL_NAME_LIMIT = 32, CALL_PATH_LIMIT = 1024 };
+enum { SYSCALL_NAME_LIMIT = 32, SYSCALL_PATH_LIMIT = 1024 };
 
 /* What a call wanted of its operand. */
 enum want {
@@ -17,11 +17,11 @@ enum want {
 };
 
 /* Absent text is empty, and longer text is cut. */
-struct call {
-	char name[CALL_NAME_LIMIT];
-	char errno_name[CALL_NAME_LIMIT]; /* If it failed. */
-	char operand[CALL_PATH_LIMIT];	  /* A path as it was given, or ADDRESS:PORT. */
-	char base[CALL_PATH_LIMIT];	  /* The directory that came with a relative path. */
+struct traced_call {
+	char name[SYSCALL_NAME_LIMIT];
+	char errno_name[SYSCALL_NAME_LIMIT]; /* If it failed. */
+	char operand[SYSCALL_PATH_LIMIT];    /* A path as it was given, or ADDRESS:PORT. */
+	char base[SYSCALL_PATH_LIMIT];	     /* The directory that came with a relative path. */
 	enum want want;
 	long returned; /* A new process's id is in strace's own namespace. -1 if none. */
 };
@@ -30,4 +30,4 @@ struct call {
  * Takes "NAME(ARGUMENTS) = RESULT", or its beginning; false for anything else. The error of a
  * connection that did not block, which getsockopt() gives, becomes a connect() with no operand.
  */
-bool call_parse(const char *text, struct call *call);
+bool syscall_parse(const char *text, struct traced_call *call);

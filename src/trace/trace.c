@@ -67,7 +67,7 @@ int trace_open(struct trace *trace, const struct strv *wrapper, struct error *er
 	return 0;
 }
 
-void trace_attach(struct trace *trace, struct request *request, struct tap *tap)
+void trace_attach(struct trace *trace, struct request *request, struct fd_reader *reader)
 {
 	struct settings *settings = settings_copy(request->settings);
 
@@ -77,7 +77,7 @@ void trace_attach(struct trace *trace, struct request *request, struct tap *tap)
 	request->settings = settings;
 	request->wrapper = trace->wrapper;
 	trace->workdir = request->workdir;
-	*tap = (struct tap){ trace->fifo, trace_feed, trace };
+	*reader = (struct fd_reader){ trace->fifo, trace_feed, trace };
 }
 
 void trace_close(struct trace *trace)

@@ -4,10 +4,10 @@
  */
 #pragma once
 
-#include "trace/syscall.h"
 #include "base/lines.h"
 #include "sandbox/run/run.h"
 #include "sandbox/run/scratch.h"
+#include "trace/syscall.h"
 
 enum { TRACE_FAILURE_LIMIT = 4096, TRACE_TASK_LIMIT = 2048, TRACE_LINE_LIMIT = 8192 };
 
@@ -30,14 +30,14 @@ struct failure {
 	int64_t count, first_ms, last_ms;
 };
 
-struct task {
+struct trace_task {
 	long pid; /* 0 for a free slot. */
-	char program[CALL_NAME_LIMIT * 2];
-	char directory[CALL_PATH_LIMIT];
-	char dialled[CALL_NAME_LIMIT * 2]; /* The address of its latest connect(). */
-	char latest[CALL_PATH_LIMIT * 2];  /* The start of its latest call. */
-	bool waiting;			   /* That call has not returned. */
-	bool executed;			   /* `program` is its own, not inherited. */
+	char program[SYSCALL_NAME_LIMIT * 2];
+	char directory[SYSCALL_PATH_LIMIT];
+	char dialled[SYSCALL_NAME_LIMIT * 2]; /* The address of its latest connect(). */
+	char latest[SYSCALL_PATH_LIMIT * 2];  /* The start of its latest call. */
+	bool waiting;			      /* That call has not returned. */
+	bool executed;			      /* `program` is its own, not inherited. */
 	int64_t latest_line;
 	size_t failure;	       /* Its latest refusal, counted from 1; 0 for none. */
 	int64_t since_failure; /* In calls. */
@@ -49,7 +49,7 @@ struct trace {
 		size_t count;
 	} failures;
 	struct {
-		struct task *at;
+		struct trace_task *at;
 		size_t count;
 	} tasks;
 	int64_t line_count;
@@ -76,8 +76,8 @@ const char *trace_find(const struct boundary *boundary, const struct strv *writa
 		       struct strv *wrapper);
 /* Makes the FIFO for a zeroed `trace`, which must then stay where it is. */
 int trace_open(struct trace *trace, const struct strv *wrapper, struct error *err);
-/* Wraps `request`, grants it the FIFO and fills `tap`. */
-void trace_attach(struct trace *trace, struct request *request, struct tap *tap);
+/* Wraps `request`, grants it the FIFO and fills `reader`. */
+void trace_attach(struct trace *trace, struct request *request, struct fd_reader *reader);
 /* Removes the FIFO. The summary stays. */
 void trace_close(struct trace *trace);
 

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
+#include "base/dirs.h"
 #include "base/fd.h"
-#include "base/places.h"
 #include "sandbox/config/files.h"
 #include "sandbox/config/options.h"
 
@@ -29,7 +29,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	auto_close int file = memfd_create("config", MFD_CLOEXEC);
 
 	if (file < 0 || fd_write_all(file, data, size) < 0 ||
-	    (!places()->home && places_find(&err) < 0))
+	    (!dirs()->home && dirs_find(&err) < 0))
 		abort();
 	const void *mark = mem_mark();
 

@@ -33,16 +33,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	auto_json *line = json_loadb((const char *)data, size, JSON_DISABLE_EOF_CHECK, NULL);
 	struct buf plain = { 0 }, sealed = { 0 };
 	struct cells blanks = { 0 };
-	struct bundle_tally tally;
+	struct export_counts tally;
 	struct error err;
 
 	buf_add(&plain, data, size);
-	bundle_check(&plain, &(struct bundle_origin){ 0 }, &tally, &err);
-	buf_puts(&sealed, "{\"type\":\"" BUNDLE_NAME "\",\"format\":1}\n");
+	export_check(&plain, &(struct export_origin){ 0 }, &tally, &err);
+	buf_puts(&sealed, "{\"type\":\"" EXPORT_NAME "\",\"format\":1}\n");
 	buf_add(&sealed, data, size);
 	buf_printf(&sealed, "{\"end\":{\"digest\":\"%s\"}}\n",
 		   digest_bytes(sealed.data, sealed.length));
-	bundle_check(&sealed, &(struct bundle_origin){ .remote = size % 2 ? "far" : NULL }, &tally,
+	export_check(&sealed, &(struct export_origin){ .remote = size % 2 ? "far" : NULL }, &tally,
 		     &err);
 	round_trip(json_array_get(json_object_get(line, "cells"), 0));
 	inventory_add_blanks(json_object_get(json_object_get(line, "machine"), "inventory"), "far",

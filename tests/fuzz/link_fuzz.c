@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "fleet/request.h"
 #include "fleet/protocol.h"
 #include "fleet/records.h"
+#include "fleet/request.h"
 
 enum { KEEP_LIMIT = 64 };
 
@@ -26,7 +26,7 @@ static void as_link(const uint8_t *data, size_t size)
 		link.streams[i] = (struct stream){ ROLE_KEEP, -1, .limit = KEEP_LIMIT };
 	if (link_feed(&link, data, size / 2, &err) == 0 && link_poll(&link, fds))
 		link_feed(&link, data + size / 2, size - size / 2, &err);
-	if (link.status > UINT8_MAX || link.streams[STREAM_BUNDLE].held.length > KEEP_LIMIT)
+	if (link.status > UINT8_MAX || link.streams[STREAM_EXPORT].held.length > KEEP_LIMIT)
 		abort();
 	link_close(&link);
 }
@@ -36,12 +36,12 @@ static void as_errand(const uint8_t *data, size_t size)
 	struct queue first = { 0 }, second = { 0 };
 
 	queue_add(&first, data, size);
-	const struct errand errand = errand_read(&first);
+	const struct fleet_request request = fleet_request_read(&first);
 
-	errand_write(&errand, &second);
-	const struct errand again = errand_read(&second);
+	fleet_request_write(&request, &second);
+	const struct fleet_request again = fleet_request_read(&second);
 
-	if (!text_equal(text_command(&errand.arguments), text_command(&again.arguments)))
+	if (!text_equal(text_command(&request.arguments), text_command(&again.arguments)))
 		abort();
 	queue_free(&first);
 	queue_free(&second);

@@ -14,12 +14,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	const void *mark = mem_mark();
 	const char *text = mem_ndup((const char *)data, size);
 	auto_json *record = json_loads(text, 0, NULL);
-	struct trial trial = { .boundary.confinement = CONFINEMENT_NAMESPACES };
+	struct probe_result trial = { .boundary.confinement = CONFINEMENT_NAMESPACES };
 	struct buf out = { 0 };
 
-	trial_said(text, "n", "inside");
-	if (trial_from_json(record, &trial)) {
-		const struct reply jails = trial_jails(&trial), cuts = trial_cuts(&trial);
+	probe_result_said(text, "n", "inside");
+	if (probe_result_from_json(record, &trial)) {
+		const struct probe_status jails = probe_result_jails(&trial),
+					  cuts = probe_result_cuts(&trial);
 
 		if ((jails.answer != ANSWER_YES && !jails.reason) ||
 		    (cuts.answer != ANSWER_YES && !cuts.reason))

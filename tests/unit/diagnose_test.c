@@ -37,16 +37,16 @@ static void operands_are_found_in_each_form_of_call(void **state)
 		  "inet_pton(AF_INET6, \"::1\", &sin6_addr)}, 28",
 		  "[::1]:80", "", WANT_ADDRESS },
 	};
-	struct call call;
+	struct traced_call call;
 
 	(void)state;
 	for (size_t i = 0; i < COUNT(cases); i++) {
-		assert_true(call_parse(cases[i].text, &call));
+		assert_true(syscall_parse(cases[i].text, &call));
 		assert_string_equal(call.operand, cases[i].operand);
 		assert_string_equal(call.errno_name, cases[i].errno_name);
 		assert_int_equal(call.want, cases[i].want);
 	}
-	assert_false(call_parse("--- SIGCHLD {si_signo=SIGCHLD} ---", &call));
+	assert_false(syscall_parse("--- SIGCHLD {si_signo=SIGCHLD} ---", &call));
 }
 
 static void a_split_call_keeps_its_program_and_directory(void **state)

@@ -8,10 +8,10 @@
 #include <cmocka.h>
 
 #include "base/text.h"
+#include "libexec/door/http.h"
+#include "sandbox/egress/door_stats.h"
 #include "sandbox/net/allowlist.h"
 #include "sandbox/net/dns.h"
-#include "sandbox/egress/door_stats.h"
-#include "libexec/door/http.h"
 #include "sandbox/net/upstream.h"
 
 static struct error err;
@@ -265,22 +265,22 @@ static void the_callers_proxy_and_its_exemptions_apply(void **state)
 
 static void the_summary_is_bounded_and_trusts_nothing(void **state)
 {
-	struct tally tally = { 0 };
+	struct door_stats stats = { 0 };
 	struct door_report report;
 	struct strv notes = { 0 };
 
 	(void)state;
 	memset(&report, 0xff, sizeof(report));
-	tally_add(&tally, &report);
-	tally_finish(&tally, &notes);
+	door_stats_add(&stats, &report);
+	door_stats_finish(&stats, &notes);
 	assert_int_equal(notes.count, 0);
 	for (char i = 0; i < 40; i++) {
 		report = (struct door_report){
 			DOOR_REFUSED, DOOR_PROXY, 443, { (char)('a' + i / 2) }
 		};
-		tally_add(&tally, &report);
+		door_stats_add(&stats, &report);
 	}
-	tally_finish(&tally, &notes);
+	door_stats_finish(&stats, &notes);
 	assert_non_null(
 		strstr(*notes.at, "g:443, h:443 and more; to allow these: --allow-net a --"));
 }

@@ -9,9 +9,9 @@
 #include <cmocka.h>
 
 #include "base/digest.h"
+#include "base/dirs.h"
 #include "base/file.h"
 #include "base/host.h"
-#include "base/places.h"
 #include "ledger/export.h"
 
 static struct error err;
@@ -19,7 +19,7 @@ static struct error err;
 static int make_state(void **state)
 {
 	*state = mkdtemp(mem_dup("/tmp/cordon-bundle.XXXXXX"));
-	return !*state || setenv("XDG_STATE_HOME", *state, 1) || places_find(&err);
+	return !*state || setenv("XDG_STATE_HOME", *state, 1) || dirs_find(&err);
 }
 
 static int remove_state(void **state)
@@ -41,14 +41,14 @@ static const char *cell_line(struct cell cell)
 
 static int hear(const char *first, const char *second)
 {
-	const struct bundle_origin origin = { .remote = "far" };
-	struct bundle_tally tally;
+	const struct export_origin origin = { .remote = "far" };
+	struct export_counts tally;
 	struct buf bytes = { 0 };
 
-	buf_printf(&bytes, "{\"type\":\"" BUNDLE_NAME "\",\"format\":1}\n%s%s", first, second);
+	buf_printf(&bytes, "{\"type\":\"" EXPORT_NAME "\",\"format\":1}\n%s%s", first, second);
 	buf_printf(&bytes, "{\"end\":{\"digest\":\"%s\"}}\n",
 		   digest_bytes(bytes.data, bytes.length));
-	return bundle_import(&bytes, &origin, &tally, &err);
+	return export_import(&bytes, &origin, &tally, &err);
 }
 
 static struct cell newest(const char *machine)

@@ -9,9 +9,9 @@
 #include <cmocka.h>
 #include <sqlite3.h>
 
+#include "base/dirs.h"
 #include "base/file.h"
 #include "base/path.h"
-#include "base/places.h"
 #include "base/process.h"
 #include "ledger/ledger.h"
 
@@ -22,7 +22,7 @@ static struct error err;
 static int make_state(void **state)
 {
 	*state = mkdtemp(mem_dup("/tmp/cordon-ledger.XXXXXX"));
-	return !*state || setenv("XDG_STATE_HOME", *state, 1) || places_find(&err);
+	return !*state || setenv("XDG_STATE_HOME", *state, 1) || dirs_find(&err);
 }
 
 static int remove_state(void **state)
@@ -69,7 +69,7 @@ static void reading_makes_no_ledger(void **state)
 	assert_string_equal(newest((struct cell_query){ 0 }), "none");
 	assert_int_equal(ledger_machines(&machines, &err), 0);
 	assert_true(machines.count == 1 && machines.at->local);
-	assert_false(path_exists(places()->state));
+	assert_false(path_exists(dirs()->state));
 }
 
 static void a_cell_comes_back_whole(void **state)

@@ -53,14 +53,14 @@ static struct plan settle(const struct rules *asked, bool backwards)
 {
 	struct plan plan = { 0 };
 	struct error err;
-	struct draft draft = { .plan = &plan, .err = &err };
+	struct plan_builder builder = { .plan = &plan, .err = &err };
 
 	for (size_t i = 0; i < asked->count; i++) {
 		const struct rule *rule = &asked->at[backwards ? asked->count - 1 - i : i];
 
-		assert_non_null(rules_add(&draft, rule->access, rule->path, "test"));
+		assert_non_null(rules_add(&builder, rule->access, rule->path, "test"));
 	}
-	assert_int_equal(rules_settle(&draft), 0);
+	assert_int_equal(rules_normalize(&builder), 0);
 	return plan;
 }
 

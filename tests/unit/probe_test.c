@@ -15,22 +15,22 @@ static size_t attempt_named(const char *name)
 {
 	size_t i = 0;
 
-	while (i < ATTEMPT_COUNT - 1 && strcmp(attempts[i].name, name) != 0)
+	while (i < PROBE_CHECK_COUNT - 1 && strcmp(probe_checks[i].name, name) != 0)
 		i++;
-	assert_string_equal(attempts[i].name, name);
+	assert_string_equal(probe_checks[i].name, name);
 	return i;
 }
 
-static struct trial trial_where(enum outcome others)
+static struct probe_result probe_result_where(enum outcome others)
 {
-	struct trial trial = {
+	struct probe_result trial = {
 		.boundary = { CONFINEMENT_NAMESPACES, ISOLATION_FULL, EGRESS_WALL, RUNG_NETNS },
 		.launch.answer = ANSWER_YES,
 	};
 
-	for (size_t i = 0; i < ATTEMPT_COUNT; i++) {
+	for (size_t i = 0; i < PROBE_CHECK_COUNT; i++) {
 		const bool wanted =
-			attempts[i].role == ROLE_TWIN || attempts[i].role == ROLE_COMFORT;
+			probe_checks[i].role == ROLE_TWIN || probe_checks[i].role == ROLE_COMFORT;
 
 		trial.findings[i].outcome = wanted ? OUTCOME_ALLOWED : others;
 	}
@@ -62,16 +62,16 @@ static void one_finding_moves_only_its_own_claim(void **state)
 
 	(void)state;
 	for (size_t i = 0; i < COUNT(cases); i++) {
-		struct trial trial = trial_where(OUTCOME_REFUSED);
-		struct trial control = trial_where(OUTCOME_ALLOWED);
+		struct probe_result trial = probe_result_where(OUTCOME_REFUSED);
+		struct probe_result control = probe_result_where(OUTCOME_ALLOWED);
 		const size_t attempt = attempt_named(cases[i].name);
 
 		trial.findings[attempt].outcome = cases[i].outcome;
 		control.findings[attempt].outcome = cases[i].control;
-		trial_compare(&trial, &control);
-		assert_int_equal(trial_jails(&trial).answer, cases[i].jails);
-		assert_int_equal(trial_cuts(&trial).answer, cases[i].cuts);
-		assert_int_equal(trial_has_gap(&trial, attempt), cases[i].gap);
+		probe_result_compare(&trial, &control);
+		assert_int_equal(probe_result_jails(&trial).answer, cases[i].jails);
+		assert_int_equal(probe_result_cuts(&trial).answer, cases[i].cuts);
+		assert_int_equal(probe_result_has_gap(&trial, attempt), cases[i].gap);
 	}
 }
 
@@ -81,9 +81,9 @@ static void a_report_line_must_be_whole_and_ours(void **state)
 			     "witness n a EROFS\nwitness n cut OK";
 
 	(void)state;
-	assert_string_equal(trial_said(report, "n", "a"), "EROFS");
-	assert_null(trial_said(report, "n", "cut"));
-	assert_null(trial_said("", "n", "a"));
+	assert_string_equal(probe_result_said(report, "n", "a"), "EROFS");
+	assert_null(probe_result_said(report, "n", "cut"));
+	assert_null(probe_result_said("", "n", "a"));
 }
 
 static void a_shortage_is_not_the_hosts_refusal(void **state)
@@ -94,23 +94,23 @@ static void a_shortage_is_not_the_hosts_refusal(void **state)
 	errno = EAGAIN;
 	error_sys(&err, "clone", NULL);
 	error_as(&err, REFUSAL_CONFINEMENT_UNAVAILABLE);
-	assert_int_equal(reply_from_error(&err).answer, ANSWER_BROKEN);
+	assert_int_equal(probe_status_from_error(&err).answer, ANSWER_BROKEN);
 	err.errnum = EPERM;
-	assert_int_equal(reply_from_error(&err).answer, ANSWER_REFUSED);
-	assert_string_equal(reply_from_error(&err).call, "clone");
+	assert_int_equal(probe_status_from_error(&err).answer, ANSWER_REFUSED);
+	assert_string_equal(probe_status_from_error(&err).call, "clone");
 }
 
 static void a_stored_trial_needs_every_finding(void **state)
 {
-	const struct trial trial = trial_where(OUTCOME_REFUSED);
-	auto_json *record = trial_to_json(&trial);
-	struct trial back = { .boundary = trial.boundary };
+	const struct probe_result trial = probe_result_where(OUTCOME_REFUSED);
+	auto_json *record = probe_result_to_json(&trial);
+	struct probe_result back = { .boundary = trial.boundary };
 
 	(void)state;
-	assert_true(trial_from_json(record, &back));
-	assert_int_equal(trial_jails(&back).answer, ANSWER_YES);
+	assert_true(probe_result_from_json(record, &back));
+	assert_int_equal(probe_result_jails(&back).answer, ANSWER_YES);
 	json_object_del(json_object_get(record, "checks"), "outside");
-	assert_false(trial_from_json(record, &back));
+	assert_false(probe_result_from_json(record, &back));
 }
 
 static void an_imported_probe_stays_text(void **state)

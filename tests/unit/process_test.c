@@ -7,7 +7,7 @@
 #include "base/fd.h"
 #include "base/process.h"
 
-enum { PATIENCE_MS = 30000 };
+enum { TIMEOUT_MS = 30000 };
 
 static struct error err;
 
@@ -22,7 +22,7 @@ static int shell(const char *script, struct capture *capture)
 static void a_capture_passes_more_than_a_pipe_holds(void **state)
 {
 	struct buf input = { 0 };
-	struct capture capture = { .input = &input, .limit = 1 << 20, .timeout_ms = PATIENCE_MS };
+	struct capture capture = { .input = &input, .limit = 1 << 20, .timeout_ms = TIMEOUT_MS };
 
 	(void)state;
 	buf_printf(&input, "%01000000d", 7);
@@ -34,7 +34,7 @@ static void a_capture_passes_more_than_a_pipe_holds(void **state)
 
 static void a_capture_ends_at_either_limit(void **state)
 {
-	struct capture loud = { .limit = 1000, .timeout_ms = PATIENCE_MS };
+	struct capture loud = { .limit = 1000, .timeout_ms = TIMEOUT_MS };
 	struct capture slow = { .limit = 1000, .timeout_ms = 50 };
 
 	(void)state;
@@ -47,7 +47,7 @@ static void a_capture_ends_at_either_limit(void **state)
 
 static void a_missing_program_is_an_error_and_not_a_status(void **state)
 {
-	struct capture capture = { .limit = 1000, .timeout_ms = PATIENCE_MS };
+	struct capture capture = { .limit = 1000, .timeout_ms = TIMEOUT_MS };
 	const struct strv argv = strv_split("/nonexistent/program", ' ');
 
 	(void)state;
@@ -58,7 +58,7 @@ static void a_missing_program_is_an_error_and_not_a_status(void **state)
 
 static void a_child_inherits_no_stray_descriptor(void **state)
 {
-	struct capture capture = { .limit = 1000, .timeout_ms = PATIENCE_MS };
+	struct capture capture = { .limit = 1000, .timeout_ms = TIMEOUT_MS };
 	auto_close int stray = dup2(STDOUT_FILENO, 9);
 
 	(void)state;

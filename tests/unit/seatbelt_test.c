@@ -2,8 +2,8 @@
 #include "unit.h"
 
 #include "base/text.h"
-#include "sandbox/kernel/seatbelt_profile.h"
 #include "probe/search.h"
+#include "sandbox/kernel/seatbelt_profile.h"
 
 static struct plan walled_plan(const char *work)
 {
@@ -176,24 +176,25 @@ static void too_many_paths_are_refused(void **state)
 	assert_int_equal(err.refusal, REFUSAL_RULE_UNENFORCEABLE);
 }
 
-static struct book book_where(enum outcome outside)
+static struct probe_cache probe_cache_where(enum outcome outside)
 {
-	struct trial trial = { .launch.answer = ANSWER_YES };
-	struct book book = { .loaded = true };
+	struct probe_result trial = { .launch.answer = ANSWER_YES };
+	struct probe_cache cache = { .loaded = true };
 
-	for (size_t i = 0; i < ATTEMPT_COUNT; i++)
-		trial.findings[i].outcome = i == ATTEMPT_INSIDE ? OUTCOME_ALLOWED : outside;
-	auto_json *record = trial_to_json(&trial);
+	for (size_t i = 0; i < PROBE_CHECK_COUNT; i++)
+		trial.findings[i].outcome = i == PROBE_CHECK_INSIDE ? OUTCOME_ALLOWED : outside;
+	auto_json *record = probe_result_to_json(&trial);
 	const char *name = mem_printf("seatbelt %s - -", isolation_names[ISOLATION_NONE]);
 
-	list_push(&book, (struct page){ name, json_line(record) });
-	return book;
+	list_push(&cache, (struct probe_cache_entry){ name, json_line(record) });
+	return cache;
 }
 
 static void a_mac_launches_nothing_until_a_probe_has_passed(void **state)
 {
-	struct book empty = { .loaded = true };
-	struct book leaks = book_where(OUTCOME_ALLOWED), holds = book_where(OUTCOME_REFUSED);
+	struct probe_cache empty = { .loaded = true };
+	struct probe_cache leaks = probe_cache_where(OUTCOME_ALLOWED),
+			   holds = probe_cache_where(OUTCOME_REFUSED);
 	struct error err;
 
 	(void)state;

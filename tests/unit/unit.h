@@ -11,9 +11,9 @@
 
 #include <cmocka.h>
 
+#include "base/dirs.h"
 #include "base/file.h"
 #include "base/path.h"
-#include "base/places.h"
 
 #define assert_contains(text, part)                                    \
 	do {                                                           \
@@ -36,7 +36,7 @@ static inline int unit_enter_scratch(void **state)
 		return -1;
 	*state = mem_dup(real);
 	return chdir(real) || setenv("HOME", real, 1) || unsetenv("XDG_STATE_HOME") ||
-	       unsetenv("XDG_CONFIG_HOME") || places_find(&err);
+	       unsetenv("XDG_CONFIG_HOME") || dirs_find(&err);
 }
 
 static inline int unit_leave_scratch(void **state)

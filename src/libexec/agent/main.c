@@ -6,19 +6,19 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "libexec/agent/chat.h"
-#include "libexec/agent/shell.h"
 #include "base/buf.h"
 #include "base/fd.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "libexec/agent/chat.h"
+#include "libexec/agent/shell.h"
 
 #define DEFAULT_URL "https://api.openai.com/v1"
 
 enum { EXIT_USAGE = 2, EXIT_TURNS = 53, DEFAULT_TURNS = 20, TURN_LIMIT = 100000 };
 enum { PROMPT_LIMIT = 4 << 20 };
 
-struct task {
+struct agent_task {
 	struct endpoint endpoint;
 	const char *system, *output, *then, *prompt;
 	int64_t turns;
@@ -29,7 +29,7 @@ struct backend {
 	const char *name;
 	const char *letters; /* Of the options below that it takes. */
 	const char *help;
-	int (*main)(const struct task *task, json_t *messages, struct error *err);
+	int (*main)(const struct agent_task *task, json_t *messages, struct error *err);
 };
 
 static const struct option options[] = {
@@ -44,7 +44,7 @@ static const struct option options[] = {
 	{ NULL },
 };
 
-static int loop(const struct task *task, json_t *messages, struct error *err)
+static int loop(const struct agent_task *task, json_t *messages, struct error *err)
 {
 	auto_json *tools = task->shell ? shell_describe() : NULL;
 
@@ -75,7 +75,7 @@ static int loop(const struct task *task, json_t *messages, struct error *err)
 }
 
 /* The file is opened last, so a request that fails leaves it as it was. */
-static int complete(const struct task *task, json_t *messages, struct error *err)
+static int complete(const struct agent_task *task, json_t *messages, struct error *err)
 {
 	if (!task->output)
 		return error_usage(err, "name the file for the reply with --output FILE");
@@ -112,7 +112,7 @@ static void print_help(const struct backend *backend)
 	       backend->name, backend->help);
 }
 
-static int take_option(int letter, struct task *task, struct error *err)
+static int take_option(int letter, struct agent_task *task, struct error *err)
 {
 	const char **const texts[] = { &task->endpoint.url, &task->endpoint.model, &task->system,
 				       &task->output, &task->then };
@@ -127,7 +127,7 @@ static int take_option(int letter, struct task *task, struct error *err)
 	return 0;
 }
 
-static int read_prompt(struct task *task, struct error *err)
+static int read_prompt(struct agent_task *task, struct error *err)
 {
 	char *text = mem_alloc(PROMPT_LIMIT + 1);
 	const ssize_t length = fd_read_all(STDIN_FILENO, text, PROMPT_LIMIT + 1);
@@ -141,7 +141,7 @@ static int read_prompt(struct task *task, struct error *err)
 	return 0;
 }
 
-static int parse(const struct backend *backend, int argc, char **argv, struct task *task,
+static int parse(const struct backend *backend, int argc, char **argv, struct agent_task *task,
 		 struct error *err)
 {
 	opterr = 0;
@@ -182,7 +182,7 @@ static const char *variable(const char *name, const char *fallback)
 
 static int start(const struct backend *backend, int argc, char **argv, struct error *err)
 {
-	struct task task = {
+	struct agent_task task = {
 		.endpoint = { variable("OPENAI_BASE_URL", DEFAULT_URL),
 			      variable("OPENAI_API_KEY", NULL), variable("OPENAI_MODEL", NULL) },
 		.turns = DEFAULT_TURNS,

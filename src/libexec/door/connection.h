@@ -7,11 +7,11 @@
 #include "sandbox/net/door_protocol.h"
 
 enum {
-	VISIT_HEAD_MS = 10000,	   /* For a client's whole head, however it trickles in. */
-	VISIT_UPSTREAM_MS = 60000, /* For a chained proxy's answer. */
+	CONNECTION_HEAD_MS = 10000,	/* For a client's whole head, however it trickles in. */
+	CONNECTION_UPSTREAM_MS = 60000, /* For a chained proxy's answer. */
 };
 
-struct visit_listener {
+struct connection_listener {
 	enum door_role role;
 	struct target target; /* Unless the role is DOOR_PROXY. */
 	int fd;
@@ -19,4 +19,4 @@ struct visit_listener {
 };
 
 /* Accepts clients until the listener's event is deleted. */
-void visit_listen(struct visit_listener *listener);
+void connection_listen(struct connection_listener *listener);

@@ -9,17 +9,17 @@
 #include "base/fd.h"
 #include "base/host.h"
 #include "base/text.h"
+#include "libexec/door/connection.h"
+#include "libexec/door/server.h"
 #include "sandbox/net/dns.h"
 #include "sandbox/net/listener.h"
-#include "libexec/door/server.h"
-#include "libexec/door/connection.h"
 
 enum { PORT_SSH = 22 };
 
 struct name {
 	struct target target;
 	struct address address;
-	struct visit_listener listeners[NAMES_PORT_LIMIT];
+	struct connection_listener listeners[NAMES_PORT_LIMIT];
 	size_t count;
 	TAILQ_ENTRY(name) by_age;
 };
@@ -45,7 +45,7 @@ static const char *listen_on(struct name *name, uint16_t port)
 			return NULL;
 	if (name->count == NAMES_PORT_LIMIT)
 		return "the name has too many ports";
-	struct visit_listener *listener = &name->listeners[name->count];
+	struct connection_listener *listener = &name->listeners[name->count];
 
 	listener->fd =
 		listener_bind(server_socket_inside(AF_INET), SOCK_STREAM, &name->address, port);
@@ -54,7 +54,7 @@ static const char *listen_on(struct name *name, uint16_t port)
 	listener->role = DOOR_DIRECT;
 	listener->target = name->target;
 	listener->target.port = port;
-	visit_listen(listener);
+	connection_listen(listener);
 	name->count++;
 	return NULL;
 }

@@ -10,12 +10,12 @@
 #include "base/clock.h"
 #include "base/host.h"
 #include "base/text.h"
-#include "libexec/door/sandbox.h"
-#include "libexec/door/resolve.h"
-#include "libexec/door/dns_server.h"
-#include "sandbox/net/platform.h"
-#include "libexec/door/server.h"
 #include "libexec/door/connection.h"
+#include "libexec/door/dns_server.h"
+#include "libexec/door/resolve.h"
+#include "libexec/door/sandbox.h"
+#include "libexec/door/server.h"
+#include "sandbox/net/platform.h"
 
 /* Two sockets, and a pipe while one direction is stalled. */
 enum { FDS_PER_CONNECTION = 4, FDS_WANTED = 32768 };
@@ -29,7 +29,7 @@ static int64_t flush_deadline;
 
 static int add_listener(enum door_role role, const char *target, struct error *err)
 {
-	struct visit_listener *listener = mem_alloc(sizeof(*listener));
+	struct connection_listener *listener = mem_alloc(sizeof(*listener));
 
 	listener->role = role;
 	listener->fd = DOOR_FD_LISTENERS + (int)listeners.count;
@@ -39,7 +39,7 @@ static int add_listener(enum door_role role, const char *target, struct error *e
 	if (role == DOOR_DNS)
 		names_serve(listener->fd);
 	else
-		visit_listen(listener);
+		connection_listen(listener);
 	return 0;
 }
 
@@ -103,7 +103,7 @@ static bool is_finished(void)
 
 static int prepare(char **arguments, struct error *err)
 {
-	static struct event lifeline;
+	static struct event parent_pipe;
 
 	/* A session of its own: the terminal's signals are meant for the command. */
 	setsid();
@@ -117,7 +117,7 @@ static int prepare(char **arguments, struct error *err)
 	for (; *arguments; arguments++)
 		if (take_argument(*arguments, err) < 0)
 			return -1;
-	server_wait(&lifeline, DOOR_FD_LIFELINE, EV_READ, -1, on_run_over, &lifeline);
+	server_wait(&parent_pipe, DOOR_FD_PARENT_PIPE, EV_READ, -1, on_run_over, &parent_pipe);
 	host(); /* It keeps what it learns, which it can only do now. */
 	if (take_environment(err) < 0 || lookup_init(err) < 0)
 		return -1;

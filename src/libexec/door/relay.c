@@ -7,9 +7,9 @@
 #include <unistd.h>
 
 #include "base/fd.h"
+#include "libexec/door/server.h"
 #include "libexec/door/splice.h"
 #include "sandbox/net/platform.h"
-#include "libexec/door/server.h"
 
 enum { SETTLE_MS = 20, STATUS_LINE_LIMIT = 256 };
 
@@ -22,20 +22,20 @@ enum flow_state {
 
 /* One direction. It reads only while it holds nothing, so a stalled reader stalls the sender. */
 struct flow {
-	struct relay *relay;
+	struct door_relay *relay;
 	struct flow *opposite;
 	enum flow_state state;
 	int from, to;
 	struct event event;
 	short waiting;
-	char *lead;
+	char *preamble;
 	size_t lead_length, lead_sent;
-	struct conduit conduit;
+	struct splice_buffer buffer_state;
 	uint64_t left;
 	bool before_response;
 };
 
-struct relay {
+struct door_relay {
 	struct flow outbound, inbound;
 	bool flushed;
 };
@@ -57,8 +57,8 @@ static void wait_for(struct flow *flow, short what)
 
 static void set_lead(struct flow *flow, const char *bytes, size_t length)
 {
-	free(flow->lead);
-	flow->lead = length ? memcpy(server_alloc(length), bytes, length) : NULL;
+	free(flow->preamble);
+	flow->preamble = length ? memcpy(server_alloc(length), bytes, length) : NULL;
 	flow->lead_length = length;
 	flow->lead_sent = 0;
 }
@@ -66,7 +66,7 @@ static void set_lead(struct flow *flow, const char *bytes, size_t length)
 static void start_dropping(struct flow *flow)
 {
 	set_lead(flow, NULL, 0);
-	conduit_clear(&flow->conduit);
+	splice_buffer_clear(&flow->buffer_state);
 	flow->state = FLOW_DROPPING;
 	wait_for(flow, EV_READ);
 }
@@ -74,7 +74,7 @@ static void start_dropping(struct flow *flow)
 static int send_held(struct flow *flow)
 {
 	while (flow->lead_sent < flow->lead_length) {
-		const ssize_t count = write(flow->to, flow->lead + flow->lead_sent,
+		const ssize_t count = write(flow->to, flow->preamble + flow->lead_sent,
 					    flow->lead_length - flow->lead_sent);
 
 		if (count < 0)
@@ -82,7 +82,7 @@ static int send_held(struct flow *flow)
 		flow->lead_sent += (size_t)count;
 	}
 	set_lead(flow, NULL, 0);
-	return conduit_drain(&flow->conduit, flow->to);
+	return splice_buffer_drain(&flow->buffer_state, flow->to);
 }
 
 static void push(struct flow *flow)
@@ -128,7 +128,7 @@ static ssize_t receive(struct flow *flow)
 		return read(flow->from, dropped, sizeof(dropped));
 	if (flow->before_response)
 		return read_status_line(flow);
-	return conduit_fill(&flow->conduit, flow->from, (size_t)flow->left);
+	return splice_buffer_fill(&flow->buffer_state, flow->from, (size_t)flow->left);
 }
 
 static void pull(struct flow *flow)
@@ -149,7 +149,7 @@ static void pull(struct flow *flow)
 		shutdown(flow->to, SHUT_WR);
 }
 
-static void finish(struct relay *relay)
+static void finish(struct door_relay *relay)
 {
 	struct flow *const flows[] = { &relay->outbound, &relay->inbound };
 
@@ -157,7 +157,7 @@ static void finish(struct relay *relay)
 		event_del(&flows[i]->event);
 	for (size_t i = 0; i < COUNT(flows); i++) {
 		set_lead(flows[i], NULL, 0);
-		conduit_clear(&flows[i]->conduit);
+		splice_buffer_clear(&flows[i]->buffer_state);
 		/* A cut stream must not pass for a whole one. */
 		if (flows[i]->state == FLOW_RESET && !door_unsent(flows[i]->to))
 			server_reset(&flows[i]->to);
@@ -172,7 +172,7 @@ static void finish(struct relay *relay)
  * Ends the relay once nothing more can be delivered. Closing a socket whose peer is still sending
  * resets it and discards what it has queued, so that case waits until the queue is empty.
  */
-static void settle(struct relay *relay)
+static void settle(struct door_relay *relay)
 {
 	struct flow *over = is_over(&relay->outbound) ? &relay->outbound : &relay->inbound;
 
@@ -200,20 +200,20 @@ static void on_ready(int fd, short what, void *context)
 	settle(flow->relay);
 }
 
-static void start_flow(struct relay *relay, struct flow *flow, const struct relay_side *from,
+static void start_flow(struct door_relay *relay, struct flow *flow, const struct relay_side *from,
 		       const struct relay_side *to)
 {
 	flow->relay = relay;
 	flow->opposite = flow == &relay->inbound ? &relay->outbound : &relay->inbound;
 	flow->from = from->fd;
 	flow->to = to->fd;
-	set_lead(flow, to->lead.data, to->lead.length);
+	set_lead(flow, to->preamble.data, to->preamble.length);
 	push(flow);
 }
 
 void relay_start(const struct relay_setup *setup)
 {
-	struct relay *relay = server_alloc(sizeof(*relay));
+	struct door_relay *relay = server_alloc(sizeof(*relay));
 
 	server.connections++;
 	server.unflushed++;

@@ -8,7 +8,7 @@
 
 struct relay_side {
 	int fd;
-	struct buf lead; /* Written to this side before anything that the other sends. */
+	struct buf preamble; /* Written to this side before anything that the other sends. */
 };
 
 struct relay_setup {

@@ -10,7 +10,7 @@
 
 enum { KEEPER_WAIT_MS = 5000 };
 
-struct server server;
+struct door_server server;
 
 void server_report(enum door_decision decision, enum door_role role, const struct target *target,
 		   const struct address *address, const char *reason)
@@ -34,14 +34,13 @@ void server_report(enum door_decision decision, enum door_role role, const struc
 int server_socket_inside(int family)
 {
 	const char wanted = family == AF_INET ? 4 : 6;
-	struct pollfd keeper = { DOOR_FD_SOCKETS, POLLIN, 0 };
+	struct pollfd init = { DOOR_FD_SOCKETS, POLLIN, 0 };
 	struct fd_list fds;
 	char answer;
 
-	if (fd_send(keeper.fd, &wanted, 1, NULL) < 0)
+	if (fd_send(init.fd, &wanted, 1, NULL) < 0)
 		return -1;
-	while (poll(&keeper, 1, KEEPER_WAIT_MS) > 0 &&
-	       fd_receive(keeper.fd, &answer, 1, &fds) > 0) {
+	while (poll(&init, 1, KEEPER_WAIT_MS) > 0 && fd_receive(init.fd, &answer, 1, &fds) > 0) {
 		auto_close int fd = fds.count ? fds.at[0] : -1;
 
 		if (answer != wanted)

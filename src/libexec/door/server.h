@@ -9,7 +9,7 @@
 
 enum { SERVER_CONNECTION_LIMIT = 4096 };
 
-struct server {
+struct door_server {
 	struct event_base *base;
 	struct allow_list rules;
 	struct upstream upstream;
@@ -18,7 +18,7 @@ struct server {
 	size_t unflushed; /* Connections that may still hold bytes that the run sent. */
 };
 
-extern struct server server;
+extern struct door_server server;
 
 /* Tells the supervisor before the client can learn of it. The last three may be NULL. */
 void server_report(enum door_decision decision, enum door_role role, const struct target *target,

@@ -5,14 +5,14 @@
 #include <stddef.h>
 #include <sys/types.h>
 
-struct conduit {
-	struct conduit_buffer *buffer;
+struct splice_buffer {
+	struct splice_storage *buffer;
 	size_t held;
 };
 
 /* Reads at most `most` bytes into an empty conduit. Returns as read() does, and never blocks. */
-ssize_t conduit_fill(struct conduit *conduit, int from, size_t most);
+ssize_t splice_buffer_fill(struct splice_buffer *buffer_state, int from, size_t most);
 /* Writes what it can. Returns 0 once the conduit is empty; otherwise -1, with EAGAIN or worse. */
-int conduit_drain(struct conduit *conduit, int to);
+int splice_buffer_drain(struct splice_buffer *buffer_state, int to);
 /* Drops what it holds. */
-void conduit_clear(struct conduit *conduit);
+void splice_buffer_clear(struct splice_buffer *buffer_state);

@@ -13,19 +13,19 @@
  */
 enum { LARGE_COUNT = 8, LARGE_SIZE = 1 << 20, SMALL_SIZE = 8192 };
 
-struct conduit_buffer {
+struct splice_storage {
 	int ends[2];
 	bool large;
 };
 
-static struct conduit_buffer *spares[LARGE_COUNT];
+static struct splice_storage *spares[LARGE_COUNT];
 static size_t spare_count, large_count;
 
-static struct conduit_buffer *borrow(void)
+static struct splice_storage *borrow(void)
 {
 	if (spare_count)
 		return spares[--spare_count];
-	struct conduit_buffer *buffer = malloc(sizeof(*buffer));
+	struct splice_storage *buffer = malloc(sizeof(*buffer));
 
 	if (!buffer || pipe2(buffer->ends, O_NONBLOCK | O_CLOEXEC) < 0) {
 		free(buffer);
@@ -38,12 +38,12 @@ static struct conduit_buffer *borrow(void)
 	return buffer;
 }
 
-void conduit_clear(struct conduit *conduit)
+void splice_buffer_clear(struct splice_buffer *buffer_state)
 {
-	struct conduit_buffer *buffer = conduit->buffer;
+	struct splice_storage *buffer = buffer_state->buffer;
 	const int errnum = errno;
 
-	if (buffer && buffer->large && !conduit->held) {
+	if (buffer && buffer->large && !buffer_state->held) {
 		spares[spare_count++] = buffer;
 	} else if (buffer) {
 		large_count -= buffer->large;
@@ -51,35 +51,35 @@ void conduit_clear(struct conduit *conduit)
 		close(buffer->ends[1]);
 		free(buffer);
 	}
-	*conduit = (struct conduit){ 0 };
+	*buffer_state = (struct splice_buffer){ 0 };
 	errno = errnum;
 }
 
-ssize_t conduit_fill(struct conduit *conduit, int from, size_t most)
+ssize_t splice_buffer_fill(struct splice_buffer *buffer_state, int from, size_t most)
 {
-	conduit->buffer = borrow();
-	if (!conduit->buffer)
+	buffer_state->buffer = borrow();
+	if (!buffer_state->buffer)
 		return -1;
-	const ssize_t count = splice(from, NULL, conduit->buffer->ends[1], NULL,
+	const ssize_t count = splice(from, NULL, buffer_state->buffer->ends[1], NULL,
 				     most < LARGE_SIZE ? most : LARGE_SIZE, SPLICE_F_NONBLOCK);
 
 	if (count > 0)
-		conduit->held = (size_t)count;
+		buffer_state->held = (size_t)count;
 	else
-		conduit_clear(conduit);
+		splice_buffer_clear(buffer_state);
 	return count;
 }
 
-int conduit_drain(struct conduit *conduit, int to)
+int splice_buffer_drain(struct splice_buffer *buffer_state, int to)
 {
-	while (conduit->held) {
-		const ssize_t count = splice(conduit->buffer->ends[0], NULL, to, NULL,
-					     conduit->held, SPLICE_F_NONBLOCK);
+	while (buffer_state->held) {
+		const ssize_t count = splice(buffer_state->buffer->ends[0], NULL, to, NULL,
+					     buffer_state->held, SPLICE_F_NONBLOCK);
 
 		if (count < 0)
 			return -1;
-		conduit->held -= (size_t)count;
+		buffer_state->held -= (size_t)count;
 	}
-	conduit_clear(conduit);
+	splice_buffer_clear(buffer_state);
 	return 0;
 }

@@ -5,56 +5,56 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-struct conduit_buffer {
+struct splice_storage {
 	size_t sent;
 	char bytes[65536];
 };
 
 /* Most reads are written on at once, so one buffer serves every flow whose reader keeps up. */
-static struct conduit_buffer *spare;
+static struct splice_storage *spare;
 
-void conduit_clear(struct conduit *conduit)
+void splice_buffer_clear(struct splice_buffer *buffer_state)
 {
 	const int errnum = errno;
 
 	if (spare)
-		free(conduit->buffer);
+		free(buffer_state->buffer);
 	else
-		spare = conduit->buffer;
-	*conduit = (struct conduit){ 0 };
+		spare = buffer_state->buffer;
+	*buffer_state = (struct splice_buffer){ 0 };
 	errno = errnum;
 }
 
-ssize_t conduit_fill(struct conduit *conduit, int from, size_t most)
+ssize_t splice_buffer_fill(struct splice_buffer *buffer_state, int from, size_t most)
 {
-	struct conduit_buffer *buffer = spare ? spare : malloc(sizeof(*buffer));
+	struct splice_storage *buffer = spare ? spare : malloc(sizeof(*buffer));
 
 	if (!buffer)
 		return -1;
 	spare = NULL;
 	buffer->sent = 0;
-	conduit->buffer = buffer;
+	buffer_state->buffer = buffer;
 	const ssize_t count = read(from, buffer->bytes,
 				   most < sizeof(buffer->bytes) ? most : sizeof(buffer->bytes));
 
 	if (count > 0)
-		conduit->held = (size_t)count;
+		buffer_state->held = (size_t)count;
 	else
-		conduit_clear(conduit);
+		splice_buffer_clear(buffer_state);
 	return count;
 }
 
-int conduit_drain(struct conduit *conduit, int to)
+int splice_buffer_drain(struct splice_buffer *buffer_state, int to)
 {
-	while (conduit->held) {
-		struct conduit_buffer *buffer = conduit->buffer;
-		const ssize_t count = write(to, buffer->bytes + buffer->sent, conduit->held);
+	while (buffer_state->held) {
+		struct splice_storage *buffer = buffer_state->buffer;
+		const ssize_t count = write(to, buffer->bytes + buffer->sent, buffer_state->held);
 
 		if (count < 0)
 			return -1;
 		buffer->sent += (size_t)count;
-		conduit->held -= (size_t)count;
+		buffer_state->held -= (size_t)count;
 	}
-	conduit_clear(conduit);
+	splice_buffer_clear(buffer_state);
 	return 0;
 }

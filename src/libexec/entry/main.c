@@ -25,7 +25,7 @@
 
 enum { EXIT_BROKEN = 125, EXIT_CANNOT_EXECUTE = 126, EXIT_NOT_FOUND = 127 };
 
-static int line = ENTRY_LINE_FD, terminal = -1;
+static int line = ENTRY_SOCKET_FD, terminal = -1;
 
 static struct {
 	const char *program;
@@ -136,10 +136,10 @@ static void take_word(enum entry_word word, char *text)
 	case WORD_PROCESSES:
 		limit_processes(strtoull(text, NULL, 10));
 		break;
-	case WORD_QUESTIONS:
+	case WORD_NOTIFY:
 		command.questions = true;
 		break;
-	case WORD_APART:
+	case WORD_NEW_SESSION:
 		command.apart = true;
 		break;
 	}
@@ -245,7 +245,7 @@ static void hear_line(int *sockets)
 
 	if (fd_receive(line, &message, sizeof(message), &fds) != 1)
 		_exit(EXIT_BROKEN);
-	if (message.kind == ENTRY_BRIEF) {
+	if (message.kind == ENTRY_CONFIG) {
 		take_brief(fds.at[0], fds.at[1]);
 	} else if (message.kind == ENTRY_SOCKET) {
 		auto_close int made = socket(message.value, message.detail | SOCK_NONBLOCK, 0);

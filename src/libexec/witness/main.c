@@ -63,11 +63,11 @@ static int read_words(const char *stem, const char *suffix, char *words[WORDS_LI
 	return count;
 }
 
-static const struct step *find_step(const char *word)
+static const struct witness_step *find_step(const char *word)
 {
 	const size_t length = strcspn(word, ":");
 
-	for (const struct step *step = steps; step->name; step++)
+	for (const struct witness_step *step = steps; step->name; step++)
 		if (strlen(step->name) == length && strncmp(step->name, word, length) == 0)
 			return step;
 	return NULL;

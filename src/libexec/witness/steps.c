@@ -307,7 +307,7 @@ static int try_wait(struct witness *witness, const char *operand)
 	return result(wait(NULL));
 }
 
-const struct step steps[] = {
+const struct witness_step steps[] = {
 	{ "report", try_report },     { "write", try_write },	{ "deep-write", try_deep_write },
 	{ "read", try_read },	      { "chmod", try_chmod },	{ "times", try_times },
 	{ "truncate", try_truncate }, { "link", try_link },	{ "rename", try_rename },

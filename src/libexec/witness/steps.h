@@ -9,14 +9,14 @@ struct witness {
 	int report; /* Or -1. */
 };
 
-struct step {
+struct witness_step {
 	const char *name;
 	/* Returns 0, an errno or STEP_BROKEN. */
 	int (*attempt)(struct witness *witness, const char *operand);
 };
 
 /* Ends in a NULL name. */
-extern const struct step steps[];
+extern const struct witness_step steps[];
 
 /* The first argument of the copies that deep-write starts: then DEPTH, NONCE and PATH. */
 #define STEP_DESCEND "--descend"

@@ -6,9 +6,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/dirs.h"
 #include "base/file.h"
 #include "base/path.h"
-#include "base/places.h"
 #include "sandbox/config/options.h"
 
 #define SYSTEM_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
@@ -157,7 +157,7 @@ int custody_check(const char *path, const char *what, const struct strv *writabl
 	struct inspection with = {
 		.what = what,
 		.writable = writable ? writable : &nothing,
-		.seats = path_resolve(path_join(places()->state, "seats"), NULL),
+		.seats = path_resolve(path_join(dirs()->state, "seats"), NULL),
 		.system = stat("/proc", &root) == 0 ? root.st_uid : 0,
 		.err = err,
 	};
@@ -177,12 +177,12 @@ void custody_distrust(const struct settings *settings)
 struct strv custody_suspects(void)
 {
 	struct error ignored;
-	const char *workdir = path_current(&ignored), *home = path_resolve(places()->home, NULL);
+	const char *workdir = path_current(&ignored), *home = path_resolve(dirs()->home, NULL);
 
 	/* A working directory that holds the home is granted only by a --write. */
 	return custody_writable(
 		distrusted,
-		workdir && !path_within(home ? home : places()->home, workdir) ? workdir : NULL);
+		workdir && !path_within(home ? home : dirs()->home, workdir) ? workdir : NULL);
 }
 
 const char *custody_find(const char *program, const struct strv *writable)

@@ -5,11 +5,11 @@
 #include <unistd.h>
 
 #include "base/digest.h"
+#include "base/dirs.h"
 #include "base/document.h"
 #include "base/file.h"
 #include "base/host.h"
 #include "base/path.h"
-#include "base/places.h"
 #include "base/text.h"
 #include "sandbox/config/options.h"
 
@@ -107,14 +107,14 @@ static int add_file(struct settings *settings, const char *file, bool required, 
 
 static const char *trust_record(const char *file)
 {
-	return mem_printf("%s/trust/%s", places()->state, digest_bytes(file, strlen(file)));
+	return mem_printf("%s/trust/%s", dirs()->state, digest_bytes(file, strlen(file)));
 }
 
 /* The nearest file at or above `workdir` that was ever trusted, whether or not it is still there.
  */
 static const char *nearest_trusted(const char *workdir)
 {
-	if (!path_exists(path_join(places()->state, "trust")))
+	if (!path_exists(path_join(dirs()->state, "trust")))
 		return NULL;
 	for (const char *at = workdir;; at = path_parent(at)) {
 		const char *file = path_join(at, CONFIG_WORKSPACE_FILE);
@@ -189,12 +189,12 @@ static int add_workspace_file(struct settings *settings, const char *file, struc
 int config_load(struct settings *settings, struct error *err)
 {
 	const char *named = settings_text(settings, &opt_config);
-	const char *own = named ? named : path_join(places()->config, "config.yaml");
+	const char *own = named ? named : path_join(dirs()->config, "config.yaml");
 	const char *workdir = path_current(err);
 	const char *shared = workdir ? config_workspace_file(workdir) : NULL;
 	struct settings all = { .words = settings->words, .command = settings->command };
 
-	if (!workdir || add_file(&all, PLACES_SYSTEM_CONFIG "/config.yaml", false, err) < 0 ||
+	if (!workdir || add_file(&all, DIRS_SYSTEM_CONFIG "/config.yaml", false, err) < 0 ||
 	    add_file(&all, own, named != NULL, err) < 0 ||
 	    (shared && add_workspace_file(&all, shared, err) < 0))
 		return -1;
@@ -209,12 +209,12 @@ int config_trust(const char *file, struct settings *asked, struct error *err)
 	struct buf text = { 0 };
 
 	if (file_read(file, DOCUMENT_SIZE_LIMIT, &text, err) < 0 ||
-	    add_text(asked, file, &text, err) < 0 || !places_state("trust", err))
+	    add_text(asked, file, &text, err) < 0 || !dirs_state("trust", err))
 		return -1;
 	const char *record = trust_text(file, &text);
 
 	if (file_replace(trust_record(file), record, strlen(record), 0600, err) < 0)
-		return places_unwritable(err);
+		return dirs_unwritable(err);
 	return 0;
 }
 

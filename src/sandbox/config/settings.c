@@ -4,9 +4,9 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/dirs.h"
 #include "base/number.h"
 #include "base/path.h"
-#include "base/places.h"
 #include "base/text.h"
 
 static bool parse_switch(const char *text, int64_t *number)
@@ -24,7 +24,7 @@ static bool parse_switch(const char *text, int64_t *number)
 static const char *absolute(const char *text, const char *directory)
 {
 	if (text[0] == '~' && (!text[1] || text[1] == '/'))
-		return mem_printf("%s%s", places()->home, text + 1);
+		return mem_printf("%s%s", dirs()->home, text + 1);
 	return path_join(directory, text);
 }
 

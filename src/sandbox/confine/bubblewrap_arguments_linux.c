@@ -1,12 +1,12 @@
-/* The same steps as view_linux.c takes, in the same order, for bwrap to take. */
+/* The same steps as rootfs_linux.c takes, in the same order, for bwrap to take. */
 #include "sandbox/confine/bubblewrap.h"
 
 #include <string.h>
 #include <sys/stat.h>
 
 #include "base/host.h"
-#include "sandbox/confine/runtime.h"
 #include "sandbox/confine/entry_protocol.h"
+#include "sandbox/confine/runtime.h"
 
 static const char *const temporaries[] = { "/tmp", "/var/tmp", "/dev/shm" };
 
@@ -22,7 +22,7 @@ static void add_namespaces(struct rendering *out)
 	const struct boundary *boundary = &out->plan->boundary;
 
 	strv_add(&out->words, "--unshare-user", "--unshare-pid", "--unshare-ipc", NULL);
-	if (boundary_launcher_has_network(boundary))
+	if (boundary_runtime_has_network(boundary))
 		strv_push(&out->words, "--unshare-net");
 	strv_add(&out->words, "--uid", mem_printf("%u", out->plan->identity.uid), "--gid",
 		 mem_printf("%u", out->plan->identity.gid), "--cap-drop", "ALL", "--as-pid-1",
@@ -33,10 +33,10 @@ static void add_file(struct rendering *out, const char *path, const char *text, 
 {
 	strv_push(out->files, text);
 	strv_add(&out->words, "--perms", mode, "--ro-bind-data",
-		 mem_printf("%zu", ENTRY_LINE_FD + out->files->count), path, NULL);
+		 mem_printf("%zu", ENTRY_SOCKET_FD + out->files->count), path, NULL);
 }
 
-static void furnish(struct rendering *out)
+static void populate_dev_and_tmp(struct rendering *out)
 {
 	strv_add(&out->words, "--proc", "/proc", "--dev", "/dev", NULL);
 	for (size_t i = 0; i < COUNT(temporaries); i++)
@@ -84,13 +84,13 @@ static void add_grant(struct rendering *out)
 		note_passages(out, link->path);
 		strv_add(&out->words, "--symlink", link->target, link->path, NULL);
 	}
-	list_foreach(overlay, &plan->overlays) {
-		const char *real = path_resolve(overlay->path, NULL);
+	list_foreach(inject_file, &plan->injected_files) {
+		const char *real = path_resolve(inject_file->path, NULL);
 		const struct rule *rule = real ? plan_rule_for(plan, real) : NULL;
 
 		/* What the host lacks, or the user hid or may write, is left as it is. */
 		if (rule && rule->access == ACCESS_READ)
-			add_file(out, real, overlay->text, "0644");
+			add_file(out, real, inject_file->text, "0644");
 	}
 }
 
@@ -111,7 +111,7 @@ struct strv bubblewrap_arguments(const struct plan *plan, const char *entry, str
 	struct rendering out = { plan, .files = files };
 
 	add_namespaces(&out);
-	furnish(&out);
+	populate_dev_and_tmp(&out);
 	add_grant(&out);
 	seal(&out);
 	strv_add(&out.words, "--chdir", "/", "--", entry, NULL);

@@ -8,20 +8,20 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/dirs.h"
 #include "base/fd.h"
-#include "base/places.h"
 #include "base/process.h"
+#include "sandbox/config/custody.h"
 #include "sandbox/confine/bubblewrap.h"
 #include "sandbox/confine/confine.h"
-#include "sandbox/kernel/seccomp.h"
-#include "sandbox/kernel/isolate.h"
+#include "sandbox/confine/entry_protocol.h"
 #include "sandbox/confine/runtime.h"
+#include "sandbox/kernel/isolate.h"
 #include "sandbox/kernel/landlock_rules.h"
 #include "sandbox/kernel/rootfs.h"
-#include "sandbox/confine/entry_protocol.h"
-#include "sandbox/config/custody.h"
+#include "sandbox/kernel/seccomp.h"
 
-enum { FILE_LIMIT = 250, COMPLAINT_LIMIT = 512, VERSION_PATIENCE_MS = 10000 };
+enum { FILE_LIMIT = 250, COMPLAINT_LIMIT = 512, VERSION_TIMEOUT_MS = 10000 };
 
 static int line = -1;
 
@@ -44,7 +44,7 @@ static const char *grant_program(struct plan *plan, const char *program, struct 
 
 static int prepare(struct plan *plan, struct error *err)
 {
-	const struct strv writable = launcher_writable(plan);
+	const struct strv writable = runtime_writable(plan);
 	const char *bwrap = custody_find("bwrap", &writable);
 	struct strv files = { 0 };
 
@@ -52,13 +52,13 @@ static int prepare(struct plan *plan, struct error *err)
 		return error_refuse(err, REFUSAL_CONFINEMENT_UNAVAILABLE,
 				    "bubblewrap: no bwrap that is safe to run is on PATH; install "
 				    "bubblewrap, or use --confinement auto");
-	if (plan->identity.stand_in) {
+	if (plan->identity.host_uid) {
 		plan->boundary.isolation = ISOLATION_FULL;
 		bwrap = grant_program(plan, bwrap, err);
 	}
-	const char *entry = grant_program(plan, places_helper(ENTRY_PROGRAM), err);
+	const char *entry = grant_program(plan, dirs_helper(ENTRY_PROGRAM), err);
 
-	if (!bwrap || !entry || launcher_drop_links(plan, err) < 0)
+	if (!bwrap || !entry || runtime_drop_links(plan, err) < 0)
 		return -1;
 	const struct strv arguments = bubblewrap_arguments(plan, entry, &files);
 
@@ -69,12 +69,12 @@ static int prepare(struct plan *plan, struct error *err)
 				    FILE_LIMIT);
 	strv_push(&plan->prefix, bwrap);
 	strv_extend(&plan->prefix, &arguments);
-	return ruleset_check_network(plan, err);
+	return landlock_rules_check_network(plan, err);
 }
 
 static int enclose(const struct plan *plan, struct error *err)
 {
-	return plan->identity.stand_in ? view_build(plan, err) : 0;
+	return plan->identity.host_uid ? rootfs_build(plan, err) : 0;
 }
 
 /* bwrap waits in the command's group, and would take the tree along if a key ended it. */
@@ -104,15 +104,15 @@ static int terminal(void)
 
 static int start(const struct plan *plan, int theirs, int complaints, struct error *err)
 {
-	int fds[ENTRY_LINE_FD + 1 + FILE_LIMIT] = { -1, terminal(), complaints, theirs };
-	size_t count = ENTRY_LINE_FD + 1;
+	int fds[ENTRY_SOCKET_FD + 1 + FILE_LIMIT] = { -1, terminal(), complaints, theirs };
+	size_t count = ENTRY_SOCKET_FD + 1;
 	struct strv files = { 0 };
 	bool made = true;
 
 	bubblewrap_arguments(plan, ENTRY_PROGRAM, &files);
 	strv_foreach(text, &files)
 		if (made && count < COUNT(fds))
-			made = (fds[count++] = launcher_file(text, strlen(text), err)) >= 0;
+			made = (fds[count++] = runtime_memfd(text, strlen(text), err)) >= 0;
 	made = made && start_deaf(&plan->prefix, fds, count, err) > 0;
 	while (count > STDERR_FILENO)
 		fd_close(&fds[--count]);
@@ -131,7 +131,7 @@ static int launch(const struct plan *plan, struct error *err)
 	line = ends[0];
 	if (start(plan, ends[1], errors[1], err) < 0)
 		return -1;
-	if (launcher_brief(plan, line, err) == 0)
+	if (runtime_configure_entry(plan, line, err) == 0)
 		return 0;
 	fd_close(&line);
 	if (fd_read_all(complaints, said, sizeof(said) - 1) > 0)
@@ -142,8 +142,8 @@ static int launch(const struct plan *plan, struct error *err)
 static int enter(const struct plan *plan, struct error *err)
 {
 	/* Under no_new_privs a setuid bwrap cannot work, so it is set only for Landlock's sake. */
-	if ((plan->identity.stand_in || plan->boundary.rung != RUNG_NETNS) &&
-	    (isolate_drop_privileges(plan, err) < 0 || ruleset_apply_network(plan, err) < 0))
+	if ((plan->identity.host_uid || plan->boundary.rung != RUNG_NETNS) &&
+	    (isolate_drop_privileges(plan, err) < 0 || landlock_rules_apply_network(plan, err) < 0))
 		return -1;
 	return launch(plan, err);
 }
@@ -156,7 +156,7 @@ static int current_line(void)
 static const char *ask_version(const struct strv *writable)
 {
 	struct capture call = { &(const struct strv){ 0 }, .limit = COMPLAINT_LIMIT,
-				.timeout_ms = VERSION_PATIENCE_MS };
+				.timeout_ms = VERSION_TIMEOUT_MS };
 	const char *bwrap = custody_find("bwrap", writable);
 	struct strv argv = { 0 };
 	struct error ignored;
@@ -179,12 +179,12 @@ static const char *engine(const struct strv *writable)
 
 const struct confinement_ops bubblewrap_ops = {
 	.prepare = prepare,
-	.open = view_open,
-	.close = view_close,
+	.open = rootfs_clone_mounts,
+	.close = rootfs_close_mounts,
 	.enclose = enclose,
 	.enter = enter,
 	.questions = launcher_questions,
-	.answer = filter_answer,
+	.answer = seccomp_notify_handle,
 	.line = current_line,
 	.engine = engine,
 };

@@ -33,7 +33,7 @@ int confine_drop_rules(struct plan *plan, struct error *err)
 					      "`none` has no file boundary; drop one of the two",
 					      err);
 	plan->rules = (struct rules){ 0 };
-	plan->forbidden = (struct strv){ 0 };
+	plan->must_not_appear = (struct strv){ 0 };
 	strv_push(&plan->gaps, "unconfined: every file and socket of yours is in reach");
 	return 0;
 }

@@ -24,4 +24,4 @@ const char *container_name(const char *id);
 /* What covers a hidden path, and what is shown as an overlay: both in the run's directory. */
 const char *container_cover(const struct container *container, const struct plan *plan,
 			    const struct rule *rule);
-const char *container_overlay(const struct container *container, size_t index);
+const char *container_injected_file(const struct container *container, size_t index);

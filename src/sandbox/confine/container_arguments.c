@@ -52,7 +52,7 @@ const char *container_cover(const struct container *container, const struct plan
 	return mem_printf("%s/cover-%td", container->directory, rule - plan->rules.at);
 }
 
-const char *container_overlay(const struct container *container, size_t index)
+const char *container_injected_file(const struct container *container, size_t index)
 {
 	return mem_printf("%s/overlay-%zu", container->directory, index);
 }
@@ -119,7 +119,8 @@ static void add_grant(struct strv *words, const struct plan *plan,
 	}
 }
 
-static void furnish(struct strv *words, const struct plan *plan, const struct container *container)
+static void populate_dev_and_tmp(struct strv *words, const struct plan *plan,
+				 const struct container *container)
 {
 	for (size_t i = 0; i < COUNT(temporaries); i++)
 		if (!plan_rule_for(plan, temporaries[i]))
@@ -127,8 +128,9 @@ static void furnish(struct strv *words, const struct plan *plan, const struct co
 						    temporaries[i]));
 	add_mount(words, path_join(container->directory, CONTAINER_SHARED), INSIDE, false);
 	add_mount(words, container->entry, ENTRY_INSIDE, false);
-	for (size_t i = 0; i < plan->overlays.count; i++)
-		add_mount(words, container_overlay(container, i), plan->overlays.at[i].path, false);
+	for (size_t i = 0; i < plan->injected_files.count; i++)
+		add_mount(words, container_injected_file(container, i),
+			  plan->injected_files.at[i].path, false);
 }
 
 struct strv container_arguments(const struct plan *plan, const struct container *container)
@@ -151,7 +153,7 @@ struct strv container_arguments(const struct plan *plan, const struct container 
 		strv_add(&words, "--sysctl=net.ipv4.ip_unprivileged_port_start=0",
 			 "--hostname=localhost", NULL);
 	add_limits(&words, plan, container->engine);
-	furnish(&words, plan, container);
+	populate_dev_and_tmp(&words, plan, container);
 	add_grant(&words, plan, container);
 	strv_add(&words, "--entrypoint=" ENTRY_INSIDE, plan->image, INSIDE "/" CONTAINER_SOCKET,
 		 NULL);

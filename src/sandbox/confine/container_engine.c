@@ -105,7 +105,7 @@ static struct strv safe_environment(const struct strv *writable)
 
 static json_t *ask(const struct engine *engine, const struct strv *arguments, struct error *err)
 {
-	const char *text = engine_call(engine, arguments, ENGINE_PATIENCE_MS, err);
+	const char *text = engine_call(engine, arguments, ENGINE_TIMEOUT_MS, err);
 	json_t *answer = text ? json_loads(text, 0, NULL) : NULL;
 
 	if (text && !answer)

@@ -27,7 +27,7 @@ int engine_read_info(const json_t *info, struct engine *engine, struct error *er
 const char *engine_call(const struct engine *engine, const struct strv *arguments,
 			int64_t timeout_ms, struct error *err);
 
-enum { ENGINE_PATIENCE_MS = 120000 };
+enum { ENGINE_TIMEOUT_MS = 120000 };
 
 #define IMAGE_LABEL_VENDOR "cordon.vendor"
 #define IMAGE_LABEL_DIGEST "cordon.vendor_digest"

@@ -13,32 +13,32 @@
 #include <termios.h>
 #include <unistd.h>
 
+#include "base/dirs.h"
 #include "base/fd.h"
 #include "base/file.h"
 #include "base/host.h"
-#include "base/places.h"
 #include "base/text.h"
+#include "sandbox/config/custody.h"
 #include "sandbox/confine/confine.h"
 #include "sandbox/confine/container.h"
+#include "sandbox/confine/entry_protocol.h"
 #include "sandbox/confine/runtime.h"
 #include "sandbox/kernel/cleanup.h"
-#include "sandbox/confine/entry_protocol.h"
-#include "sandbox/config/custody.h"
 
 enum { DIAL_MS = 20000 };
 
 #define DIRECTORY "containers"
-#define LEASE "container"
+#define CLEANUP_KIND "container"
 
 static struct container container;
-static struct lease lease;
+static struct cleanup_record cleanup;
 static int line = -1;
 static struct termios modes; /* The caller's, which a deputy that is killed leaves raw. */
 static bool modes_known;
 
 static const char *directory_of(const char *id)
 {
-	return mem_printf("%s/" DIRECTORY "/%s", places()->state, id);
+	return mem_printf("%s/" DIRECTORY "/%s", dirs()->state, id);
 }
 
 static struct strv host_mounts(void)
@@ -54,25 +54,25 @@ static struct strv host_mounts(void)
 	return mounts;
 }
 
-static void overlay(struct plan *plan, const char *path, const char *text)
+static void inject_file(struct plan *plan, const char *path, const char *text)
 {
 	if (!plan_rule_for(plan, path))
-		list_push(&plan->overlays, (struct text_file){ path, text });
+		list_push(&plan->injected_files, (struct text_file){ path, text });
 }
 
 /* The plan's overlays were made from the host's files, which the image does not have. */
-static void choose_overlays(struct plan *plan)
+static void choose_injected_files(struct plan *plan)
 {
 	const struct identity *who = &plan->identity;
 
-	plan->overlays = (struct text_files){ 0 };
-	overlay(plan, "/etc/passwd",
-		mem_printf("%s:x:%u:%u::%s:/bin/sh\nroot:x:0:0::/root:/bin/sh\n", who->name,
-			   who->uid, who->gid, strpbrk(plan->seat, ":\n") ? "/" : plan->seat));
-	overlay(plan, "/etc/group", mem_printf("%s:x:%u:\nroot:x:0:\n", who->name, who->gid));
-	overlay(plan, "/etc/hosts", "127.0.0.1 localhost\n::1 localhost\n");
+	plan->injected_files = (struct text_files){ 0 };
+	inject_file(plan, "/etc/passwd",
+		    mem_printf("%s:x:%u:%u::%s:/bin/sh\nroot:x:0:0::/root:/bin/sh\n", who->name,
+			       who->uid, who->gid, strpbrk(plan->seat, ":\n") ? "/" : plan->seat));
+	inject_file(plan, "/etc/group", mem_printf("%s:x:%u:\nroot:x:0:\n", who->name, who->gid));
+	inject_file(plan, "/etc/hosts", "127.0.0.1 localhost\n::1 localhost\n");
 	if (plan->boundary.rung == RUNG_NETNS)
-		overlay(plan, "/etc/resolv.conf", "nameserver 127.0.0.1\n");
+		inject_file(plan, "/etc/resolv.conf", "nameserver 127.0.0.1\n");
 }
 
 static void list_gaps(struct plan *plan)
@@ -122,19 +122,19 @@ static int take_limits(struct plan *plan, const struct engine *engine, struct er
 
 static int prepare(struct plan *plan, struct error *err)
 {
-	const struct strv writable = launcher_writable(plan);
+	const struct strv writable = runtime_writable(plan);
 	const struct engine *engine = check(plan, err) < 0 ? NULL : engine_find(&writable, err);
 	struct image image;
 
 	if (!engine || custody_check(engine->program, "the container engine", &writable, err) < 0 ||
 	    engine_image(engine, plan->image, &image, err) < 0 ||
-	    take_limits(plan, engine, err) < 0 || launcher_drop_links(plan, err) < 0)
+	    take_limits(plan, engine, err) < 0 || runtime_drop_links(plan, err) < 0)
 		return -1;
 	plan->image = image.digest;
-	choose_overlays(plan);
+	choose_injected_files(plan);
 	list_gaps(plan);
-	container = (struct container){ engine, directory_of(plan->id),
-					places_helper(ENTRY_PROGRAM), host_mounts() };
+	container = (struct container){ engine, directory_of(plan->id), dirs_helper(ENTRY_PROGRAM),
+					host_mounts() };
 	const struct strv arguments = container_arguments(plan, &container);
 
 	strv_push(&plan->prefix, engine->program);
@@ -152,18 +152,19 @@ static bool take_down(const char *id)
 	if (container.engine->kind == ENGINE_PODMAN)
 		strv_add(&arguments, "--ignore", "--time=0", NULL);
 	strv_push(&arguments, container_name(id));
-	return engine_call(container.engine, &arguments, ENGINE_PATIENCE_MS, &ignored) &&
+	return engine_call(container.engine, &arguments, ENGINE_TIMEOUT_MS, &ignored) &&
 	       file_remove_tree(directory_of(id), &ignored) == 0;
 }
 
 /* A container removes itself, unless its cordon died before it was started. */
 static void sweep(void)
 {
-	const struct leases abandoned = lease_abandoned();
+	const struct cleanup_records abandoned = cleanup_records_abandoned();
 
 	list_foreach(each, &abandoned)
-		lease_end(each, text_ends(each->path, "." LEASE) && text_is_name(each->text) &&
-					take_down(each->text));
+		cleanup_record_close(each, text_ends(each->path, "." CLEANUP_KIND) &&
+						   text_is_name(each->text) &&
+						   take_down(each->text));
 }
 
 static int make(const char *path, bool directory, struct error *err)
@@ -199,9 +200,10 @@ static int make_files(const struct plan *plan, const char *shared, struct error 
 	    file_replace(path_join(shared, path_name(HOST_RUN_FILE)), plan->id, strlen(plan->id),
 			 0444, err) < 0)
 		return -1;
-	for (size_t i = 0; i < plan->overlays.count; i++)
-		if (file_replace(container_overlay(&container, i), plan->overlays.at[i].text,
-				 strlen(plan->overlays.at[i].text), 0644, err) < 0)
+	for (size_t i = 0; i < plan->injected_files.count; i++)
+		if (file_replace(container_injected_file(&container, i),
+				 plan->injected_files.at[i].text,
+				 strlen(plan->injected_files.at[i].text), 0644, err) < 0)
 			return -1;
 	return make_covers(plan, err);
 }
@@ -226,7 +228,7 @@ static int start(const struct plan *plan, const char *shared, struct error *err)
 	auto_close int directory = open(shared, O_PATH | O_CLOEXEC);
 	auto_close int listener = listen_in(directory, err);
 
-	if (listener < 0 || !engine_call(container.engine, &arguments, ENGINE_PATIENCE_MS, err))
+	if (listener < 0 || !engine_call(container.engine, &arguments, ENGINE_TIMEOUT_MS, err))
 		return -1;
 	if (poll(&(struct pollfd){ listener, POLLIN, 0 }, 1, DIAL_MS) <= 0)
 		return error_set(err,
@@ -248,10 +250,9 @@ static int open_container(const struct plan *plan, struct error *err)
 
 	modes_known = owns_terminal() && tcgetattr(STDIN_FILENO, &modes) == 0;
 	sweep();
-	if (lease_take(plan->id, LEASE, plan->id, &lease, err) < 0)
+	if (cleanup_record_create(plan->id, CLEANUP_KIND, plan->id, &cleanup, err) < 0)
 		return -1;
-	return make_files(plan, shared, err) < 0 ? places_unwritable(err)
-						 : start(plan, shared, err);
+	return make_files(plan, shared, err) < 0 ? dirs_unwritable(err) : start(plan, shared, err);
 }
 
 static void close_line(void)
@@ -266,15 +267,15 @@ static int current_line(void)
 
 static int enter(const struct plan *plan, struct error *err)
 {
-	return launcher_brief(plan, line, err);
+	return runtime_configure_entry(plan, line, err);
 }
 
 static void release(const struct plan *plan)
 {
 	if (modes_known && owns_terminal())
 		tcsetattr(STDIN_FILENO, TCSANOW, &modes);
-	if (lease.path)
-		lease_end(&lease, take_down(plan->id));
+	if (cleanup.path)
+		cleanup_record_close(&cleanup, take_down(plan->id));
 }
 
 static const char *engine_version(const struct strv *writable)

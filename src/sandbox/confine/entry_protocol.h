@@ -8,11 +8,11 @@
 #define ENTRY_PROGRAM "cordon-entry"
 
 /* With no argument the line is this descriptor. Otherwise the argument is a socket to dial. */
-enum { ENTRY_LINE_FD = 3 };
+enum { ENTRY_SOCKET_FD = 3 };
 
 enum entry_kind {
 	/* To the entry. */
-	ENTRY_BRIEF,	/* With two files: the words below, and the seccomp filter. */
+	ENTRY_CONFIG,	/* With two files: the words below, and the seccomp filter. */
 	ENTRY_SOCKET,	/* Of the family `value` and the type `detail`. The answer is the same. */
 	ENTRY_TERMINAL, /* The answer is the same, with the master and slave of a controlling one.
 			 */
@@ -39,8 +39,8 @@ enum entry_word {
 	WORD_ARGUMENT = 'a',
 	WORD_VARIABLE = 'v',
 	WORD_DIRECTORY = 'd',
-	WORD_MOUNT = 'm',     /* "INODE/PATH": what must have been mounted there. */
-	WORD_PROCESSES = 'n', /* For RLIMIT_NPROC. */
-	WORD_QUESTIONS = 'q', /* The filter asks the supervisor about some calls. */
-	WORD_APART = 's',     /* The entry is outside the caller's session, with its own PATH. */
+	WORD_MOUNT = 'm',	/* "INODE/PATH": what must have been mounted there. */
+	WORD_PROCESSES = 'n',	/* For RLIMIT_NPROC. */
+	WORD_NOTIFY = 'q',	/* The filter asks the supervisor about some calls. */
+	WORD_NEW_SESSION = 's', /* The entry is outside the caller's session, with its own PATH. */
 };

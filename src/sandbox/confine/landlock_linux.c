@@ -7,12 +7,12 @@
 
 #include "base/host.h"
 #include "sandbox/confine/confine.h"
-#include "sandbox/kernel/seccomp.h"
 #include "sandbox/kernel/isolate.h"
 #include "sandbox/kernel/landlock_abi.h"
 #include "sandbox/kernel/landlock_rules.h"
-#include "sandbox/kernel/steps.h"
 #include "sandbox/kernel/rootfs.h"
+#include "sandbox/kernel/seccomp.h"
+#include "sandbox/kernel/steps.h"
 
 /* What is open without a view, up to the ABI that closes it. `cordon probe` measures these. */
 static const struct {
@@ -58,8 +58,8 @@ static int prepare(struct plan *plan, struct error *err)
 			err, REFUSAL_CONFINEMENT_UNAVAILABLE,
 			"this kernel offers no Landlock; it needs Linux 5.13 with landlock "
 			"in its lsm= list, or use --confinement namespaces");
-	if (plan_has_view(plan))
-		return ruleset_check_network(plan, err);
+	if (plan_has_rootfs(plan))
+		return landlock_rules_check_network(plan, err);
 	if (host()->root)
 		return error_refuse(
 			err, REFUSAL_CONFINEMENT_UNAVAILABLE,
@@ -68,20 +68,20 @@ static int prepare(struct plan *plan, struct error *err)
 	for (size_t i = 0; i < COUNT(gaps); i++)
 		if (!gaps[i].closed_by || abi < gaps[i].closed_by)
 			strv_push(&plan->gaps, gaps[i].text);
-	return check_rules(plan, err) < 0 ? -1 : ruleset_check_network(plan, err);
+	return check_rules(plan, err) < 0 ? -1 : landlock_rules_check_network(plan, err);
 }
 
 static int enclose(const struct plan *plan, struct error *err)
 {
-	return plan_has_view(plan) ? view_build(plan, err) : 0;
+	return plan_has_rootfs(plan) ? rootfs_build(plan, err) : 0;
 }
 
 static int enter(const struct plan *plan, struct error *err)
 {
-	static const struct step steps[] = {
+	static const struct setup_step steps[] = {
 		{ "privileges", isolate_drop_privileges }, /* The next two need no_new_privs. */
-		{ "landlock", ruleset_apply },
-		{ "seccomp", filter_apply },
+		{ "landlock", landlock_rules_apply },
+		{ "seccomp", seccomp_filter_apply },
 		{ 0 },
 	};
 
@@ -90,10 +90,10 @@ static int enter(const struct plan *plan, struct error *err)
 
 const struct confinement_ops landlock_ops = {
 	.prepare = prepare,
-	.open = view_open,
-	.close = view_close,
+	.open = rootfs_clone_mounts,
+	.close = rootfs_close_mounts,
 	.enclose = enclose,
 	.enter = enter,
 	.questions = filter_questions,
-	.answer = filter_answer,
+	.answer = seccomp_notify_handle,
 };

@@ -1,10 +1,10 @@
 /* `namespaces`: a root directory that holds the grant alone. A vendor's sandbox nests inside it. */
 #include "sandbox/confine/confine.h"
-#include "sandbox/kernel/seccomp.h"
 #include "sandbox/kernel/isolate.h"
 #include "sandbox/kernel/landlock_rules.h"
-#include "sandbox/kernel/steps.h"
 #include "sandbox/kernel/rootfs.h"
+#include "sandbox/kernel/seccomp.h"
+#include "sandbox/kernel/steps.h"
 
 static int prepare(struct plan *plan, struct error *err)
 {
@@ -13,15 +13,16 @@ static int prepare(struct plan *plan, struct error *err)
 			err, REFUSAL_CONFINEMENT_UNAVAILABLE,
 			"namespaces needs mount and pid namespaces with a fresh /proc; use "
 			"--confinement landlock");
-	return ruleset_check_network(plan, err);
+	return landlock_rules_check_network(plan, err);
 }
 
 static int enter(const struct plan *plan, struct error *err)
 {
-	static const struct step steps[] = {
+	static const struct setup_step steps[] = {
 		{ "privileges", isolate_drop_privileges }, /* The next two need no_new_privs. */
-		{ "landlock", ruleset_apply_network }, /* No file right, so mounts still nest. */
-		{ "seccomp", filter_apply },
+		{ "landlock",
+		  landlock_rules_apply_network }, /* No file right, so mounts still nest. */
+		{ "seccomp", seccomp_filter_apply },
 		{ 0 },
 	};
 
@@ -30,10 +31,10 @@ static int enter(const struct plan *plan, struct error *err)
 
 const struct confinement_ops namespaces_ops = {
 	.prepare = prepare,
-	.open = view_open,
-	.close = view_close,
-	.enclose = view_build,
+	.open = rootfs_clone_mounts,
+	.close = rootfs_close_mounts,
+	.enclose = rootfs_build,
 	.enter = enter,
 	.questions = filter_questions,
-	.answer = filter_answer,
+	.answer = seccomp_notify_handle,
 };

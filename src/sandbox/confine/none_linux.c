@@ -1,25 +1,25 @@
 /* `none`: the control. It has no file boundary, but keeps the wall and the keeper. */
 #include "sandbox/confine/confine.h"
-#include "sandbox/kernel/seccomp.h"
 #include "sandbox/kernel/isolate.h"
 #include "sandbox/kernel/landlock_rules.h"
 #include "sandbox/kernel/rootfs.h"
+#include "sandbox/kernel/seccomp.h"
 
 static int prepare(struct plan *plan, struct error *err)
 {
 	if (confine_drop_rules(plan, err) < 0)
 		return -1;
-	return plan->port_fence ? ruleset_check_network(plan, err) : 0;
+	return plan->port_fence ? landlock_rules_check_network(plan, err) : 0;
 }
 
 static int enclose(const struct plan *plan, struct error *err)
 {
 	if (plan->boundary.isolation != ISOLATION_FULL)
 		return 0;
-	if (view_fresh_proc(err) < 0)
+	if (rootfs_fresh_proc(err) < 0)
 		return -1;
 	strv_foreach(mask, &plan->masks)
-		if (view_mask(mask, err) < 0)
+		if (rootfs_mask(mask, err) < 0)
 			return -1;
 	return 0;
 }
@@ -30,9 +30,9 @@ static int enter(const struct plan *plan, struct error *err)
 
 	if ((sealed || plan->port_fence) && isolate_forbid_new_privileges(err) < 0)
 		return -1;
-	if (plan->port_fence && ruleset_apply_network(plan, err) < 0)
+	if (plan->port_fence && landlock_rules_apply_network(plan, err) < 0)
 		return -1;
-	return sealed ? filter_apply(plan, err) : 0;
+	return sealed ? seccomp_filter_apply(plan, err) : 0;
 }
 
 const struct confinement_ops none_ops = { .prepare = prepare, .enclose = enclose, .enter = enter };

@@ -11,13 +11,13 @@
 #include "base/fd.h"
 #include "base/text.h"
 #include "sandbox/confine/confine.h"
-#include "sandbox/kernel/seccomp.h"
-#include "sandbox/kernel/limits.h"
 #include "sandbox/confine/entry_protocol.h"
+#include "sandbox/kernel/limits.h"
+#include "sandbox/kernel/seccomp.h"
 
 static int questions = -1;
 
-struct strv launcher_writable(const struct plan *plan)
+struct strv runtime_writable(const struct plan *plan)
 {
 	struct strv writable = { 0 };
 
@@ -27,7 +27,7 @@ struct strv launcher_writable(const struct plan *plan)
 	return writable;
 }
 
-int launcher_drop_links(struct plan *plan, struct error *err)
+int runtime_drop_links(struct plan *plan, struct error *err)
 {
 	struct rules kept = { 0 };
 
@@ -52,7 +52,7 @@ bool launcher_makes(const struct plan *plan, const char *path)
 	return !above || above->access == ACCESS_HIDE;
 }
 
-int launcher_file(const void *bytes, size_t length, struct error *err)
+int runtime_memfd(const void *bytes, size_t length, struct error *err)
 {
 	auto_close int fd = memfd_create("cordon", MFD_CLOEXEC);
 
@@ -67,14 +67,14 @@ static void add_word(struct buf *words, enum entry_word word, const char *text)
 	buf_add(words, text, strlen(text) + 1);
 }
 
-static struct buf brief_words(const struct plan *plan)
+static struct buf entry_config_words(const struct plan *plan)
 {
 	struct buf words = { 0 };
 
 	if (plan->boundary.confinement == CONFINEMENT_CONTAINER)
-		add_word(&words, WORD_APART, "");
-	if (plan->identity.stand_in)
-		add_word(&words, WORD_QUESTIONS, "");
+		add_word(&words, WORD_NEW_SESSION, "");
+	if (plan->identity.host_uid)
+		add_word(&words, WORD_NOTIFY, "");
 	/* The entry is counted too, and is not the user's. */
 	if (text_equal(plan->limits.means, LIMITS_BY_RLIMIT))
 		add_word(&words, WORD_PROCESSES,
@@ -92,15 +92,15 @@ static struct buf brief_words(const struct plan *plan)
 	return words;
 }
 
-int launcher_brief(const struct plan *plan, int line, struct error *err)
+int runtime_configure_entry(const struct plan *plan, int line, struct error *err)
 {
-	const struct buf words = brief_words(plan);
-	auto_close int words_file = launcher_file(words.data, words.length, err);
-	auto_close int filter_file = launcher_file("", 0, err);
-	struct entry_message message = { ENTRY_BRIEF };
+	const struct buf words = entry_config_words(plan);
+	auto_close int words_file = runtime_memfd(words.data, words.length, err);
+	auto_close int filter_file = runtime_memfd("", 0, err);
+	struct entry_message message = { ENTRY_CONFIG };
 	struct fd_list fds = { { words_file, filter_file }, 2 };
 
-	if (words_file < 0 || filter_file < 0 || filter_export(plan, filter_file, err) < 0)
+	if (words_file < 0 || filter_file < 0 || seccomp_filter_export(plan, filter_file, err) < 0)
 		return -1;
 	fd_send(line, &message, sizeof(message), &fds); /* An entry that left may have said why. */
 	if (fd_receive(line, &message, sizeof(message), &fds) != 1)

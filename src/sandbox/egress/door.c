@@ -6,49 +6,49 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/places.h"
+#include "base/dirs.h"
 #include "base/process.h"
 #include "sandbox/egress/door_listeners.h"
+#include "sandbox/egress/door_stats.h"
 #include "sandbox/net/listener.h"
 #include "sandbox/net/platform.h"
-#include "sandbox/egress/door_stats.h"
 
 enum { REPORT_BATCH = 64 };
 
 struct door {
-	struct layout layout;
-	struct tally tally;
+	struct door_listeners layout;
+	struct door_stats stats;
 	bool opened;
 	pid_t pid; /* 0 until a first client comes, and again once it has been reaped. */
-	int sockets, lifeline, reports;
+	int sockets, parent_pipe, reports;
 };
 
-static int open_entrance(const struct entrance *entrance, int (*maker)(int family, int type))
+static int open_listener(const struct door_listener *listener, int (*maker)(int family, int type))
 {
-	const int family = address_is_v4(&entrance->address) ? AF_INET : AF_INET6;
-	const int type = entrance->role == DOOR_DNS ? SOCK_DGRAM : SOCK_STREAM;
+	const int family = address_is_v4(&listener->address) ? AF_INET : AF_INET6;
+	const int type = listener->role == DOOR_DNS ? SOCK_DGRAM : SOCK_STREAM;
 
-	return listener_bind(maker(family, type), type, &entrance->address, entrance->port);
+	return listener_bind(maker(family, type), type, &listener->address, listener->port);
 }
 
-static int listen_error(const struct entrance *entrance, struct error *err)
+static int listen_error(const struct door_listener *listener, struct error *err)
 {
 	const int errnum = errno;
-	const struct target where = target_of_address(&entrance->address, entrance->port);
+	const struct target where = target_of_address(&listener->address, listener->port);
 	const struct target_text text = target_format(&where);
 
 	errno = errnum;
 	error_sys(err, "bind", text.text);
-	if (entrance->role != DOOR_PUBLISH)
+	if (listener->role != DOOR_PUBLISH)
 		return error_prefix(err, "the door cannot listen");
-	error_prefix(err, "--publish %u", entrance->port);
+	error_prefix(err, "--publish %u", listener->port);
 	return error_advise(err, "choose a port that is free on the host");
 }
 
 static void close_entrances(struct door *door)
 {
-	list_foreach(entrance, &door->layout.entrances)
-		fd_close(&entrance->fd);
+	list_foreach(listener, &door->layout.listeners)
+		fd_close(&listener->fd);
 	fd_close(&door->sockets);
 }
 
@@ -57,41 +57,41 @@ int door_new(struct plan *plan, struct door **door, struct error *err)
 	struct door *made = mem_alloc(sizeof(*made));
 
 	*door = NULL;
-	made->sockets = made->lifeline = made->reports = -1;
-	if (layout_make(plan, &made->layout, err) < 0)
+	made->sockets = made->parent_pipe = made->reports = -1;
+	if (door_listeners_plan(plan, &made->layout, err) < 0)
 		return -1;
-	if (!made->layout.entrances.count)
+	if (!made->layout.listeners.count)
 		return 0;
-	list_foreach(entrance, &made->layout.entrances) {
-		if (!entrance->on_host)
+	list_foreach(listener, &made->layout.listeners) {
+		if (!listener->on_host)
 			continue;
-		entrance->fd = open_entrance(entrance, door_socket);
-		if (entrance->fd < 0) {
-			listen_error(entrance, err);
+		listener->fd = open_listener(listener, door_socket);
+		if (listener->fd < 0) {
+			listen_error(listener, err);
 			close_entrances(made);
 			return -1;
 		}
-		entrance->port = listener_port(entrance->fd);
+		listener->port = listener_port(listener->fd);
 	}
-	layout_announce(plan, &made->layout);
+	door_listeners_set_proxy_env(plan, &made->layout);
 	if (made->layout.rules.count && door_confine_gap())
 		strv_push(&plan->gaps, door_confine_gap());
 	*door = made;
 	return 0;
 }
 
-static int listen_inside(const struct entrance *entrance, int (*maker)(int family, int type))
+static int listen_inside(const struct door_listener *listener, int (*maker)(int family, int type))
 {
-	int fd = open_entrance(entrance, maker);
+	int fd = open_listener(listener, maker);
 
-	if (fd < 0 && errno == EADDRNOTAVAIL && address_is_v4(&entrance->address)) {
+	if (fd < 0 && errno == EADDRNOTAVAIL && address_is_v4(&listener->address)) {
 		auto_close int control = maker(AF_INET, SOCK_DGRAM);
 
-		door_claim_address(control, &entrance->address);
-		fd = open_entrance(entrance, maker);
+		door_claim_address(control, &listener->address);
+		fd = open_listener(listener, maker);
 	}
 	/* An unbound socket keeps the place of one that could not be had: see door_open(). */
-	return fd < 0 && entrance->optional ? door_socket(AF_INET, SOCK_DGRAM) : fd;
+	return fd < 0 && listener->optional ? door_socket(AF_INET, SOCK_DGRAM) : fd;
 }
 
 int door_listen(const struct door *door, int (*maker)(int family, int type),
@@ -102,13 +102,13 @@ int door_listen(const struct door *door, int (*maker)(int family, int type),
 		return 0;
 	if (door->layout.rules.count && !maker)
 		door_unlock_low_ports();
-	list_foreach(entrance, &door->layout.entrances) {
-		if (entrance->on_host)
+	list_foreach(listener, &door->layout.listeners) {
+		if (listener->on_host)
 			continue;
-		const int fd = listen_inside(entrance, maker ? maker : door_socket);
+		const int fd = listen_inside(listener, maker ? maker : door_socket);
 
 		if (fd < 0)
-			return listen_error(entrance, err);
+			return listen_error(listener, err);
 		listeners->at[listeners->count++] = fd;
 	}
 	return 0;
@@ -124,25 +124,25 @@ int door_open(struct door *door, const struct fd_list *listeners, int sockets,
 		return 0;
 	}
 	door->sockets = sockets;
-	door->tally.journal = journal;
-	list_foreach(entrance, &door->layout.entrances) {
-		if (entrance->on_host)
+	door->stats.journal = journal;
+	list_foreach(listener, &door->layout.listeners) {
+		if (listener->on_host)
 			continue;
 		if (!listeners || taken == listeners->count)
 			return error_set(err,
 					 "the run's namespace gave the door too few listeners");
-		entrance->fd = listeners->at[taken++];
-		if (entrance->optional && !listener_port(entrance->fd))
-			fd_close(&entrance->fd);
+		listener->fd = listeners->at[taken++];
+		if (listener->optional && !listener_port(listener->fd))
+			fd_close(&listener->fd);
 	}
 	door->opened = true;
 	return 0;
 }
 
-static int spawn(struct door *door, int lifeline, int reports, struct error *err)
+static int spawn(struct door *door, int parent_pipe, int reports, struct error *err)
 {
 	int fds[DOOR_FD_LISTENERS + FD_LIST_LIMIT] = {
-		[DOOR_FD_LIFELINE] = lifeline,
+		[DOOR_FD_PARENT_PIPE] = parent_pipe,
 		[DOOR_FD_REPORTS] = reports,
 		[STDERR_FILENO] = -1,
 		[DOOR_FD_SOCKETS] = door->sockets,
@@ -150,16 +150,16 @@ static int spawn(struct door *door, int lifeline, int reports, struct error *err
 	size_t count = DOOR_FD_LISTENERS;
 	struct strv argv = { 0 };
 
-	strv_push(&argv, places_helper("cordon-door"));
+	strv_push(&argv, dirs_helper("cordon-door"));
 	strv_foreach(rule, &door->layout.rules)
 		strv_push(&argv, mem_printf("allow=%s", rule));
-	list_foreach(entrance, &door->layout.entrances) {
-		const struct target_text target = target_format(&entrance->target);
+	list_foreach(listener, &door->layout.listeners) {
+		const struct target_text target = target_format(&listener->target);
 
-		if (entrance->fd < 0)
+		if (listener->fd < 0)
 			continue;
-		strv_push(&argv, mem_printf("%s=%s", door_role_names[entrance->role], target.text));
-		fds[count++] = entrance->fd;
+		strv_push(&argv, mem_printf("%s=%s", door_role_names[listener->role], target.text));
+		fds[count++] = listener->fd;
 	}
 	const pid_t pid = process_start(&argv, &door->layout.env, fds, count, err);
 
@@ -170,32 +170,32 @@ static int spawn(struct door *door, int lifeline, int reports, struct error *err
 /* Whatever happens, the supervisor keeps no listener: without a door, connections are refused. */
 static void start(struct door *door)
 {
-	int lifeline[2] = { -1, -1 }, reports[2] = { -1, -1 };
+	int parent_pipe[2] = { -1, -1 }, reports[2] = { -1, -1 };
 	struct error err;
 
-	if (fd_pipe(lifeline, &err) < 0 || fd_pipe(reports, &err) < 0 ||
-	    spawn(door, lifeline[0], reports[1], &err) < 0) {
-		door->tally.broken = mem_dup(err.text);
+	if (fd_pipe(parent_pipe, &err) < 0 || fd_pipe(reports, &err) < 0 ||
+	    spawn(door, parent_pipe[0], reports[1], &err) < 0) {
+		door->stats.broken = mem_dup(err.text);
 		fd_close(&reports[0]);
 	}
-	door->lifeline = lifeline[1];
+	door->parent_pipe = parent_pipe[1];
 	door->reports = reports[0];
-	fd_close(&lifeline[0]);
+	fd_close(&parent_pipe[0]);
 	fd_close(&reports[1]);
 	close_entrances(door);
 }
 
 static void reap(struct door *door)
 {
-	const bool expected = door->lifeline < 0;
+	const bool expected = door->parent_pipe < 0;
 
 	fd_close(&door->reports);
 	kill(door->pid, SIGKILL);
 	const int status = process_wait(door->pid);
 
 	door->pid = 0;
-	if (!door->tally.broken && status != 0 && !(expected && status == 128 + SIGKILL))
-		door->tally.broken = status > 128 ? mem_printf("signal %d", status - 128)
+	if (!door->stats.broken && status != 0 && !(expected && status == 128 + SIGKILL))
+		door->stats.broken = status > 128 ? mem_printf("signal %d", status - 128)
 						  : mem_printf("status %d", status);
 }
 
@@ -208,7 +208,7 @@ static void read_reports(struct door *door)
 	if (length == 0 || (length < 0 && errno != EINTR))
 		reap(door);
 	for (ssize_t i = 0; i < length / (ssize_t)sizeof(*reports); i++)
-		tally_add(&door->tally, &reports[i]);
+		door_stats_add(&door->stats, &reports[i]);
 }
 
 size_t door_poll(const struct door *door, struct pollfd fds[DOOR_POLL_LIMIT])
@@ -219,9 +219,9 @@ size_t door_poll(const struct door *door, struct pollfd fds[DOOR_POLL_LIMIT])
 		return 0;
 	if (door->pid)
 		fds[count++] = (struct pollfd){ door->reports, POLLIN, 0 };
-	list_foreach(entrance, &door->layout.entrances)
-		if (entrance->fd >= 0)
-			fds[count++] = (struct pollfd){ entrance->fd, POLLIN, 0 };
+	list_foreach(listener, &door->layout.listeners)
+		if (listener->fd >= 0)
+			fds[count++] = (struct pollfd){ listener->fd, POLLIN, 0 };
 	return count;
 }
 
@@ -259,13 +259,13 @@ void door_close(struct door *door, struct strv *notes)
 	/* A command may have connected, sent and ended before anybody looked. */
 	serve_within(door, 0);
 	close_entrances(door);
-	fd_close(&door->lifeline);
+	fd_close(&door->parent_pipe);
 	const int64_t deadline = clock_ms() + 2 * (int64_t)DOOR_FLUSH_MS;
 
 	while (door->pid)
 		if (clock_ms() >= deadline || !serve_within(door, clock_until(deadline)))
 			reap(door);
 	if (door->opened)
-		tally_finish(&door->tally, notes ? notes : &unwanted);
+		door_stats_finish(&door->stats, notes ? notes : &unwanted);
 	door->opened = false;
 }

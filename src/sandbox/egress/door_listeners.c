@@ -24,14 +24,14 @@ static bool has_port(const struct ports *ports, uint16_t port)
 	return false;
 }
 
-static void add(struct layout *layout, struct entrance entrance)
+static void add(struct door_listeners *layout, struct door_listener listener)
 {
-	list_foreach(other, &layout->entrances)
-		if (other->port == entrance.port && other->role == entrance.role &&
-		    address_equal(&other->address, &entrance.address))
+	list_foreach(other, &layout->listeners)
+		if (other->port == listener.port && other->role == listener.role &&
+		    address_equal(&other->address, &listener.address))
 			return;
-	entrance.fd = -1;
-	list_push(&layout->entrances, entrance);
+	listener.fd = -1;
+	list_push(&layout->listeners, listener);
 }
 
 static struct target localhost(uint16_t port)
@@ -40,12 +40,12 @@ static struct target localhost(uint16_t port)
 }
 
 /* A listener in the run's namespace at the very address that a client would dial outside. */
-static void add_mirror(struct layout *layout, const struct target *target)
+static void add_mirror(struct door_listeners *layout, const struct target *target)
 {
 	for (size_t i = 0; i < (target->literal ? 1 : COUNT(address_localhost)); i++) {
 		const struct address at = target->literal ? target->address : address_localhost[i];
 
-		add(layout, (struct entrance){
+		add(layout, (struct door_listener){
 				    .role = DOOR_DIRECT,
 				    .address = at,
 				    .port = target->port,
@@ -56,7 +56,8 @@ static void add_mirror(struct layout *layout, const struct target *target)
 }
 
 /* Lets clients that dial an allowed address themselves, as all do for loopback, reach it. */
-static void mirror_rule(struct plan *plan, struct layout *layout, const struct allow_rule *rule)
+static void mirror_rule(struct plan *plan, struct door_listeners *layout,
+			const struct allow_rule *rule)
 {
 	struct target target = rule->target;
 	uint16_t ports[2];
@@ -69,7 +70,7 @@ static void mirror_rule(struct plan *plan, struct layout *layout, const struct a
 			       "clients that ignore proxy variables cannot reach an IPv6 address");
 		return;
 	}
-	if (!target_is_loopback(&target) && layout->entrances.count + count > RELAY_LIMIT / 2) {
+	if (!target_is_loopback(&target) && layout->listeners.count + count > RELAY_LIMIT / 2) {
 		strv_push_once(&plan->gaps, "there are too many allowed addresses for clients that "
 					    "ignore proxy variables to reach them all");
 		return;
@@ -80,18 +81,18 @@ static void mirror_rule(struct plan *plan, struct layout *layout, const struct a
 	}
 }
 
-static bool is_taken(const struct layout *layout, uint16_t port)
+static bool is_taken(const struct door_listeners *layout, uint16_t port)
 {
-	list_foreach(entrance, &layout->entrances)
-		if (entrance->port == port)
+	list_foreach(listener, &layout->listeners)
+		if (listener->port == port)
 			return true;
 	return false;
 }
 
-static int add_published(const struct plan *plan, struct layout *layout, struct error *err)
+static int add_published(const struct plan *plan, struct door_listeners *layout, struct error *err)
 {
 	list_foreach(port, &plan->publish) {
-		list_foreach(other, &layout->entrances)
+		list_foreach(other, &layout->listeners)
 			if (other->role == DOOR_DIRECT && other->port == *port &&
 			    target_is_loopback(&other->target))
 				return error_usage(
@@ -99,21 +100,21 @@ static int add_published(const struct plan *plan, struct layout *layout, struct 
 					"port %u cannot both be published and lead to the "
 					"host (--host-port or --allow-net); drop one",
 					*port);
-		add(layout, (struct entrance){ .role = DOOR_PUBLISH,
-					       .address = address_localhost[0],
-					       .port = *port,
-					       .target = localhost(*port),
-					       .on_host = true });
+		add(layout, (struct door_listener){ .role = DOOR_PUBLISH,
+						    .address = address_localhost[0],
+						    .port = *port,
+						    .target = localhost(*port),
+						    .on_host = true });
 	}
 	return 0;
 }
 
 static int lay_out_namespace(struct plan *plan, const struct allow_list *rules,
-			     struct layout *layout, struct error *err)
+			     struct door_listeners *layout, struct error *err)
 {
 	uint16_t port = PROXY_FIRST_PORT;
 
-	add(layout, (struct entrance){ .role = DOOR_PROXY, .address = address_localhost[0] });
+	add(layout, (struct door_listener){ .role = DOOR_PROXY, .address = address_localhost[0] });
 	list_foreach(each, &plan->host_ports) {
 		const struct target target = localhost(*each);
 
@@ -123,7 +124,7 @@ static int lay_out_namespace(struct plan *plan, const struct allow_list *rules,
 		mirror_rule(plan, layout, rule);
 	if (add_published(plan, layout, err) < 0)
 		return -1;
-	if (layout->entrances.count - 1 > RELAY_LIMIT)
+	if (layout->listeners.count - 1 > RELAY_LIMIT)
 		return error_usage(
 			err,
 			"the door relays at most %d ports, and a host port counts twice; "
@@ -131,20 +132,21 @@ static int lay_out_namespace(struct plan *plan, const struct allow_list *rules,
 			RELAY_LIMIT);
 	while (is_taken(layout, port))
 		port++;
-	layout->entrances.at[0].port = port;
-	add(layout, (struct entrance){ .role = DOOR_DNS,
-				       .address = layout_names(plan, rules),
-				       .port = DNS_PORT,
-				       .optional = true });
+	layout->listeners.at[0].port = port;
+	add(layout, (struct door_listener){ .role = DOOR_DNS,
+					    .address = door_resolver_plan(plan, rules),
+					    .port = DNS_PORT,
+					    .optional = true });
 	return 0;
 }
 
 /* Clients dial loopback themselves, so a wall must let those rules' ports through. */
-static void lay_out_shared(struct plan *plan, const struct allow_list *rules, struct layout *layout)
+static void lay_out_shared(struct plan *plan, const struct allow_list *rules,
+			   struct door_listeners *layout)
 {
 	bool remote = false;
 
-	add(layout, (struct entrance){
+	add(layout, (struct door_listener){
 			    .role = DOOR_PROXY, .address = address_localhost[0], .on_host = true });
 	list_foreach(rule, rules) {
 		const struct target *target = &rule->target;
@@ -164,7 +166,7 @@ static void lay_out_shared(struct plan *plan, const struct allow_list *rules, st
 }
 
 /* On the host's loopback, other users must not get to spend the caller's proxy password. */
-static void make_key(struct layout *layout)
+static void make_key(struct door_listeners *layout)
 {
 	uint8_t bytes[16];
 	char key[2 * sizeof(bytes) + 1];
@@ -174,7 +176,7 @@ static void make_key(struct layout *layout)
 	env_set(&layout->env, DOOR_KEY_VARIABLE, mem_printf("cordon:%s", key));
 }
 
-static int chain(struct plan *plan, const struct allow_list *rules, struct layout *layout,
+static int chain(struct plan *plan, const struct allow_list *rules, struct door_listeners *layout,
 		 struct error *err)
 {
 	struct upstream upstream;
@@ -196,7 +198,7 @@ static int chain(struct plan *plan, const struct allow_list *rules, struct layou
 	return 0;
 }
 
-int layout_make(struct plan *plan, struct layout *layout, struct error *err)
+int door_listeners_plan(struct plan *plan, struct door_listeners *layout, struct error *err)
 {
 	struct allow_list rules = { 0 };
 
@@ -221,10 +223,10 @@ int layout_make(struct plan *plan, struct layout *layout, struct error *err)
 	return 0;
 }
 
-void layout_announce(struct plan *plan, const struct layout *layout)
+void door_listeners_set_proxy_env(struct plan *plan, const struct door_listeners *layout)
 {
 	static const char direct[] = "localhost,127.0.0.1,::1";
-	const struct entrance *proxy = layout->entrances.at;
+	const struct door_listener *proxy = layout->listeners.at;
 	const char *key = env_get(&layout->env, DOOR_KEY_VARIABLE);
 	const char *url =
 		mem_printf("http://%s%s127.0.0.1:%u", key ? key : "", key ? "@" : "", proxy->port);

@@ -5,7 +5,7 @@
 #include "sandbox/net/door_protocol.h"
 #include "sandbox/plan/plan.h"
 
-struct entrance {
+struct door_listener {
 	enum door_role role;
 	struct address address; /* Where it listens. */
 	uint16_t port;
@@ -15,18 +15,18 @@ struct entrance {
 	int fd;
 };
 
-struct layout {
+struct door_listeners {
 	struct {
-		struct entrance *at;
+		struct door_listener *at;
 		size_t count;
-	} entrances;
+	} listeners;
 	struct strv rules; /* The plan's, and those that --host-port implies. */
 	struct strv env;   /* The door's own. */
 };
 
-/* Checks the plan's rules and ports. Leaves `entrances` empty where the plan has no door. */
-int layout_make(struct plan *plan, struct layout *layout, struct error *err);
+/* Checks the plan's rules and ports. Leaves `listeners` empty where the plan has no door. */
+int door_listeners_plan(struct plan *plan, struct door_listeners *layout, struct error *err);
 /* Points the command at the proxy, which is the first entrance, once its port is known. */
-void layout_announce(struct plan *plan, const struct layout *layout);
+void door_listeners_set_proxy_env(struct plan *plan, const struct door_listeners *layout);
 /* Makes the run's name look-ups arrive at the address that this returns. */
-struct address layout_names(struct plan *plan, const struct allow_list *rules);
+struct address door_resolver_plan(struct plan *plan, const struct allow_list *rules);

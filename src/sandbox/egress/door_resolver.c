@@ -74,19 +74,19 @@ static struct address host_server(struct plan *plan, const struct allow_list *ru
 	return DEFAULT_SERVER;
 }
 
-static void overlay(struct plan *plan, const char *path, const char *text)
+static void inject_file(struct plan *plan, const char *path, const char *text)
 {
 	const struct text_file file = { path_resolve(path, NULL), text };
 
 	if (file.path)
-		list_push(&plan->overlays, file);
+		list_push(&plan->injected_files, file);
 }
 
-struct address layout_names(struct plan *plan, const struct allow_list *rules)
+struct address door_resolver_plan(struct plan *plan, const struct allow_list *rules)
 {
 	const char *hosts = rules->count ? hosts_without(rules) : NULL;
 
-	if (!plan_has_view(plan)) {
+	if (!plan_has_rootfs(plan)) {
 		if (hosts)
 			strv_push(&plan->gaps,
 				  "clients that ignore proxy variables reach an allowed "
@@ -94,7 +94,7 @@ struct address layout_names(struct plan *plan, const struct allow_list *rules)
 		return host_server(plan, rules);
 	}
 	if (hosts)
-		overlay(plan, HOSTS, hosts);
-	overlay(plan, RESOLV_CONF, "nameserver 127.0.0.1\n");
+		inject_file(plan, HOSTS, hosts);
+	inject_file(plan, RESOLV_CONF, "nameserver 127.0.0.1\n");
 	return DEFAULT_SERVER;
 }

@@ -7,12 +7,12 @@
 
 static const char *const decision_names[] = { "allowed", "refused", "failed" };
 
-static void record(struct tally *tally, const char *event, json_t *fields)
+static void record(struct door_stats *stats, const char *event, json_t *fields)
 {
 	struct error err;
 
-	if (journal_append(tally->journal, event, fields, &err) < 0)
-		tally->journal_failed = true;
+	if (journal_append(stats->journal, event, fields, &err) < 0)
+		stats->journal_failed = true;
 }
 
 static json_t *text_or_null(const char *text)
@@ -34,9 +34,9 @@ static json_t *to_json(const struct door_report *report)
 }
 
 /* A resolver that is told no asks again with each search domain appended: that is no news. */
-static bool is_known(const struct tally *tally, const char *host, enum door_role role)
+static bool is_known(const struct door_stats *stats, const char *host, enum door_role role)
 {
-	strv_foreach(known, &tally->hosts) {
+	strv_foreach(known, &stats->hosts) {
 		const char *rest = text_after(host, known);
 
 		if (rest && (!*rest || (*rest == '.' && role == DOOR_DNS)))
@@ -53,37 +53,37 @@ static struct target target_of(const struct door_report *report)
 	return target;
 }
 
-static void remember_failure(struct tally *tally, const struct door_report *report)
+static void remember_failure(struct door_stats *stats, const struct door_report *report)
 {
 	const struct target target = target_of(report);
 	const struct target_text host = target_format(&target);
 
-	if (!tally->failure && *target.host)
-		tally->failure = mem_printf("%s: %s", host.text, report->reason);
+	if (!stats->failure && *target.host)
+		stats->failure = mem_printf("%s: %s", host.text, report->reason);
 }
 
-static void remember_refusal(struct tally *tally, const struct door_report *report)
+static void remember_refusal(struct door_stats *stats, const struct door_report *report)
 {
 	struct target target = target_of(report);
 	const struct target_text host = target_format(&target);
 	struct address address;
 
-	if (!*target.host || is_known(tally, host.text, (enum door_role)report->role))
+	if (!*target.host || is_known(stats, host.text, (enum door_role)report->role))
 		return;
-	if (tally->hosts.count == TALLY_SUMMARY_LIMIT) {
-		tally->more_hosts = true;
+	if (stats->hosts.count == DOOR_STATS_SUMMARY_LIMIT) {
+		stats->more_hosts = true;
 		return;
 	}
-	strv_push(&tally->hosts, mem_dup(host.text));
+	strv_push(&stats->hosts, mem_dup(host.text));
 	/* The name was allowed, and where it led was not. */
 	if (address_parse(report->address.text, &address))
 		target = target_of_address(&address, report->port);
 	const struct target_text rule = allow_suggest(&target);
 
-	strv_push_once(&tally->rules, text_quote(mem_dup(rule.text)));
+	strv_push_once(&stats->rules, text_quote(mem_dup(rule.text)));
 }
 
-void tally_add(struct tally *tally, struct door_report *report)
+void door_stats_add(struct door_stats *stats, struct door_report *report)
 {
 	if (report->decision >= DOOR_DECISION_COUNT || report->role >= DOOR_ROLE_COUNT)
 		return;
@@ -91,47 +91,47 @@ void tally_add(struct tally *tally, struct door_report *report)
 	report->address.text[sizeof(report->address.text) - 1] = '\0';
 	report->reason[sizeof(report->reason) - 1] = '\0';
 	if (report->decision == DOOR_BROKEN) {
-		if (!tally->broken)
-			tally->broken = mem_dup(report->reason);
+		if (!stats->broken)
+			stats->broken = mem_dup(report->reason);
 		return;
 	}
-	if (++tally->counts[report->decision] <= TALLY_JOURNAL_LIMIT && tally->journal)
-		record(tally, "door", to_json(report));
+	if (++stats->counts[report->decision] <= DOOR_STATS_JOURNAL_LIMIT && stats->journal)
+		record(stats, "door", to_json(report));
 	if (report->decision == DOOR_REFUSED)
-		remember_refusal(tally, report);
+		remember_refusal(stats, report);
 	else if (report->decision == DOOR_FAILED)
-		remember_failure(tally, report);
+		remember_failure(stats, report);
 }
 
-static const char *summary(const struct tally *tally)
+static const char *summary(const struct door_stats *stats)
 {
-	if (!tally->hosts.count)
+	if (!stats->hosts.count)
 		return "the door refused a request that it could not accept as sent; "
 		       "the run's journal says why";
 	return mem_printf("the door refused %s%s; to allow %s: --allow-net %s",
-			  strv_join(&tally->hosts, ", "), tally->more_hosts ? " and more" : "",
-			  tally->hosts.count > 1 ? "these" : "it",
-			  strv_join(&tally->rules, " --allow-net "));
+			  strv_join(&stats->hosts, ", "), stats->more_hosts ? " and more" : "",
+			  stats->hosts.count > 1 ? "these" : "it",
+			  strv_join(&stats->rules, " --allow-net "));
 }
 
-void tally_finish(struct tally *tally, struct strv *notes)
+void door_stats_finish(struct door_stats *stats, struct strv *notes)
 {
-	const json_int_t allowed = tally->counts[DOOR_ALLOWED];
-	const json_int_t refused = tally->counts[DOOR_REFUSED];
-	const json_int_t failed = tally->counts[DOOR_FAILED];
+	const json_int_t allowed = stats->counts[DOOR_ALLOWED];
+	const json_int_t refused = stats->counts[DOOR_REFUSED];
+	const json_int_t failed = stats->counts[DOOR_FAILED];
 
-	if (allowed || refused || failed || tally->broken)
-		record(tally, "door-closed",
+	if (allowed || refused || failed || stats->broken)
+		record(stats, "door-closed",
 		       json_pack("{sI sI sI so}", "allowed", allowed, "refused", refused, "failed",
-				 failed, "died", json_text(tally->broken)));
+				 failed, "died", json_text(stats->broken)));
 	if (refused)
-		strv_push(notes, summary(tally));
-	if (tally->failure)
-		strv_push(notes, mem_printf("the door could not reach %s", tally->failure));
-	if (tally->broken)
+		strv_push(notes, summary(stats));
+	if (stats->failure)
+		strv_push(notes, mem_printf("the door could not reach %s", stats->failure));
+	if (stats->broken)
 		strv_push(notes, mem_printf("the door died (%s), and nothing passed it afterwards",
-					    tally->broken));
-	if (tally->journal_failed)
+					    stats->broken));
+	if (stats->journal_failed)
 		strv_push(notes,
 			  "some of the door's decisions could not be written to the journal");
 }

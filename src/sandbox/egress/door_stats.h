@@ -1,15 +1,15 @@
 /* The supervisor's account of what the door reported: journal events, and a closing summary. */
 #pragma once
 
-#include "sandbox/net/door_protocol.h"
 #include "sandbox/journal/journal.h"
+#include "sandbox/net/door_protocol.h"
 
 enum {
-	TALLY_JOURNAL_LIMIT = 5000, /* Events of each decision; later ones are only counted. */
-	TALLY_SUMMARY_LIMIT = 8,    /* Hosts that the summary names. */
+	DOOR_STATS_JOURNAL_LIMIT = 5000, /* Events of each decision; later ones are only counted. */
+	DOOR_STATS_SUMMARY_LIMIT = 8,	 /* Hosts that the summary names. */
 };
 
-struct tally {
+struct door_stats {
 	struct journal *journal; /* Or NULL. */
 	int64_t counts[DOOR_DECISION_COUNT];
 	struct strv hosts; /* Refused ones, */
@@ -20,6 +20,6 @@ struct tally {
 	const char *broken; /* Why the door stopped before the run did, or NULL. */
 };
 
-void tally_add(struct tally *tally, struct door_report *report);
+void door_stats_add(struct door_stats *stats, struct door_report *report);
 /* Journals the totals, if there was anything to count, and appends the summary. */
-void tally_finish(struct tally *tally, struct strv *notes);
+void door_stats_finish(struct door_stats *stats, struct strv *notes);

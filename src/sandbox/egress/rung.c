@@ -2,15 +2,15 @@
 
 #include "base/host.h"
 #include "base/text.h"
-#include "sandbox/kernel/cgroup.h"
 #include "sandbox/egress/rung_nftables.h"
+#include "sandbox/kernel/cgroup.h"
 
 struct rung_kind {
 	const char *platform;
 	bool has_door;
 	int (*check)(const struct boundary *boundary, struct error *err);
 	/* NULL where the confinement makes the wall. */
-	int (*raise)(const struct plan *plan, pid_t keeper, struct error *err);
+	int (*raise)(const struct plan *plan, pid_t init, struct error *err);
 };
 
 /* These two make a network namespace themselves. */
@@ -109,7 +109,7 @@ static int check_plan(const struct plan *plan, struct error *err)
 	if (rung_uses_firewall(rung) && plan->publish.count)
 		return error_set(err, "it stops a server's replies, so --publish cannot work; use "
 				      "--rung netns");
-	if (rung == RUNG_SEPARATE_UID && !plan->identity.stand_in)
+	if (rung == RUNG_SEPARATE_UID && !plan->identity.host_uid)
 		return error_set(err, "this run has no uid of its own; use another --rung");
 	return 0;
 }
@@ -121,18 +121,17 @@ int rung_prepare(struct plan *plan, struct error *err)
 	if (check_plan(plan, err) < 0)
 		return unavailable(plan->boundary.rung, err);
 	if ((rung_uses_firewall(plan->boundary.rung) || plan->boundary.rung == RUNG_NETNS) &&
-	    host()->root && !plan->identity.stand_in)
+	    host()->root && !plan->identity.host_uid)
 		strv_push(&plan->gaps, "the command runs as root, so it can lift the wall");
 	return 0;
 }
 
-int rung_raise(const struct plan *plan, pid_t keeper, struct error *err)
+int rung_raise(const struct plan *plan, pid_t init, struct error *err)
 {
 	const enum rung rung = plan->boundary.rung;
 
-	return kinds[rung].raise && kinds[rung].raise(plan, keeper, err) < 0
-		       ? unavailable(rung, err)
-		       : 0;
+	return kinds[rung].raise && kinds[rung].raise(plan, init, err) < 0 ? unavailable(rung, err)
+									   : 0;
 }
 
 void rung_lower(const struct plan *plan)
@@ -145,13 +144,14 @@ void rung_lower(const struct plan *plan)
 
 void rung_sweep(void)
 {
-	const struct leases abandoned = lease_abandoned();
+	const struct cleanup_records abandoned = cleanup_records_abandoned();
 
-	list_foreach(lease, &abandoned) {
-		if (text_ends(lease->path, "." CGROUP_LEASE))
-			lease_end(lease, cgroup_remove(lease->text));
+	list_foreach(cleanup, &abandoned) {
+		if (text_ends(cleanup->path, "." CGROUP_CLEANUP_KIND))
+			cleanup_record_close(cleanup, cgroup_remove(cleanup->text));
 		else
-			lease_end(lease, text_ends(lease->path, "." FIREWALL_LEASE) &&
-						 firewall_remove(lease->text));
+			cleanup_record_close(cleanup,
+					     text_ends(cleanup->path, "." FIREWALL_CLEANUP_KIND) &&
+						     firewall_remove(cleanup->text));
 	}
 }

@@ -22,7 +22,7 @@ int rung_prepare(struct plan *plan, struct error *err);
 /*
  * Once the keeper exists, and before it forks the command. Call rung_lower() after a failure too.
  */
-int rung_raise(const struct plan *plan, pid_t keeper, struct error *err);
+int rung_raise(const struct plan *plan, pid_t init, struct error *err);
 /* Once no process of the run is left. It does nothing where nothing was raised. */
 void rung_lower(const struct plan *plan);
 /* Removes the rules and cgroups of runs whose cordon died. With none, it lists one directory. */

@@ -8,8 +8,8 @@
 #include "base/host.h"
 #include "base/process.h"
 #include "base/text.h"
-#include "sandbox/kernel/cgroup.h"
 #include "sandbox/config/custody.h"
+#include "sandbox/kernel/cgroup.h"
 
 enum { NFT_WAIT_MS = 10000, NFT_OUTPUT_LIMIT = 65536, HIDDEN_LEVELS = 16 };
 /* A lease's lines. The occupant is a uid, or a cgroup's path. */
@@ -18,7 +18,7 @@ enum { LINE_ID, LINE_NETWORK, LINE_OCCUPANT, LINE_COUNT };
 #define FIRST_CGROUP_NAMESPACE "4026531835"
 
 /* A process supervises one run at a time. `nft` is found once, outside that run's grant. */
-static struct lease held;
+static struct cleanup_record held;
 static const char *held_nft;
 
 static const char *find_nft(const struct strv *writable, struct error *err)
@@ -97,25 +97,26 @@ static int raise_table(const struct plan *plan, const struct strv *matches, cons
 	const char *text = mem_printf("%s\n%s\n%s", plan->id, namespace_of("net"), occupant);
 
 	held_nft = find_nft(&writable, err);
-	if (!held_nft || lease_take(plan->id, FIREWALL_LEASE, text, &held, err) < 0)
+	if (!held_nft ||
+	    cleanup_record_create(plan->id, FIREWALL_CLEANUP_KIND, text, &held, err) < 0)
 		return -1;
 	if (run_nft(held_nft, &script, err) == 0)
 		return 0;
-	lease_end(&held, true);
+	cleanup_record_close(&held, true);
 	return error_advise(err, "this rung needs CAP_NET_ADMIN, and nf_tables in the kernel");
 }
 
-int firewall_raise_for_uid(const struct plan *plan, pid_t keeper, struct error *err)
+int firewall_raise_for_uid(const struct plan *plan, pid_t init, struct error *err)
 {
-	const char *uid = mem_printf("%u", plan->identity.stand_in);
+	const char *uid = mem_printf("%u", plan->identity.host_uid);
 	struct strv matches = { 0 };
 
-	(void)keeper;
+	(void)init;
 	strv_push(&matches, mem_printf("meta skuid %s", uid));
 	return raise_table(plan, &matches, uid, err);
 }
 
-int firewall_raise_for_cgroup(const struct plan *plan, pid_t keeper, struct error *err)
+int firewall_raise_for_cgroup(const struct plan *plan, pid_t init, struct error *err)
 {
 	/* A cgroup namespace hides the true depth, and a rule at the wrong one matches nothing. */
 	const size_t hidden =
@@ -123,7 +124,7 @@ int firewall_raise_for_cgroup(const struct plan *plan, pid_t keeper, struct erro
 	struct strv matches = { 0 };
 	struct cgroup cgroup;
 
-	if (cgroup_enter(plan, keeper, &cgroup, err) < 0)
+	if (cgroup_enter(plan, init, &cgroup, err) < 0)
 		return -1;
 	if (strpbrk(cgroup.path, "\"\n"))
 		return error_set(err, "nft cannot name %s; start cordon in another cgroup",
@@ -177,5 +178,5 @@ bool firewall_remove(const char *text)
 void firewall_lower(void)
 {
 	if (held.path)
-		lease_end(&held, remove_table(held_nft, held.text));
+		cleanup_record_close(&held, remove_table(held_nft, held.text));
 }

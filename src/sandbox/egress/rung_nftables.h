@@ -4,12 +4,12 @@
 #include "sandbox/kernel/cleanup.h"
 #include "sandbox/plan/plan.h"
 
-#define FIREWALL_LEASE "table"
+#define FIREWALL_CLEANUP_KIND "table"
 
 /* Whether this user can have either: it takes root, and nft. */
 int firewall_check(struct error *err);
-int firewall_raise_for_uid(const struct plan *plan, pid_t keeper, struct error *err);
-int firewall_raise_for_cgroup(const struct plan *plan, pid_t keeper, struct error *err);
+int firewall_raise_for_uid(const struct plan *plan, pid_t init, struct error *err);
+int firewall_raise_for_cgroup(const struct plan *plan, pid_t init, struct error *err);
 void firewall_lower(void);
 /*
  * Deletes the table of a lease with this text, and returns whether it is gone. It stays while a

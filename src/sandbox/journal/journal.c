@@ -8,10 +8,10 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/dirs.h"
 #include "base/fd.h"
 #include "base/file.h"
 #include "base/path.h"
-#include "base/places.h"
 #include "base/text.h"
 
 #define SUFFIX ".jsonl"
@@ -25,7 +25,7 @@ struct journal {
 
 static const char *journal_path(const char *id)
 {
-	return mem_printf("%s/runs/%s" SUFFIX, places()->state, id);
+	return mem_printf("%s/runs/%s" SUFFIX, dirs()->state, id);
 }
 
 /* No fsync: a line outlives cordon's death, which is the case that matters, if not the machine's.
@@ -46,7 +46,7 @@ int journal_append(struct journal *journal, const char *event, json_t *fields, s
 	if (result < 0)
 		error_sys(err, "write", journal->path);
 	mem_release(mark);
-	return result < 0 ? places_unwritable(err) : 0;
+	return result < 0 ? dirs_unwritable(err) : 0;
 }
 
 struct journal *journal_create(const char *id, json_t *start, struct error *err)
@@ -55,13 +55,13 @@ struct journal *journal_create(const char *id, json_t *start, struct error *err)
 	auto_json *fields = json_pack("{siss}", "format", JOURNAL_FORMAT, "id", id);
 
 	json_object_update_new(fields, start);
-	if (!places_state("runs", err))
+	if (!dirs_state("runs", err))
 		return NULL;
 	journal->path = journal_path(id);
 	journal->fd = open(journal->path, O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0600);
 	if (journal->fd < 0) {
 		error_sys(err, "open", journal->path);
-		places_unwritable(err);
+		dirs_unwritable(err);
 		return NULL;
 	}
 	flock(journal->fd, LOCK_EX);
@@ -80,7 +80,7 @@ void journal_close(struct journal *journal)
 
 struct strv journal_list(void)
 {
-	const struct strv names = file_list(path_join(places()->state, "runs"));
+	const struct strv names = file_list(path_join(dirs()->state, "runs"));
 	struct strv ids = { 0 };
 
 	strv_foreach(name, &names)
@@ -139,7 +139,7 @@ json_t *journal_read(const char *id, struct error *err)
 
 void journal_prune(void)
 {
-	const char *stamp = path_join(places()->state, "runs/.pruned");
+	const char *stamp = path_join(dirs()->state, "runs/.pruned");
 	const time_t now = time(NULL);
 	struct stat status;
 	struct error ignored;

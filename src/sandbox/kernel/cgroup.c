@@ -14,7 +14,7 @@
 enum { REMOVE_WAIT_MS = 1000, REMOVE_PAUSE_US = 1000, DEPTH_LIMIT = 16 };
 
 /* A process supervises one run at a time. */
-static struct lease held;
+static struct cleanup_record held;
 static struct cgroup entered;
 
 static const char *hierarchy(void)
@@ -125,7 +125,7 @@ static int make(const char *path, const struct limits *limits, struct error *err
 	return mkdir(path, 0755) < 0 ? error_sys(err, "mkdir", path) : 0;
 }
 
-int cgroup_enter(const struct plan *plan, pid_t keeper, struct cgroup *cgroup, struct error *err)
+int cgroup_enter(const struct plan *plan, pid_t init, struct cgroup *cgroup, struct error *err)
 {
 	static const struct limits none;
 	const struct limits *limits =
@@ -133,9 +133,9 @@ int cgroup_enter(const struct plan *plan, pid_t keeper, struct cgroup *cgroup, s
 
 	if (!held.path &&
 	    (cgroup_find(plan->id, limits, &entered, err) < 0 ||
-	     lease_take(plan->id, CGROUP_LEASE, entered.path, &held, err) < 0 ||
+	     cleanup_record_create(plan->id, CGROUP_CLEANUP_KIND, entered.path, &held, err) < 0 ||
 	     make(entered.path, limits, err) < 0 ||
-	     file_put(path_join(entered.path, "cgroup.procs"), mem_printf("%d", keeper), err) < 0))
+	     file_put(path_join(entered.path, "cgroup.procs"), mem_printf("%d", init), err) < 0))
 		return -1;
 	*cgroup = entered;
 	return 0;
@@ -174,5 +174,5 @@ bool cgroup_remove(const char *path)
 void cgroup_leave(void)
 {
 	if (held.path)
-		lease_end(&held, cgroup_remove(held.text));
+		cleanup_record_close(&held, cgroup_remove(held.text));
 }

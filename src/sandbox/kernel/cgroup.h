@@ -8,7 +8,7 @@
 #include "sandbox/plan/plan.h"
 
 #define CGROUP_BASE "/sys/fs/cgroup"
-#define CGROUP_LEASE "cgroup"
+#define CGROUP_CLEANUP_KIND "cgroup"
 
 struct cgroup {
 	const char *path;
@@ -19,7 +19,7 @@ struct cgroup {
 int cgroup_find(const char *id, const struct limits *limits, struct cgroup *cgroup,
 		struct error *err);
 /* Makes the plan's cgroup and moves the keeper into it. A second call only fills `cgroup`. */
-int cgroup_enter(const struct plan *plan, pid_t keeper, struct cgroup *cgroup, struct error *err);
+int cgroup_enter(const struct plan *plan, pid_t init, struct cgroup *cgroup, struct error *err);
 /* Kills what is left in the cgroup that cgroup_enter() made, if any, and removes it. */
 void cgroup_leave(void);
 /* The same for an abandoned lease's path. Returns whether it is gone. */

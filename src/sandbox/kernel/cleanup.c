@@ -5,17 +5,17 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "base/dirs.h"
 #include "base/fd.h"
 #include "base/file.h"
 #include "base/path.h"
-#include "base/places.h"
 
 #define DIRECTORY "leases"
 
-int lease_take(const char *id, const char *kind, const char *text, struct lease *lease,
-	       struct error *err)
+int cleanup_record_create(const char *id, const char *kind, const char *text,
+			  struct cleanup_record *cleanup, struct error *err)
 {
-	const char *directory = places_state(DIRECTORY, err);
+	const char *directory = dirs_state(DIRECTORY, err);
 
 	if (!directory)
 		return -1;
@@ -27,27 +27,27 @@ int lease_take(const char *id, const char *kind, const char *text, struct lease 
 		error_sys(err, "write", path);
 		if (fd >= 0)
 			unlink(path);
-		return places_unwritable(err);
+		return dirs_unwritable(err);
 	}
-	*lease = (struct lease){ path, text, fd_take(&fd) };
+	*cleanup = (struct cleanup_record){ path, text, fd_take(&fd) };
 	return 0;
 }
 
-void lease_end(struct lease *lease, bool undone)
+void cleanup_record_close(struct cleanup_record *cleanup, bool undone)
 {
-	if (!lease->path)
+	if (!cleanup->path)
 		return;
 	if (undone)
-		unlink(lease->path);
-	fd_close(&lease->lock);
-	lease->path = NULL;
+		unlink(cleanup->path);
+	fd_close(&cleanup->lock);
+	cleanup->path = NULL;
 }
 
-struct leases lease_abandoned(void)
+struct cleanup_records cleanup_records_abandoned(void)
 {
-	const char *directory = path_join(places()->state, DIRECTORY);
+	const char *directory = path_join(dirs()->state, DIRECTORY);
 	const struct strv names = file_list(directory);
-	struct leases found = { 0 };
+	struct cleanup_records found = { 0 };
 
 	strv_foreach(name, &names) {
 		const char *path = path_join(directory, name);
@@ -60,7 +60,7 @@ struct leases lease_abandoned(void)
 		const char *text = file_text(path);
 
 		if (text)
-			list_push(&found, (struct lease){ path, text, fd_take(&fd) });
+			list_push(&found, (struct cleanup_record){ path, text, fd_take(&fd) });
 	}
 	return found;
 }

@@ -8,21 +8,21 @@
 
 #include "base/error.h"
 
-struct lease {
+struct cleanup_record {
 	const char *path; /* NULL unless it is held. Its name is "ID.KIND". */
 	const char *text; /* What is needed to undo the thing. */
 	int lock;
 };
 
-struct leases {
-	struct lease *at;
+struct cleanup_records {
+	struct cleanup_record *at;
 	size_t count;
 };
 
 /* Call it before the thing is made. `text` is not empty. */
-int lease_take(const char *id, const char *kind, const char *text, struct lease *lease,
-	       struct error *err);
+int cleanup_record_create(const char *id, const char *kind, const char *text,
+			  struct cleanup_record *cleanup, struct error *err);
 /* Lets go. Unless the thing was `undone`, the file stays for a later sweep. */
-void lease_end(struct lease *lease, bool undone);
+void cleanup_record_close(struct cleanup_record *cleanup, bool undone);
 /* Takes over the leases that nobody holds. End each. */
-struct leases lease_abandoned(void);
+struct cleanup_records cleanup_records_abandoned(void);

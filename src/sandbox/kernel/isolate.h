@@ -6,15 +6,15 @@
 /* Supervisor: as fork(), into the plan's user and pid namespaces. */
 pid_t isolate_fork(const struct plan *plan, struct error *err);
 /* Supervisor: gives root's keeper its stand-in, which only the parent can. The keeper waits. */
-int isolate_admit(const struct plan *plan, pid_t keeper, struct error *err);
+int isolate_write_id_maps(const struct plan *plan, pid_t init, struct error *err);
 /* Keeper, first of all: makes the namespaces that the fork did not. */
-int isolate_begin(const struct plan *plan, struct error *err);
+int isolate_unshare(const struct plan *plan, struct error *err);
 /* Keeper: takes on the identity, and makes itself the parent of all orphans. */
-int isolate_settle(const struct plan *plan, struct error *err);
-/* Keeper: enters the netns rung's namespace, which isolate_begin() began to make. */
+int isolate_set_identity(const struct plan *plan, struct error *err);
+/* Keeper: enters the netns rung's namespace, which isolate_unshare() began to make. */
 int isolate_join_network(const struct plan *plan, struct error *err);
 /* Keeper: keeps the command from reading or tracing it. */
-int isolate_shield(const struct plan *plan, struct error *err);
+int isolate_set_undumpable(const struct plan *plan, struct error *err);
 /* Keeper: signals every descendant. */
 void isolate_signal_tree(const struct plan *plan, int signal);
 /* Keeper with no child: whether the run has a process left all the same. */

@@ -30,7 +30,7 @@ static bool has_user_namespace(const struct plan *plan)
 
 static bool has_network(const struct plan *plan)
 {
-	return plan->boundary.rung == RUNG_NETNS && !boundary_launcher_has_network(&plan->boundary);
+	return plan->boundary.rung == RUNG_NETNS && !boundary_runtime_has_network(&plan->boundary);
 }
 
 pid_t isolate_fork(const struct plan *plan, struct error *err)
@@ -51,11 +51,11 @@ static int write_maps(const char *process, const struct identity *who, uid_t uid
 	return file_put(path_join(process, "gid_map"), mem_printf("%u %u 1", who->gid, gid), err);
 }
 
-int isolate_admit(const struct plan *plan, pid_t keeper, struct error *err)
+int isolate_write_id_maps(const struct plan *plan, pid_t init, struct error *err)
 {
 	const struct identity *who = &plan->identity;
 
-	if (write_maps(mem_printf("/proc/%d", keeper), who, who->stand_in, who->stand_in, err) < 0)
+	if (write_maps(mem_printf("/proc/%d", init), who, who->host_uid, who->host_uid, err) < 0)
 		return error_advise(err,
 				    "root's command needs an unused uid; where none is mapped, run "
 				    "cordon as an ordinary user");
@@ -67,7 +67,7 @@ static int assume_identity(const struct plan *plan, struct error *err)
 {
 	const struct identity *who = &plan->identity;
 
-	if (!who->stand_in) {
+	if (!who->host_uid) {
 		if (file_put("/proc/self/setgroups", "deny", err) < 0)
 			return -1;
 		return write_maps("/proc/self", who, host()->uid, host()->gid, err);
@@ -106,7 +106,7 @@ UNSANITIZED static void make_network(void *argument)
 }
 
 /* The network takes longest, so it starts first. */
-int isolate_begin(const struct plan *plan, struct error *err)
+int isolate_unshare(const struct plan *plan, struct error *err)
 {
 	network = (struct network){ .socket = -1, .call = "clone" };
 	if (has_network(plan) && (network.helper = sprint_start(make_network, &network, 0)) < 0)
@@ -116,7 +116,7 @@ int isolate_begin(const struct plan *plan, struct error *err)
 	return 0;
 }
 
-int isolate_settle(const struct plan *plan, struct error *err)
+int isolate_set_identity(const struct plan *plan, struct error *err)
 {
 	if (has_user_namespace(plan) && assume_identity(plan, err) < 0)
 		return -1;
@@ -150,7 +150,7 @@ int isolate_join_network(const struct plan *plan, struct error *err)
 }
 
 /* Its memory is a copy of the supervisor's, with the caller's whole environment in it. */
-int isolate_shield(const struct plan *plan, struct error *err)
+int isolate_set_undumpable(const struct plan *plan, struct error *err)
 {
 	(void)plan;
 	return prctl(PR_SET_DUMPABLE, 0) < 0 ? error_sys(err, "prctl", NULL) : 0;
@@ -212,9 +212,9 @@ int isolate_drop_privileges(const struct plan *plan, struct error *err)
 
 	/* The bounding set cannot matter under no_new_privs, but root's command should show none.
 	 */
-	for (int each = 0; plan->identity.stand_in && prctl(PR_CAPBSET_DROP, each) == 0; each++)
+	for (int each = 0; plan->identity.host_uid && prctl(PR_CAPBSET_DROP, each) == 0; each++)
 		continue;
-	if (plan->identity.stand_in && errno != EINVAL) /* Past the last capability. */
+	if (plan->identity.host_uid && errno != EINVAL) /* Past the last capability. */
 		return error_sys(err, "prctl", NULL);
 	if (syscall(SYS_capset, &header, none) < 0)
 		return error_sys(err, "capset", NULL);

@@ -26,21 +26,21 @@ pid_t isolate_fork(const struct plan *plan, struct error *err)
 	return pid < 0 ? error_sys(err, "fork", NULL) : pid;
 }
 
-int isolate_admit(const struct plan *plan, pid_t keeper, struct error *err)
+int isolate_write_id_maps(const struct plan *plan, pid_t init, struct error *err)
 {
-	(void)plan, (void)keeper;
+	(void)plan, (void)init;
 	return error_set(err, "macOS cannot give root's command a uid of its own");
 }
 
 /* There are no namespaces to make. */
-int isolate_begin(const struct plan *plan, struct error *err)
+int isolate_unshare(const struct plan *plan, struct error *err)
 {
 	(void)plan, (void)err;
 	return 0;
 }
 
 /* The keeper stays who it is. */
-int isolate_settle(const struct plan *plan, struct error *err)
+int isolate_set_identity(const struct plan *plan, struct error *err)
 {
 	(void)plan, (void)err;
 	return 0;
@@ -54,7 +54,7 @@ int isolate_join_network(const struct plan *plan, struct error *err)
 }
 
 /* The keeper is outside the profile, which lets the command inspect nothing that is. */
-int isolate_shield(const struct plan *plan, struct error *err)
+int isolate_set_undumpable(const struct plan *plan, struct error *err)
 {
 	(void)plan, (void)err;
 	return 0;
@@ -69,15 +69,15 @@ static int denies(pid_t pid, const char *service)
 /* A process can leave its group and lose its parent, but it cannot shed its profile. */
 static bool is_ours(const struct plan *plan, pid_t pid)
 {
-	const pid_t keeper = getpid();
+	const pid_t init = getpid();
 	pid_t above = process_parent(pid);
 
 	/* A zombie, or a process that is not ours to signal, would be waited for in vain. */
-	if (pid == keeper || !above || kill(pid, 0) < 0)
+	if (pid == init || !above || kill(pid, 0) < 0)
 		return false;
-	for (int depth = 0; above > 1 && above != keeper && depth < DEPTH_LIMIT; depth++)
+	for (int depth = 0; above > 1 && above != init && depth < DEPTH_LIMIT; depth++)
 		above = process_parent(above);
-	return above == keeper || getpgid(pid) == keeper ||
+	return above == init || getpgid(pid) == init ||
 	       (denies(pid, seatbelt_mark(plan, false)) == 1 &&
 		denies(pid, seatbelt_mark(plan, true)) == 0);
 }

@@ -4,8 +4,8 @@
 #include "sandbox/plan/plan.h"
 
 /* Refuses a port fence that this kernel lacks, and reports a shared network's gap. */
-int ruleset_check_network(struct plan *plan, struct error *err);
+int landlock_rules_check_network(struct plan *plan, struct error *err);
 /* Only what a shared network needs: the scope on abstract sockets, and the port fence. */
-int ruleset_apply_network(const struct plan *plan, struct error *err);
+int landlock_rules_apply_network(const struct plan *plan, struct error *err);
 /* That, and the file rules. */
-int ruleset_apply(const struct plan *plan, struct error *err);
+int landlock_rules_apply(const struct plan *plan, struct error *err);

@@ -11,12 +11,12 @@
 
 enum { DEVICE = LANDLOCK_READ | LANDLOCK_WRITE_FILE | LANDLOCK_TRUNCATE | LANDLOCK_IOCTL_DEV };
 
-struct fixture {
+struct landlock_path {
 	const char *path;
 	uint64_t rights;
 };
 
-static const struct fixture always[] = {
+static const struct landlock_path always[] = {
 	{ "/proc", LANDLOCK_READ },
 	{ "/dev/null", DEVICE },
 	{ "/dev/zero", DEVICE },
@@ -31,7 +31,7 @@ static const struct fixture always[] = {
 };
 
 /* All that a view holds is meant to be read, and these directories are the run's own. */
-static const struct fixture in_view[] = {
+static const struct landlock_path in_rootfs[] = {
 	{ "/", LANDLOCK_READ },
 	{ "/tmp", LANDLOCK_EVERYTHING },
 	{ "/var/tmp", LANDLOCK_EVERYTHING },
@@ -43,7 +43,7 @@ static bool shares_network(const struct plan *plan)
 	return plan->boundary.rung != RUNG_NETNS;
 }
 
-int ruleset_check_network(struct plan *plan, struct error *err)
+int landlock_rules_check_network(struct plan *plan, struct error *err)
 {
 	const int abi = host()->landlock_abi;
 
@@ -74,7 +74,7 @@ static int begin(const struct plan *plan, struct landlock *ruleset, struct landl
 	return 0;
 }
 
-int ruleset_apply_network(const struct plan *plan, struct error *err)
+int landlock_rules_apply_network(const struct plan *plan, struct error *err)
 {
 	struct landlock ruleset;
 
@@ -120,7 +120,7 @@ static int allow_rule(const struct plan *plan, const struct landlock *ruleset,
 			    (rule->access == ACCESS_READ && S_ISSOCK(rule->mode));
 
 	if (!usable)
-		return rule->access != ACCESS_HIDE && !plan_has_view(plan)
+		return rule->access != ACCESS_HIDE && !plan_has_rootfs(plan)
 			       ? allow_around(plan, ruleset, rule->path, err)
 			       : 0;
 	auto_close int fd = open(rule->path, O_PATH | O_NOFOLLOW | O_CLOEXEC);
@@ -149,23 +149,23 @@ static void allow_standard_streams(const struct landlock *ruleset)
 	}
 }
 
-static int allow_fixtures(const struct landlock *ruleset, const struct fixture *fixture,
-			  struct error *err)
+static int allow_paths(const struct landlock *ruleset, const struct landlock_path *entry,
+		       struct error *err)
 {
-	for (; fixture->path; fixture++)
-		if (landlock_allow_path(ruleset, fixture->path, fixture->rights, err) < 0)
+	for (; entry->path; entry++)
+		if (landlock_allow_path(ruleset, entry->path, entry->rights, err) < 0)
 			return -1;
 	return 0;
 }
 
-int ruleset_apply(const struct plan *plan, struct error *err)
+int landlock_rules_apply(const struct plan *plan, struct error *err)
 {
 	const struct landlock_handled wanted = { LANDLOCK_EVERYTHING, 0, LANDLOCK_SCOPE_SIGNALS };
 	struct landlock ruleset;
 
-	if (begin(plan, &ruleset, wanted, err) < 0 || allow_fixtures(&ruleset, always, err) < 0)
+	if (begin(plan, &ruleset, wanted, err) < 0 || allow_paths(&ruleset, always, err) < 0)
 		return -1;
-	if (plan_has_view(plan) && allow_fixtures(&ruleset, in_view, err) < 0)
+	if (plan_has_rootfs(plan) && allow_paths(&ruleset, in_rootfs, err) < 0)
 		return -1;
 	list_foreach(rule, &plan->rules)
 		if (allow_rule(plan, &ruleset, rule, err) < 0)

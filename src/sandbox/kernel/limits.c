@@ -25,7 +25,7 @@ static bool counted_apart(const struct plan *plan)
 	const bool own_users = plan->boundary.isolation != ISOLATION_NONE ||
 			       plan->boundary.confinement == CONFINEMENT_BUBBLEWRAP;
 
-	return plan->identity.stand_in || (own_users && kernel_at_least(5, 14));
+	return plan->identity.host_uid || (own_users && kernel_at_least(5, 14));
 }
 
 static int refuse(const char *flag, const char *advice, struct error *err)
@@ -59,7 +59,7 @@ int limits_prepare(struct plan *plan, struct error *err)
 			      "start cordon under `systemd-run --user --scope`, or drop the limit",
 			      err);
 	}
-	if (host()->root && !plan->identity.stand_in) {
+	if (host()->root && !plan->identity.host_uid) {
 		*err = why;
 		return refuse("--max-processes, for a command that runs as root,",
 			      "choose a confinement other than none, or drop the limit", err);
@@ -77,7 +77,7 @@ static int put_number(const struct cgroup *cgroup, const char *file, int64_t val
 }
 
 /* The keeper is counted by both means, and is not the user's. */
-static int64_t with_keeper(int64_t processes)
+static int64_t with_init(int64_t processes)
 {
 	return processes < PIDS_CEILING ? processes + 1 : PIDS_CEILING;
 }
@@ -85,7 +85,7 @@ static int64_t with_keeper(int64_t processes)
 static int apply(const struct limits *limits, const struct cgroup *cgroup, struct error *err)
 {
 	if (limits->processes &&
-	    put_number(cgroup, "pids.max", with_keeper(limits->processes), err) < 0)
+	    put_number(cgroup, "pids.max", with_init(limits->processes), err) < 0)
 		return -1;
 	if (!limits->memory)
 		return 0;
@@ -96,20 +96,20 @@ static int apply(const struct limits *limits, const struct cgroup *cgroup, struc
 	return put_number(cgroup, "memory.max", limits->memory, err);
 }
 
-int limits_attach(const struct plan *plan, pid_t keeper, struct error *err)
+int limits_attach(const struct plan *plan, pid_t init, struct error *err)
 {
 	struct cgroup cgroup;
 
 	if (!text_equal(plan->limits.means, LIMITS_BY_CGROUP))
 		return 0;
-	if (cgroup_enter(plan, keeper, &cgroup, err) < 0 || apply(&plan->limits, &cgroup, err) < 0)
+	if (cgroup_enter(plan, init, &cgroup, err) < 0 || apply(&plan->limits, &cgroup, err) < 0)
 		return error_as(err, REFUSAL_RULE_UNENFORCEABLE);
 	return 0;
 }
 
 int limits_enter(const struct plan *plan, struct error *err)
 {
-	const rlim_t wanted = (rlim_t)with_keeper(plan->limits.processes);
+	const rlim_t wanted = (rlim_t)with_init(plan->limits.processes);
 	struct rlimit limit;
 
 	if (!text_equal(plan->limits.means, LIMITS_BY_RLIMIT))

@@ -14,7 +14,7 @@
  */
 int limits_prepare(struct plan *plan, struct error *err);
 /* In the supervisor, once the keeper exists and before it forks the command. */
-int limits_attach(const struct plan *plan, pid_t keeper, struct error *err);
+int limits_attach(const struct plan *plan, pid_t init, struct error *err);
 /* In the command's process, after it has entered its user namespace and taken its uid. */
 int limits_enter(const struct plan *plan, struct error *err);
 /* Once no process of the run is left, and after a failed limits_attach(). */

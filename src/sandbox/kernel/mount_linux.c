@@ -12,20 +12,20 @@
 
 /* A user namespace that serves only as a table of ids. */
 struct mapping {
-	uid_t uid, stand_in;
+	uid_t uid, host_uid;
 	gid_t gid;
 	int fd;
 };
 
 /* The owner becomes the stand-in. The other ids stay, or their files could not even be renamed. */
-static const char *id_table(unsigned int owner, unsigned int stand_in)
+static const char *id_table(unsigned int owner, unsigned int host_uid)
 {
 	const char *below = owner ? mem_printf("0 0 %u\n", owner) : "";
-	const char *above = owner + 1 < stand_in ? mem_printf("%u %u %u\n", owner + 1, owner + 1,
-							      stand_in - owner - 1)
+	const char *above = owner + 1 < host_uid ? mem_printf("%u %u %u\n", owner + 1, owner + 1,
+							      host_uid - owner - 1)
 						 : "";
 
-	return mem_printf("%s%u %u 1\n%s", owner < stand_in ? below : "", owner, stand_in, above);
+	return mem_printf("%s%u %u 1\n%s", owner < host_uid ? below : "", owner, host_uid, above);
 }
 
 /* A process keeps its user namespace until it is reaped, so the holder has nothing to do. */
@@ -36,9 +36,9 @@ static int open_mapping(const struct mapping *wanted, struct error *err)
 	int fd = holder < 0 ? error_sys(err, "clone", NULL) : -1;
 
 	if (holder > 0 &&
-	    file_put(path_join(process, "uid_map"), id_table(wanted->uid, wanted->stand_in), err) ==
+	    file_put(path_join(process, "uid_map"), id_table(wanted->uid, wanted->host_uid), err) ==
 		    0 &&
-	    file_put(path_join(process, "gid_map"), id_table(wanted->gid, wanted->stand_in), err) ==
+	    file_put(path_join(process, "gid_map"), id_table(wanted->gid, wanted->host_uid), err) ==
 		    0) {
 		fd = open(path_join(process, "ns/user"), O_RDONLY | O_CLOEXEC);
 		if (fd < 0)
@@ -50,14 +50,14 @@ static int open_mapping(const struct mapping *wanted, struct error *err)
 }
 
 /* Most plans have one owner, so the last table is kept. */
-static int mapping_for(const struct rule *rule, uid_t stand_in, struct error *err)
+static int mapping_for(const struct rule *rule, uid_t host_uid, struct error *err)
 {
 	static struct mapping last = { .fd = -1 };
 
 	if (last.fd < 0 || last.uid != rule->uid || last.gid != rule->gid ||
-	    last.stand_in != stand_in) {
+	    last.host_uid != host_uid) {
 		fd_close(&last.fd);
-		last = (struct mapping){ .uid = rule->uid, .gid = rule->gid, .stand_in = stand_in };
+		last = (struct mapping){ .uid = rule->uid, .gid = rule->gid, .host_uid = host_uid };
 		last.fd = open_mapping(&last, err);
 	}
 	return last.fd;
@@ -87,19 +87,19 @@ static int copy(const char *path, uint64_t attributes, int mapping, struct error
 	return -1;
 }
 
-int tree_copy(const char *path, uint64_t attributes, struct error *err)
+int mount_clone(const char *path, uint64_t attributes, struct error *err)
 {
 	return copy(path, attributes, -1, err);
 }
 
-int tree_copy_rule(const struct rule *rule, uid_t stand_in, struct error *err)
+int mount_clone_rule(const struct rule *rule, uid_t host_uid, struct error *err)
 {
 	const uint64_t attributes = (rule_is_writable(rule) ? 0 : MOUNT_ATTR_RDONLY) |
 				    (path_within(rule->path, "/dev") ? 0 : MOUNT_ATTR_NODEV);
-	const int mapping = stand_in ? mapping_for(rule, stand_in, err) : -1;
+	const int mapping = host_uid ? mapping_for(rule, host_uid, err) : -1;
 	struct stat status;
 
-	if (stand_in && mapping < 0)
+	if (host_uid && mapping < 0)
 		return -1;
 	auto_close int tree = copy(rule->path, attributes, mapping, err);
 
@@ -113,7 +113,7 @@ int tree_copy_rule(const struct rule *rule, uid_t stand_in, struct error *err)
 	return fd_take(&tree);
 }
 
-int tree_attach(int *tree, const char *path, struct error *err)
+int mount_attach(int *tree, const char *path, struct error *err)
 {
 	auto_close int taken = fd_take(tree);
 

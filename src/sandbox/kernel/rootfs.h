@@ -7,11 +7,11 @@
  * Supervisor, around the fork. Started by root, it copies the host's mounts here: the stand-in
  * could not reach them, nor change their owners.
  */
-int view_open(const struct plan *plan, struct error *err);
-void view_close(void);
+int rootfs_clone_mounts(const struct plan *plan, struct error *err);
+void rootfs_close_mounts(void);
 /* Keeper: builds the view and moves into it. The host's root is gone from its namespace after. */
-int view_build(const struct plan *plan, struct error *err);
+int rootfs_build(const struct plan *plan, struct error *err);
 /* Keeper, with no view: only replaces /proc by that of its pid namespace. */
-int view_fresh_proc(struct error *err);
+int rootfs_fresh_proc(struct error *err);
 /* After that: puts an empty directory over one of the host's, if it is there. */
-int view_mask(const char *directory, struct error *err);
+int rootfs_mask(const char *directory, struct error *err);

@@ -10,14 +10,14 @@
 
 #include "base/fd.h"
 #include "base/host.h"
-#include "sandbox/kernel/steps.h"
 #include "sandbox/kernel/mount.h"
+#include "sandbox/kernel/steps.h"
 
 #define OWN_FILES "/run/cordon"
 #define STAGE "/dev" /* Where the view is put together. Any directory would do. */
 
 /* Directories on the way to a grant refuse writes, even in /tmp: a write there would be lost. */
-enum { PASSAGE = 0555 };
+enum { PARENT_DIR_MODE = 0555 };
 
 static const char *const devices[] = {
 	"/dev/null",	"/dev/zero", "/dev/full",    "/dev/random",
@@ -70,32 +70,32 @@ static const char *terminal(void)
 
 static int copy_from_host(const struct plan *plan, struct error *err)
 {
-	trees.count = COUNT(devices) + plan->rules.count + plan->overlays.count;
+	trees.count = COUNT(devices) + plan->rules.count + plan->injected_files.count;
 	trees.at = memset(mem_alloc(trees.count * sizeof(int)), -1, trees.count * sizeof(int));
 	for (size_t i = 0; i < COUNT(devices); i++) {
 		const char *source = i + 1 < COUNT(devices) ? devices[i] : terminal();
 
 		/* Read-only keeps the node's mode and times; the device can still be written. */
-		if (source && (trees.at[i] = tree_copy(source, MOUNT_ATTR_RDONLY, err)) < 0)
+		if (source && (trees.at[i] = mount_clone(source, MOUNT_ATTR_RDONLY, err)) < 0)
 			return -1;
 	}
 	list_foreach(rule, &plan->rules) {
 		if (!from_host(plan, rule))
 			continue;
 		*rule_tree(plan, rule) =
-			tree_copy_rule(rule, rule->as_owner ? plan->identity.stand_in : 0, err);
+			mount_clone_rule(rule, rule->as_owner ? plan->identity.host_uid : 0, err);
 		if (*rule_tree(plan, rule) < 0)
 			return -1;
 	}
 	return 0;
 }
 
-int view_open(const struct plan *plan, struct error *err)
+int rootfs_clone_mounts(const struct plan *plan, struct error *err)
 {
-	return plan->identity.stand_in ? copy_from_host(plan, err) : 0;
+	return plan->identity.host_uid ? copy_from_host(plan, err) : 0;
 }
 
-void view_close(void)
+void rootfs_close_mounts(void)
 {
 	list_foreach(tree, &trees)
 		fd_close(tree);
@@ -117,14 +117,14 @@ static int stop_propagation(struct error *err)
 								     : 0;
 }
 
-int view_fresh_proc(struct error *err)
+int rootfs_fresh_proc(struct error *err)
 {
 	return stop_propagation(err) < 0
 		       ? -1
 		       : mount_new("proc", "/proc", MS_NODEV | MS_NOEXEC, NULL, err);
 }
 
-int view_mask(const char *directory, struct error *err)
+int rootfs_mask(const char *directory, struct error *err)
 {
 	return mount_new("tmpfs", directory, MS_NODEV, NULL, err) < 0 && err->errnum != ENOENT ? -1
 											       : 0;
@@ -142,7 +142,7 @@ static int enter_empty_root(const struct plan *plan, struct error *err)
 		return -1;
 	if (chroot(STAGE) < 0)
 		return error_sys(err, "chroot", NULL);
-	if (mkdir("/proc", PASSAGE) < 0)
+	if (mkdir("/proc", PARENT_DIR_MODE) < 0)
 		return error_sys(err, "mkdir", "/proc");
 	/* The kernel grants a /proc only while the host's is in the namespace. */
 	return mount_new("proc", "/proc", MS_NODEV | MS_NOEXEC, NULL, err);
@@ -184,7 +184,7 @@ static int make(const char *path, mode_t mode, const char *target, struct error 
 					 : S_ISDIR(mode) ? "mkdir"
 							 : "mknod",
 					 path);
-		if (make(path_parent(path), S_IFDIR | PASSAGE, NULL, err) < 0)
+		if (make(path_parent(path), S_IFDIR | PARENT_DIR_MODE, NULL, err) < 0)
 			return -1;
 	}
 }
@@ -197,7 +197,7 @@ static int write_own(const char *path, const char *text, struct error *err)
 								  : 0;
 }
 
-static int furnish(const struct plan *plan, struct error *err)
+static int populate_dev_and_tmp(const struct plan *plan, struct error *err)
 {
 	(void)plan;
 	/* Each is a mount of its own, so that it stays writable when the root is sealed. */
@@ -209,12 +209,12 @@ static int furnish(const struct plan *plan, struct error *err)
 	}
 	for (size_t i = 0; i < COUNT(devices); i++)
 		if (trees.at[i] >= 0 && (make(devices[i], S_IFREG, NULL, err) < 0 ||
-					 tree_attach(&trees.at[i], devices[i], err) < 0))
+					 mount_attach(&trees.at[i], devices[i], err) < 0))
 			return -1;
 	for (size_t i = 0; i < COUNT(device_links); i++)
 		if (make(device_links[i].path, 0, device_links[i].target, err) < 0)
 			return -1;
-	if (make("/dev/pts", S_IFDIR | PASSAGE, NULL, err) < 0)
+	if (make("/dev/pts", S_IFDIR | PARENT_DIR_MODE, NULL, err) < 0)
 		return -1;
 	return mount_new("devpts", "/dev/pts", MS_NOEXEC, "newinstance,ptmxmode=666,mode=620", err);
 }
@@ -228,13 +228,13 @@ static int prepare_own_files(const struct plan *plan, struct error *err)
 	list_foreach(rule, &plan->rules)
 		if (rule->access == ACCESS_HIDE && !S_ISDIR(rule->mode) &&
 		    (*rule_tree(plan, rule) =
-			     tree_copy(OWN_FILES "/hidden", MOUNT_ATTR_RDONLY, err)) < 0)
+			     mount_clone(OWN_FILES "/hidden", MOUNT_ATTR_RDONLY, err)) < 0)
 			return -1;
-	for (size_t i = 0; i < plan->overlays.count; i++) {
+	for (size_t i = 0; i < plan->injected_files.count; i++) {
 		const char *path = mem_printf(OWN_FILES "/%zu", i);
 
-		if (write_own(path, plan->overlays.at[i].text, err) < 0 ||
-		    (*overlay_tree(plan, i) = tree_copy(path, MOUNT_ATTR_RDONLY, err)) < 0)
+		if (write_own(path, plan->injected_files.at[i].text, err) < 0 ||
+		    (*overlay_tree(plan, i) = mount_clone(path, MOUNT_ATTR_RDONLY, err)) < 0)
 			return -1;
 	}
 	return 0;
@@ -253,13 +253,14 @@ static int attach_rule(const struct plan *plan, const struct rule *rule, struct 
 	int *tree = rule_tree(plan, rule);
 
 	if (on_our_ground(plan, rule->path) &&
-	    make(rule->path, S_ISDIR(rule->mode) ? S_IFDIR | PASSAGE : S_IFREG, NULL, err) < 0)
+	    make(rule->path, S_ISDIR(rule->mode) ? S_IFDIR | PARENT_DIR_MODE : S_IFREG, NULL, err) <
+		    0)
 		return -1;
 	if (rule->access == ACCESS_HIDE && S_ISDIR(rule->mode))
 		return mount_new("tmpfs", rule->path, MS_NODEV, "mode=555", err);
-	if (*tree < 0 && (*tree = tree_copy_rule(rule, 0, err)) < 0)
+	if (*tree < 0 && (*tree = mount_clone_rule(rule, 0, err)) < 0)
 		return -1;
-	return tree_attach(tree, rule->path, err);
+	return mount_attach(tree, rule->path, err);
 }
 
 static int attach_grant(const struct plan *plan, struct error *err)
@@ -270,13 +271,13 @@ static int attach_grant(const struct plan *plan, struct error *err)
 	list_foreach(link, &plan->links)
 		if (on_our_ground(plan, link->path) && make(link->path, 0, link->target, err) < 0)
 			return -1;
-	for (size_t i = 0; i < plan->overlays.count; i++) {
-		const char *path = plan->overlays.at[i].path;
+	for (size_t i = 0; i < plan->injected_files.count; i++) {
+		const char *path = plan->injected_files.at[i].path;
 		const struct rule *rule = plan_rule_for(plan, path);
 
 		/* What the host lacks, or the user hid or may write, is left as it is. */
 		if (rule && rule->access == ACCESS_READ &&
-		    tree_attach(overlay_tree(plan, i), path, err) < 0 && err->errnum != ENOENT)
+		    mount_attach(overlay_tree(plan, i), path, err) < 0 && err->errnum != ENOENT)
 			return -1;
 	}
 	return 0;
@@ -300,11 +301,12 @@ static int seal(const struct plan *plan, struct error *err)
 	return seal_mount("/", err);
 }
 
-int view_build(const struct plan *plan, struct error *err)
+int rootfs_build(const struct plan *plan, struct error *err)
 {
-	static const struct step steps[] = {
+	static const struct setup_step steps[] = {
 		{ "new root", enter_empty_root },
-		{ "/dev and /tmp", furnish }, /* Before the grant, which may lie beneath them. */
+		{ "/dev and /tmp",
+		  populate_dev_and_tmp }, /* Before the grant, which may lie beneath them. */
 		{ "own files", prepare_own_files },
 		{ "grant", attach_grant },
 		{ "sealing", seal }, /* The steps above make mount points. */
@@ -315,6 +317,6 @@ int view_build(const struct plan *plan, struct error *err)
 	const int result = steps_run(steps, plan, err);
 
 	umask(mask);
-	view_close();
+	rootfs_close_mounts();
 	return result;
 }

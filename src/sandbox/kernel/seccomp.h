@@ -5,9 +5,9 @@
 #include "sandbox/plan/plan.h"
 
 /* Installs the filter in the calling process. It needs no_new_privs. */
-int filter_apply(const struct plan *plan, struct error *err);
+int seccomp_filter_apply(const struct plan *plan, struct error *err);
 /* Writes it to `fd` as classic BPF, for a program that installs it itself. */
-int filter_export(const struct plan *plan, int fd, struct error *err);
+int seccomp_filter_export(const struct plan *plan, int fd, struct error *err);
 /* For struct confinement_ops: root's filter asks the supervisor about openat2(). */
 int filter_questions(void);
-void filter_answer(int questions);
+void seccomp_notify_handle(int questions);

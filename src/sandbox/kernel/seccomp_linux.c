@@ -90,7 +90,7 @@ static void deny_sockets(struct filter *filter, enum rung rung)
  * What root's stand-in makes belongs on the host to the workspace's owner, who may be root. So it
  * gets no way to set a setuid or setgid bit, or a file capability. A filter cannot read an
  * attribute's name, so those calls go whole, with an error that programs expect. Nor can it read
- * openat2()'s mode, and bubblewrap needs that call: see filter_answer().
+ * openat2()'s mode, and bubblewrap needs that call: see seccomp_notify_handle().
  */
 static void deny_privileged_files(struct filter *filter)
 {
@@ -136,7 +136,7 @@ static struct filter compose(const struct plan *plan)
 	deny_sockets(&filter, plan->boundary.rung);
 	if (plan->boundary.confinement != CONFINEMENT_NONE)
 		deny_common(&filter);
-	if (plan->identity.stand_in)
+	if (plan->identity.host_uid)
 		deny_privileged_files(&filter);
 	return filter;
 }
@@ -148,18 +148,18 @@ static int finish(const struct filter *filter, struct error *err)
 	return filter->result < 0 ? error_sys(err, "seccomp", NULL) : 0;
 }
 
-int filter_apply(const struct plan *plan, struct error *err)
+int seccomp_filter_apply(const struct plan *plan, struct error *err)
 {
 	struct filter filter = compose(plan);
 
 	if (filter.result == 0)
 		filter.result = seccomp_load(filter.context);
-	if (filter.result == 0 && plan->identity.stand_in)
+	if (filter.result == 0 && plan->identity.host_uid)
 		listener = seccomp_notify_fd(filter.context);
 	return finish(&filter, err);
 }
 
-int filter_export(const struct plan *plan, int fd, struct error *err)
+int seccomp_filter_export(const struct plan *plan, int fd, struct error *err)
 {
 	struct filter filter = compose(plan);
 
@@ -177,7 +177,7 @@ int filter_questions(void)
  * Another thread can change the mode after it is read here. All that this wins is an empty file:
  * the kernel clears both bits when a file is written to or grows.
  */
-void filter_answer(int questions)
+void seccomp_notify_handle(int questions)
 {
 	struct seccomp_notif question = { 0 };
 	struct open_how how;

@@ -1,6 +1,6 @@
 #include "sandbox/kernel/steps.h"
 
-int steps_run(const struct step *steps, const struct plan *plan, struct error *err)
+int steps_run(const struct setup_step *steps, const struct plan *plan, struct error *err)
 {
 	for (; steps->name; steps++)
 		if (steps->apply(plan, err) < 0)

@@ -4,10 +4,10 @@
 #include "sandbox/plan/plan.h"
 
 /* A step of set-up. The order of a table of them is part of the security argument. */
-struct step {
+struct setup_step {
 	const char *name;
 	int (*apply)(const struct plan *plan, struct error *err);
 };
 
 /* Runs steps up to one with no name, and names the one that fails. */
-int steps_run(const struct step *steps, const struct plan *plan, struct error *err);
+int steps_run(const struct setup_step *steps, const struct plan *plan, struct error *err);

@@ -11,7 +11,7 @@
 #define DOOR_KEY_VARIABLE "CORDON_DOOR_KEY"
 
 enum door_fd {
-	DOOR_FD_LIFELINE = 0, /* Its end of file says that the run is over. */
+	DOOR_FD_PARENT_PIPE = 0, /* Its end of file says that the run is over. */
 	DOOR_FD_REPORTS = 1,
 	DOOR_FD_SOCKETS = 3, /* See door_open(). */
 	DOOR_FD_LISTENERS = 4,

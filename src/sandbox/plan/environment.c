@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "base/host.h"
-#include "sandbox/plan/builder.h"
 #include "sandbox/config/options.h"
+#include "sandbox/plan/builder.h"
 
 static const char *const passed[] = {
 	/* The terminal, the language and the user's tools. */
@@ -93,26 +93,26 @@ static void add_entries(struct plan *plan, const char *const *entries, const cha
 		add_entry(plan, *entries, origin);
 }
 
-int environment_build(struct draft *draft)
+int environment_build(struct plan_builder *builder)
 {
-	struct plan *plan = draft->plan;
+	struct plan *plan = builder->plan;
 
 	plan_set_env(plan, "PATH", "/usr/local/bin:/usr/bin:/bin", "default");
 	add_entry(plan, "PATH", "the caller");
-	if (!draft->request->scratch)
+	if (!builder->request->scratch)
 		add_entries(plan, passed, "the caller");
-	if (!draft->request->scratch && plan->boundary.egress == EGRESS_OPEN)
+	if (!builder->request->scratch && plan->boundary.egress == EGRESS_OPEN)
 		add_entries(plan, proxies, "the caller");
 	plan_set_env(plan, "HOME", plan->seat, "seat");
 	plan_set_env(plan, "USER", plan->identity.name, "identity");
 	plan_set_env(plan, "LOGNAME", plan->identity.name, "identity");
 	plan_set_env(plan, "PWD", plan->workdir, "working directory");
 	plan_set_env(plan, "TMPDIR", plan->temporary ? plan->temporary : "/tmp", "cordon");
-	add_entries(plan, draft->request->adaptation.env.at,
+	add_entries(plan, builder->request->adaptation.env.at,
 		    plan->vendor ? plan->vendor : "cordon");
-	settings_foreach(setting, draft->settings, &opt_env) {
+	settings_foreach(setting, builder->settings, &opt_env) {
 		if (!env_is_entry(setting->text))
-			return error_set(draft->err,
+			return error_set(builder->err,
 					 "%s: '%.*s' is not a variable's name; write NAME or "
 					 "NAME=VALUE",
 					 setting->origin, (int)strcspn(setting->text, "="),

@@ -7,9 +7,9 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "sandbox/config/options.h"
 #include "sandbox/plan/builder.h"
 #include "sandbox/plan/git_config.h"
-#include "sandbox/config/options.h"
 
 #define ORIGIN "git"
 #define GAP "git's hooks, configuration and pointer files can be changed (a change is reported)"
@@ -21,7 +21,7 @@ struct repository {
 	const char *gitdir; /* Its own git directory, and the one that it shares with other
 			       checkouts. */
 	const char *common;
-	struct gitconfig config;
+	struct git_config config;
 };
 
 /* Where the one-line file `file` leads, from its own directory; NULL if nowhere. */
@@ -34,21 +34,21 @@ static const char *follow(const char *file, const char *prefix)
 }
 
 /* The last two tests are for a workspace that merely lies in a directory named "worktrees". */
-static bool is_our_worktree(const struct draft *draft, const char *gitdir, const char *common,
-			    const char *dot_git)
+static bool is_our_worktree(const struct plan_builder *builder, const char *gitdir,
+			    const char *common, const char *dot_git)
 {
 	return text_equal(follow(path_join(gitdir, "gitdir"), ""), dot_git) &&
 	       text_equal(path_parent(gitdir), path_join(common, "worktrees")) &&
-	       !path_within_any(gitdir, &draft->writable) &&
+	       !path_within_any(gitdir, &builder->writable) &&
 	       path_is_directory(path_join(common, "objects"));
 }
 
-static bool is_our_module(const struct draft *draft, const char *gitdir, const char *top)
+static bool is_our_module(const struct plan_builder *builder, const char *gitdir, const char *top)
 {
-	struct gitconfig config;
+	struct git_config config;
 
 	return strstr(gitdir, "/modules/") &&
-	       gitconfig_read(gitdir, gitdir, &draft->writable, &config, draft->err) == 0 &&
+	       git_config_read(gitdir, gitdir, &builder->writable, &config, builder->err) == 0 &&
 	       config.worktree &&
 	       text_equal(path_resolve(path_join(gitdir, config.worktree), NULL), top);
 }
@@ -57,7 +57,8 @@ static bool is_our_module(const struct draft *draft, const char *gitdir, const c
  * `.git` is the agent's to write, so it proves nothing. What proves that a directory belongs to
  * this checkout is that it points back. One that is writable anyway needs no proof.
  */
-static void follow_pointer(struct draft *draft, struct repository *repo, const char *dot_git)
+static void follow_pointer(struct plan_builder *builder, struct repository *repo,
+			   const char *dot_git)
 {
 	const char *gitdir = path_is_directory(dot_git) ? path_resolve(dot_git, NULL)
 							: follow(dot_git, "gitdir: ");
@@ -67,32 +68,32 @@ static void follow_pointer(struct draft *draft, struct repository *repo, const c
 	const char *shared = follow(path_join(gitdir, "commondir"), "");
 	const char *common = shared ? shared : gitdir;
 
-	if ((path_within_any(gitdir, &draft->writable) &&
-	     path_within_any(common, &draft->writable)) ||
-	    (shared ? is_our_worktree(draft, gitdir, common, dot_git)
-		    : is_our_module(draft, gitdir, repo->top))) {
+	if ((path_within_any(gitdir, &builder->writable) &&
+	     path_within_any(common, &builder->writable)) ||
+	    (shared ? is_our_worktree(builder, gitdir, common, dot_git)
+		    : is_our_module(builder, gitdir, repo->top))) {
 		repo->gitdir = gitdir;
 		repo->common = common;
 		return;
 	}
-	strv_push(&draft->plan->notes,
+	strv_push(&builder->plan->notes,
 		  mem_printf("%s names %s, which does not point back, so it is not granted "
 			     "(--write grants it)",
 			     dot_git, common));
 }
 
 /* A repository that holds the whole home, or is another user's, is not this workspace's. */
-static void discover(struct draft *draft, struct repository *repo)
+static void discover(struct plan_builder *builder, struct repository *repo)
 {
 	struct stat status, workspace;
 
-	if (stat(draft->plan->workdir, &workspace) < 0)
+	if (stat(builder->plan->workdir, &workspace) < 0)
 		return;
-	for (const char *at = draft->plan->workdir;; at = path_parent(at)) {
+	for (const char *at = builder->plan->workdir;; at = path_parent(at)) {
 		const char *dot_git = path_join(at, ".git");
-		const bool own = at == draft->plan->workdir;
+		const bool own = at == builder->plan->workdir;
 
-		if (strcmp(at, "/") == 0 || (!own && path_within(draft->home, at)))
+		if (strcmp(at, "/") == 0 || (!own && path_within(builder->home, at)))
 			return;
 		if (lstat(dot_git, &status) < 0 || (!own && status.st_uid != workspace.st_uid))
 			continue;
@@ -102,121 +103,122 @@ static void discover(struct draft *draft, struct repository *repo)
 		if (S_ISDIR(status.st_mode))
 			repo->gitdir = repo->common = dot_git;
 		else
-			follow_pointer(draft, repo, dot_git);
+			follow_pointer(builder, repo, dot_git);
 		return;
 	}
 }
 
-static bool lifted(const struct draft *draft, const char *path)
+static bool lifted(const struct plan_builder *builder, const char *path)
 {
-	settings_foreach(setting, draft->settings, &opt_write)
+	settings_foreach(setting, builder->settings, &opt_write)
 		if (text_equal(path_resolve(setting->text, NULL), path))
 			return true;
 	return false;
 }
 
 /* A missing file cannot be mounted over without making it, so its appearance is undone instead. */
-static void protect(struct draft *draft, const char *path)
+static void protect(struct plan_builder *builder, const char *path)
 {
-	struct plan *plan = draft->plan;
-	const bool held = !lifted(draft, path);
+	struct plan *plan = builder->plan;
+	const bool held = !lifted(builder, path);
 
-	if (held && !rules_restrict(draft, ACCESS_PROTECT, path, ORIGIN, GAP))
-		strv_push_once(&plan->forbidden, path);
+	if (held && !rules_restrict(builder, ACCESS_PROTECT, path, ORIGIN, GAP))
+		strv_push_once(&plan->must_not_appear, path);
 	/* A mount over a file is lost if the host replaces that file during the run. */
-	else if (!held || !plan_has_view(plan) || !path_is_directory(path))
+	else if (!held || !plan_has_rootfs(plan) || !path_is_directory(path))
 		strv_push_once(&plan->watch, path);
 }
 
 /* A hook is often a link to a script in the checkout. */
-static void protect_hooks(struct draft *draft, const char *directory)
+static void protect_hooks(struct plan_builder *builder, const char *directory)
 {
 	const struct strv names = file_list(directory);
 
-	protect(draft, directory);
+	protect(builder, directory);
 	strv_foreach(name, &names)
-		if (!text_ends(name, ".sample") && !lifted(draft, directory))
-			protect(draft, path_join(directory, name));
+		if (!text_ends(name, ".sample") && !lifted(builder, directory))
+			protect(builder, path_join(directory, name));
 }
 
-static void protect_hooks_path(struct draft *draft, const char *top, const char *setting)
+static void protect_hooks_path(struct plan_builder *builder, const char *top, const char *setting)
 {
 	const char *directory = path_join(top, setting);
 
 	if (*setting && !text_equal(path_resolve(directory, NULL), top))
-		protect_hooks(draft, directory);
+		protect_hooks(builder, directory);
 }
 
-static void protect_worktree(struct draft *draft, const char *gitdir,
-			     const struct gitconfig *config)
+static void protect_worktree(struct plan_builder *builder, const char *gitdir,
+			     const struct git_config *config)
 {
 	const char *pointer = follow(path_join(gitdir, "gitdir"), "");
 
-	protect(draft, path_join(gitdir, "commondir"));
+	protect(builder, path_join(gitdir, "commondir"));
 	if (pointer) {
-		protect(draft, path_join(gitdir, "gitdir"));
-		protect(draft, pointer);
+		protect(builder, path_join(gitdir, "gitdir"));
+		protect(builder, pointer);
 	}
 	if (config->worktree_config)
-		protect(draft, path_join(gitdir, "config.worktree"));
+		protect(builder, path_join(gitdir, "config.worktree"));
 }
 
 /* git prunes a worktree whose pointer it cannot see, and with it that worktree's index. */
-static void show_pointer(struct draft *draft, const char *gitdir)
+static void show_pointer(struct plan_builder *builder, const char *gitdir)
 {
 	const char *pointer = follow(path_join(gitdir, "gitdir"), "");
 
 	if (pointer && text_equal(path_name(pointer), ".git") &&
 	    text_equal(follow(pointer, "gitdir: "), gitdir))
-		rules_offer(draft, pointer, ORIGIN);
+		rules_add_read_if_safe(builder, pointer, ORIGIN);
 }
 
-static int protect_modules(struct draft *draft, const char *directory, int depth);
-static int protect_embedded(struct draft *draft, const char *top, int depth);
+static int protect_modules(struct plan_builder *builder, const char *directory, int depth);
+static int protect_embedded(struct plan_builder *builder, const char *top, int depth);
 
-static int protect_repository(struct draft *draft, const struct repository *repo, int depth)
+static int protect_repository(struct plan_builder *builder, const struct repository *repo,
+			      int depth)
 {
 	const char *worktrees = path_join(repo->common, "worktrees");
 	const struct strv names = file_list(worktrees);
 
 	if (path_exists(path_join(repo->common, "commondir")))
 		return error_set(
-			draft->err,
+			builder->err,
 			"%s/commondir points git at other hooks and configuration, and "
 			"git makes no such file: a run that was killed may have left it; remove it "
 			"before you use git here",
 			repo->common);
-	if (repo->top && protect_embedded(draft, repo->top, depth) < 0)
+	if (repo->top && protect_embedded(builder, repo->top, depth) < 0)
 		return -1;
-	protect(draft, path_join(repo->common, "config"));
-	protect_hooks(draft, path_join(repo->common, "hooks"));
+	protect(builder, path_join(repo->common, "config"));
+	protect_hooks(builder, path_join(repo->common, "hooks"));
 	if (repo->top && repo->config.hooks_path)
-		protect_hooks_path(draft, repo->top, repo->config.hooks_path);
+		protect_hooks_path(builder, repo->top, repo->config.hooks_path);
 	strv_foreach(include, &repo->config.includes)
-		protect(draft, include);
-	protect_worktree(draft, repo->common, &repo->config);
+		protect(builder, include);
+	protect_worktree(builder, repo->common, &repo->config);
 	strv_foreach(name, &names) {
 		const char *gitdir = path_join(worktrees, name);
 
-		protect_worktree(draft, gitdir, &repo->config);
-		show_pointer(draft, gitdir);
-		if (protect_modules(draft, path_join(gitdir, "modules"), depth + 1) < 0)
+		protect_worktree(builder, gitdir, &repo->config);
+		show_pointer(builder, gitdir);
+		if (protect_modules(builder, path_join(gitdir, "modules"), depth + 1) < 0)
 			return -1;
 	}
-	return protect_modules(draft, path_join(repo->common, "modules"), depth + 1);
+	return protect_modules(builder, path_join(repo->common, "modules"), depth + 1);
 }
 
-static int protect_module(struct draft *draft, const char *gitdir, int depth)
+static int protect_module(struct plan_builder *builder, const char *gitdir, int depth)
 {
 	struct repository module = { .gitdir = gitdir, .common = gitdir };
 
-	if (gitconfig_read(gitdir, gitdir, &draft->writable, &module.config, draft->err) < 0)
+	if (git_config_read(gitdir, gitdir, &builder->writable, &module.config, builder->err) < 0)
 		return -1;
 	if (module.config.worktree)
 		module.top = path_resolve(path_join(gitdir, module.config.worktree), NULL);
 	if (module.top && path_exists(path_join(module.top, ".git")))
-		protect(draft, path_join(module.top, ".git"));
-	return protect_repository(draft, &module, depth);
+		protect(builder, path_join(module.top, ".git"));
+	return protect_repository(builder, &module, depth);
 }
 
 /*
@@ -224,13 +226,13 @@ static int protect_module(struct draft *draft, const char *gitdir, int depth)
  * list is the agent's to write, which is reported, and all that a line of it can do here is
  * restrict.
  */
-static int protect_embedded(struct draft *draft, const char *top, int depth)
+static int protect_embedded(struct plan_builder *builder, const char *top, int depth)
 {
 	const char *list = path_join(top, ".gitmodules");
 	const struct strv lines =
 		strv_split(depth < MODULE_DEPTH_LIMIT ? file_text(list) : NULL, '\n');
 
-	strv_push_once(&draft->plan->watch, list);
+	strv_push_once(&builder->plan->watch, list);
 	strv_foreach(line, &lines) {
 		const char *name = text_after(line + strspn(line, " \t"), "path = ");
 		struct repository module = { .top = name ? path_resolve(path_join(top, name), NULL)
@@ -240,36 +242,36 @@ static int protect_embedded(struct draft *draft, const char *top, int depth)
 			continue;
 		module.gitdir = module.common = path_join(module.top, ".git");
 		if (path_exists(path_join(module.gitdir, "HEAD")) &&
-		    (gitconfig_read(module.gitdir, module.gitdir, &draft->writable, &module.config,
-				    draft->err) < 0 ||
-		     protect_repository(draft, &module, depth + 1) < 0))
+		    (git_config_read(module.gitdir, module.gitdir, &builder->writable,
+				     &module.config, builder->err) < 0 ||
+		     protect_repository(builder, &module, depth + 1) < 0))
 			return -1;
-		if (draft->plan->rules.count > RULE_LIMIT)
+		if (builder->plan->rules.count > RULE_LIMIT)
 			break;
 	}
 	return 0;
 }
 
 /* A submodule's name may hold slashes, so its git directory can be at any depth. */
-static int protect_modules(struct draft *draft, const char *directory, int depth)
+static int protect_modules(struct plan_builder *builder, const char *directory, int depth)
 {
 	const struct strv names = file_list(directory);
 
 	if (strv_has(&names, "HEAD") && strv_has(&names, "config"))
-		return protect_module(draft, directory, depth);
+		return protect_module(builder, directory, depth);
 	strv_foreach(name, &names) {
 		const char *path = path_join(directory, name);
 		struct stat status;
 
 		if (depth < MODULE_DEPTH_LIMIT && lstat(path, &status) == 0 &&
-		    S_ISDIR(status.st_mode) && protect_modules(draft, path, depth + 1) < 0)
+		    S_ISDIR(status.st_mode) && protect_modules(builder, path, depth + 1) < 0)
 			return -1;
 	}
 	return 0;
 }
 
 /* The list is the agent's to write, so it grants nothing. */
-static void note_alternates(struct draft *draft, const char *common)
+static void note_alternates(struct plan_builder *builder, const char *common)
 {
 	const char *objects = path_join(common, "objects");
 	const struct strv lines =
@@ -278,8 +280,8 @@ static void note_alternates(struct draft *draft, const char *common)
 	strv_foreach(line, &lines) {
 		const char *real = path_resolve(path_join(objects, line), NULL);
 
-		if (real && !plan_rule_for(draft->plan, real)) {
-			strv_push(&draft->plan->notes,
+		if (real && !plan_rule_for(builder->plan, real)) {
+			strv_push(&builder->plan->notes,
 				  mem_printf("git borrows objects from %s, which is not granted "
 					     "(--read grants it)",
 					     real));
@@ -288,16 +290,16 @@ static void note_alternates(struct draft *draft, const char *common)
 	}
 }
 
-int git_grant(struct draft *draft)
+int git_grant(struct plan_builder *builder)
 {
-	struct plan *plan = draft->plan;
+	struct plan *plan = builder->plan;
 	struct repository repo = { 0 };
 
-	discover(draft, &repo);
-	if (gitconfig_read(repo.gitdir, repo.common, &draft->writable, &repo.config, draft->err) <
-	    0)
+	discover(builder, &repo);
+	if (git_config_read(repo.gitdir, repo.common, &builder->writable, &repo.config,
+			    builder->err) < 0)
 		return -1;
-	git_carry_identity(draft, &repo.config);
+	git_carry_identity(builder, &repo.config);
 	/* The run may make a repository here, as `git init` does, and the host would obey that one.
 	 */
 	if (!text_equal(repo.top, plan->workdir))
@@ -307,18 +309,18 @@ int git_grant(struct draft *draft)
 		const char *pointer = path_join(repo.top, ".git");
 		const bool link = path_is_directory(pointer);
 
-		rules_restrict(draft, link ? ACCESS_PIN : ACCESS_PROTECT, pointer, ORIGIN, GAP);
+		rules_restrict(builder, link ? ACCESS_PIN : ACCESS_PROTECT, pointer, ORIGIN, GAP);
 		strv_push(&plan->watch, pointer);
 	}
 	if (!repo.gitdir)
 		return 0;
 	/* From a subdirectory, git would take each file that it cannot see as deleted. */
 	if (repo.top != plan->workdir)
-		rules_add_owned(draft, repo.top, ORIGIN);
-	if (draft->read_only)
-		rules_add_owned(draft, repo.common, ORIGIN);
-	else if (strv_has(&draft->writable, plan->workdir))
-		rules_add(draft, ACCESS_WRITE, repo.common, ORIGIN);
-	note_alternates(draft, repo.common);
-	return protect_repository(draft, &repo, 0);
+		rules_add_owned(builder, repo.top, ORIGIN);
+	if (builder->read_only)
+		rules_add_owned(builder, repo.common, ORIGIN);
+	else if (strv_has(&builder->writable, plan->workdir))
+		rules_add(builder, ACCESS_WRITE, repo.common, ORIGIN);
+	note_alternates(builder, repo.common);
+	return protect_repository(builder, &repo, 0);
 }

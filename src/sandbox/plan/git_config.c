@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "base/digest.h"
+#include "base/dirs.h"
 #include "base/file.h"
 #include "base/path.h"
-#include "base/places.h"
 #include "base/process.h"
 #include "base/text.h"
 #include "sandbox/config/custody.h"
@@ -39,8 +39,8 @@ static const char *stamp(const char *gitdir, const char *common, const struct st
 	const char *system = getenv("GIT_CONFIG_SYSTEM"), *global = getenv("GIT_CONFIG_GLOBAL");
 	const char *const files[] = {
 		system ? system : "/etc/gitconfig",
-		global ? global : path_join(places()->home, ".gitconfig"),
-		path_join(path_parent(places()->config), "git/config"),
+		global ? global : path_join(dirs()->home, ".gitconfig"),
+		path_join(path_parent(dirs()->config), "git/config"),
 		common ? path_join(common, "config") : "",
 		gitdir ? path_join(gitdir, "config.worktree") : "",
 	};
@@ -55,10 +55,10 @@ static const char *stamp(const char *gitdir, const char *common, const struct st
 
 static const char *expand(const char *path)
 {
-	return text_after(path, "~/") ? path_join(places()->home, path + 2) : path;
+	return text_after(path, "~/") ? path_join(dirs()->home, path + 2) : path;
 }
 
-static void take(struct gitconfig *config, const char *scope, const char *file, const char *key,
+static void take(struct git_config *config, const char *scope, const char *file, const char *key,
 		 const char *value)
 {
 	if (strcmp(key, "user.name") == 0)
@@ -83,7 +83,7 @@ static const char *after(const char *field, const char *end)
 }
 
 /* An entry is three fields, each ended by NUL: its scope, "file:PATH", and "KEY\nVALUE". */
-static void parse(const char *at, const char *end, struct gitconfig *config)
+static void parse(const char *at, const char *end, struct git_config *config)
 {
 	for (const char *entry; (entry = after(after(at, end), end)) < end;
 	     at = after(entry, end)) {
@@ -113,20 +113,20 @@ static int ask(const char *git, const char *gitdir, struct capture *answer, stru
 			 (int)strcspn(buf_text(&answer->errors), "\n"), buf_text(&answer->errors));
 }
 
-int gitconfig_read(const char *gitdir, const char *common, const struct strv *writable,
-		   struct gitconfig *config, struct error *err)
+int git_config_read(const char *gitdir, const char *common, const struct strv *writable,
+		    struct git_config *config, struct error *err)
 {
 	const struct strv env = environment();
 	const char *current = stamp(gitdir, common, &env);
 	const char *cache =
-		mem_printf("%s/cache/git-%s", places()->state, digest_key(gitdir ? gitdir : ""));
+		mem_printf("%s/cache/git-%s", dirs()->state, digest_key(gitdir ? gitdir : ""));
 	struct capture answer = { .env = &env,
 				  .limit = ANSWER_LIMIT,
 				  .timeout_ms = ANSWER_TIMEOUT_MS };
 	struct buf saved = { 0 };
 	struct error ignored;
 
-	*config = (struct gitconfig){ 0 };
+	*config = (struct git_config){ 0 };
 	if (!current)
 		return 0;
 	if (file_read(cache, ANSWER_LIMIT, &saved, &ignored) == 0 &&
@@ -144,7 +144,7 @@ int gitconfig_read(const char *gitdir, const char *common, const struct strv *wr
 	saved = (struct buf){ 0 };
 	buf_puts(&saved, current);
 	buf_add(&saved, answer.out.data, answer.out.length);
-	if (!config->includes.count && places_state("cache", &ignored))
+	if (!config->includes.count && dirs_state("cache", &ignored))
 		file_replace(cache, saved.data, saved.length, 0600, &ignored);
 	return 0;
 }

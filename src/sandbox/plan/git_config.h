@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "base/strv.h"
 
-struct gitconfig {
+struct git_config {
 	const char *name, *email;
 	const char *hooks_path, *worktree;
 	const char *excludes; /* The user's own: it is granted, so a repository may not name it. */
@@ -17,5 +17,5 @@ struct gitconfig {
  * user's alone. It runs `git config`, which executes nothing that a repository names, and remembers
  * the answer for as long as the files stay the same. With no git in custody the answer is empty.
  */
-int gitconfig_read(const char *gitdir, const char *common, const struct strv *writable,
-		   struct gitconfig *config, struct error *err);
+int git_config_read(const char *gitdir, const char *common, const struct strv *writable,
+		    struct git_config *config, struct error *err);

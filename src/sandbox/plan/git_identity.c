@@ -3,8 +3,8 @@
 
 #include "base/buf.h"
 #include "base/digest.h"
+#include "base/dirs.h"
 #include "base/host.h"
-#include "base/places.h"
 #include "sandbox/plan/builder.h"
 #include "sandbox/plan/git_config.h"
 
@@ -26,18 +26,19 @@ static void put_setting(struct buf *text, const char *section, const char *key, 
  * seat sets. The rest of ~/.gitconfig stays out: it can hold tokens. The file is named by its
  * contents because runs in different repositories share a vendor's seat.
  */
-void git_carry_identity(struct draft *draft, const struct gitconfig *config)
+void git_carry_identity(struct plan_builder *builder, const struct git_config *config)
 {
-	struct plan *plan = draft->plan;
+	struct plan *plan = builder->plan;
 	const char *excludes = config->excludes
 				       ? config->excludes
-				       : path_join(path_parent(places()->config), "git/ignore");
+				       : path_join(path_parent(dirs()->config), "git/ignore");
 	struct buf text = { 0 };
 
 	put_setting(&text, "user", "name", config->name);
 	put_setting(&text, "user", "email", config->email);
 	if (*excludes == '/' && path_exists(excludes) && !path_is_directory(excludes))
-		put_setting(&text, "core", "excludesFile", rules_offer(draft, excludes, "git"));
+		put_setting(&text, "core", "excludesFile",
+			    rules_add_read_if_safe(builder, excludes, "git"));
 	/* Root's files have another uid inside, so git would hash them all again. */
 	if (host()->uid == 0 && plan->identity.uid != 0)
 		put_setting(&text, "core", "checkStat", "minimal");

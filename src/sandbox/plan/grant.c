@@ -3,13 +3,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/dirs.h"
 #include "base/file.h"
 #include "base/host.h"
-#include "base/places.h"
 #include "base/text.h"
-#include "sandbox/plan/builder.h"
 #include "sandbox/config/options.h"
 #include "sandbox/config/seat.h"
+#include "sandbox/plan/builder.h"
 
 /* A run with a view has its own of each. /run is where the host keeps its sockets. */
 static const char *const not_in_root[] = { "dev", "proc", "run", "tmp", NULL };
@@ -19,21 +19,21 @@ static const char *const own_devices[] = {
 	"/dev/tty", "/dev/ptmx", "/dev/pts",  "/dev/shm",  NULL,
 };
 
-static int check_not_ours(const struct draft *draft, const char *real, const char *origin)
+static int check_not_ours(const struct plan_builder *builder, const char *real, const char *origin)
 {
-	const char *const ours[] = { places()->state, places()->config };
+	const char *const ours[] = { dirs()->state, dirs()->config };
 
 	/* cordon's own scratch files are in the state directory: a measurement's, and strace's
 	 * pipe. */
-	if (draft->request->scratch || strcmp(origin, "--explain") == 0 ||
-	    path_within(real, draft->plan->seat))
+	if (builder->request->scratch || strcmp(origin, "--explain") == 0 ||
+	    path_within(real, builder->plan->seat))
 		return 0;
 	for (size_t i = 0; i < COUNT(ours); i++) {
 		const char *directory = path_resolve(ours[i], NULL);
 
 		if (directory && path_within(real, directory))
 			return error_refuse(
-				draft->err, REFUSAL_GRANT_TOO_WIDE,
+				builder->err, REFUSAL_GRANT_TOO_WIDE,
 				"%s (%s) is among cordon's own files, which decide what "
 				"runs may do; copy what the run needs elsewhere",
 				real, origin);
@@ -41,7 +41,7 @@ static int check_not_ours(const struct draft *draft, const char *real, const cha
 	return 0;
 }
 
-static void add_root(struct draft *draft, enum access access, const char *origin)
+static void add_root(struct plan_builder *builder, enum access access, const char *origin)
 {
 	const struct strv names = file_list("/");
 
@@ -51,55 +51,56 @@ static void add_root(struct draft *draft, enum access access, const char *origin
 
 		if (!real || text_index(not_in_root, name) >= 0)
 			continue;
-		rules_keep_links(draft, &links);
-		struct rule *rule = links.count ? NULL : rules_add(draft, access, real, origin);
+		rules_keep_links(builder, &links);
+		struct rule *rule = links.count ? NULL : rules_add(builder, access, real, origin);
 
 		if (rule)
 			rule->as_owner = false;
 	}
 }
 
-static bool beneath_writable(const struct draft *draft, const char *real)
+static bool beneath_writable(const struct plan_builder *builder, const char *real)
 {
-	return !strv_has(&draft->writable, real) && path_within_any(real, &draft->writable);
+	return !strv_has(&builder->writable, real) && path_within_any(real, &builder->writable);
 }
 
-static int add_named(struct draft *draft, enum access access, const struct setting *setting)
+static int add_named(struct plan_builder *builder, enum access access,
+		     const struct setting *setting)
 {
 	struct path_links links = { 0 };
 	const char *real = path_resolve(setting->text, &links);
 
 	if (!real) {
-		error_sys(draft->err, setting->origin, setting->text);
-		return error_advise(draft->err, "check the path, or make it first");
+		error_sys(builder->err, setting->origin, setting->text);
+		return error_advise(builder->err, "check the path, or make it first");
 	}
-	const struct path_link *planted = rules_planted(draft, &links, real);
+	const struct path_link *planted = rules_find_untrusted_link(builder, &links, real);
 
 	if (planted)
 		return error_refuse(
-			draft->err, REFUSAL_GRANT_TOO_WIDE,
+			builder->err, REFUSAL_GRANT_TOO_WIDE,
 			"%s %s leads through the link %s, which an agent could have made; if "
 			"you mean %s, name that",
 			setting->origin, setting->text, planted->path, real);
-	if (path_within(real, "/proc") && plan_has_view(draft->plan))
-		return error_refuse(draft->err, REFUSAL_RULE_UNENFORCEABLE,
+	if (path_within(real, "/proc") && plan_has_rootfs(builder->plan))
+		return error_refuse(builder->err, REFUSAL_RULE_UNENFORCEABLE,
 				    "%s %s: a run has a /proc of its own; drop this rule",
 				    setting->origin, real);
-	if (check_not_ours(draft, real, setting->origin) < 0)
+	if (check_not_ours(builder, real, setting->origin) < 0)
 		return -1;
-	rules_keep_links(draft, &links);
-	if (strcmp(real, "/") == 0 && plan_has_view(draft->plan))
-		add_root(draft, access, setting->origin);
-	else if (access == ACCESS_READ && beneath_writable(draft, real))
-		rules_add(draft, ACCESS_PROTECT, real, setting->origin);
+	rules_keep_links(builder, &links);
+	if (strcmp(real, "/") == 0 && plan_has_rootfs(builder->plan))
+		add_root(builder, access, setting->origin);
+	else if (access == ACCESS_READ && beneath_writable(builder, real))
+		rules_add(builder, ACCESS_PROTECT, real, setting->origin);
 	else
-		rules_add(draft, access, real, setting->origin);
+		rules_add(builder, access, real, setting->origin);
 	return 0;
 }
 
-static bool asked_for(const struct draft *draft, const struct opt *opt, const char *path)
+static bool asked_for(const struct plan_builder *builder, const struct opt *opt, const char *path)
 {
-	settings_foreach(setting, draft->settings, opt) {
+	settings_foreach(setting, builder->settings, opt) {
 		const char *real = path_resolve(setting->text, NULL);
 
 		if (real && path_within(path, real))
@@ -109,153 +110,153 @@ static bool asked_for(const struct draft *draft, const struct opt *opt, const ch
 }
 
 /* A file's list is for every directory, but this flag can only be meant as a restriction. */
-static bool flagged_read_only(const struct draft *draft, const char *workdir)
+static bool flagged_read_only(const struct plan_builder *builder, const char *workdir)
 {
-	settings_foreach(setting, draft->settings, &opt_read)
+	settings_foreach(setting, builder->settings, &opt_read)
 		if (setting_is_flag(setting) &&
 		    text_equal(path_resolve(setting->text, NULL), workdir))
 			return true;
 	return false;
 }
 
-static int add_workdir(struct draft *draft)
+static int add_workdir(struct plan_builder *builder)
 {
-	const char *workdir = draft->plan->workdir;
+	const char *workdir = builder->plan->workdir;
 	const char *logical = getenv("PWD");
 	struct path_links links = { 0 };
 
 	if (logical && *logical == '/' && text_equal(path_resolve(logical, &links), workdir)) {
-		rules_keep_links(draft, &links);
-		plan_set_env(draft->plan, "PWD", logical, "working directory");
+		rules_keep_links(builder, &links);
+		plan_set_env(builder->plan, "PWD", logical, "working directory");
 	}
-	if (!path_within(draft->home, workdir)) {
-		draft->read_only = flagged_read_only(draft, workdir);
-		strv_push_once(&draft->writable, workdir);
-		if (draft->read_only)
-			rules_add_owned(draft, workdir, "--read");
+	if (!path_within(builder->home, workdir)) {
+		builder->read_only = flagged_read_only(builder, workdir);
+		strv_push_once(&builder->writable, workdir);
+		if (builder->read_only)
+			rules_add_owned(builder, workdir, "--read");
 		else
-			rules_add(draft, ACCESS_WRITE, workdir, "working directory");
-		return check_not_ours(draft, workdir, "the working directory");
+			rules_add(builder, ACCESS_WRITE, workdir, "working directory");
+		return check_not_ours(builder, workdir, "the working directory");
 	}
-	if (asked_for(draft, &opt_write, workdir) || asked_for(draft, &opt_read, workdir))
+	if (asked_for(builder, &opt_write, workdir) || asked_for(builder, &opt_read, workdir))
 		return 0;
 	return error_refuse(
-		draft->err, REFUSAL_GRANT_TOO_WIDE,
+		builder->err, REFUSAL_GRANT_TOO_WIDE,
 		"the working directory %s %s your home, so the run could change all of it; "
 		"change to a project's directory, or say so with --read %s or --write %s",
-		workdir, strcmp(workdir, draft->home) ? "holds" : "is", text_quote(workdir),
+		workdir, strcmp(workdir, builder->home) ? "holds" : "is", text_quote(workdir),
 		text_quote(workdir));
 }
 
-static int add_seat(struct draft *draft)
+static int add_seat(struct plan_builder *builder)
 {
-	const bool read_only = settings_on(draft->settings, &opt_read_only_seat);
+	const bool read_only = settings_on(builder->settings, &opt_read_only_seat);
 
-	if (file_make_directories(draft->plan->seat, draft->err) < 0)
-		return places_unwritable(draft->err);
-	rules_add(draft, read_only ? ACCESS_READ : ACCESS_WRITE, draft->plan->seat, "seat");
+	if (file_make_directories(builder->plan->seat, builder->err) < 0)
+		return dirs_unwritable(builder->err);
+	rules_add(builder, read_only ? ACCESS_READ : ACCESS_WRITE, builder->plan->seat, "seat");
 	return 0;
 }
 
-static int add_hidden(struct draft *draft, const struct setting *setting)
+static int add_hidden(struct plan_builder *builder, const struct setting *setting)
 {
 	const char *real = path_resolve(setting->text, NULL);
 
-	if (text_equal(real, draft->plan->workdir))
-		return error_set(draft->err,
+	if (text_equal(real, builder->plan->workdir))
+		return error_set(builder->err,
 				 "%s %s hides the working directory itself; hide paths beneath it",
 				 setting->origin, setting->text);
-	if (real && plan_has_view(draft->plan) &&
+	if (real && plan_has_rootfs(builder->plan) &&
 	    (path_within(real, "/proc") || text_index(own_devices, real) >= 0))
 		return error_refuse(
-			draft->err, REFUSAL_RULE_UNENFORCEABLE,
+			builder->err, REFUSAL_RULE_UNENFORCEABLE,
 			"%s %s: a run has a /proc and a /dev of its own; drop this rule",
 			setting->origin, real);
-	if (rules_restrict(draft, ACCESS_HIDE, setting->text, setting->origin, NULL))
+	if (rules_restrict(builder, ACCESS_HIDE, setting->text, setting->origin, NULL))
 		return 0;
 	const bool pattern = strpbrk(path_name(setting->text), "*?") || strstr(setting->text, "*/");
 
 	/* A file may list what only some checkouts have. A flag's missing path is a slip. */
 	if (!setting_is_flag(setting) && !pattern)
 		return 0;
-	error_sys(draft->err, setting->origin, setting->text);
-	return error_advise(draft->err, pattern ? "hide takes paths, not patterns; list each one"
-						: "check the path");
+	error_sys(builder->err, setting->origin, setting->text);
+	return error_advise(builder->err, pattern ? "hide takes paths, not patterns; list each one"
+						  : "check the path");
 }
 
-int grant_asked(struct draft *draft)
+int grant_asked(struct plan_builder *builder)
 {
-	if ((!draft->request->scratch && add_workdir(draft) < 0) || add_seat(draft) < 0)
+	if ((!builder->request->scratch && add_workdir(builder) < 0) || add_seat(builder) < 0)
 		return -1;
 	/* First learn all that is writable, since a link in any of it is suspect. */
-	settings_foreach(setting, draft->settings, &opt_write) {
+	settings_foreach(setting, builder->settings, &opt_write) {
 		const char *real = path_resolve(setting->text, NULL);
 
 		if (real)
-			strv_push_once(&draft->writable, real);
+			strv_push_once(&builder->writable, real);
 	}
-	settings_foreach(setting, draft->settings, &opt_write)
-		if (add_named(draft, ACCESS_WRITE, setting) < 0)
+	settings_foreach(setting, builder->settings, &opt_write)
+		if (add_named(builder, ACCESS_WRITE, setting) < 0)
 			return -1;
-	settings_foreach(setting, draft->settings, &opt_read)
-		if (add_named(draft, ACCESS_READ, setting) < 0)
+	settings_foreach(setting, builder->settings, &opt_read)
+		if (add_named(builder, ACCESS_READ, setting) < 0)
 			return -1;
-	settings_foreach(setting, draft->settings, &opt_hide)
-		if (add_hidden(draft, setting) < 0)
+	settings_foreach(setting, builder->settings, &opt_hide)
+		if (add_hidden(builder, setting) < 0)
 			return -1;
 	return 0;
 }
 
 /* A directory that a run could make must exist beforehand, to be masked. */
-static int hide_directory(struct draft *draft, const char *directory, mode_t mode,
+static int hide_directory(struct plan_builder *builder, const char *directory, mode_t mode,
 			  const char *origin)
 {
-	if (rules_restrict(draft, ACCESS_HIDE, directory, origin, NULL))
+	if (rules_restrict(builder, ACCESS_HIDE, directory, origin, NULL))
 		return 0;
 	const char *real = path_resolve_missing(directory, NULL);
 
-	if (!real || !beneath_writable(draft, real))
+	if (!real || !beneath_writable(builder, real))
 		return 0;
-	if (file_make_directories(real, draft->err) < 0)
-		return draft->err->errnum == EACCES || draft->err->errnum == EROFS ? 0 : -1;
+	if (file_make_directories(real, builder->err) < 0)
+		return builder->err->errnum == EACCES || builder->err->errnum == EROFS ? 0 : -1;
 	if (chmod(real, mode) < 0)
-		return error_sys(draft->err, "chmod", real);
-	rules_restrict(draft, ACCESS_HIDE, directory, origin, NULL);
+		return error_sys(builder->err, "chmod", real);
+	rules_restrict(builder, ACCESS_HIDE, directory, origin, NULL);
 	return 0;
 }
 
-int grant_guard_own_files(struct draft *draft)
+int grant_guard_own_files(struct plan_builder *builder)
 {
 	const char *const origin = "cordon's configuration";
-	const char *named = settings_text(draft->settings, &opt_config);
-	const char *vendors = path_join(places()->config, "vendors");
+	const char *named = settings_text(builder->settings, &opt_config);
+	const char *vendors = path_join(dirs()->config, "vendors");
 	const struct strv profiles = file_list(vendors);
 
 	/* Every user's cordon looks into the system's directory. */
-	if (hide_directory(draft, places()->state, 0700, "cordon's state") < 0 ||
-	    hide_directory(draft, places_shared_scratch(), 0700, "cordon's state") < 0 ||
-	    hide_directory(draft, places()->config, 0700, origin) < 0 ||
-	    hide_directory(draft, PLACES_SYSTEM_CONFIG, 0755, origin) < 0)
+	if (hide_directory(builder, dirs()->state, 0700, "cordon's state") < 0 ||
+	    hide_directory(builder, dirs_shared_scratch(), 0700, "cordon's state") < 0 ||
+	    hide_directory(builder, dirs()->config, 0700, origin) < 0 ||
+	    hide_directory(builder, DIRS_SYSTEM_CONFIG, 0755, origin) < 0)
 		return -1;
 	/* Any of these can be a link into a repository of dotfiles that is now the workspace. */
-	rules_restrict(draft, ACCESS_PROTECT,
-		       named ? named : path_join(places()->config, "config.yaml"), origin, NULL);
+	rules_restrict(builder, ACCESS_PROTECT,
+		       named ? named : path_join(dirs()->config, "config.yaml"), origin, NULL);
 	if (profiles.count)
-		rules_restrict(draft, ACCESS_PROTECT, vendors, origin, NULL);
+		rules_restrict(builder, ACCESS_PROTECT, vendors, origin, NULL);
 	strv_foreach(name, &profiles)
-		rules_restrict(draft, ACCESS_PROTECT, path_join(vendors, name), origin, NULL);
+		rules_restrict(builder, ACCESS_PROTECT, path_join(vendors, name), origin, NULL);
 	return 0;
 }
 
 /* A service account's home can lie in a system tree, as /opt/ci does. */
-void grant_guard_home(struct draft *draft)
+void grant_guard_home(struct plan_builder *builder)
 {
 	struct stat status;
 
-	list_foreach(rule, &draft->plan->rules)
-		if (rule->access <= ACCESS_WRITE && path_within(draft->home, rule->path) &&
-		    (strcmp(rule->origin, "system") != 0 || strcmp(rule->path, draft->home) == 0))
+	list_foreach(rule, &builder->plan->rules)
+		if (rule->access <= ACCESS_WRITE && path_within(builder->home, rule->path) &&
+		    (strcmp(rule->origin, "system") != 0 || strcmp(rule->path, builder->home) == 0))
 			return;
-	if (stat(draft->home, &status) == 0 && status.st_uid == host()->uid)
-		rules_add(draft, ACCESS_HIDE, draft->home, "your home");
+	if (stat(builder->home, &status) == 0 && status.st_uid == host()->uid)
+		rules_add(builder, ACCESS_HIDE, builder->home, "your home");
 }

@@ -1,14 +1,14 @@
 /* From a request to a plan. */
 #include <sys/stat.h>
 
-#include "base/places.h"
+#include "base/dirs.h"
 #include "base/text.h"
 #include "sandbox/config/custody.h"
-#include "sandbox/plan/builder.h"
 #include "sandbox/config/options.h"
 #include "sandbox/config/seat.h"
+#include "sandbox/plan/builder.h"
 
-bool boundary_has_view(const struct boundary *boundary)
+bool boundary_has_rootfs(const struct boundary *boundary)
 {
 	switch (boundary->confinement) {
 	case CONFINEMENT_BUBBLEWRAP:
@@ -22,14 +22,14 @@ bool boundary_has_view(const struct boundary *boundary)
 	}
 }
 
-bool boundary_launcher_has_network(const struct boundary *boundary)
+bool boundary_runtime_has_network(const struct boundary *boundary)
 {
 	return boundary->rung == RUNG_NETNS && boundary->isolation == ISOLATION_NONE;
 }
 
-bool plan_has_view(const struct plan *plan)
+bool plan_has_rootfs(const struct plan *plan)
 {
-	return boundary_has_view(&plan->boundary);
+	return boundary_has_rootfs(&plan->boundary);
 }
 
 static void take_ports(const struct settings *settings, const struct opt *opt, struct ports *ports)
@@ -54,7 +54,7 @@ static void take_settings(const struct request *request, struct plan *plan)
 	plan->image = settings_text(settings, &opt_image);
 	plan->workdir = request->workdir;
 	plan->port_fence = request->port_fence;
-	plan->facts = request->facts;
+	plan->gate_record = request->gate_record;
 	plan->timeout_ms = settings_number(settings, &opt_timeout, 0);
 	plan->limits.processes = settings_number(settings, &opt_max_processes, 0);
 	plan->limits.memory = settings_number(settings, &opt_max_memory, 0);
@@ -76,31 +76,31 @@ static void take_settings(const struct request *request, struct plan *plan)
 }
 
 /* An image brings its own programs. Of the host's, only cordon's static witness runs in any. */
-static void grant_to_image(struct draft *draft)
+static void grant_to_image(struct plan_builder *builder)
 {
-	struct plan *plan = draft->plan;
+	struct plan *plan = builder->plan;
 
 	plan->program =
-		draft->request->adaptation.files.count ? PLAN_IMAGE_PROGRAM : *plan->argv.at;
-	if (path_within(plan->program, places()->libexec))
-		rules_offer(draft, plan->program, "the command");
+		builder->request->adaptation.files.count ? PLAN_IMAGE_PROGRAM : *plan->argv.at;
+	if (path_within(plan->program, dirs()->libexec))
+		rules_add_read_if_safe(builder, plan->program, "the command");
 }
 
-static void grant_programs(struct draft *draft)
+static void grant_programs(struct plan_builder *builder)
 {
-	struct plan *plan = draft->plan;
+	struct plan *plan = builder->plan;
 	const char *search = env_get(&plan->env, "PATH");
-	const char *program = path_search(*draft->request->argv.at, search, plan->workdir);
+	const char *program = path_search(*builder->request->argv.at, search, plan->workdir);
 
-	strv_foreach(file, &draft->request->adaptation.files)
-		rules_offer(draft, file, plan->vendor ? plan->vendor : "cordon");
-	toolchain_grant_path(draft);
+	strv_foreach(file, &builder->request->adaptation.files)
+		rules_add_read_if_safe(builder, file, plan->vendor ? plan->vendor : "cordon");
+	toolchain_grant_path(builder);
 	if (program)
-		toolchain_grant_program(draft, program);
+		toolchain_grant_program(builder, program);
 	/* A program that is not found is left for exec to report, as a shell would. */
-	plan->program = program && !draft->request->wrapper.count ? program : *plan->argv.at;
-	if (draft->request->wrapper.count)
-		toolchain_grant_program(draft, plan->program);
+	plan->program = program && !builder->request->wrapper.count ? program : *plan->argv.at;
+	if (builder->request->wrapper.count)
+		toolchain_grant_program(builder, plan->program);
 }
 
 /* One that holds a granted path would take that along. */
@@ -117,31 +117,31 @@ static void choose_masks(const struct request *request, struct plan *plan)
 	}
 }
 
-static int check_custody(const struct draft *draft)
+static int check_custody(const struct plan_builder *builder)
 {
-	const struct strv *writable = &draft->writable;
-	const char *vendor = draft->plan->vendor ? draft->plan->vendor : "the command";
+	const struct strv *writable = &builder->writable;
+	const char *vendor = builder->plan->vendor ? builder->plan->vendor : "the command";
 
-	if (custody_check(places()->self, "cordon's own program", writable, draft->err) < 0 ||
-	    custody_check(places()->libexec, "cordon's helpers", writable, draft->err) < 0 ||
-	    custody_check(places()->data, "cordon's profiles", writable, draft->err) < 0)
+	if (custody_check(dirs()->self, "cordon's own program", writable, builder->err) < 0 ||
+	    custody_check(dirs()->libexec, "cordon's helpers", writable, builder->err) < 0 ||
+	    custody_check(dirs()->data, "cordon's profiles", writable, builder->err) < 0)
 		return -1;
-	strv_foreach(file, &draft->request->adaptation.files)
+	strv_foreach(file, &builder->request->adaptation.files)
 		if (custody_check(file, mem_printf("%s's installation", vendor), writable,
-				  draft->err) < 0)
+				  builder->err) < 0)
 			return -1;
 	return 0;
 }
 
 int plan_build(const struct request *request, struct plan *plan, struct error *err)
 {
-	const char *home = path_resolve_missing(places()->home, NULL);
+	const char *home = path_resolve_missing(dirs()->home, NULL);
 	const bool in_image = request->boundary.confinement == CONFINEMENT_CONTAINER;
-	struct draft draft = {
+	struct plan_builder builder = {
 		.request = request,
 		.settings = request->settings,
 		.plan = plan,
-		.home = home ? home : places()->home,
+		.home = home ? home : dirs()->home,
 		.err = err,
 	};
 
@@ -150,31 +150,31 @@ int plan_build(const struct request *request, struct plan *plan, struct error *e
 			     ? request->seat
 			     : seat_path(plan->vendor, settings_text(request->settings, &opt_seat),
 					 plan->workdir, err);
-	if (!plan->seat || identity_choose(&draft) < 0 || environment_build(&draft) < 0 ||
-	    grant_asked(&draft) < 0)
+	if (!plan->seat || identity_choose(&builder) < 0 || environment_build(&builder) < 0 ||
+	    grant_asked(&builder) < 0)
 		return -1;
 	if (!in_image)
-		system_grant(&draft);
+		system_grant(&builder);
 	if (plan->temporary)
 		list_push(&plan->rules, (struct rule){ .access = ACCESS_WRITE,
 						       .path = plan->temporary,
 						       .origin = "temporary directory",
 						       .mode = S_IFDIR });
 	if (!request->scratch) {
-		if (git_grant(&draft) < 0)
+		if (git_grant(&builder) < 0)
 			return -1;
-		watch_choose(&draft);
+		watch_choose(&builder);
 	}
 	/* Only now is all known that the run can write, and so which links are suspect. */
-	if (grant_guard_own_files(&draft) < 0)
+	if (grant_guard_own_files(&builder) < 0)
 		return -1;
 	if (in_image)
-		grant_to_image(&draft);
+		grant_to_image(&builder);
 	else
-		grant_programs(&draft);
-	system_hide_sockets(&draft);
-	grant_guard_home(&draft);
-	if (check_custody(&draft) < 0 || rules_settle(&draft) < 0)
+		grant_programs(&builder);
+	system_hide_sockets(&builder);
+	grant_guard_home(&builder);
+	if (check_custody(&builder) < 0 || rules_normalize(&builder) < 0)
 		return -1;
 	choose_masks(request, plan);
 	/* --read /tmp shows the host's, read-only. */

@@ -62,7 +62,7 @@ struct identity {
 	gid_t gid;
 	const char *name;
 	/* Started by root: the unused host uid (and gid) that the command runs as. Otherwise 0. */
-	uid_t stand_in;
+	uid_t host_uid;
 };
 
 struct limits {
@@ -87,10 +87,11 @@ struct plan {
 	const char *temporary; /* A host directory made for this run; NULL if /tmp is private. */
 	struct identity identity;
 
-	struct rules rules;	      /* Sorted: a parent comes before what lies beneath it. */
-	struct path_links links;      /* Links on the way to granted paths, to exist inside too. */
-	struct strv masks;	      /* See struct request. */
-	struct text_files overlays;   /* Shown in place of the host's, given plan_has_view(). */
+	struct rules rules;	 /* Sorted: a parent comes before what lies beneath it. */
+	struct path_links links; /* Links on the way to granted paths, to exist inside too. */
+	struct strv masks;	 /* See struct request. */
+	struct text_files
+		injected_files;	      /* Shown in place of the host's, given plan_has_rootfs(). */
 	struct strv seat_directories; /* See struct adaptation. */
 	struct text_files seat_files;
 
@@ -104,16 +105,16 @@ struct plan {
 	int64_t timeout_ms; /* 0 for none. */
 	struct limits limits;
 	struct strv expect;
-	struct strv watch; /* A change to any of these is reported. */
-	struct strv
-		forbidden; /* Missing paths that git would obey: one that appears is set aside. */
+	struct strv watch;	     /* A change to any of these is reported. */
+	struct strv must_not_appear; /* Missing paths that git would obey: one that appears is set
+					aside. */
 	bool watch_nested; /* A change to a repository beneath `workdir` is reported too. */
 
 	struct strv
 		prefix;	  /* A program that makes the boundary, and its arguments before `argv`. */
 	struct strv gaps; /* What was wanted by default and will not hold. */
 	struct strv notes;
-	json_t *facts;
+	json_t *gate_record;
 };
 
 /*
@@ -122,10 +123,10 @@ struct plan {
  */
 int plan_build(const struct request *request, struct plan *plan, struct error *err);
 /* Whether the command gets a root directory of its own, which holds the grant alone. */
-bool boundary_has_view(const struct boundary *boundary);
+bool boundary_has_rootfs(const struct boundary *boundary);
 /* Whether the run's network namespace is made by a launcher, and not with the keeper. */
-bool boundary_launcher_has_network(const struct boundary *boundary);
-bool plan_has_view(const struct plan *plan);
+bool boundary_runtime_has_network(const struct boundary *boundary);
+bool plan_has_rootfs(const struct plan *plan);
 /* The deepest rule at or above `path`, or NULL if the path is out of the grant. */
 const struct rule *plan_rule_for(const struct plan *plan, const char *path);
 /* The deepest rule strictly above `path`. */

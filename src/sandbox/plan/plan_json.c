@@ -52,7 +52,7 @@ static json_t *private_json(const struct plan *plan)
 	json_t *array = json_array();
 
 	for (size_t i = 0; i < COUNT(own); i++)
-		if (plan_has_view(plan) && !plan_rule_for(plan, own[i]))
+		if (plan_has_rootfs(plan) && !plan_rule_for(plan, own[i]))
 			json_array_append_new(array, json_string(own[i]));
 	return array;
 }
@@ -122,10 +122,10 @@ json_t *plan_to_json(const struct plan *plan)
 		{ "seat", json_text(plan->seat) },
 		{ "identity", json_pack("{sosIsIso}", "name", json_text(who->name), "uid",
 					(json_int_t)who->uid, "gid", (json_int_t)who->gid,
-					"stand_in", count_or_null(who->stand_in)) },
+					"stand_in", count_or_null(who->host_uid)) },
 		{ "rules", rules_json(&plan->rules) },
 		{ "private", private_json(plan) },
-		{ "overlays", paths_json(&plan->overlays) },
+		{ "overlays", paths_json(&plan->injected_files) },
 		{ "seat_files", paths_json(&plan->seat_files) },
 		{ "env", sourced_json(&plan->env_origins, "name") },
 		{ "allow_net", sourced_json(&plan->allow_net, "rule") },
@@ -139,7 +139,7 @@ json_t *plan_to_json(const struct plan *plan)
 		{ "expect", json_texts(&plan->expect) },
 		{ "gaps", json_texts(&plan->gaps) },
 		{ "notes", json_texts(&plan->notes) },
-		{ "facts", plan->facts ? json_incref(plan->facts) : json_object() },
+		{ "facts", plan->gate_record ? json_incref(plan->gate_record) : json_object() },
 	};
 	json_t *object = json_object();
 

@@ -38,8 +38,8 @@ struct request {
 	 * directory, looks at no git repository, and passes on no variable of the caller's but
 	 * PATH. */
 	bool scratch;
-	struct strv masks; /* Real directories that look empty even to `none`, if it can mount. */
-	bool port_fence;   /* With no wall: allow TCP to each --host-port alone. */
-	struct strv notes; /* What was chosen for the user and why, a short sentence each. */
-	json_t *facts;	   /* For the journal, or NULL: an object, such as the gate's evidence. */
+	struct strv masks;   /* Real directories that look empty even to `none`, if it can mount. */
+	bool port_fence;     /* With no wall: allow TCP to each --host-port alone. */
+	struct strv notes;   /* What was chosen for the user and why, a short sentence each. */
+	json_t *gate_record; /* For the journal, or NULL: an object, such as the gate's evidence. */
 };

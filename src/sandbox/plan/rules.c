@@ -8,10 +8,10 @@
 
 const char *const access_names[] = { "read", "write", "pin", "protect", "hide", NULL };
 
-struct rule *rules_add(struct draft *draft, enum access access, const char *real,
+struct rule *rules_add(struct plan_builder *builder, enum access access, const char *real,
 		       const char *origin)
 {
-	struct rules *rules = &draft->plan->rules;
+	struct rules *rules = &builder->plan->rules;
 	struct stat status;
 
 	if (lstat(real, &status) < 0)
@@ -27,31 +27,31 @@ struct rule *rules_add(struct draft *draft, enum access access, const char *real
 			  .access = access,
 			  .path = real,
 			  .origin = origin,
-			  .as_owner = draft->plan->identity.stand_in && needs_owner && !device,
+			  .as_owner = builder->plan->identity.host_uid && needs_owner && !device,
 			  .mode = status.st_mode,
 			  .uid = status.st_uid,
 			  .gid = status.st_gid,
 			  .inode = status.st_ino,
 		  });
 	if (access == ACCESS_WRITE)
-		strv_push_once(&draft->writable, real);
+		strv_push_once(&builder->writable, real);
 	return &rules->at[rules->count - 1];
 }
 
-void rules_add_owned(struct draft *draft, const char *real, const char *origin)
+void rules_add_owned(struct plan_builder *builder, const char *real, const char *origin)
 {
-	struct rule *rule = rules_add(draft, ACCESS_READ, real, origin);
+	struct rule *rule = rules_add(builder, ACCESS_READ, real, origin);
 
 	if (rule)
-		rule->as_owner = draft->plan->identity.stand_in != 0;
+		rule->as_owner = builder->plan->identity.host_uid != 0;
 }
 
-const struct path_link *rules_planted(const struct draft *draft, const struct path_links *links,
-				      const char *real)
+const struct path_link *rules_find_untrusted_link(const struct plan_builder *builder,
+						  const struct path_links *links, const char *real)
 {
 	const struct path_link *planted = NULL;
 
-	strv_foreach(grant, &draft->writable) {
+	strv_foreach(grant, &builder->writable) {
 		if (path_within(real, grant) && strcmp(real, grant) != 0)
 			return NULL;
 		list_foreach(link, links)
@@ -61,66 +61,68 @@ const struct path_link *rules_planted(const struct draft *draft, const struct pa
 	return planted;
 }
 
-void rules_keep_links(struct draft *draft, const struct path_links *links)
+void rules_keep_links(struct plan_builder *builder, const struct path_links *links)
 {
 	list_foreach(link, links) {
 		bool known = false;
 
-		list_foreach(kept, &draft->plan->links)
+		list_foreach(kept, &builder->plan->links)
 			known = known || strcmp(kept->path, link->path) == 0;
 		if (!known)
-			list_push(&draft->plan->links, *link);
+			list_push(&builder->plan->links, *link);
 	}
 }
 
-static bool is_hidden(const struct draft *draft, const char *real)
+static bool is_hidden(const struct plan_builder *builder, const char *real)
 {
-	list_foreach(rule, &draft->plan->rules)
+	list_foreach(rule, &builder->plan->rules)
 		if (rule->access == ACCESS_HIDE && path_within(real, rule->path))
 			return true;
 	return false;
 }
 
-void rules_add_system(struct draft *draft, const char *const *trees)
+void rules_add_system(struct plan_builder *builder, const char *const *trees)
 {
 	for (const char *const *tree = trees; *tree; tree++) {
 		struct path_links links = { 0 };
 		const char *real = path_resolve(*tree, &links);
-		struct rule *rule = real && !is_hidden(draft, real)
-					    ? rules_add(draft, ACCESS_READ, real, "system")
+		struct rule *rule = real && !is_hidden(builder, real)
+					    ? rules_add(builder, ACCESS_READ, real, "system")
 					    : NULL;
 
 		if (!rule)
 			continue;
 		rule->as_owner = false;
-		rules_keep_links(draft, &links);
+		rules_keep_links(builder, &links);
 	}
 }
 
-const char *rules_offer(struct draft *draft, const char *path, const char *origin)
+const char *rules_add_read_if_safe(struct plan_builder *builder, const char *path,
+				   const char *origin)
 {
 	struct path_links links = { 0 };
 	const char *real = path_resolve(path, &links);
 
-	if (!real || path_within(draft->home, real) || rules_planted(draft, &links, real) ||
-	    is_hidden(draft, real) || path_within_any(real, &draft->request->masks))
+	if (!real || path_within(builder->home, real) ||
+	    rules_find_untrusted_link(builder, &links, real) || is_hidden(builder, real) ||
+	    path_within_any(real, &builder->request->masks))
 		return NULL;
-	rules_keep_links(draft, &links);
-	rules_add(draft, ACCESS_READ, real, origin);
+	rules_keep_links(builder, &links);
+	rules_add(builder, ACCESS_READ, real, origin);
 	return real;
 }
 
-bool rules_restrict(struct draft *draft, enum access access, const char *path, const char *origin,
-		    const char *gap)
+bool rules_restrict(struct plan_builder *builder, enum access access, const char *path,
+		    const char *origin, const char *gap)
 {
 	struct path_links links = { 0 };
 	const char *real = path_resolve(path, &links);
 	struct rule *rule;
 
 	list_foreach(link, &links)
-		if ((rule = rules_add(draft, ACCESS_PIN, link->path, origin)))
+		if ((rule = rules_add(builder, ACCESS_PIN, link->path, origin)))
 			rule->gap = gap;
-	rule = real ? rules_add(draft, access, real, origin) : NULL;
+	rule = real ? rules_add(builder, access, real, origin) : NULL;
 	if (rule)
 		rule->gap = gap;
 	return rule != NULL;
@@ -210,11 +212,12 @@ static void reduce(struct plan *plan)
  * pinned. And root's stand-in cannot pass a closed directory of a readable tree on its way to a
  * grant, so that directory, which it could not read anyway, is hidden.
  */
-static void secure_way(struct draft *draft, const struct rule *rule, const struct rule *above)
+static void secure_way(struct plan_builder *builder, const struct rule *rule,
+		       const struct rule *above)
 {
 	const bool pin = rule_is_writable(above) && rule->access > ACCESS_WRITE;
-	const bool open =
-		draft->plan->identity.stand_in && above->access == ACCESS_READ && !above->as_owner;
+	const bool open = builder->plan->identity.host_uid && above->access == ACCESS_READ &&
+			  !above->as_owner;
 	struct stat status;
 
 	for (const char *at = path_parent(rule->path);
@@ -223,9 +226,9 @@ static void secure_way(struct draft *draft, const struct rule *rule, const struc
 		struct rule *added = NULL;
 
 		if (pin && !top)
-			added = rules_add(draft, ACCESS_PIN, at, rule->origin);
+			added = rules_add(builder, ACCESS_PIN, at, rule->origin);
 		else if (open && lstat(at, &status) == 0 && !(status.st_mode & S_IXOTH))
-			added = rules_add(draft, ACCESS_HIDE, at, "closed to others");
+			added = rules_add(builder, ACCESS_HIDE, at, "closed to others");
 		if (added)
 			added->gap = rule->gap;
 		if (top)
@@ -233,12 +236,12 @@ static void secure_way(struct draft *draft, const struct rule *rule, const struc
 	}
 }
 
-int rules_settle(struct draft *draft)
+int rules_normalize(struct plan_builder *builder)
 {
-	struct plan *plan = draft->plan;
+	struct plan *plan = builder->plan;
 
 	if (plan->rules.count > RULE_LIMIT)
-		return error_set(draft->err,
+		return error_set(builder->err,
 				 "the grant has more than the limit of %d rules; work in "
 				 "a smaller repository, or name fewer paths",
 				 RULE_LIMIT);
@@ -251,7 +254,7 @@ int rules_settle(struct draft *draft)
 		const struct rule *above = plan_rule_above(&settled, rule->path);
 
 		if (above)
-			secure_way(draft, rule, above);
+			secure_way(builder, rule, above);
 	}
 	reduce(plan);
 	return 0;

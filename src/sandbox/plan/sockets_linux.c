@@ -6,8 +6,8 @@
 
 #include "base/file.h"
 #include "base/walk.h"
-#include "sandbox/plan/builder.h"
 #include "sandbox/config/options.h"
+#include "sandbox/plan/builder.h"
 
 enum { TABLE_LIMIT = 16 << 20, WALK_LIMIT = 2000 };
 
@@ -43,17 +43,17 @@ static bool find_walking(const char *directory, const char *name, unsigned char 
 	return true;
 }
 
-void system_hide_sockets(struct draft *draft)
+void system_hide_sockets(struct plan_builder *builder)
 {
 	struct strv readable = { 0 }, found = { 0 };
 
-	settings_foreach(setting, draft->settings, &opt_read) {
+	settings_foreach(setting, builder->settings, &opt_read) {
 		const char *real = path_resolve(setting->text, NULL);
 
 		if (real)
 			strv_push(&readable, real);
 	}
-	if (!readable.count || !plan_has_view(draft->plan))
+	if (!readable.count || !plan_has_rootfs(builder->plan))
 		return;
 	find_listed(&found);
 	strv_foreach(tree, &readable)
@@ -61,6 +61,6 @@ void system_hide_sockets(struct draft *draft)
 			walk_tree(tree, WALK_LIMIT, find_walking, &found);
 	strv_foreach(path, &found)
 		if (path_within_any(path, &readable) && !strv_has(&readable, path) &&
-		    !path_within_any(path, &draft->writable))
-			rules_add(draft, ACCESS_HIDE, path, "a host socket or FIFO");
+		    !path_within_any(path, &builder->writable))
+			rules_add(builder, ACCESS_HIDE, path, "a host socket or FIFO");
 }

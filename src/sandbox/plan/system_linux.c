@@ -9,7 +9,7 @@
 #include "sandbox/plan/builder.h"
 
 enum {
-	FIRST_STAND_IN = 1900000000, /* In the range that systemd documents as unused. */
+	FIRST_HOST_UID = 1900000000, /* In the range that systemd documents as unused. */
 	ORDINARY_ID = 1000,
 	TABLE_LIMIT = 16 << 20,
 };
@@ -20,13 +20,13 @@ static const char *const trees[] = {
 	NULL,
 };
 
-static void overlay(struct draft *draft, const char *path, const char *text)
+static void inject_file(struct plan_builder *builder, const char *path, const char *text)
 {
-	list_push(&draft->plan->overlays, (struct text_file){ path, text });
+	list_push(&builder->plan->injected_files, (struct text_file){ path, text });
 }
 
 /* ssh wants what its configuration includes to be root's or the user's. Inside, root is nobody. */
-static void adopt_ssh_configuration(struct draft *draft)
+static void adopt_ssh_configuration(struct plan_builder *builder)
 {
 	const struct strv names = file_list("/etc/ssh/ssh_config.d");
 	struct strv paths = { 0 };
@@ -40,13 +40,13 @@ static void adopt_ssh_configuration(struct draft *draft)
 		const char *text = public ? file_text(path) : NULL;
 
 		if (text)
-			overlay(draft, path, mem_printf("%s\n", text));
+			inject_file(builder, path, mem_printf("%s\n", text));
 	}
 }
 
 /* The table with `entry` in place of each line that has its name or its number. */
-static void overlay_account(struct draft *draft, const char *path, const char *name,
-			    unsigned int number, const char *rest)
+static void inject_account(struct plan_builder *builder, const char *path, const char *name,
+			   unsigned int number, const char *rest)
 {
 	const char *id = mem_printf(":%u:", number);
 	struct buf table = { 0 }, out = { 0 };
@@ -65,39 +65,39 @@ static void overlay_account(struct draft *draft, const char *path, const char *n
 			buf_add(&out, line, whole);
 		line += whole;
 	}
-	overlay(draft, path, buf_text(&out));
+	inject_file(builder, path, buf_text(&out));
 }
 
-void system_grant(struct draft *draft)
+void system_grant(struct plan_builder *builder)
 {
-	const struct plan *plan = draft->plan;
+	const struct plan *plan = builder->plan;
 	const struct identity *who = &plan->identity;
 
-	rules_add_system(draft, trees);
-	if (!plan_has_view(plan))
+	rules_add_system(builder, trees);
+	if (!plan_has_rootfs(plan))
 		return;
-	adopt_ssh_configuration(draft);
+	adopt_ssh_configuration(builder);
 	/* A directory service is out of reach inside, and ssh takes the home from this table. */
-	overlay_account(draft, "/etc/passwd", who->name, who->uid,
-			mem_printf("%u:%s:%s:/bin/sh", who->gid, who->name,
-				   strpbrk(plan->seat, ":\n") ? "/" : plan->seat));
+	inject_account(builder, "/etc/passwd", who->name, who->uid,
+		       mem_printf("%u:%s:%s:/bin/sh", who->gid, who->name,
+				  strpbrk(plan->seat, ":\n") ? "/" : plan->seat));
 	if (who->gid != host()->gid)
-		overlay_account(draft, "/etc/group", who->name, who->gid, "");
+		inject_account(builder, "/etc/group", who->name, who->gid, "");
 }
 
-int identity_choose(struct draft *draft)
+int identity_choose(struct plan_builder *builder)
 {
-	const struct boundary *boundary = &draft->plan->boundary;
-	struct identity *who = &draft->plan->identity;
+	const struct boundary *boundary = &builder->plan->boundary;
+	struct identity *who = &builder->plan->identity;
 	const bool confined = boundary->confinement != CONFINEMENT_NONE;
 	const bool remapped = confined && (host()->root || boundary->isolation != ISOLATION_NONE);
 	struct stat workspace;
 
 	*who = (struct identity){ .uid = host()->uid, .gid = host()->gid };
 	if (confined && host()->root) {
-		who->stand_in = FIRST_STAND_IN + (uid_t)getpid();
-		if (stat(draft->plan->workdir, &workspace) < 0)
-			return error_sys(draft->err, "stat", draft->plan->workdir);
+		who->host_uid = FIRST_HOST_UID + (uid_t)getpid();
+		if (stat(builder->plan->workdir, &workspace) < 0)
+			return error_sys(builder->err, "stat", builder->plan->workdir);
 		who->uid = workspace.st_uid;
 		who->gid = workspace.st_gid;
 	}

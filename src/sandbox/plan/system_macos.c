@@ -22,25 +22,25 @@ static const char *const trees[] = {
 };
 /* clang-format on */
 
-void system_grant(struct draft *draft)
+void system_grant(struct plan_builder *builder)
 {
-	rules_add_system(draft, trees);
+	rules_add_system(builder, trees);
 	/* Some TLS libraries would ask the keychain's server for the roots, and that is closed. */
-	if (!env_get(&draft->plan->env, "SSL_CERT_FILE") && path_exists(ROOT_CERTIFICATES))
-		plan_set_env(draft->plan, "SSL_CERT_FILE", ROOT_CERTIFICATES, "cordon");
+	if (!env_get(&builder->plan->env, "SSL_CERT_FILE") && path_exists(ROOT_CERTIFICATES))
+		plan_set_env(builder->plan, "SSL_CERT_FILE", ROOT_CERTIFICATES, "cordon");
 }
 
 /* Seatbelt's right to read a tree gives none to connect to a socket in it: no mask is needed. */
-void system_hide_sockets(struct draft *draft)
+void system_hide_sockets(struct plan_builder *builder)
 {
-	(void)draft;
+	(void)builder;
 }
 
-int identity_choose(struct draft *draft)
+int identity_choose(struct plan_builder *builder)
 {
 	const struct passwd *user = getpwuid(host()->uid);
 
-	draft->plan->identity = (struct identity){
+	builder->plan->identity = (struct identity){
 		.uid = host()->uid,
 		.gid = host()->gid,
 		.name = user ? mem_dup(user->pw_name) : "agent",

@@ -59,89 +59,90 @@ static bool is_part(const struct strv *names, const char *name)
 }
 
 /* A version manager's installations are granted whole, and each can keep a registry's password. */
-static void hide_credentials(struct draft *draft, const char *directory, int levels)
+static void hide_credentials(struct plan_builder *builder, const char *directory, int levels)
 {
 	static const char *const files[] = { "pip.conf", "etc/npmrc", ".condarc" };
 	const struct strv names = levels ? file_list(directory) : (struct strv){ 0 };
 
 	strv_foreach(name, &names)
-		hide_credentials(draft, path_join(directory, name), levels - 1);
+		hide_credentials(builder, path_join(directory, name), levels - 1);
 	for (size_t i = 0; !levels && i < COUNT(files); i++)
 		if (path_exists(path_join(directory, files[i])))
-			rules_restrict(draft, ACCESS_HIDE, path_join(directory, files[i]),
+			rules_restrict(builder, ACCESS_HIDE, path_join(directory, files[i]),
 				       "a toolchain's credentials",
 				       "a toolchain's credentials lie in a writable path");
 }
 
 /* A prefix may be a project, where an earlier run could link a part to the rest of the home. */
-static bool strays(const struct draft *draft, const char *prefix, const char *name)
+static bool strays(const struct plan_builder *builder, const char *prefix, const char *name)
 {
 	const char *real = path_resolve(path_join(prefix, name), NULL);
 
-	return real && path_within(real, draft->home) && !path_within(real, prefix);
+	return real && path_within(real, builder->home) && !path_within(real, prefix);
 }
 
-static void offer_prefix(struct draft *draft, const char *prefix, const char *origin)
+static void offer_prefix(struct plan_builder *builder, const char *prefix, const char *origin)
 {
-	if (path_within(draft->home, prefix))
+	if (path_within(builder->home, prefix))
 		return;
 	if (strcmp(path_name(prefix), ".local") == 0) {
 		for (const char *const *part = local_parts; *part; part++)
-			rules_offer(draft, path_join(prefix, *part), origin);
+			rules_add_read_if_safe(builder, path_join(prefix, *part), origin);
 		return;
 	}
 	const struct strv names = file_list(prefix);
 
 	strv_foreach(name, &names)
-		if (is_part(&names, name) && !strays(draft, prefix, name))
-			rules_offer(draft, path_join(prefix, name), origin);
+		if (is_part(&names, name) && !strays(builder, prefix, name))
+			rules_add_read_if_safe(builder, path_join(prefix, name), origin);
 	if (strv_has(&names, "shims")) {
-		hide_credentials(draft, path_join(prefix, "versions"), 1);
-		hide_credentials(draft, path_join(prefix, "installs"), 2);
+		hide_credentials(builder, path_join(prefix, "versions"), 1);
+		hide_credentials(builder, path_join(prefix, "installs"), 2);
 	}
 }
 
 /* rustup's programs are proxies, which find the real ones through the home that a run lacks. */
-static void offer_rustup(struct draft *draft, const char *origin)
+static void offer_rustup(struct plan_builder *builder, const char *origin)
 {
 	const char *set = getenv("RUSTUP_HOME");
-	const char *home = set && *set == '/' ? set : path_join(draft->home, ".rustup");
+	const char *home = set && *set == '/' ? set : path_join(builder->home, ".rustup");
 
-	if (rules_offer(draft, home, origin) && !env_get(&draft->plan->env, "RUSTUP_HOME"))
-		plan_set_env(draft->plan, "RUSTUP_HOME", home, origin);
+	if (rules_add_read_if_safe(builder, home, origin) &&
+	    !env_get(&builder->plan->env, "RUSTUP_HOME"))
+		plan_set_env(builder->plan, "RUSTUP_HOME", home, origin);
 }
 
 /* Whether a system tree, or an earlier offer, has settled `real` and what is around it. */
-static bool covered(const struct draft *draft, const char *real)
+static bool covered(const struct plan_builder *builder, const char *real)
 {
-	list_foreach(rule, &draft->plan->rules)
+	list_foreach(rule, &builder->plan->rules)
 		if (rule->access <= ACCESS_WRITE && path_within(path_parent(real), rule->path))
 			return true;
 	return false;
 }
 
-static void offer_certificates(struct draft *draft)
+static void offer_certificates(struct plan_builder *builder)
 {
 	static const char *const names[] = { "SSL_CERT_FILE", "SSL_CERT_DIR",
 					     "NODE_EXTRA_CA_CERTS" };
 
 	for (size_t i = 0; i < COUNT(names); i++) {
-		const char *path = env_get(&draft->plan->env, names[i]);
+		const char *path = env_get(&builder->plan->env, names[i]);
 
 		if (path && *path == '/')
-			rules_offer(draft, path, names[i]);
+			rules_add_read_if_safe(builder, path, names[i]);
 	}
 }
 
 /* Returns whether `real` lies among npm's packages, which need each other. */
-static bool offer_modules(struct draft *draft, const char *real, const char *origin)
+static bool offer_modules(struct plan_builder *builder, const char *real, const char *origin)
 {
 	const char *modules = strstr(real, "/node_modules/");
 
 	if (modules)
-		rules_offer(draft,
-			    mem_ndup(real, (size_t)(modules - real) + strlen("/node_modules")),
-			    origin);
+		rules_add_read_if_safe(
+			builder, mem_ndup(real, (size_t)(modules - real) + strlen("/node_modules")),
+			origin);
 	return modules;
 }
 
@@ -149,7 +150,7 @@ static bool offer_modules(struct draft *draft, const char *real, const char *ori
  * Such as ~/.local/bin/tool, to where that was unpacked. Nobody asked for it by name, so the rest
  * of its prefix stays out. A directory may hold thousands, so most are settled by their text alone.
  */
-static void offer_linked(struct draft *draft, const char *directory, struct strv *followed)
+static void offer_linked(struct plan_builder *builder, const char *directory, struct strv *followed)
 {
 	const struct strv names = file_list(directory);
 	char text[PATH_MAX];
@@ -165,21 +166,21 @@ static void offer_linked(struct draft *draft, const char *directory, struct strv
 		for (; text_after(target, "../"); target += strlen("../"))
 			base = path_parent(base);
 		target = path_join(base, target);
-		if (covered(draft, target) || strv_has(followed, target))
+		if (covered(builder, target) || strv_has(followed, target))
 			continue;
 		strv_push(followed, target);
 		const char *real = access(path, X_OK) == 0 && !path_is_directory(path)
-					   ? rules_offer(draft, path, "PATH")
+					   ? rules_add_read_if_safe(builder, path, "PATH")
 					   : NULL;
 
-		if (real && !covered(draft, real))
-			offer_modules(draft, real, "PATH");
+		if (real && !covered(builder, real))
+			offer_modules(builder, real, "PATH");
 	}
 }
 
-void toolchain_grant_path(struct draft *draft)
+void toolchain_grant_path(struct plan_builder *builder)
 {
-	const struct strv directories = strv_split(env_get(&draft->plan->env, "PATH"), ':');
+	const struct strv directories = strv_split(env_get(&builder->plan->env, "PATH"), ':');
 	struct strv seen = { 0 }, prefixes = { 0 }, own = { 0 }, followed = { 0 };
 
 	strv_foreach(directory, &directories) {
@@ -188,24 +189,24 @@ void toolchain_grant_path(struct draft *draft)
 		strv_push(&seen, directory);
 		const char *real = text_equal(directory, "/tmp")
 					   ? NULL
-					   : rules_offer(draft, directory, "PATH");
+					   : rules_add_read_if_safe(builder, directory, "PATH");
 
 		if (!real)
 			continue;
-		const bool apart = !covered(draft, real);
+		const bool apart = !covered(builder, real);
 
-		if (apart && !path_within_any(real, &draft->writable))
+		if (apart && !path_within_any(real, &builder->writable))
 			strv_push_once(&own, real);
 		if (apart && text_index(program_directories, path_name(real)) >= 0)
 			strv_push_once(&prefixes, path_parent(real));
 		if (strstr(real, "cargo") && path_exists(path_join(real, "rustup")))
-			offer_rustup(draft, "PATH");
+			offer_rustup(builder, "PATH");
 	}
 	strv_foreach(prefix, &prefixes)
-		offer_prefix(draft, prefix, "PATH");
+		offer_prefix(builder, prefix, "PATH");
 	strv_foreach(directory, &own)
-		offer_linked(draft, directory, &followed);
-	offer_certificates(draft);
+		offer_linked(builder, directory, &followed);
+	offer_certificates(builder);
 }
 
 static const char *interpreter_of(const char *path)
@@ -220,26 +221,26 @@ static const char *interpreter_of(const char *path)
 	return *start == '/' ? mem_ndup(start, strcspn(start, " \t\r\n")) : NULL;
 }
 
-static const char *offer_installation(struct draft *draft, const char *program)
+static const char *offer_installation(struct plan_builder *builder, const char *program)
 {
-	const char *real = rules_offer(draft, program, "the command");
+	const char *real = rules_add_read_if_safe(builder, program, "the command");
 
-	if (!real || covered(draft, real))
+	if (!real || covered(builder, real))
 		return NULL;
 	const char *directory = path_parent(real);
 
-	if (!offer_modules(draft, real, "the command") &&
+	if (!offer_modules(builder, real, "the command") &&
 	    text_index(program_directories, path_name(directory)) >= 0)
-		offer_prefix(draft, path_parent(directory), "the command");
+		offer_prefix(builder, path_parent(directory), "the command");
 	return real;
 }
 
 /* A script in the workspace is the agent's text, so the interpreter that it names gets nothing. */
-void toolchain_grant_program(struct draft *draft, const char *program)
+void toolchain_grant_program(struct plan_builder *builder, const char *program)
 {
-	const char *real = offer_installation(draft, program);
+	const char *real = offer_installation(builder, program);
 	const char *interpreter = real ? interpreter_of(real) : NULL;
 
 	if (interpreter)
-		offer_installation(draft, interpreter);
+		offer_installation(builder, interpreter);
 }

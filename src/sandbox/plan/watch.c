@@ -42,9 +42,9 @@ static void watch_each(struct plan *plan, const char *const *names)
 	}
 }
 
-void watch_choose(struct draft *draft)
+void watch_choose(struct plan_builder *builder)
 {
-	draft->plan->watch_nested = path_within_any(draft->plan->workdir, &draft->writable);
-	watch_each(draft->plan, watched);
-	watch_each(draft->plan, draft->request->adaptation.watch.at);
+	builder->plan->watch_nested = path_within_any(builder->plan->workdir, &builder->writable);
+	watch_each(builder->plan, watched);
+	watch_each(builder->plan, builder->request->adaptation.watch.at);
 }

@@ -73,7 +73,7 @@ static const char *watched(const char *path)
 	return state_of(path, 0, &budget);
 }
 
-struct snapshot artefacts_before(const struct plan *plan)
+struct snapshot changes_before(const struct plan *plan)
 {
 	struct snapshot before = { .taken = nested_now() };
 
@@ -130,8 +130,8 @@ static void report_nested(const struct plan *plan, const struct snapshot *before
 				     shown(plan, checkout)));
 }
 
-void artefacts_after(const struct plan *plan, const struct snapshot *before,
-		     struct run_result *result)
+void changes_after(const struct plan *plan, const struct snapshot *before,
+		   struct run_result *result)
 {
 	for (size_t i = 0; i < before->expect.count; i++) {
 		const char *now = written(plan, plan->expect.at[i]);
@@ -139,7 +139,7 @@ void artefacts_after(const struct plan *plan, const struct snapshot *before,
 		if (!*now || strcmp(now, before->expect.at[i]) == 0)
 			strv_push(&result->unwritten, plan->expect.at[i]);
 	}
-	strv_foreach(path, &plan->forbidden)
+	strv_foreach(path, &plan->must_not_appear)
 		set_aside(plan, path, result);
 	for (size_t i = 0; i < before->watch.count; i++) {
 		const char *was = before->watch.at[i], *now = watched(plan->watch.at[i]);

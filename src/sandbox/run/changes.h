@@ -11,7 +11,8 @@ struct snapshot {
 	struct timespec taken;
 };
 
-struct snapshot artefacts_before(const struct plan *plan);
-/* Once the tree is gone. It also sets aside each of the plan's `forbidden` paths that appeared. */
-void artefacts_after(const struct plan *plan, const struct snapshot *before,
-		     struct run_result *result);
+struct snapshot changes_before(const struct plan *plan);
+/* Once the tree is gone. It also sets aside each of the plan's `must_not_appear` paths that
+ * appeared. */
+void changes_after(const struct plan *plan, const struct snapshot *before,
+		   struct run_result *result);

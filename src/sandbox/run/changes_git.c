@@ -11,7 +11,7 @@ enum { ENTRIES_LEAST = 100, ENTRIES_A_MS = 5, ENTRIES_MOST = 500000, FOUND_LIMIT
 
 static const char *const obeyed[] = { "config", "config.worktree", "commondir", "hooks" };
 
-struct search {
+struct nested_search {
 	const char *top;
 	struct timespec since;
 	struct strv *found;
@@ -52,7 +52,7 @@ static bool repository_changed(const char *gitdir, struct timespec since)
 
 static bool visit(const char *directory, const char *name, unsigned char type, void *context)
 {
-	const struct search *search = context;
+	const struct nested_search *search = context;
 
 	if (strcmp(name, ".git") != 0)
 		return true;
@@ -72,7 +72,7 @@ static bool visit(const char *directory, const char *name, unsigned char type, v
 bool nested_find(const char *top, struct timespec since, int64_t duration_ms, struct strv *found)
 {
 	const int64_t earned = ENTRIES_LEAST + duration_ms * ENTRIES_A_MS;
-	struct search search = { top, since, found };
+	struct nested_search search = { top, since, found };
 	const bool whole = walk_tree(top, (size_t)(earned < ENTRIES_MOST ? earned : ENTRIES_MOST),
 				     visit, &search);
 

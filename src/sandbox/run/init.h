@@ -8,27 +8,27 @@
 #include "sandbox/run/run.h"
 
 /* The supervisor's orders are single bytes: these, or a signal's number to deliver. */
-enum { ORDER_GO = 0 };
+enum { INIT_START = 0 };
 
-enum report_kind {
-	REPORT_READY,	    /* With the door's listeners. The keeper then waits for ORDER_GO. */
-	REPORT_FAILED,	    /* Set-up failed: see `err`. */
-	REPORT_QUESTIONS,   /* With the descriptor for the confinement's answer(). */
-	REPORT_EXEC_FAILED, /* `value` is the errno. */
-	REPORT_STOPPED,	    /* `value` is the signal. */
-	REPORT_KEY,	    /* The terminal sent the signal `value` to the command's group. */
-	REPORT_ENDED,	    /* The tree is gone. `value` is the command's wait status. */
+enum init_message_kind {
+	INIT_MSG_READY,	      /* With the door's listeners. The keeper then waits for INIT_START. */
+	INIT_MSG_FAILED,      /* Set-up failed: see `err`. */
+	INIT_MSG_NOTIFY_FD,   /* With the descriptor for the confinement's answer(). */
+	INIT_MSG_EXEC_FAILED, /* `value` is the errno. */
+	INIT_MSG_STOPPED,     /* `value` is the signal. */
+	INIT_MSG_KEY,	      /* The terminal sent the signal `value` to the command's group. */
+	INIT_MSG_ENDED,	      /* The tree is gone. `value` is the command's wait status. */
 };
 
-struct report {
-	enum report_kind kind;
+struct init_message {
+	enum init_message_kind kind;
 	int value;
-	bool deadline; /* With REPORT_ENDED: it was reached, and SIGKILL was needed. */
+	bool deadline; /* With INIT_MSG_ENDED: it was reached, and SIGKILL was needed. */
 	bool killed;
 	struct error err;
 };
 
-struct keeper_fds {
+struct init_fds {
 	int channel;
 	int sockets;	/* See door_open(). */
 	int streams[3]; /* The command's standard streams, or -1 for the caller's own. */
@@ -36,4 +36,4 @@ struct keeper_fds {
 };
 
 /* Called in the new process, with every signal held. */
-_Noreturn void keeper_main(const struct launch *launch, const struct keeper_fds *fds);
+_Noreturn void init_main(const struct launch *launch, const struct init_fds *fds);

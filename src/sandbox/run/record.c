@@ -15,7 +15,7 @@ struct journal *record_start(const struct plan *plan, struct error *err)
 
 const char *record_budget(const struct plan *plan, const struct run_result *result)
 {
-	const json_t *budgets = json_object_get(plan->facts, "budget_exits");
+	const json_t *budgets = json_object_get(plan->gate_record, "budget_exits");
 
 	return result->ending == ENDING_EXITED
 		       ? json_text_at(budgets, mem_printf("%d", result->status))

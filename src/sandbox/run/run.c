@@ -6,8 +6,8 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "sandbox/confine/confine.h"
-#include "sandbox/kernel/limits.h"
 #include "sandbox/egress/rung.h"
+#include "sandbox/kernel/limits.h"
 #include "sandbox/run/changes.h"
 #include "sandbox/run/record.h"
 #include "sandbox/run/scratch.h"
@@ -21,7 +21,7 @@ int run_prepare(const struct request *request, struct launch *launch, struct err
 	struct plan *plan = &launch->plan;
 
 	*launch = (struct launch){ .plan.id = clock_new_id('r') };
-	if (!boundary_has_view(boundary)) {
+	if (!boundary_has_rootfs(boundary)) {
 		plan->temporary = scratch_path(plan->id, err);
 		if (!plan->temporary)
 			return -1;
@@ -71,26 +71,26 @@ int run_execute(struct launch *launch, const struct run_io *io, struct run_resul
 	const struct plan *plan = &launch->plan;
 	const struct confinement_ops *ops = confinements[plan->boundary.confinement];
 	struct scratch temporary = { .lock = -1 };
-	pid_t keeper = 0;
+	pid_t init = 0;
 	int outcome = -1;
 
 	*result = (struct run_result){ .ending = ENDING_CUT };
 	if (provision_seat(plan, err) == 0 &&
 	    (!plan->temporary || scratch_create(plan->id, &temporary, err) == 0)) {
-		const struct snapshot before = artefacts_before(plan);
+		const struct snapshot before = changes_before(plan);
 
-		outcome = supervise(launch, io, result, &keeper, err);
+		outcome = supervise(launch, io, result, &init, err);
 		if (ops->release)
 			ops->release(plan);
 		if (outcome == 0)
-			artefacts_after(plan, &before, result);
+			changes_after(plan, &before, result);
 	}
 	door_close(launch->door, &result->notes);
 	launch->door = NULL;
 	if (launch->journal)
 		record_end(launch->journal, plan, result, outcome == 0 ? NULL : err);
-	if (keeper > 0)
-		process_wait(keeper);
+	if (init > 0)
+		process_wait(init);
 	rung_lower(plan);
 	limits_release(plan);
 	scratch_remove(&temporary);

@@ -28,7 +28,7 @@ struct launch {
 };
 
 /* A descriptor of the caller's that the supervisor reads while it waits, and drains at the end. */
-struct tap {
+struct fd_reader {
 	int fd;
 	void (*take)(void *context, const char *bytes, size_t length);
 	void *context;
@@ -38,8 +38,8 @@ struct run_io {
 	/* Read /dev/null, keep the output in the result, and stay away from the terminal. Signals
 	 * then keep their usual effect on the caller, whose death ends the tree. */
 	bool capture;
-	struct tap taps[2]; /* One with a NULL `take` is unused. */
-	bool recorded;	    /* Keep a journal, which the caller may add to and must close. */
+	struct fd_reader readers[2]; /* One with a NULL `take` is unused. */
+	bool recorded; /* Keep a journal, which the caller may add to and must close. */
 };
 
 struct run_result {

@@ -6,10 +6,10 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "base/dirs.h"
 #include "base/fd.h"
 #include "base/file.h"
 #include "base/path.h"
-#include "base/places.h"
 
 /* A socket's path holds 107 bytes, and programs make theirs a few levels beneath TMPDIR. */
 enum { CREATE_ATTEMPTS = 8, STATE_LENGTH_LIMIT = 44 };
@@ -17,7 +17,7 @@ enum { CREATE_ATTEMPTS = 8, STATE_LENGTH_LIMIT = 44 };
 /* Any user can make this name first, so it is used only if it turns out to be ours alone. */
 static const char *shared_directory(bool make)
 {
-	const char *path = places_shared_scratch();
+	const char *path = dirs_shared_scratch();
 	struct stat status;
 
 	if (make)
@@ -30,11 +30,11 @@ static const char *shared_directory(bool make)
 
 const char *scratch_path(const char *id, struct error *err)
 {
-	const char *state = path_resolve_missing(places()->state, NULL);
+	const char *state = path_resolve_missing(dirs()->state, NULL);
 
 	if (!state) {
-		error_sys(err, "resolve", places()->state);
-		places_unwritable(err);
+		error_sys(err, "resolve", dirs()->state);
+		dirs_unwritable(err);
 		return NULL;
 	}
 	const bool unfit =
@@ -59,7 +59,7 @@ static int claim(const char *path)
 int scratch_create(const char *id, struct scratch *scratch, struct error *err)
 {
 	*scratch = (struct scratch){ scratch_path(id, err), -1 };
-	if (!scratch->path || !places_state("scratch", err))
+	if (!scratch->path || !dirs_state("scratch", err))
 		return -1;
 	/* Another cordon's sweep can take the directory between its making and its locking. */
 	for (int attempt = 0; attempt < CREATE_ATTEMPTS; attempt++) {
@@ -71,7 +71,7 @@ int scratch_create(const char *id, struct scratch *scratch, struct error *err)
 		usleep(20000);
 	}
 	error_sys(err, "mkdir", scratch->path);
-	return places_unwritable(err);
+	return dirs_unwritable(err);
 }
 
 void scratch_remove(struct scratch *scratch)
@@ -99,7 +99,7 @@ void scratch_sweep(void)
 {
 	const char *shared = shared_directory(false);
 
-	sweep(path_join(places()->state, "scratch"));
+	sweep(path_join(dirs()->state, "scratch"));
 	if (shared)
 		sweep(shared);
 }

@@ -11,7 +11,7 @@
 #include "sandbox/run/signals.h"
 
 static int entry_line = -1;
-static struct relay relay = { .master = -1 };
+static struct shim_pty pty = { .master = -1 };
 
 static int socket_inside(int family, int type)
 {
@@ -28,12 +28,12 @@ static int socket_inside(int family, int type)
 /* A client that comes before the supervisor has these waits in their backlog. */
 static int open_door(const struct launch *launch, int channel, struct error *err)
 {
-	const struct report report = { .kind = REPORT_READY };
+	const struct init_message message = { .kind = INIT_MSG_READY };
 	struct fd_list listeners;
 
 	if (door_listen(launch->door, socket_inside, &listeners, err) < 0)
 		return error_prefix(err, "door");
-	if (fd_send(channel, &report, sizeof(report), &listeners) < 0)
+	if (fd_send(channel, &message, sizeof(message), &listeners) < 0)
 		return error_sys(err, "sendmsg", NULL);
 	for (size_t i = 0; i < listeners.count; i++)
 		fd_close(&listeners.at[i]);
@@ -50,7 +50,7 @@ static void offer_terminal(struct fd_list *streams)
 	    fd_send(entry_line, &message, sizeof(message), NULL) < 0 ||
 	    fd_receive(entry_line, &message, sizeof(message), &ends) != 1 || ends.count != 2)
 		return;
-	relay_open(&relay, ends.at[0], ends.at[1]);
+	shim_pty_open(&pty, ends.at[0], ends.at[1]);
 	for (int fd = 0; fd <= STDERR_FILENO; fd++)
 		if (isatty(fd))
 			streams->at[fd] = dup(ends.at[1]);
@@ -78,18 +78,18 @@ static _Noreturn void end_as(int status)
 	_exit(WEXITSTATUS(status));
 }
 
-static void hear_entry(int channel)
+static void handle_entry_message(int channel)
 {
 	struct entry_message message;
 	const bool heard = fd_receive(entry_line, &message, sizeof(message), NULL) == 1;
 
-	relay_pause(&relay);
+	shim_pty_pause(&pty);
 	/* An entry that is killed takes the command along, by SIGKILL. */
 	if (!heard)
 		end_as(SIGKILL);
 	if (message.kind != ENTRY_STATUS)
-		fd_send(channel, &(struct report){ REPORT_EXEC_FAILED, message.value },
-			sizeof(struct report), NULL);
+		fd_send(channel, &(struct init_message){ INIT_MSG_EXEC_FAILED, message.value },
+			sizeof(struct init_message), NULL);
 	else if (WIFSTOPPED(message.value))
 		signals_stop(WSTOPSIG(message.value), false);
 	else
@@ -103,8 +103,8 @@ static void pass_signals(void)
 	struct signal_event event;
 
 	while (signals_next(&event)) {
-		if (event.number == SIGWINCH && relay.master >= 0)
-			relay_resize(&relay);
+		if (event.number == SIGWINCH && pty.master >= 0)
+			shim_pty_resize(&pty);
 		else
 			fd_send(entry_line, &(struct entry_message){ ENTRY_SIGNAL, event.number },
 				sizeof(struct entry_message), NULL);
@@ -114,27 +114,26 @@ static void pass_signals(void)
 static _Noreturn void stand_by(int channel, int signals)
 {
 	for (;;) {
-		struct pollfd fds[2 + RELAY_POLL_COUNT] = { { signals, POLLIN, 0 },
-							    { entry_line, POLLIN, 0 } };
+		struct pollfd fds[2 + SHIM_PTY_POLL_COUNT] = { { signals, POLLIN, 0 },
+							       { entry_line, POLLIN, 0 } };
 
 		/* As any program that wants raw mode in the background. */
-		if (!relay_resume(&relay))
+		if (!shim_pty_resume(&pty))
 			signals_stop(SIGTTOU, false);
-		relay_poll(&relay, &fds[2]);
+		shim_pty_poll(&pty, &fds[2]);
 		poll(fds, COUNT(fds), -1);
 		pass_signals();
-		relay_serve(&relay, &fds[2]);
+		shim_pty_serve(&pty, &fds[2]);
 		if (fds[1].revents)
-			hear_entry(channel);
+			handle_entry_message(channel);
 	}
 }
 
-int deputy_main(const struct launch *launch, const struct keeper_fds *fds, int line,
-		struct error *err)
+int shim_main(const struct launch *launch, const struct init_fds *fds, int line, struct error *err)
 {
 	static const int passed[] = { SIGHUP,  SIGINT,	SIGQUIT, SIGTERM, SIGUSR1,  SIGUSR2,
 				      SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT, SIGWINCH, 0 };
-	const bool network = boundary_launcher_has_network(&launch->plan.boundary);
+	const bool network = boundary_runtime_has_network(&launch->plan.boundary);
 	const struct entry_message start = { ENTRY_START, ignored_signals() };
 	struct fd_list given = { { STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO, fds->sockets },
 				 network && fds->sockets >= 0 ? 4 : 3 };

@@ -8,5 +8,4 @@
 #include "sandbox/run/init.h"
 
 /* `line` leads to an entry that has had its brief. Returns only if the command was not started. */
-int deputy_main(const struct launch *launch, const struct keeper_fds *fds, int line,
-		struct error *err);
+int shim_main(const struct launch *launch, const struct init_fds *fds, int line, struct error *err);

@@ -9,21 +9,21 @@
 
 enum { DRAIN_LIMIT = 64 /* Reads: more than a terminal holds. */ };
 
-void relay_open(struct relay *relay, int master, int slave)
+void shim_pty_open(struct shim_pty *pty, int master, int slave)
 {
-	relay->master = master;
+	pty->master = master;
 	fd_nonblocking(master);
-	if (tcgetattr(STDIN_FILENO, &relay->before) == 0)
-		tcsetattr(slave, TCSANOW, &relay->before);
-	relay_resize(relay);
+	if (tcgetattr(STDIN_FILENO, &pty->before) == 0)
+		tcsetattr(slave, TCSANOW, &pty->before);
+	shim_pty_resize(pty);
 }
 
-void relay_resize(const struct relay *relay)
+void shim_pty_resize(const struct shim_pty *pty)
 {
 	struct winsize size;
 
-	if (relay->master >= 0 && ioctl(STDIN_FILENO, TIOCGWINSZ, &size) == 0)
-		ioctl(relay->master, TIOCSWINSZ, &size);
+	if (pty->master >= 0 && ioctl(STDIN_FILENO, TIOCGWINSZ, &size) == 0)
+		ioctl(pty->master, TIOCSWINSZ, &size);
 }
 
 static bool in_foreground(void)
@@ -33,61 +33,60 @@ static bool in_foreground(void)
 	return group < 0 || group == getpgrp();
 }
 
-bool relay_resume(struct relay *relay)
+bool shim_pty_resume(struct shim_pty *pty)
 {
-	struct termios raw = relay->before;
+	struct termios raw = pty->before;
 
-	if (relay->master < 0 || relay->raw)
+	if (pty->master < 0 || pty->raw)
 		return true;
 	if (!in_foreground())
 		return false;
 	cfmakeraw(&raw);
 	tcsetattr(STDIN_FILENO, TCSANOW, &raw);
-	relay->raw = true;
-	relay_resize(relay);
+	pty->raw = true;
+	shim_pty_resize(pty);
 	return true;
 }
 
-void relay_poll(const struct relay *relay, struct pollfd fds[RELAY_POLL_COUNT])
+void shim_pty_poll(const struct shim_pty *pty, struct pollfd fds[SHIM_PTY_POLL_COUNT])
 {
-	const bool listening = relay->raw && !relay->deaf && !relay->pending;
+	const bool listening = pty->raw && !pty->deaf && !pty->pending;
 
 	fds[0] = (struct pollfd){ listening ? STDIN_FILENO : -1, POLLIN, 0 };
-	fds[1] = (struct pollfd){ relay->master, relay->pending ? POLLIN | POLLOUT : POLLIN, 0 };
+	fds[1] = (struct pollfd){ pty->master, pty->pending ? POLLIN | POLLOUT : POLLIN, 0 };
 }
 
-static bool show(const struct relay *relay)
+static bool show(const struct shim_pty *pty)
 {
 	char chunk[16384];
-	const ssize_t count = read(relay->master, chunk, sizeof(chunk));
+	const ssize_t count = read(pty->master, chunk, sizeof(chunk));
 
 	return count > 0 && fd_write_all(STDOUT_FILENO, chunk, (size_t)count) == 0;
 }
 
-void relay_serve(struct relay *relay, const struct pollfd fds[RELAY_POLL_COUNT])
+void shim_pty_serve(struct shim_pty *pty, const struct pollfd fds[SHIM_PTY_POLL_COUNT])
 {
 	if (fds[0].revents) {
-		const ssize_t count = read(STDIN_FILENO, relay->typed, sizeof(relay->typed));
+		const ssize_t count = read(STDIN_FILENO, pty->typed, sizeof(pty->typed));
 
-		relay->deaf = count == 0 || (count < 0 && errno != EAGAIN);
-		relay->pending = count > 0 ? (size_t)count : 0;
+		pty->deaf = count == 0 || (count < 0 && errno != EAGAIN);
+		pty->pending = count > 0 ? (size_t)count : 0;
 	}
-	const ssize_t taken =
-		relay->pending ? write(relay->master, relay->typed, relay->pending) : 0;
+	const ssize_t taken = pty->pending ? write(pty->master, pty->typed, pty->pending) : 0;
 
 	if (taken > 0) {
-		relay->pending -= (size_t)taken;
-		memmove(relay->typed, relay->typed + taken, relay->pending);
+		pty->pending -= (size_t)taken;
+		memmove(pty->typed, pty->typed + taken, pty->pending);
 	}
 	if (fds[1].revents)
-		show(relay);
+		show(pty);
 }
 
-void relay_pause(struct relay *relay)
+void shim_pty_pause(struct shim_pty *pty)
 {
-	for (int round = 0; relay->master >= 0 && round < DRAIN_LIMIT && show(relay); round++)
+	for (int round = 0; pty->master >= 0 && round < DRAIN_LIMIT && show(pty); round++)
 		continue;
-	if (relay->raw && in_foreground())
-		tcsetattr(STDIN_FILENO, TCSADRAIN, &relay->before);
-	relay->raw = false;
+	if (pty->raw && in_foreground())
+		tcsetattr(STDIN_FILENO, TCSADRAIN, &pty->before);
+	pty->raw = false;
 }

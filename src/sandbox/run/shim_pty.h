@@ -9,9 +9,9 @@
 #include <stddef.h>
 #include <termios.h>
 
-enum { RELAY_POLL_COUNT = 2 };
+enum { SHIM_PTY_POLL_COUNT = 2 };
 
-struct relay {
+struct shim_pty {
 	int master; /* -1 for no relay: the functions below then do nothing. */
 	struct termios before;
 	bool raw, deaf;
@@ -20,12 +20,12 @@ struct relay {
 };
 
 /* Takes the master, and gives its terminal the modes and the size of the caller's. */
-void relay_open(struct relay *relay, int master, int slave);
-void relay_resize(const struct relay *relay);
+void shim_pty_open(struct shim_pty *pty, int master, int slave);
+void shim_pty_resize(const struct shim_pty *pty);
 /* Puts the caller's terminal in raw mode, if the run is in the foreground. Returns whether it is.
  */
-bool relay_resume(struct relay *relay);
-void relay_poll(const struct relay *relay, struct pollfd fds[RELAY_POLL_COUNT]);
-void relay_serve(struct relay *relay, const struct pollfd fds[RELAY_POLL_COUNT]);
+bool shim_pty_resume(struct shim_pty *pty);
+void shim_pty_poll(const struct shim_pty *pty, struct pollfd fds[SHIM_PTY_POLL_COUNT]);
+void shim_pty_serve(struct shim_pty *pty, const struct pollfd fds[SHIM_PTY_POLL_COUNT]);
 /* Shows what is left, and gives the caller's terminal its modes back. */
-void relay_pause(struct relay *relay);
+void shim_pty_pause(struct shim_pty *pty);

@@ -40,14 +40,14 @@ static void relay(void *context, const char *bytes, size_t length)
 		*file = -1;
 }
 
-static int pipe_through(struct streams *streams, int fd, struct tap tap, struct error *err)
+static int pipe_through(struct streams *streams, int fd, struct fd_reader reader, struct error *err)
 {
 	int ends[2];
 
 	if (fd_pipe(ends, err) < 0)
 		return -1;
-	tap.fd = ends[0];
-	streams->taps[fd - 1] = tap;
+	reader.fd = ends[0];
+	streams->readers[fd - 1] = reader;
 	streams->theirs[fd] = ends[1];
 	(void)fchmod(ends[1], 0666); /* For /dev/stdout. Only its holders can reach a pipe. */
 	return 0;
@@ -60,7 +60,8 @@ static int capture(struct streams *streams, struct error *err)
 	if (streams->theirs[STDIN_FILENO] < 0)
 		return error_sys(err, "open", "/dev/null");
 	for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
-		if (pipe_through(streams, fd, (struct tap){ -1, keep, &streams->excerpts[fd - 1] },
+		if (pipe_through(streams, fd,
+				 (struct fd_reader){ -1, keep, &streams->excerpts[fd - 1] },
 				 err) < 0)
 			return -1;
 	return 0;
@@ -70,14 +71,14 @@ static int capture(struct streams *streams, struct error *err)
  * Opening /dev/stdout checks the file's owner, who is root. A pipe is opened to all, a terminal is
  * lent as login(1) would, and a file, which must stay root's, is written through a pipe.
  */
-static int adapt(struct streams *streams, int fd, const struct stat *all, uid_t stand_in,
+static int adapt(struct streams *streams, int fd, const struct stat *all, uid_t host_uid,
 		 struct error *err)
 {
 	const struct stat *status = &all[fd];
 
 	if (S_ISFIFO(status->st_mode) && status->st_dev == all[3].st_dev)
 		(void)fchmod(fd, status->st_mode | (fd ? S_IWOTH : S_IROTH));
-	if (isatty(fd) && fchown(fd, stand_in, (gid_t)-1) == 0)
+	if (isatty(fd) && fchown(fd, host_uid, (gid_t)-1) == 0)
 		streams->terminals[fd] = *status;
 	if (!S_ISREG(status->st_mode) || fd == STDIN_FILENO)
 		return 0;
@@ -88,7 +89,8 @@ static int adapt(struct streams *streams, int fd, const struct stat *all, uid_t 
 		return 0;
 	}
 	streams->files[fd - 1] = fd;
-	return pipe_through(streams, fd, (struct tap){ -1, relay, &streams->files[fd - 1] }, err);
+	return pipe_through(streams, fd, (struct fd_reader){ -1, relay, &streams->files[fd - 1] },
+			    err);
 }
 
 static int inherit(struct streams *streams, const struct plan *plan, struct error *err)
@@ -107,7 +109,7 @@ static int inherit(struct streams *streams, const struct plan *plan, struct erro
 				"grant; redirect it from a file",
 				fd);
 	}
-	if (!plan->identity.stand_in)
+	if (!plan->identity.host_uid)
 		return 0;
 	if (fd_pipe(ends, err) < 0)
 		return -1;
@@ -115,7 +117,7 @@ static int inherit(struct streams *streams, const struct plan *plan, struct erro
 	close(ends[0]);
 	close(ends[1]);
 	for (int fd = 0; fd <= STDERR_FILENO; fd++)
-		if (adapt(streams, fd, all, plan->identity.stand_in, err) < 0)
+		if (adapt(streams, fd, all, plan->identity.host_uid, err) < 0)
 			return -1;
 	return 0;
 }
@@ -124,7 +126,7 @@ int streams_open(struct streams *streams, const struct plan *plan, const struct 
 		 struct error *err)
 {
 	*streams = (struct streams){ .theirs = { -1, -1, -1 } };
-	memcpy(&streams->taps[OWN_TAPS], io->taps, sizeof(io->taps));
+	memcpy(&streams->readers[OWN_TAPS], io->readers, sizeof(io->readers));
 	return io->capture ? capture(streams, err) : inherit(streams, plan, err);
 }
 
@@ -137,15 +139,15 @@ void streams_handed_over(struct streams *streams)
 void streams_poll(const struct streams *streams, struct pollfd fds[STREAMS_POLL_LIMIT])
 {
 	for (size_t i = 0; i < STREAMS_POLL_LIMIT; i++)
-		fds[i] = (struct pollfd){ streams->taps[i].take ? streams->taps[i].fd : -1, POLLIN,
-					  0 };
+		fds[i] = (struct pollfd){ streams->readers[i].take ? streams->readers[i].fd : -1,
+					  POLLIN, 0 };
 }
 
 static void retire(struct streams *streams, size_t index)
 {
-	if (index < OWN_TAPS && streams->taps[index].take)
-		fd_close(&streams->taps[index].fd);
-	streams->taps[index].take = NULL;
+	if (index < OWN_TAPS && streams->readers[index].take)
+		fd_close(&streams->readers[index].fd);
+	streams->readers[index].take = NULL;
 }
 
 void streams_serve(struct streams *streams, const struct pollfd fds[STREAMS_POLL_LIMIT])
@@ -153,14 +155,14 @@ void streams_serve(struct streams *streams, const struct pollfd fds[STREAMS_POLL
 	static char chunk[65536];
 
 	for (size_t i = 0; i < STREAMS_POLL_LIMIT; i++) {
-		const struct tap *tap = &streams->taps[i];
+		const struct fd_reader *reader = &streams->readers[i];
 
 		if (!fds[i].revents)
 			continue;
-		const ssize_t count = read(tap->fd, chunk, sizeof(chunk));
+		const ssize_t count = read(reader->fd, chunk, sizeof(chunk));
 
 		if (count > 0)
-			tap->take(tap->context, chunk, (size_t)count);
+			reader->take(reader->context, chunk, (size_t)count);
 		if (count == 0 || (count < 0 && errno != EAGAIN && errno != EINTR) ||
 		    (i < OWN_TAPS && streams->files[i] < 0))
 			retire(streams, i);

@@ -14,8 +14,8 @@ struct excerpt {
 };
 
 struct streams {
-	int theirs[3];			     /* For the keeper; -1 leaves the caller's own. */
-	struct tap taps[STREAMS_POLL_LIMIT]; /* Output, errors, then the caller's. */
+	int theirs[3]; /* For the keeper; -1 leaves the caller's own. */
+	struct fd_reader readers[STREAMS_POLL_LIMIT]; /* Output, errors, then the caller's. */
 	struct excerpt *excerpts;
 	int files[2];		  /* Where relayed output goes. */
 	struct stat terminals[3]; /* As they were, if the stand-in was made their owner. */

@@ -9,9 +9,9 @@
 #include "base/clock.h"
 #include "base/process.h"
 #include "sandbox/confine/confine.h"
+#include "sandbox/egress/rung.h"
 #include "sandbox/kernel/isolate.h"
 #include "sandbox/kernel/limits.h"
-#include "sandbox/egress/rung.h"
 #include "sandbox/run/init.h"
 #include "sandbox/run/record.h"
 #include "sandbox/run/signals.h"
@@ -26,7 +26,7 @@ struct supervisor {
 	const struct run_io *io;
 	struct run_result *result;
 	struct error *err;
-	pid_t keeper;
+	pid_t init;
 	int channel, sockets, signals, questions;
 	struct streams streams;
 	struct terminal terminal;
@@ -51,47 +51,47 @@ static void order(const struct supervisor *self, int what)
 	fd_send(self->channel, &byte, 1, NULL); /* A keeper that is gone shows as end of file. */
 }
 
-static int fork_keeper(struct supervisor *self)
+static int fork_init(struct supervisor *self)
 {
 	const struct plan *plan = &self->launch->plan;
 	int channel[2] = { -1, -1 }, sockets[2] = { -1, -1 };
 	const bool made = fd_pair(channel, self->err) == 0 &&
 			  (!(plan->publish.count || plan->allow_net.count) ||
 			   fd_pair(sockets, self->err) == 0);
-	struct keeper_fds fds = { channel[1], sockets[1], .detach = self->io->capture };
+	struct init_fds fds = { channel[1], sockets[1], .detach = self->io->capture };
 
 	memcpy(fds.streams, self->streams.theirs, sizeof(fds.streams));
 	self->channel = channel[0];
 	self->sockets = sockets[0];
 	signals_hold(true);
-	self->keeper = made ? isolate_fork(plan, self->err) : -1;
-	if (self->keeper == 0) {
+	self->init = made ? isolate_fork(plan, self->err) : -1;
+	if (self->init == 0) {
 		fd_close(&self->channel);
-		keeper_main(self->launch, &fds);
+		init_main(self->launch, &fds);
 	}
 	signals_hold(false);
 	fd_close(&fds.channel);
 	fd_close(&fds.sockets);
 	streams_handed_over(&self->streams);
-	return self->keeper < 0 ? -1 : 0;
+	return self->init < 0 ? -1 : 0;
 }
 
-static int start_keeper(struct supervisor *self)
+static int start_init(struct supervisor *self)
 {
 	const struct plan *plan = &self->launch->plan;
 	const struct confinement_ops *ops = confinements[plan->boundary.confinement];
 	const bool started =
-		(!ops->open || ops->open(plan, self->err) == 0) && fork_keeper(self) == 0;
+		(!ops->open || ops->open(plan, self->err) == 0) && fork_init(self) == 0;
 
 	if (ops->close)
 		ops->close();
 	if (!started)
 		return -1;
-	if (!plan->identity.stand_in)
+	if (!plan->identity.host_uid)
 		return 0;
-	if (isolate_admit(plan, self->keeper, self->err) < 0)
+	if (isolate_write_id_maps(plan, self->init, self->err) < 0)
 		return -1;
-	order(self, ORDER_GO);
+	order(self, INIT_START);
 	return 0;
 }
 
@@ -106,94 +106,94 @@ static int start(struct supervisor *self)
 {
 	const struct plan *plan = &self->launch->plan;
 	struct fd_list listeners;
-	struct report report;
-	const int started = start_keeper(self);
+	struct init_message message;
+	const int started = start_init(self);
 
 	/* While the keeper sets up. With no record, it is never told to start the command. */
 	if (self->io->recorded && !(self->launch->journal = record_start(plan, self->err)))
 		return -1;
 	if (started < 0)
 		return unavailable(self);
-	if (fd_receive(self->channel, &report, sizeof(report), &listeners) != 1) {
+	if (fd_receive(self->channel, &message, sizeof(message), &listeners) != 1) {
 		error_set(self->err, "the keeper died during set-up");
 		return unavailable(self);
 	}
-	if (report.kind != REPORT_READY) {
-		*self->err = report.err;
+	if (message.kind != INIT_MSG_READY) {
+		*self->err = message.err;
 		return unavailable(self);
 	}
-	if ((!boundary_launcher_has_network(&plan->boundary) && open_door(self, &listeners) < 0) ||
-	    limits_attach(plan, self->keeper, self->err) < 0 ||
-	    rung_raise(plan, self->keeper, self->err) < 0)
+	if ((!boundary_runtime_has_network(&plan->boundary) && open_door(self, &listeners) < 0) ||
+	    limits_attach(plan, self->init, self->err) < 0 ||
+	    rung_raise(plan, self->init, self->err) < 0)
 		return -1;
 	if (!self->io->capture)
-		terminal_open(&self->terminal, self->keeper);
-	order(self, ORDER_GO);
+		terminal_open(&self->terminal, self->init);
+	order(self, INIT_START);
 	return 0;
 }
 
-static void note_end(struct run_result *result, const struct report *report)
+static void note_end(struct run_result *result, const struct init_message *message)
 {
-	int status = report->value; /* Not const: a Mac's WIFSIGNALED() casts that away. */
+	int status = message->value; /* Not const: a Mac's WIFSIGNALED() casts that away. */
 
 	result->status = process_status(status);
-	result->ending = report->deadline      ? ENDING_DEADLINE
+	result->ending = message->deadline     ? ENDING_DEADLINE
 			 : WIFSIGNALED(status) ? ENDING_SIGNALLED
 					       : ENDING_EXITED;
-	if (report->deadline)
-		result->ended_by = report->killed ? "SIGKILL" : "SIGTERM";
+	if (message->deadline)
+		result->ended_by = message->killed ? "SIGKILL" : "SIGTERM";
 }
 
-static void hear_keeper(struct supervisor *self)
+static void handle_init_message(struct supervisor *self)
 {
 	const struct plan *plan = &self->launch->plan;
-	struct report report;
+	struct init_message message;
 	struct fd_list fds;
 
-	if (fd_receive(self->channel, &report, sizeof(report), &fds) != 1) {
+	if (fd_receive(self->channel, &message, sizeof(message), &fds) != 1) {
 		self->ended = true;
 		return;
 	}
-	switch (report.kind) {
-	case REPORT_FAILED:
-		*self->err = report.err;
+	switch (message.kind) {
+	case INIT_MSG_FAILED:
+		*self->err = message.err;
 		self->failed = true;
 		break;
-	case REPORT_QUESTIONS:
+	case INIT_MSG_NOTIFY_FD:
 		self->questions = fds.count ? *fds.at : -1;
 		break;
-	case REPORT_EXEC_FAILED:
+	case INIT_MSG_EXEC_FAILED:
 		self->result->exec_error = mem_printf(
 			"%s: %s",
 			plan->prefix.count && !confinements[plan->boundary.confinement]->line
 				? *plan->prefix.at
 				: *plan->argv.at,
-			report.value == ENOENT && !strchr(plan->program, '/')
+			message.value == ENOENT && !strchr(plan->program, '/')
 				? "command not found"
-				: strerror(report.value));
+				: strerror(message.value));
 		break;
-	case REPORT_STOPPED:
-		if (terminal_follow_stop(&self->terminal, report.value))
+	case INIT_MSG_STOPPED:
+		if (terminal_follow_stop(&self->terminal, message.value))
 			order(self, SIGCONT);
 		break;
-	case REPORT_KEY:
-		self->result->interrupted |= report.value == SIGINT;
+	case INIT_MSG_KEY:
+		self->result->interrupted |= message.value == SIGINT;
 		/* The script or pipeline that started cordon would have heard the key too. */
 		if (self->terminal.lent)
-			kill(0, report.value);
+			kill(0, message.value);
 		break;
-	case REPORT_ENDED:
-		note_end(self->result, &report);
+	case INIT_MSG_ENDED:
+		note_end(self->result, &message);
 		self->ended = true;
 		break;
-	case REPORT_READY: /* A second one, from a launcher's network namespace. */
+	case INIT_MSG_READY: /* A second one, from a launcher's network namespace. */
 		if (open_door(self, &fds) < 0)
 			self->failed = self->ended = true;
 		break;
 	}
 }
 
-static void hear_signals(struct supervisor *self)
+static void forward_signals(struct supervisor *self)
 {
 	struct signal_event event;
 
@@ -210,8 +210,8 @@ static void hear_signals(struct supervisor *self)
 /* A keeper that did not report the tree gone takes it along, which is over only after this. */
 static void reap(struct supervisor *self)
 {
-	process_wait(self->keeper);
-	self->keeper = 0;
+	process_wait(self->init);
+	self->init = 0;
 }
 
 static void wait_for_end(struct supervisor *self)
@@ -233,7 +233,7 @@ static void wait_for_end(struct supervisor *self)
 		if (ready < 0)
 			continue;
 		if (fds[SIGNALS].revents)
-			hear_signals(self);
+			forward_signals(self);
 		if (fds[QUESTIONS].revents & POLLIN)
 			confinements[self->launch->plan.boundary.confinement]->answer(
 				self->questions);
@@ -242,12 +242,12 @@ static void wait_for_end(struct supervisor *self)
 		streams_serve(&self->streams, &fds[STREAMS]);
 		door_serve(self->launch->door, &fds[DOOR], doors);
 		if (fds[CHANNEL].revents) {
-			hear_keeper(self);
+			handle_init_message(self);
 		} else if (backstop && clock_ms() >= backstop) {
-			note_end(self->result, &(struct report){ .value = SIGKILL,
-								 .deadline = true,
-								 .killed = true });
-			kill(-self->keeper, SIGKILL);
+			note_end(self->result, &(struct init_message){ .value = SIGKILL,
+								       .deadline = true,
+								       .killed = true });
+			kill(-self->init, SIGKILL);
 			reap(self);
 			return;
 		}
@@ -260,10 +260,9 @@ static void finish(struct supervisor *self)
 	fd_close(&self->channel);
 	fd_close(&self->sockets);
 	fd_close(&self->questions);
-	if (self->keeper > 0 && self->ended && !self->failed &&
-	    self->result->ending == ENDING_CUT) {
-		kill(-self->keeper, SIGKILL);
-		note_end(self->result, &(struct report){ .value = SIGKILL });
+	if (self->init > 0 && self->ended && !self->failed && self->result->ending == ENDING_CUT) {
+		kill(-self->init, SIGKILL);
+		note_end(self->result, &(struct init_message){ .value = SIGKILL });
 		strv_push(&self->result->notes, "the keeper process was killed");
 		reap(self);
 	}
@@ -273,7 +272,7 @@ static void finish(struct supervisor *self)
 }
 
 int supervise(struct launch *launch, const struct run_io *io, struct run_result *result,
-	      pid_t *keeper, struct error *err)
+	      pid_t *init, struct error *err)
 {
 	static const int forwarded[] = {
 		SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGWINCH, SIGTSTP, SIGCONT, 0,
@@ -291,7 +290,7 @@ int supervise(struct launch *launch, const struct run_io *io, struct run_result 
 	if (outcome == 0 && (outcome = start(&self)) == 0)
 		wait_for_end(&self);
 	finish(&self);
-	*keeper = self.keeper;
+	*init = self.init;
 	result->duration_ms = clock_ms() - began;
 	return self.failed ? unavailable(&self) : outcome;
 }

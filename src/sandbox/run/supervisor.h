@@ -8,4 +8,4 @@
  * taking its mounts down, so if `*keeper` is above 0 the caller reaps it, after its own last work.
  */
 int supervise(struct launch *launch, const struct run_io *io, struct run_result *result,
-	      pid_t *keeper, struct error *err);
+	      pid_t *init, struct error *err);

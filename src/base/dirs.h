@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 
-struct places {
+struct dirs {
 	const char *home;   /* The caller's real home. */
 	const char *config; /* $XDG_CONFIG_HOME/cordon */
 	const char *state;  /* $XDG_STATE_HOME/cordon */
@@ -14,16 +14,16 @@ struct places {
 	const char *data;    /* PREFIX/share/cordon */
 };
 
-#define PLACES_SYSTEM_CONFIG "/etc/cordon"
+#define DIRS_SYSTEM_CONFIG "/etc/cordon"
 
 /* Call once, before places(). */
-int places_find(struct error *err);
-const struct places *places(void);
+int dirs_find(struct error *err);
+const struct dirs *dirs(void);
 /* The path of a helper, such as "cordon-witness". */
-const char *places_helper(const char *name);
+const char *dirs_helper(const char *name);
 /* This user's directory in /var/tmp, for scratch files that the state directory does not suit. */
-const char *places_shared_scratch(void);
+const char *dirs_shared_scratch(void);
 /* A directory in the state directory ("" for itself), made if need be: else `state-unwritable`. */
-const char *places_state(const char *name, struct error *err);
+const char *dirs_state(const char *name, struct error *err);
 /* Turns a failed write in the state directory into that refusal. Returns -1. */
-int places_unwritable(struct error *err);
+int dirs_unwritable(struct error *err);

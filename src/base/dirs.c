@@ -1,4 +1,4 @@
-#include "base/places.h"
+#include "base/dirs.h"
 
 #include <pwd.h>
 #include <stdlib.h>
@@ -8,7 +8,7 @@
 #include "base/path.h"
 #include "base/process.h"
 
-static struct places found;
+static struct dirs found;
 
 /* The XDG specification has a relative value ignored. */
 static const char *absolute_variable(const char *name)
@@ -25,7 +25,7 @@ static const char *xdg(const char *variable, const char *fallback)
 	return path_join(base ? base : path_join(found.home, fallback), "cordon");
 }
 
-int places_find(struct error *err)
+int dirs_find(struct error *err)
 {
 	found.home = absolute_variable("HOME");
 	if (!found.home) {
@@ -48,22 +48,22 @@ int places_find(struct error *err)
 	return 0;
 }
 
-const struct places *places(void)
+const struct dirs *dirs(void)
 {
 	return &found;
 }
 
-const char *places_helper(const char *name)
+const char *dirs_helper(const char *name)
 {
 	return path_join(found.libexec, name);
 }
 
-const char *places_shared_scratch(void)
+const char *dirs_shared_scratch(void)
 {
 	return mem_printf("/var/tmp/cordon-%u", geteuid());
 }
 
-int places_unwritable(struct error *err)
+int dirs_unwritable(struct error *err)
 {
 	error_advise(err,
 		     "cordon does nothing that it cannot record. Make room in %s, make it "
@@ -72,12 +72,12 @@ int places_unwritable(struct error *err)
 	return error_as(err, REFUSAL_STATE_UNWRITABLE);
 }
 
-const char *places_state(const char *name, struct error *err)
+const char *dirs_state(const char *name, struct error *err)
 {
 	const char *path = *name ? path_join(found.state, name) : found.state;
 
 	if (file_make_directories(path, err) == 0)
 		return path;
-	places_unwritable(err);
+	dirs_unwritable(err);
 	return NULL;
 }
