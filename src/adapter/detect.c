@@ -339,7 +339,7 @@ int vendor_check_bypass(const struct vendor *vendor, struct request *request, st
 				err, REFUSAL_BYPASS_REFUSED,
 				"%s turns off %s's own checks, and bypass is `never` (%s); "
 				"launch without it",
-				*found.at, vendor->name, mode->origin);
+				*found.at, vendor->name, mode->origin.label);
 	if (request->boundary.confinement == CONFINEMENT_NONE)
 		return error_refuse(err, REFUSAL_BYPASS_REFUSED,
 				    "%s turns off %s's own checks, and --confinement none puts no "

@@ -59,7 +59,7 @@ static int find(const struct settings *settings, const struct vendor *vendor,
 		const struct installation *installation, struct image *image, struct error *err)
 {
 	const bool has_files = vendor && installation->program;
-	const struct strv writable = custody_suspects();
+	const struct strv writable = custody_agent_writable(settings);
 	const char *name = settings_text(settings, &opt_image);
 
 	if (!name && has_files)

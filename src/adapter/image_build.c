@@ -6,13 +6,13 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "adapter/image.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/progress.h"
 #include "base/text.h"
-#include "sandbox/confine/container_engine.h"
-#include "adapter/image.h"
 #include "sandbox/config/custody.h"
+#include "sandbox/confine/container_engine.h"
 #include "sandbox/plan/plan.h"
 #include "sandbox/run/scratch.h"
 
@@ -260,7 +260,8 @@ static int assemble(const struct build *build, struct error *err)
 const char *image_build(const struct vendor *vendor, const struct installation *installation,
 			const char *base, struct error *err)
 {
-	struct build build = { vendor, installation, .base = base, .writable = custody_suspects() };
+	struct build build = { vendor, installation, .base = base,
+			       .writable = custody_agent_writable(NULL) };
 	struct scratch scratch = { .lock = -1 };
 	struct image image;
 

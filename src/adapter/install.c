@@ -1,6 +1,5 @@
 /* A vendor's installation: which files it is made of. */
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -8,7 +7,6 @@
 #include "adapter/fingerprint.h"
 #include "adapter/profile.h"
 #include "base/dirs.h"
-#include "base/fd.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
@@ -17,7 +15,7 @@
 
 #define MODULES "node_modules"
 
-enum { SCRIPT_LIMIT = 8192, PACKAGE_LIMIT = 2000 };
+enum { PACKAGE_LIMIT = 2000 };
 
 struct install_search {
 	const struct vendor *vendor;
@@ -93,15 +91,6 @@ static const char *add_package(struct install_search *search, const char *path)
 				add_package(search, dependency);
 		}
 	return fingerprint_version_in(json_text_at(manifest, "version"));
-}
-
-/* A script's first bytes after "#!", or NULL for any other file. */
-static const char *read_script(const char *path)
-{
-	auto_close int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-	char *text = mem_alloc(SCRIPT_LIMIT + 1);
-
-	return fd >= 0 && fd_read_all(fd, text, SCRIPT_LIMIT) > 0 ? text_after(text, "#!") : NULL;
 }
 
 static struct strv split_words(const char *text, size_t length)
@@ -223,7 +212,7 @@ static void add_program(struct install_search *search, const char *path)
 
 	if (!real || !add_own(search, path))
 		return;
-	const char *script = read_script(real);
+	const char *script = file_script(real);
 
 	if (version && !search->found->version)
 		search->found->version = version;

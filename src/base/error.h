@@ -8,6 +8,9 @@
 
 #include "base/macro.h"
 
+/* The exit status when cordon itself refuses or fails, so that the command did not run. */
+enum { EXIT_REFUSED = 125 };
+
 /* Why cordon would not go on. The names are public: see refusal_name(). */
 enum refusal {
 	REFUSAL_NONE,

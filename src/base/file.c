@@ -18,6 +18,8 @@ enum {
 	OPEN_READ = O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC,
 	OPEN_DIRECTORY = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC,
 	DEPTH_LIMIT = 512,
+	TEXT_LIMIT = 65536,
+	SCRIPT_LIMIT = 8192,
 };
 
 static int read_open(int fd, const char *path, size_t limit, struct buf *out, struct error *err)
@@ -56,11 +58,24 @@ const char *file_text(const char *path)
 	struct buf text = { 0 };
 	struct error ignored;
 
-	if (file_read(path, 65536, &text, &ignored) < 0)
+	if (file_read(path, TEXT_LIMIT, &text, &ignored) < 0)
 		return NULL;
 	while (text.length && strchr("\r\n", text.data[text.length - 1]))
 		text.data[--text.length] = '\0';
 	return buf_text(&text);
+}
+
+const char *file_script(const char *path)
+{
+	auto_close int fd = open(path, OPEN_READ);
+	char start[2];
+
+	if (fd < 0 || fd_read_all(fd, start, sizeof(start)) != sizeof(start) ||
+	    memcmp(start, "#!", sizeof(start)) != 0)
+		return NULL;
+	char *text = mem_alloc(SCRIPT_LIMIT + 1);
+
+	return fd_read_all(fd, text, SCRIPT_LIMIT) < 0 ? NULL : text;
 }
 
 int file_put(const char *path, const char *text, struct error *err)

@@ -11,6 +11,8 @@
 int file_read(const char *path, size_t limit, struct buf *out, struct error *err);
 /* A small file's text (64 KiB at most) without its final newline, or NULL. */
 const char *file_text(const char *path);
+/* What follows "#!" in the first 8 KiB of a script; NULL for any other file. */
+const char *file_script(const char *path);
 /* Writes to a file that exists, such as a kernel's control file. */
 int file_put(const char *path, const char *text, struct error *err);
 /* Replaces `path` whole or not at all. */

@@ -3,5 +3,3 @@
 
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
-/* For a function that runs on a stack that AddressSanitizer does not know. */
-#define UNSANITIZED __attribute__((no_sanitize_address))

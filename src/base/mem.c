@@ -1,4 +1,5 @@
 #include "base/mem.h"
+#include "base/error.h"
 
 #include <stdint.h>
 #include <stdio.h>
@@ -17,7 +18,7 @@ static union block *newest;
 static _Noreturn void exhausted(void)
 {
 	(void)fputs("cordon: out of memory\n", stderr);
-	_exit(125);
+	_exit(EXIT_REFUSED);
 }
 
 void *mem_alloc(size_t size)

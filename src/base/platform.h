@@ -3,7 +3,6 @@
 
 #ifdef __APPLE__
 #define PLATFORM_NAME "macos"
-#define PLATFORM_VFORK fork
 #define st_mtim st_mtimespec
 #define st_ctim st_ctimespec
 #define PLATFORM_SIGNAL_FROM_KERNEL 0
@@ -11,7 +10,6 @@
 extern char **environ;
 #else
 #define PLATFORM_NAME "linux"
-#define PLATFORM_VFORK vfork
 #define PLATFORM_SIGNAL_FROM_KERNEL SI_KERNEL
 #define PLATFORM_FILE_CLOCK CLOCK_REALTIME_COARSE
 #endif

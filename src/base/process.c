@@ -90,7 +90,7 @@ int process_wait(pid_t pid)
 
 	while (waitpid(pid, &status, 0) < 0)
 		if (errno != EINTR)
-			return 125;
+			return EXIT_REFUSED;
 	return process_status(status);
 }
 

@@ -26,7 +26,7 @@ struct explain {
 struct explain *explain_begin(struct request *request, struct fd_reader *reader, struct error *err)
 {
 	struct explain *explain = mem_alloc(sizeof(*explain));
-	const struct strv writable = custody_writable(request->settings, request->workdir);
+	const struct strv writable = custody_agent_writable(request->settings);
 	struct strv wrapper = { 0 };
 
 	if (!path_search(*request->argv.at, getenv("PATH"), request->workdir))

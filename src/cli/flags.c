@@ -62,7 +62,8 @@ static int take_option(const struct verb *verb, const char *const **args, struct
 
 	if (!directory)
 		return -1;
-	if (settings_add(settings, opt, value, directory, mem_printf("--%s", opt->name), err) < 0)
+	if (settings_add(settings, opt, value, directory,
+			 (struct origin){ ORIGIN_FLAG, mem_printf("--%s", opt->name) }, err) < 0)
 		return error_usage(err, "%s: %s", flag, err->text);
 	if (!remote_owns(opt))
 		strv_push(flags, mem_printf("--%s=%s", opt->name, value));

@@ -4,17 +4,17 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "adapter/image.h"
 #include "base/host.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "cli/say.h"
 #include "cli/verb.h"
 #include "ledger/ledger.h"
-#include "adapter/image.h"
-#include "measure/subjects.h"
 #include "ledger/stale.h"
-#include "sandbox/config/custody.h"
+#include "measure/subjects.h"
 #include "report/table.h"
+#include "sandbox/config/custody.h"
 
 enum { EXIT_LEAKS = 1 };
 
@@ -232,7 +232,7 @@ static int read_options(const struct settings *settings, struct measure_options 
 	*options = (struct measure_options){
 		.timeout_ms = settings_number(settings, &opt_timeout, 0),
 		.jobs = settings_number(settings, &opt_jobs, 0),
-		.writable = custody_suspects(),
+		.writable = custody_agent_writable(settings),
 		.try_seat = confinement_asked(settings) == CONFINEMENT_AUTO,
 	};
 	settings_foreach(setting, settings, &opt_read) {

@@ -117,7 +117,7 @@ static int place(const struct remote_job *job, struct fleet_call *call, struct e
 		*call = *calls.at;
 		return 0;
 	}
-	if (gate && gate->number != GATE_REQUIRE && text_equal(gate->origin, "--gate"))
+	if (gate && gate->number != GATE_REQUIRE && setting_is_flag(gate))
 		return error_usage(err, "--slurm always means --gate require; drop --gate");
 	if (slurm_route(job->partition, job->settings, &call->route, err) < 0)
 		return -1;
@@ -186,7 +186,7 @@ int remote_check_container(const struct settings *settings, struct error *err)
 		"%s asks for a container, which cordon starts only for a caller on the "
 		"same machine, and nothing weaker stands in for it; log in and run cordon "
 		"there, or name another --confinement",
-		asked->origin);
+		asked->origin.label);
 }
 
 /* Where a flag is given twice the last one counts, so ours come after the user's. */
@@ -237,7 +237,8 @@ static int take_name(struct settings *settings, struct error *err)
 {
 	if (settings->words.count > 1 || settings_get(settings, &opt_machine))
 		return error_usage(err, "name one machine, once; see `cordon machine list`");
-	if (settings_add(settings, &opt_machine, *settings->words.at, "/", "NAME", err) < 0)
+	if (settings_add(settings, &opt_machine, *settings->words.at, "/",
+			 (struct origin){ ORIGIN_FLAG, "NAME" }, err) < 0)
 		return error_usage(err, "NAME: %s", err->text);
 	settings->words = (struct strv){ 0 };
 	return 0;

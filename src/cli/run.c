@@ -144,14 +144,15 @@ static int launch_recorded(struct launch *launch, const struct run_io *io, struc
 static int run_main(const struct settings *settings, struct error *err)
 {
 	const bool dry = settings_on(settings, &opt_dry_run);
-	struct request request = { .settings = settings, .argv = settings->command };
+	struct request request = { .settings = settings,
+				   .argv = settings->command,
+				   .agent_writable = custody_agent_writable(settings) };
 	struct explain *explain = NULL;
 	struct run_io io = { .recorded = true };
 	struct launch launch;
 
 	if (!request.argv.count)
 		return error_usage(err, "no command to run; try `cordon run -- bash`");
-	custody_distrust(settings);
 	request.workdir = path_current(err);
 	if (!request.workdir || gate_admit(&request, dry, err) < 0)
 		return -1;

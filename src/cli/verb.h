@@ -3,7 +3,7 @@
 
 #include "sandbox/config/settings.h"
 
-enum { EXIT_USAGE = 2, EXIT_REFUSED = 125 };
+enum { EXIT_USAGE = 2 };
 
 enum operands {
 	OPERANDS_NONE,

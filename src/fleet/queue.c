@@ -1,4 +1,5 @@
 #include "fleet/queue.h"
+#include "base/error.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -10,7 +11,7 @@ static void make_room(struct queue *queue, size_t needed)
 	char *block = malloc(2 * needed);
 
 	if (!block)
-		_exit(125);
+		_exit(EXIT_REFUSED);
 	memcpy(block, queue_front(queue), queue->length);
 	free(queue->block);
 	*queue = (struct queue){ block, 0, queue->length, 2 * needed };

@@ -216,7 +216,7 @@ int decision_report_make(const struct decision_query *query, struct decision_rep
 	if (query->egress && query->egress->number != EGRESS_WALL)
 		report->claims[CLAIM_EGRESS] = (struct gate_claim){
 			DECISION_NO, mem_printf("%s sets egress to %s, so a run has no wall",
-						query->egress->origin, query->egress->text)
+						query->egress->origin.label, query->egress->text)
 		};
 	return 0;
 }

@@ -50,7 +50,7 @@ static int admit_plain(struct request *request, struct error *err)
 			return error_refuse(err, REFUSAL_RULE_UNENFORCEABLE,
 					    "%s is for a vendor, and '%.200s' is none that cordon "
 					    "knows; drop it, or name one with --vendor",
-					    asked->origin, *request->argv.at);
+					    asked->origin.label, *request->argv.at);
 	}
 	if (image_settle(&request->settings, NULL, NULL, err) < 0)
 		return -1;
@@ -137,6 +137,8 @@ static int measure_standing(struct gate_state *state, const struct measure_optio
 	struct settings plain = { 0 };
 	struct cell cell = { 0 };
 
+	settings_foreach(setting, request->settings, &opt_write)
+		list_push(&plain, *setting);
 	if (subject.image)
 		settings_force(&plain, &opt_image, subject.image);
 	if (probe_best(&plain, request->boundary.confinement, &subject.boundary, err) < 0 ||
@@ -216,7 +218,7 @@ static int consult(struct gate_state *state, bool dry_run, struct error *err)
 	if (look_up(state, err) < 0)
 		return -1;
 	if (wants_measuring(lookup)) {
-		struct strv writable = custody_suspects();
+		struct strv writable = custody_agent_writable(request->settings);
 
 		if (check_custody(&state->installed, &writable, err) < 0)
 			return -1;

@@ -1,10 +1,10 @@
 /* Taking cells. docs/measuring.md says what a cell's turns are and how each check is read. */
 #pragma once
 
+#include "adapter/vendor.h"
 #include "ledger/cell.h"
 #include "probe/select.h"
 #include "sandbox/config/options.h"
-#include "adapter/vendor.h"
 
 /* What one cell is of. */
 struct subject {
@@ -25,8 +25,8 @@ struct subjects {
 struct measure_options {
 	int64_t timeout_ms; /* For each turn; 0 scales the confined turn's by its control. */
 	int64_t jobs;	    /* Turns at once; 0 for one a processor. */
-	/* Real paths that an agent could have written: see custody_writable(). No vendor's file may
-	 * lie there, or in a seat, and a vendor's turn has neither on its PATH. */
+	/* Real paths that an agent could have written: see custody_agent_writable(). No vendor's
+	 * file may lie there, or in a seat, and a vendor's turn has neither on its PATH. */
 	struct strv writable;
 	bool masked;	       /* Turns with no file boundary cannot see those paths either. */
 	struct strv read, env; /* As --read and --env, for every turn. */

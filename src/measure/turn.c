@@ -153,6 +153,7 @@ static int prepare(struct turn_context *context, struct error *err)
 		.workdir = context->fixture.work,
 		.seat = turn->seat ? turn->seat : context->fixture.seat,
 		.scratch = true,
+		.agent_writable = turn->options->writable,
 		.port_fence = turn->boundary.egress != EGRESS_WALL,
 	};
 	if (turn->subject->vendor->wire != WIRE_NONE)

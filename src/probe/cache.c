@@ -145,18 +145,19 @@ static int take_part(struct probe_cache *cache, struct probe_result *trial, enum
 	const bool door = cache->ignore_cache && part == PART_MAIN && rung != RUNG_NONE &&
 			  rung_has_door(rung);
 
-	if (probe_result_launch(trial, part, door, scratch, err) < 0)
+	if (probe_result_launch(trial, part, door, scratch, &cache->agent_writable, err) < 0)
 		return -1;
 	/* A door that fails to start must not pass for a host that cannot jail. */
 	if (door && trial->launch.answer != ANSWER_YES) {
-		if (probe_result_launch(trial, part, false, scratch, err) < 0)
+		if (probe_result_launch(trial, part, false, scratch, &cache->agent_writable, err) <
+		    0)
 			return -1;
 		trial->findings[PROBE_CHECK_DOOR].outcome = OUTCOME_BROKEN;
 	}
 	if (trial->launch.answer != ANSWER_YES)
 		return 0;
-	if (!cache->controlled[part] &&
-	    probe_result_launch(&cache->control, part, false, scratch, err) < 0)
+	if (!cache->controlled[part] && probe_result_launch(&cache->control, part, false, scratch,
+							    &cache->agent_writable, err) < 0)
 		return -1;
 	cache->controlled[part] = true;
 	probe_result_compare(trial, &cache->control);

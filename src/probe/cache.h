@@ -14,11 +14,12 @@ struct probe_cache_entry {
 	bool fresh; /* Taken through this book. */
 };
 
-/* Start it zeroed but for the first three. */
+/* Start it zeroed but for the first four. */
 struct probe_cache {
-	const char *image; /* For CONFINEMENT_CONTAINER, or NULL. */
-	bool retry_failed; /* Take again each failed trial that is not fresh. */
-	bool ignore_cache; /* Start from nothing, and try the door too. */
+	const char *image;	    /* For CONFINEMENT_CONTAINER, or NULL. */
+	struct strv agent_writable; /* See struct request. */
+	bool retry_failed;	    /* Take again each failed trial that is not fresh. */
+	bool ignore_cache;	    /* Start from nothing, and try the door too. */
 
 	struct probe_cache_entry *at;
 	size_t count;

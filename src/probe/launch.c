@@ -17,6 +17,7 @@
 struct take {
 	struct probe_result *trial;
 	enum part part;
+	const struct strv *agent_writable;
 	struct fixture_directory site;
 	struct probe_fixture fixtures[PROBE_CHECK_COUNT];
 	struct run_result result;
@@ -42,6 +43,7 @@ static struct request make_request(const struct take *take, bool with_door)
 	struct request request = {
 		.settings = settings,
 		.boundary = take->trial->boundary,
+		.agent_writable = *take->agent_writable,
 		.workdir = path_join(take->site.path, FIXTURE_WORK),
 		.seat = path_join(take->site.path, FIXTURE_SEAT),
 		.scratch =
@@ -139,10 +141,10 @@ static struct probe_status ending_reply(const struct run_result *result)
 }
 
 int probe_result_launch(struct probe_result *trial, enum part part, bool with_door,
-			const char *scratch, struct error *err)
+			const char *scratch, const struct strv *agent_writable, struct error *err)
 {
 
-	struct take take = { trial, part,
+	struct take take = { trial, part, agent_writable,
 			     .site = { path_join(scratch, "site"), clock_new_id('n') } };
 	struct error failure = { 0 };
 

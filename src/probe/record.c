@@ -7,6 +7,7 @@
 #include "ledger/ledger.h"
 #include "ledger/stale.h"
 #include "probe/search.h"
+#include "sandbox/config/custody.h"
 #include "sandbox/egress/rung.h"
 
 static void put_text(json_t *object, const char *key, const char *text)
@@ -242,7 +243,9 @@ static int survey(struct probe_cache *cache, struct error *err)
 
 json_t *probe_machine(const char *image, struct error *err)
 {
-	struct probe_cache cache = { .image = image, .ignore_cache = true };
+	struct probe_cache cache = { .image = image,
+				     .agent_writable = custody_agent_writable(NULL),
+				     .ignore_cache = true };
 	auto_json *record = record_new(false);
 	const bool done = ledger_put_probe(record, err) == 0 && survey(&cache, err) == 0 &&
 			  finish(record, &cache, err) == 0;

@@ -45,7 +45,7 @@ struct probe_result {
  * directory.
  */
 int probe_result_launch(struct probe_result *trial, enum part part, bool with_door,
-			const char *scratch, struct error *err);
+			const char *scratch, const struct strv *agent_writable, struct error *err);
 /* Sets each finding beside the control's. */
 void probe_result_compare(struct probe_result *trial, const struct probe_result *control);
 

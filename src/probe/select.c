@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "probe/record.h"
 #include "probe/search.h"
+#include "sandbox/config/custody.h"
 #include "sandbox/config/options.h"
 #include "sandbox/egress/rung.h"
 
@@ -23,6 +24,7 @@ static int choice_open(struct choice *choice, const struct settings *settings,
 
 	*choice = (struct choice){
 		.cache.image = settings_text(settings, &opt_image),
+		.cache.agent_writable = custody_agent_writable(settings),
 		.confinement = confinement,
 		.egress = egress ? (enum egress)egress->number : EGRESS_WALL,
 		.requirements = { .rung = rung ? (enum rung)rung->number : RUNG_NONE,
@@ -34,7 +36,8 @@ static int choice_open(struct choice *choice, const struct settings *settings,
 			return error_usage(err,
 					   "rung %s (%s) asks for a wall, and egress %s (%s) for "
 					   "none; drop one of them",
-					   rung->text, rung->origin, egress->text, egress->origin);
+					   rung->text, rung->origin.label, egress->text,
+					   egress->origin.label);
 		if (setting_is_flag(rung))
 			choice->egress = EGRESS_WALL;
 	}

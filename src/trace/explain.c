@@ -73,7 +73,7 @@ static void advise_path(const struct plan *plan, struct explain_advice *advice)
 	if (rule && (rule->access == ACCESS_HIDE || (writes && rule->access == ACCESS_PROTECT)))
 		advice->why =
 			mem_printf("%s (%s)", rule->access == ACCESS_HIDE ? "hidden" : "protected",
-				   rule->origin);
+				   rule->origin.label);
 	else if (!real || access(real, writes ? W_OK : R_OK) < 0)
 		advice->why =
 			failure->blame == BLAME_REFUSED ? "it fails outside cordon too" : NULL;
@@ -94,7 +94,8 @@ static void advise_busy(const struct plan *plan, struct explain_advice *advice)
 	const struct rule *rule = real ? plan_rule_for(plan, real) : NULL;
 
 	if (rule && rule->access >= ACCESS_PIN && text_equal(rule->path, real))
-		advice->why = mem_printf("protected (%s); do this outside the run", rule->origin);
+		advice->why =
+			mem_printf("protected (%s); do this outside the run", rule->origin.label);
 }
 
 static struct explain_advice advise(const struct plan *plan, const struct failure *failure)

@@ -73,7 +73,7 @@ void trace_attach(struct trace *trace, struct request *request, struct fd_reader
 
 	list_push(settings, (struct setting){ .opt = &opt_write,
 					      .text = trace->scratch.path,
-					      .origin = "--explain" });
+					      .origin = origin_cordon("--explain") });
 	request->settings = settings;
 	request->wrapper = trace->wrapper;
 	trace->workdir = request->workdir;

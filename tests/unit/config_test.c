@@ -35,7 +35,7 @@ static const char *values(const char *text, const struct opt *opt)
 	struct strv all = { 0 };
 
 	settings_foreach(setting, &settings, opt)
-		if (strstr(setting->origin, OWN_FILE))
+		if (strstr(setting->origin.label, OWN_FILE))
 			strv_push(&all, setting->text);
 	return strv_join(&all, " ");
 }
@@ -102,8 +102,9 @@ static void each_limit_is_exact(void **state)
 	assert_null(nested(DOCUMENT_DEPTH_LIMIT + 1));
 	assert_contains(err.text, "limit of 16 levels");
 	for (int i = 0; i <= SETTINGS_LIMIT; i++)
-		assert_int_equal(settings_add(&settings, &opt_read, "a", "/", "test", &err),
-				 i < SETTINGS_LIMIT ? 0 : -1);
+		assert_int_equal(
+			settings_add(&settings, &opt_read, "a", "/", origin_cordon("test"), &err),
+			i < SETTINGS_LIMIT ? 0 : -1);
 }
 
 static void flags_beat_the_workspace_which_beats_the_user(void **state)

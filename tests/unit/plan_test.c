@@ -58,7 +58,8 @@ static struct plan settle(const struct rules *asked, bool backwards)
 	for (size_t i = 0; i < asked->count; i++) {
 		const struct rule *rule = &asked->at[backwards ? asked->count - 1 - i : i];
 
-		assert_non_null(rules_add(&builder, rule->access, rule->path, "test"));
+		assert_non_null(
+			rules_add(&builder, rule->access, rule->path, origin_cordon("test")));
 	}
 	assert_int_equal(rules_normalize(&builder), 0);
 	return plan;

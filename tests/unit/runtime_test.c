@@ -9,7 +9,7 @@
 
 static void grant(struct plan *plan, enum access access, const char *path, mode_t type)
 {
-	list_push(&plan->rules, (struct rule){ access, path, "test", .mode = type });
+	list_push(&plan->rules, (struct rule){ access, path, origin_cordon("test"), .mode = type });
 }
 
 static struct plan sample(void)

@@ -128,7 +128,8 @@ static void the_wall_opens_the_named_ports_alone(void **state)
 	assert_contains(text, "(allow network-outbound (remote tcp \"localhost:5432\"))");
 	assert_contains(text, "network-inbound (local tcp \"localhost:3000\"))");
 	assert_false(strstr(text, " ip)") || strstr(text, "DNS") || strstr(text, "trustd"));
-	list_push(&plan.allow_net, (struct sourced){ "example.test", "--allow-net" });
+	list_push(&plan.allow_net,
+		  (struct sourced){ "example.test", { ORIGIN_FLAG, "--allow-net" } });
 	assert_contains(profile_of(&plan), "trustd");
 
 	plan.boundary.rung = RUNG_NONE;

@@ -23,7 +23,7 @@
 #include "base/fd.h"
 #include "sandbox/confine/entry_protocol.h"
 
-enum { EXIT_BROKEN = 125, EXIT_CANNOT_EXECUTE = 126, EXIT_NOT_FOUND = 127 };
+enum { EXIT_CANNOT_EXECUTE = 126, EXIT_NOT_FOUND = 127 };
 
 static int line = ENTRY_SOCKET_FD, terminal = -1;
 
@@ -48,7 +48,7 @@ static _Noreturn void fail(const char *what)
 
 	(void)snprintf(message.text, sizeof(message.text), "%s", what);
 	fd_send(line, &message, sizeof(message), NULL);
-	_exit(EXIT_BROKEN);
+	_exit(EXIT_REFUSED);
 }
 
 static void dial(const char *path)
@@ -59,7 +59,7 @@ static void dial(const char *path)
 	line = socket(AF_UNIX, SOCK_STREAM, 0);
 	if (connect(line, (struct sockaddr *)&address, sizeof(address)) < 0) {
 		perror(path);
-		_exit(EXIT_BROKEN);
+		_exit(EXIT_REFUSED);
 	}
 }
 
@@ -244,7 +244,7 @@ static void hear_line(int *sockets)
 	struct fd_list fds;
 
 	if (fd_receive(line, &message, sizeof(message), &fds) != 1)
-		_exit(EXIT_BROKEN);
+		_exit(EXIT_REFUSED);
 	if (message.kind == ENTRY_CONFIG) {
 		take_brief(fds.at[0], fds.at[1]);
 	} else if (message.kind == ENTRY_SOCKET) {

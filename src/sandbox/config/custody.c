@@ -17,7 +17,7 @@ enum { TREE_LIMIT = 500000, DEPTH_LIMIT = 64 };
 
 struct inspection {
 	const char *what;
-	const struct strv *writable;
+	const struct strv *agent_writable;
 	const char *seats;
 	uid_t system; /* Root, which in a user namespace has another number: the owner of /proc. */
 	size_t seen;
@@ -78,7 +78,7 @@ static int check_way(const struct inspection *with, const char *path, struct sta
 	if (with->seats && path_within(path, with->seats))
 		return unsafe(with, path,
 			      "lies in a seat, which an agent can write; install it elsewhere");
-	strv_foreach(grant, with->writable)
+	strv_foreach(grant, with->agent_writable)
 		if (path_within(path, grant))
 			return unsafe(with, path,
 				      mem_printf("lies in %s, which the run can write; install "
@@ -138,7 +138,7 @@ static int check_path(struct inspection *with, const char *path, int depth)
 	strv_foreach(tree, &with->trees)
 		if (path_within(real, tree))
 			return 0;
-	strv_foreach(grant, with->writable)
+	strv_foreach(grant, with->agent_writable)
 		if (path_within(grant, real))
 			return unsafe(with, real,
 				      mem_printf("holds %s, which the run can write; work in "
@@ -148,7 +148,7 @@ static int check_path(struct inspection *with, const char *path, int depth)
 	return check_tree(with, real, depth);
 }
 
-int custody_check(const char *path, const char *what, const struct strv *writable,
+int custody_check(const char *path, const char *what, const struct strv *agent_writable,
 		  struct error *err)
 {
 	static const struct strv nothing;
@@ -156,7 +156,7 @@ int custody_check(const char *path, const char *what, const struct strv *writabl
 	struct stat root;
 	struct inspection with = {
 		.what = what,
-		.writable = writable ? writable : &nothing,
+		.agent_writable = agent_writable ? agent_writable : &nothing,
 		.seats = path_resolve(path_join(dirs()->state, "seats"), NULL),
 		.system = stat("/proc", &root) == 0 ? root.st_uid : 0,
 		.err = err,
@@ -167,33 +167,13 @@ int custody_check(const char *path, const char *what, const struct strv *writabl
 	return result;
 }
 
-static const struct settings *distrusted = &(const struct settings){ 0 };
-
-void custody_distrust(const struct settings *settings)
-{
-	distrusted = settings;
-}
-
-struct strv custody_suspects(void)
-{
-	struct error ignored;
-	const char *workdir = path_current(&ignored), *home = path_resolve(dirs()->home, NULL);
-
-	/* A working directory that holds the home is granted only by a --write. */
-	return custody_writable(
-		distrusted,
-		workdir && !path_within(home ? home : dirs()->home, workdir) ? workdir : NULL);
-}
-
-const char *custody_find(const char *program, const struct strv *writable)
+const char *custody_find(const char *program, const struct strv *agent_writable)
 {
 	const char *own = getenv("PATH");
 	const struct strv directories = strv_split(own ? own : SYSTEM_PATH, ':');
-	struct strv all = { 0 }, suspects = custody_suspects();
+	struct strv all = { 0 };
 	struct error ignored;
 
-	if (writable)
-		strv_extend(&suspects, writable);
 	strv_extend(&all, &directories);
 	/* An ordinary user's PATH lacks these. A PATH without /usr/bin was made so on purpose. */
 	if (strv_has(&all, "/usr/bin"))
@@ -201,23 +181,28 @@ const char *custody_find(const char *program, const struct strv *writable)
 	strv_foreach(directory, &all) {
 		const char *path = *directory == '/' ? path_search(program, directory, "/") : NULL;
 
-		if (path && custody_check(path, program, &suspects, &ignored) == 0)
+		if (path && custody_check(path, program, agent_writable, &ignored) == 0)
 			return path;
 	}
 	return NULL;
 }
 
-struct strv custody_writable(const struct settings *settings, const char *workdir)
+struct strv custody_agent_writable(const struct settings *settings)
 {
-	struct strv writable = { 0 };
+	struct error ignored;
+	const char *workdir = path_current(&ignored), *home = path_resolve(dirs()->home, NULL);
+	struct strv agent_writable = { 0 };
 
-	if (workdir)
-		strv_push(&writable, workdir);
+	/* A working directory that holds the home is granted only by a --write. */
+	if (workdir && !path_within(home ? home : dirs()->home, workdir))
+		strv_push(&agent_writable, workdir);
+	if (!settings)
+		return agent_writable;
 	settings_foreach(setting, settings, &opt_write) {
 		const char *real = path_resolve(setting->text, NULL);
 
 		if (real)
-			strv_push(&writable, real);
+			strv_push(&agent_writable, real);
 	}
-	return writable;
+	return agent_writable;
 }

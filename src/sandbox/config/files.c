@@ -22,8 +22,8 @@ static const char *key_of(const struct opt *opt)
 	return key;
 }
 
-static int add_value(struct settings *settings, const struct opt *opt, const struct node *value,
-		     bool pair, const char *directory, struct error *err)
+static int add_value(struct settings *settings, enum origin_kind kind, const struct opt *opt,
+		     const struct node *value, bool pair, const char *directory, struct error *err)
 {
 	const char *key = key_of(opt);
 
@@ -33,30 +33,31 @@ static int add_value(struct settings *settings, const struct opt *opt, const str
 		return node_error(value, err, "run.%s takes %s", key,
 				  opt->many ? "a value or a list of values" : "a single value");
 	const char *text = pair ? mem_printf("%s=%s", value->key, value->text) : value->text;
-	const char *origin = mem_printf("%s:%d", value->file, value->line);
+	const struct origin origin = { kind, mem_printf("%s:%d", value->file, value->line) };
 
 	if (settings_add(settings, opt, text, directory, origin, err) < 0)
-		return error_prefix(err, "%s: run.%s", origin, key);
+		return error_prefix(err, "%s: run.%s", origin.label, key);
 	return 0;
 }
 
-static int add_member(struct settings *settings, const struct opt *opt, const struct node *member,
-		      const char *directory, struct error *err)
+static int add_member(struct settings *settings, enum origin_kind kind, const struct opt *opt,
+		      const struct node *member, const char *directory, struct error *err)
 {
 	/* `env: {NAME: VALUE}` is how most other tools spell it. */
 	const bool several = (member->kind == NODE_LIST && opt->many) ||
 			     (member->kind == NODE_MAP && opt == &opt_env);
 
 	if (!several)
-		return add_value(settings, opt, member, false, directory, err);
+		return add_value(settings, kind, opt, member, false, directory, err);
 	list_foreach(value, member)
-		if (add_value(settings, opt, value, member->kind == NODE_MAP, directory, err) < 0)
+		if (add_value(settings, kind, opt, value, member->kind == NODE_MAP, directory,
+			      err) < 0)
 			return -1;
 	return 0;
 }
 
-static int add_text(struct settings *settings, const char *file, const struct buf *text,
-		    struct error *err)
+static int add_text(struct settings *settings, enum origin_kind kind, const char *file,
+		    const struct buf *text, struct error *err)
 {
 	const struct node *root = document_parse(file, text, err);
 	const struct node *run = node_get(root, "run");
@@ -88,13 +89,14 @@ static int add_text(struct settings *settings, const char *file, const struct bu
 		/* An artefact belongs to the run; any other path, to the file that names it. */
 		const char *directory = opt == &opt_expect ? workdir : path_parent(file);
 
-		if (add_member(settings, opt, member, directory, err) < 0)
+		if (add_member(settings, kind, opt, member, directory, err) < 0)
 			return -1;
 	}
 	return 0;
 }
 
-static int add_file(struct settings *settings, const char *file, bool required, struct error *err)
+static int add_file(struct settings *settings, enum origin_kind kind, const char *file,
+		    bool required, struct error *err)
 {
 	struct buf text = { 0 };
 
@@ -102,7 +104,7 @@ static int add_file(struct settings *settings, const char *file, bool required, 
 		return 0;
 	if (file_read(file, DOCUMENT_SIZE_LIMIT, &text, err) < 0)
 		return !required && (err->errnum == ENOENT || err->errnum == ENOTDIR) ? 0 : -1;
-	return add_text(settings, file, &text, err);
+	return add_text(settings, kind, file, &text, err);
 }
 
 static const char *trust_record(const char *file)
@@ -173,7 +175,7 @@ static int add_workspace_file(struct settings *settings, const char *file, struc
 			"--revoke` to do without it",
 			file);
 	if (file_read(file, DOCUMENT_SIZE_LIMIT, &text, err) < 0 ||
-	    add_text(settings, file, &text, err) < 0)
+	    add_text(settings, ORIGIN_WORKSPACE, file, &text, err) < 0)
 		return -1;
 	if (known && strcmp(buf_text(&record), trust_text(file, &text)) == 0)
 		return 0;
@@ -194,8 +196,9 @@ int config_load(struct settings *settings, struct error *err)
 	const char *shared = workdir ? config_workspace_file(workdir) : NULL;
 	struct settings all = { .words = settings->words, .command = settings->command };
 
-	if (!workdir || add_file(&all, DIRS_SYSTEM_CONFIG "/config.yaml", false, err) < 0 ||
-	    add_file(&all, own, named != NULL, err) < 0 ||
+	if (!workdir ||
+	    add_file(&all, ORIGIN_SYSTEM_FILE, DIRS_SYSTEM_CONFIG "/config.yaml", false, err) < 0 ||
+	    add_file(&all, ORIGIN_USER, own, named != NULL, err) < 0 ||
 	    (shared && add_workspace_file(&all, shared, err) < 0))
 		return -1;
 	list_foreach(flag, settings)
@@ -209,7 +212,7 @@ int config_trust(const char *file, struct settings *asked, struct error *err)
 	struct buf text = { 0 };
 
 	if (file_read(file, DOCUMENT_SIZE_LIMIT, &text, err) < 0 ||
-	    add_text(asked, file, &text, err) < 0 || !dirs_state("trust", err))
+	    add_text(asked, ORIGIN_WORKSPACE, file, &text, err) < 0 || !dirs_state("trust", err))
 		return -1;
 	const char *record = trust_text(file, &text);
 

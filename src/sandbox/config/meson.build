@@ -3,6 +3,7 @@ config_sources = files(
   'custody.c',
   'files.c',
   'options.c',
+  'origin.c',
   'seat.c',
   'settings.c',
 )

@@ -65,7 +65,7 @@ static const char *parse(struct setting *setting, const char *directory)
 }
 
 int settings_add(struct settings *settings, const struct opt *opt, const char *text,
-		 const char *directory, const char *origin, struct error *err)
+		 const char *directory, struct origin origin, struct error *err)
 {
 	struct strv values = strv_split(opt->commas ? text : NULL, ',');
 
@@ -90,7 +90,7 @@ int settings_add(struct settings *settings, const struct opt *opt, const char *t
 
 void settings_force(struct settings *settings, const struct opt *opt, const char *text)
 {
-	struct setting setting = { opt, text, 0, "cordon" };
+	struct setting setting = { opt, text, 0, origin_cordon("cordon") };
 
 	if (parse(&setting, "/"))
 		abort();
@@ -146,5 +146,5 @@ bool settings_on(const struct settings *settings, const struct opt *opt)
 
 bool setting_is_flag(const struct setting *setting)
 {
-	return text_after(setting->origin, "--");
+	return setting->origin.kind == ORIGIN_FLAG;
 }

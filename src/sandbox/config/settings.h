@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/strv.h"
+#include "sandbox/config/origin.h"
 
 enum { SETTINGS_LIMIT = 1024 };
 
@@ -37,7 +38,7 @@ struct setting {
 	const struct opt *opt;
 	const char *text;
 	int64_t number;
-	const char *origin; /* "--read", or "FILE:LINE". */
+	struct origin origin;
 };
 
 /* Weakest first: the system's file, the user's, the workspace's, then flags. Start it zeroed. */
@@ -50,7 +51,7 @@ struct settings {
 
 /* Checks `text` and appends it. A relative path starts from `directory`. */
 int settings_add(struct settings *settings, const struct opt *opt, const char *text,
-		 const char *directory, const char *origin, struct error *err);
+		 const char *directory, struct origin origin, struct error *err);
 /* The same for a value of cordon's own making, which cannot be wrong. Paths must be absolute. */
 void settings_force(struct settings *settings, const struct opt *opt, const char *text);
 /* A copy that can take more values, and one that has taken one by settings_force(). */

@@ -78,7 +78,7 @@ static void add_grant(struct rendering *out)
 	list_foreach(rule, &plan->rules)
 		add_rule(out, rule);
 	list_foreach(link, &plan->links) {
-		if (!launcher_makes(plan, link->path) || strv_has(&linked, link->path))
+		if (!plan_needs_mount_point(plan, link->path) || strv_has(&linked, link->path))
 			continue;
 		strv_push(&linked, link->path);
 		note_passages(out, link->path);

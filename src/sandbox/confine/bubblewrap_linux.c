@@ -15,15 +15,13 @@
 #include "sandbox/confine/bubblewrap.h"
 #include "sandbox/confine/confine.h"
 #include "sandbox/confine/entry_protocol.h"
+#include "sandbox/confine/native.h"
 #include "sandbox/confine/runtime.h"
 #include "sandbox/kernel/isolate.h"
 #include "sandbox/kernel/landlock_rules.h"
-#include "sandbox/kernel/rootfs.h"
 #include "sandbox/kernel/seccomp.h"
 
 enum { FILE_LIMIT = 250, COMPLAINT_LIMIT = 512, VERSION_TIMEOUT_MS = 10000 };
-
-static int line = -1;
 
 /* Returns the program's real path. */
 static const char *grant_program(struct plan *plan, const char *program, struct error *err)
@@ -35,19 +33,19 @@ static const char *grant_program(struct plan *plan, const char *program, struct 
 		error_sys(err, "lstat", program);
 		return NULL;
 	}
-	if (launcher_makes(plan, real))
+	if (plan_needs_mount_point(plan, real))
 		list_push(&plan->rules,
-			  (struct rule){ ACCESS_READ, real, "bubblewrap", .mode = status.st_mode,
-					 .inode = status.st_ino });
+			  (struct rule){ ACCESS_READ, real, origin_cordon("bubblewrap"),
+					 .mode = status.st_mode, .inode = status.st_ino });
 	return real;
 }
 
-static int prepare(struct plan *plan, struct error *err)
+static int prepare(struct plan *plan, void **state, struct error *err)
 {
-	const struct strv writable = runtime_writable(plan);
-	const char *bwrap = custody_find("bwrap", &writable);
+	const char *bwrap = custody_find("bwrap", &plan->agent_writable);
 	struct strv files = { 0 };
 
+	*state = native_state_new();
 	if (!bwrap)
 		return error_refuse(err, REFUSAL_CONFINEMENT_UNAVAILABLE,
 				    "bubblewrap: no bwrap that is safe to run is on PATH; install "
@@ -72,9 +70,9 @@ static int prepare(struct plan *plan, struct error *err)
 	return landlock_rules_check_network(plan, err);
 }
 
-static int enclose(const struct plan *plan, struct error *err)
+static int setup_mounts(const struct plan *plan, void *state, struct error *err)
 {
-	return plan->identity.host_uid ? rootfs_build(plan, err) : 0;
+	return plan->identity.host_uid ? native_build_rootfs(plan, state, err) : 0;
 }
 
 /* bwrap waits in the command's group, and would take the tree along if a key ended it. */
@@ -119,7 +117,7 @@ static int start(const struct plan *plan, int theirs, int complaints, struct err
 	return made ? 0 : -1;
 }
 
-static int launch(const struct plan *plan, struct error *err)
+static int launch(const struct plan *plan, struct native_state *native, struct error *err)
 {
 	char said[COMPLAINT_LIMIT] = { 0 };
 	int ends[2], errors[2];
@@ -128,29 +126,31 @@ static int launch(const struct plan *plan, struct error *err)
 		return -1;
 	auto_close int complaints = errors[0];
 
-	line = ends[0];
+	native->entry_fd = ends[0];
 	if (start(plan, ends[1], errors[1], err) < 0)
 		return -1;
-	if (runtime_configure_entry(plan, line, err) == 0)
+	if (runtime_configure_entry(plan, native->entry_fd, &native->notify_fd, err) == 0)
 		return 0;
-	fd_close(&line);
+	fd_close(&native->entry_fd);
 	if (fd_read_all(complaints, said, sizeof(said) - 1) > 0)
 		error_set(err, "%.*s", (int)strcspn(said, "\n"), said);
 	return -1;
 }
 
-static int enter(const struct plan *plan, struct error *err)
+static int pre_exec(const struct plan *plan, void *state, struct error *err)
 {
 	/* Under no_new_privs a setuid bwrap cannot work, so it is set only for Landlock's sake. */
 	if ((plan->identity.host_uid || plan->boundary.rung != RUNG_NETNS) &&
 	    (isolate_drop_privileges(plan, err) < 0 || landlock_rules_apply_network(plan, err) < 0))
 		return -1;
-	return launch(plan, err);
+	return launch(plan, state, err);
 }
 
-static int current_line(void)
+static int entry_fd(const void *state)
 {
-	return line;
+	const struct native_state *native = state;
+
+	return native->entry_fd;
 }
 
 static const char *ask_version(const struct strv *writable)
@@ -168,7 +168,7 @@ static const char *ask_version(const struct strv *writable)
 }
 
 /* Asked once a process, as a container's engine is, and not for each cell. */
-static const char *engine(const struct strv *writable)
+static const char *runtime_version(const struct strv *writable)
 {
 	static const char *version;
 
@@ -179,12 +179,12 @@ static const char *engine(const struct strv *writable)
 
 const struct confinement_ops bubblewrap_ops = {
 	.prepare = prepare,
-	.open = rootfs_clone_mounts,
-	.close = rootfs_close_mounts,
-	.enclose = enclose,
-	.enter = enter,
-	.questions = launcher_questions,
-	.answer = seccomp_notify_handle,
-	.line = current_line,
-	.engine = engine,
+	.pre_fork = native_pre_fork,
+	.post_fork = native_post_fork,
+	.setup_mounts = setup_mounts,
+	.pre_exec = pre_exec,
+	.notify_fd = native_notify_fd,
+	.notify_handle = seccomp_notify_handle,
+	.entry_fd = entry_fd,
+	.runtime_version = runtime_version,
 };

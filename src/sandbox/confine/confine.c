@@ -1,10 +1,8 @@
 #include "sandbox/confine/confine.h"
 
-#include <string.h>
-
 #include "base/host.h"
 
-int confine_prepare(struct plan *plan, struct error *err)
+int confine_prepare(struct plan *plan, struct confinement_instance *instance, struct error *err)
 {
 	const struct confinement_ops *ops = confinements[plan->boundary.confinement];
 
@@ -13,14 +11,16 @@ int confine_prepare(struct plan *plan, struct error *err)
 				    "%s does not exist on %s; use --confinement auto",
 				    confinement_names[plan->boundary.confinement],
 				    host()->platform);
-	return ops->prepare ? ops->prepare(plan, err) : 0;
+	instance->ops = ops;
+	return ops->prepare ? ops->prepare(plan, &instance->state, err) : 0;
 }
 
 int confine_cannot(struct plan *plan, const struct rule *rule, const char *why, struct error *err)
 {
 	if (!rule->gap)
 		return error_refuse(err, REFUSAL_RULE_UNENFORCEABLE, "cannot %s %s (%s): %s",
-				    access_names[rule->access], rule->path, rule->origin, why);
+				    access_names[rule->access], rule->path, rule->origin.label,
+				    why);
 	strv_push_once(&plan->gaps, rule->gap);
 	return 0;
 }
@@ -28,7 +28,7 @@ int confine_cannot(struct plan *plan, const struct rule *rule, const char *why, 
 int confine_drop_rules(struct plan *plan, struct error *err)
 {
 	list_foreach(rule, &plan->rules)
-		if (rule->access == ACCESS_HIDE && strcmp(rule->origin, "--hide") == 0)
+		if (rule->access == ACCESS_HIDE && rule->origin.kind == ORIGIN_FLAG)
 			return confine_cannot(plan, rule,
 					      "`none` has no file boundary; drop one of the two",
 					      err);

@@ -6,36 +6,49 @@
 
 #include "sandbox/plan/plan.h"
 
-/* Any of these may be NULL. */
+/*
+ * What a confinement does at each point of a launch, in order. Any member may be NULL. `state` is
+ * what prepare() stored: each process works on its own copy of it, inherited through fork().
+ */
 struct confinement_ops {
-	/* Supervisor, before the plan is frozen: refuse what cannot be enforced, and list the gaps.
+	/* Supervisor, while the plan can still change: refuses what cannot be enforced, and lists
+	 * the gaps. */
+	int (*prepare)(struct plan *plan, void **state, struct error *err);
+	/* Supervisor, just before it forks init. */
+	int (*pre_fork)(const struct plan *plan, void *state, struct error *err);
+	/* Supervisor, just after that, even if pre_fork() or the fork failed. */
+	void (*post_fork)(const struct plan *plan, void *state);
+	/* Init, in the plan's namespaces and with every capability there. */
+	int (*setup_mounts)(const struct plan *plan, void *state, struct error *err);
+	/* The command's process, as its last step before execve(). */
+	int (*pre_exec)(const struct plan *plan, void *state, struct error *err);
+	/* The command's process, after pre_exec(): its seccomp notification descriptor, or -1. */
+	int (*notify_fd)(const void *state);
+	/* Supervisor, whenever that descriptor is readable. */
+	void (*notify_handle)(int notify_fd);
+	/* Supervisor, once every process of the run has ended. */
+	void (*cleanup)(const struct plan *plan, void *state);
+	/*
+	 * Set only where a runtime (bwrap, podman or docker) makes the boundary: the socket to its
+	 * cordon-entry, or -1 until pre_fork() or pre_exec() has made it. The command's process
+	 * then executes nothing and becomes the shim: see sandbox/run/shim.h.
 	 */
-	int (*prepare)(struct plan *plan, struct error *err);
-	/* Supervisor, just before the keeper is forked, and just after. */
-	int (*open)(const struct plan *plan, struct error *err);
-	void (*close)(void);
-	/* Keeper, in the plan's namespaces and with every capability there. */
-	int (*enclose)(const struct plan *plan, struct error *err);
-	/* Command, last before exec. */
-	int (*enter)(const struct plan *plan, struct error *err);
-	/* Command, after that: a descriptor on which the kernel asks about some calls, or -1. */
-	int (*questions)(void);
-	/* Supervisor, when that descriptor is readable. */
-	void (*answer)(int questions);
-	/* Supervisor, once the tree is gone. */
-	void (*release)(const struct plan *plan);
-	/* Where a launcher makes the boundary: the line to its cordon-entry, or -1 until open() or
-	 * enter() has made it. The command's process then executes nothing: see sandbox/run/shim.h. */
-	int (*line)(void);
-	/* That launcher's name and version, from a program outside `writable`; NULL if unknown. */
-	const char *(*engine)(const struct strv *writable);
+	int (*entry_fd)(const void *state);
+	/* That runtime's name and version, or NULL. It runs no program from `agent_writable`. */
+	const char *(*runtime_version)(const struct strv *agent_writable);
+};
+
+/* The confinement of one launch. */
+struct confinement_instance {
+	const struct confinement_ops *ops;
+	void *state;
 };
 
 /* This platform's, by enum confinement; NULL for one that it lacks. */
 extern const struct confinement_ops *const confinements[CONFINEMENT_COUNT];
 
 /* Finds the plan's confinement, or refuses, and has it prepare. */
-int confine_prepare(struct plan *plan, struct error *err);
+int confine_prepare(struct plan *plan, struct confinement_instance *instance, struct error *err);
 /* For a rule that cannot be enforced: a default becomes a gap, and anything else a refusal. */
 int confine_cannot(struct plan *plan, const struct rule *rule, const char *why, struct error *err);
 /* For `none`: takes the file rules out of the plan, and says so. It refuses --hide. */

@@ -82,7 +82,7 @@ int engine_read_info(const json_t *info, struct engine *engine, struct error *er
 }
 
 /* An engine runs helpers from PATH, unconfined. */
-static struct strv safe_environment(const struct strv *writable)
+static struct strv safe_environment(const struct strv *agent_writable)
 {
 	const struct strv directories = strv_split(getenv("PATH"), ':');
 	struct strv env = { 0 }, safe = { 0 };
@@ -93,7 +93,7 @@ static struct strv safe_environment(const struct strv *writable)
 		const char *real = *directory == '/' ? path_resolve(directory, NULL) : NULL;
 		bool exposed = !real;
 
-		strv_foreach(grant, writable)
+		strv_foreach(grant, agent_writable)
 			exposed = exposed || path_within(directory, grant) ||
 				  path_within(real, grant);
 		if (!exposed)
@@ -132,7 +132,7 @@ static int try_program(struct engine *engine, const char *variable, struct error
 	return info ? engine_read_info(info, engine, err) : -1;
 }
 
-const struct engine *engine_find(const struct strv *writable, struct error *err)
+const struct engine *engine_find(const struct strv *agent_writable, struct error *err)
 {
 	static struct engine found;
 	struct strv reasons = { 0 };
@@ -144,8 +144,8 @@ const struct engine *engine_find(const struct strv *writable, struct error *err)
 		return NULL;
 	}
 	for (size_t i = 0; !found.program && i < COUNT(programs); i++) {
-		struct engine engine = { .program = custody_find(programs[i].name, writable),
-					 .env = safe_environment(writable) };
+		struct engine engine = { .program = custody_find(programs[i].name, agent_writable),
+					 .env = safe_environment(agent_writable) };
 
 		if (!engine.program)
 			strv_push(&reasons, mem_printf("%s is not on PATH", programs[i].name));

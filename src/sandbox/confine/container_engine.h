@@ -17,10 +17,10 @@ struct engine {
 };
 
 /*
- * The first of podman and docker that lies outside `writable` and answers, asked once a process.
- * Otherwise `confinement-unavailable`, or `container-over-ssh`.
+ * The first of podman and docker that lies outside `agent_writable` and answers, asked once a
+ * process. Otherwise `confinement-unavailable`, or `container-over-ssh`.
  */
-const struct engine *engine_find(const struct strv *writable, struct error *err);
+const struct engine *engine_find(const struct strv *agent_writable, struct error *err);
 /* Fills in what `ENGINE info` said. Fails for an engine that cannot keep the caller's uid. */
 int engine_read_info(const json_t *info, struct engine *engine, struct error *err);
 /* Runs the engine and returns its output. A failure's text is the engine's last line. */

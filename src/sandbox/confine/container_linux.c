@@ -30,11 +30,14 @@ enum { DIAL_MS = 20000 };
 #define DIRECTORY "containers"
 #define CLEANUP_KIND "container"
 
-static struct container container;
-static struct cleanup_record cleanup;
-static int line = -1;
-static struct termios modes; /* The caller's, which a deputy that is killed leaves raw. */
-static bool modes_known;
+struct container_state {
+	struct container container;
+	struct cleanup_record record;
+	int entry_fd;
+	/* The modes of the caller's terminal, which stays raw if the shim is killed. */
+	struct termios modes;
+	bool modes_known;
+};
 
 static const char *directory_of(const char *id)
 {
@@ -82,7 +85,7 @@ static void list_gaps(struct plan *plan)
 	if (plan->links.count)
 		strv_push(&plan->gaps, "links that lead to granted paths are not in the container; "
 				       "use the real paths there");
-	plan_set_env(plan, "PWD", plan->workdir, "working directory");
+	plan_set_env(plan, "PWD", plan->workdir, origin_cordon("working directory"));
 }
 
 static int check(const struct plan *plan, struct error *err)
@@ -120,22 +123,28 @@ static int take_limits(struct plan *plan, const struct engine *engine, struct er
 	return 0;
 }
 
-static int prepare(struct plan *plan, struct error *err)
+static int prepare(struct plan *plan, void **state, struct error *err)
 {
-	const struct strv writable = runtime_writable(plan);
-	const struct engine *engine = check(plan, err) < 0 ? NULL : engine_find(&writable, err);
+	const struct engine *engine =
+		check(plan, err) < 0 ? NULL : engine_find(&plan->agent_writable, err);
 	struct image image;
 
-	if (!engine || custody_check(engine->program, "the container engine", &writable, err) < 0 ||
+	if (!engine ||
+	    custody_check(engine->program, "the container engine", &plan->agent_writable, err) <
+		    0 ||
 	    engine_image(engine, plan->image, &image, err) < 0 ||
 	    take_limits(plan, engine, err) < 0 || runtime_drop_links(plan, err) < 0)
 		return -1;
 	plan->image = image.digest;
 	choose_injected_files(plan);
 	list_gaps(plan);
-	container = (struct container){ engine, directory_of(plan->id), dirs_helper(ENTRY_PROGRAM),
-					host_mounts() };
-	const struct strv arguments = container_arguments(plan, &container);
+	struct container_state *self = mem_alloc(sizeof(*self));
+
+	*state = self;
+	self->entry_fd = -1;
+	self->container = (struct container){ engine, directory_of(plan->id),
+					      dirs_helper(ENTRY_PROGRAM), host_mounts() };
+	const struct strv arguments = container_arguments(plan, &self->container);
 
 	strv_push(&plan->prefix, engine->program);
 	strv_extend(&plan->prefix, &arguments);
@@ -143,28 +152,28 @@ static int prepare(struct plan *plan, struct error *err)
 }
 
 /* Returns whether the container and its directory are gone. */
-static bool take_down(const char *id)
+static bool take_down(const struct container_state *self, const char *id)
 {
 	struct strv arguments = { 0 };
 	struct error ignored;
 
 	strv_add(&arguments, "rm", "--force", NULL);
-	if (container.engine->kind == ENGINE_PODMAN)
+	if (self->container.engine->kind == ENGINE_PODMAN)
 		strv_add(&arguments, "--ignore", "--time=0", NULL);
 	strv_push(&arguments, container_name(id));
-	return engine_call(container.engine, &arguments, ENGINE_TIMEOUT_MS, &ignored) &&
+	return engine_call(self->container.engine, &arguments, ENGINE_TIMEOUT_MS, &ignored) &&
 	       file_remove_tree(directory_of(id), &ignored) == 0;
 }
 
 /* A container removes itself, unless its cordon died before it was started. */
-static void sweep(void)
+static void sweep(const struct container_state *self)
 {
 	const struct cleanup_records abandoned = cleanup_records_abandoned();
 
 	list_foreach(each, &abandoned)
 		cleanup_record_close(each, text_ends(each->path, "." CLEANUP_KIND) &&
 						   text_is_name(each->text) &&
-						   take_down(each->text));
+						   take_down(self, each->text));
 }
 
 static int make(const char *path, bool directory, struct error *err)
@@ -177,16 +186,18 @@ static int make(const char *path, bool directory, struct error *err)
 }
 
 /* A cover is read-only, so it must already hold a mount point for what is granted beneath it. */
-static int make_covers(const struct plan *plan, struct error *err)
+static int make_covers(const struct container_state *self, const struct plan *plan,
+		       struct error *err)
 {
 	list_foreach(rule, &plan->rules) {
 		const struct rule *above = plan_rule_above(plan, rule->path);
 
 		if (rule->access == ACCESS_HIDE &&
-		    make(container_cover(&container, plan, rule), S_ISDIR(rule->mode), err) < 0)
+		    make(container_cover(&self->container, plan, rule), S_ISDIR(rule->mode), err) <
+			    0)
 			return -1;
 		if (above && above->access == ACCESS_HIDE &&
-		    make(mem_printf("%s%s", container_cover(&container, plan, above),
+		    make(mem_printf("%s%s", container_cover(&self->container, plan, above),
 				    rule->path + strlen(above->path)),
 			 S_ISDIR(rule->mode), err) < 0)
 			return -1;
@@ -194,18 +205,19 @@ static int make_covers(const struct plan *plan, struct error *err)
 	return 0;
 }
 
-static int make_files(const struct plan *plan, const char *shared, struct error *err)
+static int make_files(const struct container_state *self, const struct plan *plan,
+		      const char *shared, struct error *err)
 {
 	if (file_make_directories(shared, err) < 0 ||
 	    file_replace(path_join(shared, path_name(HOST_RUN_FILE)), plan->id, strlen(plan->id),
 			 0444, err) < 0)
 		return -1;
 	for (size_t i = 0; i < plan->injected_files.count; i++)
-		if (file_replace(container_injected_file(&container, i),
+		if (file_replace(container_injected_file(&self->container, i),
 				 plan->injected_files.at[i].text,
 				 strlen(plan->injected_files.at[i].text), 0644, err) < 0)
 			return -1;
-	return make_covers(plan, err);
+	return make_covers(self, plan, err);
 }
 
 /* Through the directory's descriptor, since a socket's path holds only 107 bytes. */
@@ -222,21 +234,23 @@ static int listen_in(int directory, struct error *err)
 	return fd_take(&listener);
 }
 
-static int start(const struct plan *plan, const char *shared, struct error *err)
+static int start(struct container_state *self, const struct plan *plan, const char *shared,
+		 struct error *err)
 {
 	const struct strv arguments = { plan->prefix.at + 1, plan->prefix.count - 1 };
 	auto_close int directory = open(shared, O_PATH | O_CLOEXEC);
 	auto_close int listener = listen_in(directory, err);
 
-	if (listener < 0 || !engine_call(container.engine, &arguments, ENGINE_TIMEOUT_MS, err))
+	if (listener < 0 ||
+	    !engine_call(self->container.engine, &arguments, ENGINE_TIMEOUT_MS, err))
 		return -1;
 	if (poll(&(struct pollfd){ listener, POLLIN, 0 }, 1, DIAL_MS) <= 0)
 		return error_set(err,
 				 "the container did not call back; its engine must run on this "
 				 "machine's own kernel");
-	line = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
+	self->entry_fd = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
 	unlinkat(directory, CONTAINER_SOCKET, 0);
-	return line < 0 ? error_sys(err, "accept", NULL) : 0;
+	return self->entry_fd < 0 ? error_sys(err, "accept", NULL) : 0;
 }
 
 static bool owns_terminal(void)
@@ -244,41 +258,53 @@ static bool owns_terminal(void)
 	return isatty(STDOUT_FILENO) && tcgetpgrp(STDIN_FILENO) == getpgrp();
 }
 
-static int open_container(const struct plan *plan, struct error *err)
+static int pre_fork(const struct plan *plan, void *state, struct error *err)
 {
-	const char *shared = path_join(container.directory, CONTAINER_SHARED);
+	struct container_state *self = state;
+	const char *shared = path_join(self->container.directory, CONTAINER_SHARED);
 
-	modes_known = owns_terminal() && tcgetattr(STDIN_FILENO, &modes) == 0;
-	sweep();
-	if (cleanup_record_create(plan->id, CLEANUP_KIND, plan->id, &cleanup, err) < 0)
+	self->modes_known = owns_terminal() && tcgetattr(STDIN_FILENO, &self->modes) == 0;
+	sweep(self);
+	if (cleanup_record_create(plan->id, CLEANUP_KIND, plan->id, &self->record, err) < 0)
 		return -1;
-	return make_files(plan, shared, err) < 0 ? dirs_unwritable(err) : start(plan, shared, err);
+	return make_files(self, plan, shared, err) < 0 ? dirs_unwritable(err)
+						       : start(self, plan, shared, err);
 }
 
-static void close_line(void)
+static void post_fork(const struct plan *plan, void *state)
 {
-	fd_close(&line);
+	struct container_state *self = state;
+
+	(void)plan;
+	fd_close(&self->entry_fd);
 }
 
-static int current_line(void)
+static int entry_fd(const void *state)
 {
-	return line;
+	const struct container_state *self = state;
+
+	return self->entry_fd;
 }
 
-static int enter(const struct plan *plan, struct error *err)
+static int pre_exec(const struct plan *plan, void *state, struct error *err)
 {
-	return runtime_configure_entry(plan, line, err);
+	int notify_fd =
+		-1; /* Stays so: only root's filter notifies, and root is refused a container. */
+
+	return runtime_configure_entry(plan, entry_fd(state), &notify_fd, err);
 }
 
-static void release(const struct plan *plan)
+static void cleanup(const struct plan *plan, void *state)
 {
-	if (modes_known && owns_terminal())
-		tcsetattr(STDIN_FILENO, TCSANOW, &modes);
-	if (cleanup.path)
-		cleanup_record_close(&cleanup, take_down(plan->id));
+	struct container_state *self = state;
+
+	if (self->modes_known && owns_terminal())
+		tcsetattr(STDIN_FILENO, TCSANOW, &self->modes);
+	if (self->record.path)
+		cleanup_record_close(&self->record, take_down(self, plan->id));
 }
 
-static const char *engine_version(const struct strv *writable)
+static const char *runtime_version(const struct strv *writable)
 {
 	struct error ignored = { 0 };
 	const struct engine *engine = engine_find(writable, &ignored);
@@ -288,10 +314,10 @@ static const char *engine_version(const struct strv *writable)
 
 const struct confinement_ops container_ops = {
 	.prepare = prepare,
-	.open = open_container,
-	.close = close_line,
-	.enter = enter,
-	.release = release,
-	.line = current_line,
-	.engine = engine_version,
+	.pre_fork = pre_fork,
+	.post_fork = post_fork,
+	.pre_exec = pre_exec,
+	.cleanup = cleanup,
+	.entry_fd = entry_fd,
+	.runtime_version = runtime_version,
 };

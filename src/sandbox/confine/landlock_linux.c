@@ -7,10 +7,9 @@
 
 #include "base/host.h"
 #include "sandbox/confine/confine.h"
-#include "sandbox/kernel/isolate.h"
+#include "sandbox/confine/native.h"
 #include "sandbox/kernel/landlock_abi.h"
 #include "sandbox/kernel/landlock_rules.h"
-#include "sandbox/kernel/rootfs.h"
 #include "sandbox/kernel/seccomp.h"
 #include "sandbox/kernel/steps.h"
 
@@ -49,10 +48,11 @@ static int check_rules(struct plan *plan, struct error *err)
 	return 0;
 }
 
-static int prepare(struct plan *plan, struct error *err)
+static int prepare(struct plan *plan, void **state, struct error *err)
 {
 	const int abi = host()->landlock_abi;
 
+	*state = native_state_new();
 	if (abi < 1)
 		return error_refuse(
 			err, REFUSAL_CONFINEMENT_UNAVAILABLE,
@@ -71,29 +71,29 @@ static int prepare(struct plan *plan, struct error *err)
 	return check_rules(plan, err) < 0 ? -1 : landlock_rules_check_network(plan, err);
 }
 
-static int enclose(const struct plan *plan, struct error *err)
+static int setup_mounts(const struct plan *plan, void *state, struct error *err)
 {
-	return plan_has_rootfs(plan) ? rootfs_build(plan, err) : 0;
+	return plan_has_rootfs(plan) ? native_build_rootfs(plan, state, err) : 0;
 }
 
-static int enter(const struct plan *plan, struct error *err)
+static int pre_exec(const struct plan *plan, void *state, struct error *err)
 {
 	static const struct setup_step steps[] = {
-		{ "privileges", isolate_drop_privileges }, /* The next two need no_new_privs. */
-		{ "landlock", landlock_rules_apply },
-		{ "seccomp", seccomp_filter_apply },
+		{ "privileges", native_drop_privileges }, /* The next two need no_new_privs. */
+		{ "landlock", native_landlock },
+		{ "seccomp", native_seccomp },
 		{ 0 },
 	};
 
-	return steps_run(steps, plan, err);
+	return steps_run(steps, plan, state, err);
 }
 
 const struct confinement_ops landlock_ops = {
 	.prepare = prepare,
-	.open = rootfs_clone_mounts,
-	.close = rootfs_close_mounts,
-	.enclose = enclose,
-	.enter = enter,
-	.questions = filter_questions,
-	.answer = seccomp_notify_handle,
+	.pre_fork = native_pre_fork,
+	.post_fork = native_post_fork,
+	.setup_mounts = setup_mounts,
+	.pre_exec = pre_exec,
+	.notify_fd = native_notify_fd,
+	.notify_handle = seccomp_notify_handle,
 };

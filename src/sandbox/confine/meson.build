@@ -10,6 +10,7 @@ if linux
     'container_linux.c',
     'landlock_linux.c',
     'namespaces_linux.c',
+    'native_linux.c',
     'none_linux.c',
     'runtime_linux.c',
     'table_linux.c',

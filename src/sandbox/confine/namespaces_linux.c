@@ -1,13 +1,13 @@
 /* `namespaces`: a root directory that holds the grant alone. A vendor's sandbox nests inside it. */
 #include "sandbox/confine/confine.h"
-#include "sandbox/kernel/isolate.h"
+#include "sandbox/confine/native.h"
 #include "sandbox/kernel/landlock_rules.h"
-#include "sandbox/kernel/rootfs.h"
 #include "sandbox/kernel/seccomp.h"
 #include "sandbox/kernel/steps.h"
 
-static int prepare(struct plan *plan, struct error *err)
+static int prepare(struct plan *plan, void **state, struct error *err)
 {
+	*state = native_state_new();
 	if (plan->boundary.isolation != ISOLATION_FULL)
 		return error_refuse(
 			err, REFUSAL_CONFINEMENT_UNAVAILABLE,
@@ -16,25 +16,24 @@ static int prepare(struct plan *plan, struct error *err)
 	return landlock_rules_check_network(plan, err);
 }
 
-static int enter(const struct plan *plan, struct error *err)
+static int pre_exec(const struct plan *plan, void *state, struct error *err)
 {
 	static const struct setup_step steps[] = {
-		{ "privileges", isolate_drop_privileges }, /* The next two need no_new_privs. */
-		{ "landlock",
-		  landlock_rules_apply_network }, /* No file right, so mounts still nest. */
-		{ "seccomp", seccomp_filter_apply },
+		{ "privileges", native_drop_privileges }, /* The next two need no_new_privs. */
+		{ "landlock", native_landlock_network },  /* No file right, so mounts still nest. */
+		{ "seccomp", native_seccomp },
 		{ 0 },
 	};
 
-	return steps_run(steps, plan, err);
+	return steps_run(steps, plan, state, err);
 }
 
 const struct confinement_ops namespaces_ops = {
 	.prepare = prepare,
-	.open = rootfs_clone_mounts,
-	.close = rootfs_close_mounts,
-	.enclose = rootfs_build,
-	.enter = enter,
-	.questions = filter_questions,
-	.answer = seccomp_notify_handle,
+	.pre_fork = native_pre_fork,
+	.post_fork = native_post_fork,
+	.setup_mounts = native_build_rootfs,
+	.pre_exec = pre_exec,
+	.notify_fd = native_notify_fd,
+	.notify_handle = seccomp_notify_handle,
 };

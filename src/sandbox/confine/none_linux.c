@@ -5,15 +5,17 @@
 #include "sandbox/kernel/rootfs.h"
 #include "sandbox/kernel/seccomp.h"
 
-static int prepare(struct plan *plan, struct error *err)
+static int prepare(struct plan *plan, void **state, struct error *err)
 {
+	(void)state;
 	if (confine_drop_rules(plan, err) < 0)
 		return -1;
 	return plan->port_fence ? landlock_rules_check_network(plan, err) : 0;
 }
 
-static int enclose(const struct plan *plan, struct error *err)
+static int setup_mounts(const struct plan *plan, void *state, struct error *err)
 {
+	(void)state;
 	if (plan->boundary.isolation != ISOLATION_FULL)
 		return 0;
 	if (rootfs_fresh_proc(err) < 0)
@@ -24,15 +26,19 @@ static int enclose(const struct plan *plan, struct error *err)
 	return 0;
 }
 
-static int enter(const struct plan *plan, struct error *err)
+static int pre_exec(const struct plan *plan, void *state, struct error *err)
 {
 	const bool sealed = plan->boundary.rung == RUNG_SECCOMP;
+	int notify_fd = -1; /* Stays so: an unconfined command keeps its own uid. */
 
+	(void)state;
 	if ((sealed || plan->port_fence) && isolate_forbid_new_privileges(err) < 0)
 		return -1;
 	if (plan->port_fence && landlock_rules_apply_network(plan, err) < 0)
 		return -1;
-	return sealed ? seccomp_filter_apply(plan, err) : 0;
+	return sealed ? seccomp_filter_apply(plan, &notify_fd, err) : 0;
 }
 
-const struct confinement_ops none_ops = { .prepare = prepare, .enclose = enclose, .enter = enter };
+const struct confinement_ops none_ops = { .prepare = prepare,
+					  .setup_mounts = setup_mounts,
+					  .pre_exec = pre_exec };

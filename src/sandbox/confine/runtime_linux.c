@@ -15,18 +15,6 @@
 #include "sandbox/kernel/limits.h"
 #include "sandbox/kernel/seccomp.h"
 
-static int questions = -1;
-
-struct strv runtime_writable(const struct plan *plan)
-{
-	struct strv writable = { 0 };
-
-	list_foreach(rule, &plan->rules)
-		if (rule->access == ACCESS_WRITE)
-			strv_push(&writable, rule->path);
-	return writable;
-}
-
 int runtime_drop_links(struct plan *plan, struct error *err)
 {
 	struct rules kept = { 0 };
@@ -43,13 +31,6 @@ int runtime_drop_links(struct plan *plan, struct error *err)
 	}
 	plan->rules = kept;
 	return 0;
-}
-
-bool launcher_makes(const struct plan *plan, const char *path)
-{
-	const struct rule *above = plan_rule_above(plan, path);
-
-	return !above || above->access == ACCESS_HIDE;
 }
 
 int runtime_memfd(const void *bytes, size_t length, struct error *err)
@@ -80,7 +61,7 @@ static struct buf entry_config_words(const struct plan *plan)
 		add_word(&words, WORD_PROCESSES,
 			 mem_printf("%" PRId64, plan->limits.processes + 1));
 	list_foreach(rule, &plan->rules)
-		if (rule->access != ACCESS_HIDE && !text_equal(rule->origin, "system"))
+		if (rule->access != ACCESS_HIDE && rule->origin.kind != ORIGIN_SYSTEM_TREE)
 			add_word(&words, WORD_MOUNT,
 				 mem_printf("%ju%s", (uintmax_t)rule->inode, rule->path));
 	add_word(&words, WORD_DIRECTORY, plan->workdir);
@@ -92,7 +73,8 @@ static struct buf entry_config_words(const struct plan *plan)
 	return words;
 }
 
-int runtime_configure_entry(const struct plan *plan, int line, struct error *err)
+int runtime_configure_entry(const struct plan *plan, int entry_fd, int *notify_fd,
+			    struct error *err)
 {
 	const struct buf words = entry_config_words(plan);
 	auto_close int words_file = runtime_memfd(words.data, words.length, err);
@@ -102,11 +84,12 @@ int runtime_configure_entry(const struct plan *plan, int line, struct error *err
 
 	if (words_file < 0 || filter_file < 0 || seccomp_filter_export(plan, filter_file, err) < 0)
 		return -1;
-	fd_send(line, &message, sizeof(message), &fds); /* An entry that left may have said why. */
-	if (fd_receive(line, &message, sizeof(message), &fds) != 1)
+	fd_send(entry_fd, &message, sizeof(message),
+		&fds); /* An entry that left may have said why. */
+	if (fd_receive(entry_fd, &message, sizeof(message), &fds) != 1)
 		return error_set(err, ENTRY_PROGRAM " did not start");
 	if (message.kind == ENTRY_READY) {
-		questions = fds.count ? *fds.at : -1;
+		*notify_fd = fds.count ? *fds.at : -1;
 		return 0;
 	}
 	errno = message.value;
@@ -114,9 +97,4 @@ int runtime_configure_entry(const struct plan *plan, int line, struct error *err
 		return error_set(err, "%.255s was replaced during the launch; try again",
 				 message.text);
 	return error_sys(err, ENTRY_PROGRAM, mem_printf("%.255s", message.text));
-}
-
-int launcher_questions(void)
-{
-	return questions;
 }

@@ -20,8 +20,9 @@ static int set_prefix(struct plan *plan, struct error *err)
 	return 0;
 }
 
-static int prepare_seatbelt(struct plan *plan, struct error *err)
+static int prepare_seatbelt(struct plan *plan, void **state, struct error *err)
 {
+	(void)state;
 	if (host()->root)
 		return error_refuse(err, REFUSAL_CONFINEMENT_UNAVAILABLE,
 				    "under Seatbelt, root's command would keep uid 0 and read "
@@ -29,8 +30,9 @@ static int prepare_seatbelt(struct plan *plan, struct error *err)
 	return seatbelt_check(plan, err) < 0 ? -1 : set_prefix(plan, err);
 }
 
-static int prepare_none(struct plan *plan, struct error *err)
+static int prepare_none(struct plan *plan, void **state, struct error *err)
 {
+	(void)state;
 	if (confine_drop_rules(plan, err) < 0)
 		return -1;
 	if (seatbelt_fences(plan))

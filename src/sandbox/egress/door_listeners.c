@@ -204,7 +204,7 @@ int door_listeners_plan(struct plan *plan, struct door_listeners *layout, struct
 
 	list_foreach(rule, &plan->allow_net) {
 		if (allow_add(&rules, rule->text, err) < 0)
-			return error_prefix(err, "%s", rule->origin);
+			return error_prefix(err, "%s", rule->origin.label);
 		strv_push(&layout->rules, rule->text);
 	}
 	if (plan->boundary.egress == EGRESS_OPEN)
@@ -235,11 +235,11 @@ void door_listeners_set_proxy_env(struct plan *plan, const struct door_listeners
 		if (plan_env_was_asked(plan, proxy_variables[i]))
 			strv_push(&plan->notes,
 				  mem_printf("the door takes the place of %s", proxy_variables[i]));
-		plan_set_env(plan, proxy_variables[i], url, "the door");
+		plan_set_env(plan, proxy_variables[i], url, origin_cordon("the door"));
 	}
 	if (!plan_env_was_asked(plan, "NO_PROXY") && !plan_env_was_asked(plan, "no_proxy")) {
-		plan_set_env(plan, "NO_PROXY", direct, "the door");
-		plan_set_env(plan, "no_proxy", direct, "the door");
+		plan_set_env(plan, "NO_PROXY", direct, origin_cordon("the door"));
+		plan_set_env(plan, "no_proxy", direct, origin_cordon("the door"));
 	}
 	if (proxy->on_host)
 		list_push(&plan->door_ports, proxy->port);

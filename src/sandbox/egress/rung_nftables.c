@@ -79,12 +79,8 @@ static void allow_ports(struct buf *script, const struct ports *ports)
 static int raise_table(const struct plan *plan, const struct strv *matches, const char *occupant,
 		       struct error *err)
 {
-	struct strv writable = { 0 };
 	struct buf script = { 0 };
 
-	list_foreach(rule, &plan->rules)
-		if (rule->access == ACCESS_WRITE)
-			strv_push(&writable, rule->path);
 	buf_printf(&script, "table inet cordon_%s { chain wall { ", plan->id);
 	allow_ports(&script, &plan->door_ports);
 	allow_ports(&script, &plan->host_ports);
@@ -96,7 +92,7 @@ static int raise_table(const struct plan *plan, const struct strv *matches, cons
 	buf_puts(&script, "}; }");
 	const char *text = mem_printf("%s\n%s\n%s", plan->id, namespace_of("net"), occupant);
 
-	held_nft = find_nft(&writable, err);
+	held_nft = find_nft(&plan->agent_writable, err);
 	if (!held_nft ||
 	    cleanup_record_create(plan->id, FIREWALL_CLEANUP_KIND, text, &held, err) < 0)
 		return -1;

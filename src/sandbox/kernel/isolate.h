@@ -11,8 +11,8 @@ int isolate_write_id_maps(const struct plan *plan, pid_t init, struct error *err
 int isolate_unshare(const struct plan *plan, struct error *err);
 /* Keeper: takes on the identity, and makes itself the parent of all orphans. */
 int isolate_set_identity(const struct plan *plan, struct error *err);
-/* Keeper: enters the netns rung's namespace, which isolate_unshare() began to make. */
-int isolate_join_network(const struct plan *plan, struct error *err);
+/* Init: for the netns rung, moves into a new network namespace and raises its loopback. */
+int isolate_unshare_network(const struct plan *plan, struct error *err);
 /* Keeper: keeps the command from reading or tracing it. */
 int isolate_set_undumpable(const struct plan *plan, struct error *err);
 /* Keeper: signals every descendant. */

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <grp.h>
 #include <linux/capability.h>
-#include <linux/sockios.h>
 #include <net/if.h>
 #include <sched.h>
 #include <signal.h>
@@ -19,7 +18,6 @@
 #include "base/file.h"
 #include "base/host.h"
 #include "base/process.h"
-#include "sandbox/kernel/clone_vm.h"
 
 /* Uid 0 can make the other namespaces as it is, and unconfined it should stay itself. */
 static bool has_user_namespace(const struct plan *plan)
@@ -79,41 +77,34 @@ static int assume_identity(const struct plan *plan, struct error *err)
 	return setresuid(who->uid, who->uid, who->uid) < 0 ? error_sys(err, "setresuid", NULL) : 0;
 }
 
-/* The run's network namespace, which a helper makes while the keeper builds the view. */
-static struct network {
-	pid_t helper;
-	int socket; /* In that namespace, once loopback is up. */
-	const char *call;
-	int errnum;
-} network;
-
-UNSANITIZED static void make_network(void *argument)
+/* A new network namespace has loopback alone, and that is down. */
+static int raise_loopback(struct error *err)
 {
-	static struct ifreq request = { .ifr_name = "lo",
-					.ifr_flags = IFF_UP | IFF_LOOPBACK | IFF_RUNNING };
-	struct network *made = argument;
-	long fd = -1;
+	struct ifreq request = { .ifr_name = "lo",
+				 .ifr_flags = IFF_UP | IFF_LOOPBACK | IFF_RUNNING };
+	auto_close int control = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
 
-	if (syscall(SYS_unshare, CLONE_NEWNET) < 0)
-		made->call = "unshare";
-	else if ((fd = syscall(SYS_socket, AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0)) < 0)
-		made->call = "socket";
-	else if (syscall(SYS_ioctl, fd, SIOCSIFFLAGS, &request) < 0)
-		made->call = "ioctl";
-	else
-		made->socket = (int)fd;
-	made->errnum = errno;
+	if (control < 0)
+		return error_sys(err, "socket", "for a network namespace with loopback");
+	if (ioctl(control, SIOCSIFFLAGS, &request) < 0)
+		return error_sys(err, "ioctl", "for a network namespace with loopback");
+	return 0;
 }
 
-/* The network takes longest, so it starts first. */
 int isolate_unshare(const struct plan *plan, struct error *err)
 {
-	network = (struct network){ .socket = -1, .call = "clone" };
-	if (has_network(plan) && (network.helper = sprint_start(make_network, &network, 0)) < 0)
-		return error_sys(err, "clone", NULL);
 	if (plan->boundary.isolation == ISOLATION_FULL && unshare(CLONE_NEWNS | CLONE_NEWIPC) < 0)
 		return error_sys(err, "unshare", NULL);
 	return 0;
+}
+
+int isolate_unshare_network(const struct plan *plan, struct error *err)
+{
+	if (!has_network(plan))
+		return 0;
+	if (unshare(CLONE_NEWNET) < 0)
+		return error_sys(err, "unshare", "for a network namespace with loopback");
+	return raise_loopback(err);
 }
 
 int isolate_set_identity(const struct plan *plan, struct error *err)
@@ -130,23 +121,6 @@ int isolate_set_identity(const struct plan *plan, struct error *err)
 	if ((first ? prctl(PR_SET_PDEATHSIG, SIGKILL) : prctl(PR_SET_CHILD_SUBREAPER, 1)) < 0)
 		return error_sys(err, "prctl", NULL);
 	return 0;
-}
-
-int isolate_join_network(const struct plan *plan, struct error *err)
-{
-	if (!has_network(plan))
-		return 0;
-	process_wait(network.helper);
-	auto_close int inside = network.socket;
-
-	errno = network.errnum;
-	if (inside < 0)
-		return error_sys(err, network.call, "for a network namespace with loopback");
-	auto_close int name = ioctl(inside, SIOCGSKNS);
-
-	if (name < 0)
-		return error_sys(err, "ioctl", "for the network namespace");
-	return setns(name, CLONE_NEWNET) < 0 ? error_sys(err, "setns", NULL) : 0;
 }
 
 /* Its memory is a copy of the supervisor's, with the caller's whole environment in it. */

@@ -47,7 +47,7 @@ int isolate_set_identity(const struct plan *plan, struct error *err)
 }
 
 /* There is only the host's. */
-int isolate_join_network(const struct plan *plan, struct error *err)
+int isolate_unshare_network(const struct plan *plan, struct error *err)
 {
 	(void)plan, (void)err;
 	return 0;

@@ -8,26 +8,15 @@
 #include "base/file.h"
 #include "base/host.h"
 #include "sandbox/kernel/landlock_abi.h"
+#include "sandbox/plan/devices.h"
 
-enum { DEVICE = LANDLOCK_READ | LANDLOCK_WRITE_FILE | LANDLOCK_TRUNCATE | LANDLOCK_IOCTL_DEV };
+enum {
+	DEVICE_RIGHTS = LANDLOCK_READ | LANDLOCK_WRITE_FILE | LANDLOCK_TRUNCATE | LANDLOCK_IOCTL_DEV
+};
 
 struct landlock_path {
 	const char *path;
 	uint64_t rights;
-};
-
-static const struct landlock_path always[] = {
-	{ "/proc", LANDLOCK_READ },
-	{ "/dev/null", DEVICE },
-	{ "/dev/zero", DEVICE },
-	{ "/dev/full", DEVICE },
-	{ "/dev/random", DEVICE },
-	{ "/dev/urandom", DEVICE },
-	{ "/dev/tty", DEVICE },
-	{ "/dev/ptmx", DEVICE },
-	{ "/dev/pts", DEVICE },
-	{ "/dev/shm", LANDLOCK_EVERYTHING },
-	{ 0 },
 };
 
 /* All that a view holds is meant to be read, and these directories are the run's own. */
@@ -158,12 +147,25 @@ static int allow_paths(const struct landlock *ruleset, const struct landlock_pat
 	return 0;
 }
 
+static int allow_proc_and_devices(const struct landlock *ruleset, struct error *err)
+{
+	for (size_t i = 0; i < DEVICE_COUNT; i++) {
+		const uint64_t rights = devices[i].flags & DEVICE_FILES
+						? (uint64_t)LANDLOCK_EVERYTHING
+						: DEVICE_RIGHTS;
+
+		if (landlock_allow_path(ruleset, devices[i].path, rights, err) < 0)
+			return -1;
+	}
+	return landlock_allow_path(ruleset, "/proc", LANDLOCK_READ, err);
+}
+
 int landlock_rules_apply(const struct plan *plan, struct error *err)
 {
 	const struct landlock_handled wanted = { LANDLOCK_EVERYTHING, 0, LANDLOCK_SCOPE_SIGNALS };
 	struct landlock ruleset;
 
-	if (begin(plan, &ruleset, wanted, err) < 0 || allow_paths(&ruleset, always, err) < 0)
+	if (begin(plan, &ruleset, wanted, err) < 0 || allow_proc_and_devices(&ruleset, err) < 0)
 		return -1;
 	if (plan_has_rootfs(plan) && allow_paths(&ruleset, in_rootfs, err) < 0)
 		return -1;

@@ -7,7 +7,6 @@ kernel_sources = files(
 )
 if linux
   kernel_sources += files(
-    'clone_vm_linux.c',
     'isolate_linux.c',
     'landlock_abi_linux.c',
     'landlock_rules_linux.c',

@@ -2,13 +2,14 @@
 
 #include <fcntl.h>
 #include <sched.h>
+#include <signal.h>
 #include <sys/mount.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/fd.h"
 #include "base/file.h"
 #include "base/process.h"
-#include "sandbox/kernel/clone_vm.h"
 
 /* A user namespace that serves only as a table of ids. */
 struct mapping {
@@ -28,10 +29,27 @@ static const char *id_table(unsigned int owner, unsigned int host_uid)
 	return mem_printf("%s%u %u 1\n%s", owner < host_uid ? below : "", owner, host_uid, above);
 }
 
-/* A process keeps its user namespace until it is reaped, so the holder has nothing to do. */
+/*
+ * Forks a child into a new user namespace, where it exits at once: a zombie keeps its namespace
+ * until it is reaped. Signals are blocked so that none of our handlers runs in the child.
+ */
+static pid_t fork_holder(void)
+{
+	sigset_t all, before;
+
+	sigfillset(&all);
+	sigprocmask(SIG_BLOCK, &all, &before);
+	const pid_t pid = (pid_t)syscall(SYS_clone, CLONE_NEWUSER | SIGCHLD, 0, 0, 0, 0);
+
+	if (pid == 0)
+		_exit(0);
+	sigprocmask(SIG_SETMASK, &before, NULL);
+	return pid;
+}
+
 static int open_mapping(const struct mapping *wanted, struct error *err)
 {
-	const pid_t holder = sprint_start(NULL, NULL, CLONE_NEWUSER);
+	const pid_t holder = fork_holder();
 	const char *process = mem_printf("/proc/%d", holder);
 	int fd = holder < 0 ? error_sys(err, "clone", NULL) : -1;
 

@@ -12,18 +12,13 @@
 #include "base/host.h"
 #include "sandbox/kernel/mount.h"
 #include "sandbox/kernel/steps.h"
+#include "sandbox/plan/devices.h"
 
 #define OWN_FILES "/run/cordon"
 #define STAGE "/dev" /* Where the view is put together. Any directory would do. */
 
 /* Directories on the way to a grant refuse writes, even in /tmp: a write there would be lost. */
 enum { PARENT_DIR_MODE = 0555 };
-
-static const char *const devices[] = {
-	"/dev/null",	"/dev/zero", "/dev/full",    "/dev/random",
-	"/dev/urandom", "/dev/tty",  "/dev/console", /* The caller's terminal, where ttyname() finds
-							it. */
-};
 
 static const struct path_link device_links[] = {
 	{ "/dev/fd", "/proc/self/fd" },	      { "/dev/stdin", "/proc/self/fd/0" },
@@ -33,23 +28,20 @@ static const struct path_link device_links[] = {
 
 static const char *const temporaries[] = { "/tmp", "/var/tmp", "/dev/shm" };
 
-/* The copies that wait to be attached, or -1: one a device, then one a rule, then one an overlay.
- */
-static struct {
-	int *at;
-	size_t count;
-} trees;
-
-static int host_root = -1;
-
-static int *rule_tree(const struct plan *plan, const struct rule *rule)
+static int *unattached(size_t count)
 {
-	return &trees.at[COUNT(devices) + (size_t)(rule - plan->rules.at)];
+	return memset(mem_alloc((count + 1) * sizeof(int)), -1, (count + 1) * sizeof(int));
 }
 
-static int *overlay_tree(const struct plan *plan, size_t index)
+struct rootfs rootfs_new(void)
 {
-	return &trees.at[COUNT(devices) + plan->rules.count + index];
+	return (struct rootfs){ .console = -1, .host_root = -1 };
+}
+
+static int *rule_mount(const struct rootfs *rootfs, const struct plan *plan,
+		       const struct rule *rule)
+{
+	return &rootfs->rules[rule - plan->rules.at];
 }
 
 /* The others restrict what is already in the view, and are copied from there. */
@@ -68,39 +60,54 @@ static const char *terminal(void)
 	return NULL;
 }
 
-static int copy_from_host(const struct plan *plan, struct error *err)
+/* Read-only keeps a device node's mode and times; the device can still be written. */
+static int clone_device(const char *path, int *mount_fd, struct error *err)
 {
-	trees.count = COUNT(devices) + plan->rules.count + plan->injected_files.count;
-	trees.at = memset(mem_alloc(trees.count * sizeof(int)), -1, trees.count * sizeof(int));
-	for (size_t i = 0; i < COUNT(devices); i++) {
-		const char *source = i + 1 < COUNT(devices) ? devices[i] : terminal();
+	*mount_fd = mount_clone(path, MOUNT_ATTR_RDONLY, err);
+	return *mount_fd < 0 ? -1 : 0;
+}
 
-		/* Read-only keeps the node's mode and times; the device can still be written. */
-		if (source && (trees.at[i] = mount_clone(source, MOUNT_ATTR_RDONLY, err)) < 0)
+static int copy_from_host(struct rootfs *rootfs, const struct plan *plan, struct error *err)
+{
+	const char *console = terminal();
+
+	rootfs->devices = unattached(DEVICE_COUNT);
+	rootfs->rules = unattached(plan->rules.count);
+	rootfs->injected = unattached(plan->injected_files.count);
+	for (size_t i = 0; i < DEVICE_COUNT; i++)
+		if ((devices[i].flags & DEVICE_BOUND) &&
+		    clone_device(devices[i].path, &rootfs->devices[i], err) < 0)
 			return -1;
-	}
+	if (console && clone_device(console, &rootfs->console, err) < 0)
+		return -1;
 	list_foreach(rule, &plan->rules) {
 		if (!from_host(plan, rule))
 			continue;
-		*rule_tree(plan, rule) =
+		*rule_mount(rootfs, plan, rule) =
 			mount_clone_rule(rule, rule->as_owner ? plan->identity.host_uid : 0, err);
-		if (*rule_tree(plan, rule) < 0)
+		if (*rule_mount(rootfs, plan, rule) < 0)
 			return -1;
 	}
 	return 0;
 }
 
-int rootfs_clone_mounts(const struct plan *plan, struct error *err)
+int rootfs_clone_mounts(struct rootfs *rootfs, const struct plan *plan, struct error *err)
 {
-	return plan->identity.host_uid ? copy_from_host(plan, err) : 0;
+	return plan->identity.host_uid ? copy_from_host(rootfs, plan, err) : 0;
 }
 
-void rootfs_close_mounts(void)
+static void close_each(int *mounts, size_t count)
 {
-	list_foreach(tree, &trees)
-		fd_close(tree);
-	trees.at = NULL;
-	trees.count = 0;
+	for (size_t i = 0; mounts && i < count; i++)
+		fd_close(&mounts[i]);
+}
+
+void rootfs_close_mounts(struct rootfs *rootfs, const struct plan *plan)
+{
+	close_each(rootfs->devices, DEVICE_COUNT);
+	close_each(rootfs->rules, plan->rules.count);
+	close_each(rootfs->injected, plan->injected_files.count);
+	fd_close(&rootfs->console);
 }
 
 static int mount_new(const char *type, const char *path, unsigned long flags, const char *options,
@@ -131,12 +138,14 @@ int rootfs_mask(const char *directory, struct error *err)
 }
 
 /* From here on a path, and any link in it, can only lead somewhere in the view. */
-static int enter_empty_root(const struct plan *plan, struct error *err)
+static int enter_empty_root(const struct plan *plan, void *state, struct error *err)
 {
-	if (stop_propagation(err) < 0 || (!trees.at && copy_from_host(plan, err) < 0))
+	struct rootfs *rootfs = state;
+
+	if (stop_propagation(err) < 0 || (!rootfs->rules && copy_from_host(rootfs, plan, err) < 0))
 		return -1;
-	host_root = open("/", O_PATH | O_CLOEXEC);
-	if (host_root < 0)
+	rootfs->host_root = open("/", O_PATH | O_CLOEXEC);
+	if (rootfs->host_root < 0)
 		return error_sys(err, "open", "/");
 	if (mount_new("tmpfs", STAGE, MS_NODEV, "mode=755", err) < 0)
 		return -1;
@@ -148,13 +157,11 @@ static int enter_empty_root(const struct plan *plan, struct error *err)
 	return mount_new("proc", "/proc", MS_NODEV | MS_NOEXEC, NULL, err);
 }
 
-/*
- * A chroot can be left, so the host's root has to go. Unmounting waits for every processor, which
- * takes three times as long while one of them is still making the network: hence not earlier.
- */
-static int drop_host_root(const struct plan *plan, struct error *err)
+/* A process can escape from a chroot, so pivot_root() and umount2() remove the host's root. */
+static int drop_host_root(const struct plan *plan, void *state, struct error *err)
 {
-	auto_close int outside = fd_take(&host_root);
+	struct rootfs *rootfs = state;
+	auto_close int outside = fd_take(&rootfs->host_root);
 
 	(void)plan;
 	if (fchdir(outside) < 0)
@@ -197,8 +204,17 @@ static int write_own(const char *path, const char *text, struct error *err)
 								  : 0;
 }
 
-static int populate_dev_and_tmp(const struct plan *plan, struct error *err)
+static int attach_device(int *mount_fd, const char *path, struct error *err)
 {
+	if (*mount_fd < 0)
+		return 0;
+	return make(path, S_IFREG, NULL, err) < 0 ? -1 : mount_attach(mount_fd, path, err);
+}
+
+static int populate_dev_and_tmp(const struct plan *plan, void *state, struct error *err)
+{
+	struct rootfs *rootfs = state;
+
 	(void)plan;
 	/* Each is a mount of its own, so that it stays writable when the root is sealed. */
 	for (size_t i = 0; i < COUNT(temporaries); i++) {
@@ -207,10 +223,12 @@ static int populate_dev_and_tmp(const struct plan *plan, struct error *err)
 		if (mount(temporaries[i], temporaries[i], NULL, MS_BIND, NULL) < 0)
 			return error_sys(err, "mount", temporaries[i]);
 	}
-	for (size_t i = 0; i < COUNT(devices); i++)
-		if (trees.at[i] >= 0 && (make(devices[i], S_IFREG, NULL, err) < 0 ||
-					 mount_attach(&trees.at[i], devices[i], err) < 0))
+	for (size_t i = 0; i < DEVICE_COUNT; i++)
+		if (attach_device(&rootfs->devices[i], devices[i].path, err) < 0)
 			return -1;
+	/* The caller's terminal goes where ttyname() can find it. */
+	if (attach_device(&rootfs->console, "/dev/console", err) < 0)
+		return -1;
 	for (size_t i = 0; i < COUNT(device_links); i++)
 		if (make(device_links[i].path, 0, device_links[i].target, err) < 0)
 			return -1;
@@ -220,39 +238,34 @@ static int populate_dev_and_tmp(const struct plan *plan, struct error *err)
 }
 
 /* Before any rule is attached, since one may cover OWN_FILES. */
-static int prepare_own_files(const struct plan *plan, struct error *err)
+static int prepare_own_files(const struct plan *plan, void *state, struct error *err)
 {
+	struct rootfs *rootfs = state;
+
 	if (make(OWN_FILES "/hidden", S_IFREG, NULL, err) < 0 ||
 	    write_own(HOST_RUN_FILE, plan->id, err) < 0)
 		return -1;
 	list_foreach(rule, &plan->rules)
 		if (rule->access == ACCESS_HIDE && !S_ISDIR(rule->mode) &&
-		    (*rule_tree(plan, rule) =
+		    (*rule_mount(rootfs, plan, rule) =
 			     mount_clone(OWN_FILES "/hidden", MOUNT_ATTR_RDONLY, err)) < 0)
 			return -1;
 	for (size_t i = 0; i < plan->injected_files.count; i++) {
 		const char *path = mem_printf(OWN_FILES "/%zu", i);
 
 		if (write_own(path, plan->injected_files.at[i].text, err) < 0 ||
-		    (*overlay_tree(plan, i) = mount_clone(path, MOUNT_ATTR_RDONLY, err)) < 0)
+		    (rootfs->injected[i] = mount_clone(path, MOUNT_ATTR_RDONLY, err)) < 0)
 			return -1;
 	}
 	return 0;
 }
 
-/* Whether the directory above `path` is one of ours, so that `path` has to be made. */
-static bool on_our_ground(const struct plan *plan, const char *path)
+static int attach_rule(struct rootfs *rootfs, const struct plan *plan, const struct rule *rule,
+		       struct error *err)
 {
-	const struct rule *above = plan_rule_above(plan, path);
+	int *tree = rule_mount(rootfs, plan, rule);
 
-	return !above || above->access == ACCESS_HIDE;
-}
-
-static int attach_rule(const struct plan *plan, const struct rule *rule, struct error *err)
-{
-	int *tree = rule_tree(plan, rule);
-
-	if (on_our_ground(plan, rule->path) &&
+	if (plan_needs_mount_point(plan, rule->path) &&
 	    make(rule->path, S_ISDIR(rule->mode) ? S_IFDIR | PARENT_DIR_MODE : S_IFREG, NULL, err) <
 		    0)
 		return -1;
@@ -263,13 +276,16 @@ static int attach_rule(const struct plan *plan, const struct rule *rule, struct 
 	return mount_attach(tree, rule->path, err);
 }
 
-static int attach_grant(const struct plan *plan, struct error *err)
+static int attach_grant(const struct plan *plan, void *state, struct error *err)
 {
+	struct rootfs *rootfs = state;
+
 	list_foreach(rule, &plan->rules)
-		if (attach_rule(plan, rule, err) < 0)
+		if (attach_rule(rootfs, plan, rule, err) < 0)
 			return -1;
 	list_foreach(link, &plan->links)
-		if (on_our_ground(plan, link->path) && make(link->path, 0, link->target, err) < 0)
+		if (plan_needs_mount_point(plan, link->path) &&
+		    make(link->path, 0, link->target, err) < 0)
 			return -1;
 	for (size_t i = 0; i < plan->injected_files.count; i++) {
 		const char *path = plan->injected_files.at[i].path;
@@ -277,7 +293,7 @@ static int attach_grant(const struct plan *plan, struct error *err)
 
 		/* What the host lacks, or the user hid or may write, is left as it is. */
 		if (rule && rule->access == ACCESS_READ &&
-		    mount_attach(overlay_tree(plan, i), path, err) < 0 && err->errnum != ENOENT)
+		    mount_attach(&rootfs->injected[i], path, err) < 0 && err->errnum != ENOENT)
 			return -1;
 	}
 	return 0;
@@ -292,8 +308,9 @@ static int seal_mount(const char *path, struct error *err)
 	return 0;
 }
 
-static int seal(const struct plan *plan, struct error *err)
+static int seal(const struct plan *plan, void *state, struct error *err)
 {
+	(void)state;
 	list_foreach(rule, &plan->rules)
 		if (rule->access == ACCESS_HIDE && S_ISDIR(rule->mode) &&
 		    seal_mount(rule->path, err) < 0)
@@ -301,7 +318,7 @@ static int seal(const struct plan *plan, struct error *err)
 	return seal_mount("/", err);
 }
 
-int rootfs_build(const struct plan *plan, struct error *err)
+int rootfs_build(struct rootfs *rootfs, const struct plan *plan, struct error *err)
 {
 	static const struct setup_step steps[] = {
 		{ "new root", enter_empty_root },
@@ -314,9 +331,9 @@ int rootfs_build(const struct plan *plan, struct error *err)
 		{ 0 },
 	};
 	const mode_t mask = umask(0);
-	const int result = steps_run(steps, plan, err);
+	const int result = steps_run(steps, plan, rootfs, err);
 
 	umask(mask);
-	rootfs_close_mounts();
+	rootfs_close_mounts(rootfs, plan);
 	return result;
 }

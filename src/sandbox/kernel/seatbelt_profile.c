@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 
 #include "base/buf.h"
+#include "sandbox/plan/devices.h"
 
 #define READING "file-read* file-test-existence file-map-executable process-exec*"
 /* A socket's file is governed by the network's operations, and a link's source by its own. */
@@ -57,9 +58,7 @@ static const char closed[] =
 	"(allow file-ioctl)\n"
 	"(deny file-ioctl (ioctl-command 2147578994))\n";
 
-static const char devices[] =
-	"(allow file-read* file-test-existence file-write-data (subpath \"/dev/fd\")\n"
-	" (literal \"/dev/null\" \"/dev/zero\" \"/dev/random\" \"/dev/urandom\" \"/dev/tty\"))\n"
+static const char terminals_and_root[] =
 	/* Only the process that made a pty is given this extension for it. */
 	"(allow file-read* file-test-existence file-write* (literal \"/dev/ptmx\")\n"
 	" (require-all " TERMINALS " (extension \"com.apple.sandbox.pty\")))\n"
@@ -102,6 +101,16 @@ static const struct {
 	[ACCESS_HIDE] = { NULL, READING " " WRITING },
 };
 
+static void add_devices(struct buf *text)
+{
+	buf_puts(text, "(allow file-read* file-test-existence file-write-data (subpath "
+		       "\"/dev/fd\")\n (literal");
+	for (size_t i = 0; i < DEVICE_COUNT; i++)
+		if (devices[i].flags & DEVICE_ON_MACOS)
+			buf_printf(text, " \"%s\"", devices[i].path);
+	buf_puts(text, "))\n");
+}
+
 /* Passes `value` beside the profile, and returns the expression that stands for it there. */
 static const char *parameter(struct profile *profile, const char *name, const char *value)
 {
@@ -142,7 +151,8 @@ static void add_files(struct profile *profile, const struct plan *plan)
 		if (rights[rule->access].allowed && strcmp(rule->path, "/") != 0)
 			strv_push(&ways, path);
 	}
-	buf_puts(&profile->text, devices);
+	add_devices(&profile->text);
+	buf_puts(&profile->text, terminals_and_root);
 	list_foreach(link, &plan->links) {
 		const char *name = mem_printf("LINK_%td", link - plan->links.at);
 		const char *path = parameter(profile, name, link->path);

@@ -49,8 +49,6 @@ struct filter {
 	int result; /* The first failure, as a negative errno. */
 };
 
-static int listener = -1;
-
 static void deny_when(struct filter *filter, int call, unsigned int errnum, unsigned int count,
 		      const struct scmp_arg_cmp *tests)
 {
@@ -148,14 +146,14 @@ static int finish(const struct filter *filter, struct error *err)
 	return filter->result < 0 ? error_sys(err, "seccomp", NULL) : 0;
 }
 
-int seccomp_filter_apply(const struct plan *plan, struct error *err)
+int seccomp_filter_apply(const struct plan *plan, int *notify_fd, struct error *err)
 {
 	struct filter filter = compose(plan);
 
 	if (filter.result == 0)
 		filter.result = seccomp_load(filter.context);
 	if (filter.result == 0 && plan->identity.host_uid)
-		listener = seccomp_notify_fd(filter.context);
+		*notify_fd = seccomp_notify_fd(filter.context);
 	return finish(&filter, err);
 }
 
@@ -168,31 +166,26 @@ int seccomp_filter_export(const struct plan *plan, int fd, struct error *err)
 	return finish(&filter, err);
 }
 
-int filter_questions(void)
-{
-	return listener;
-}
-
 /*
  * Another thread can change the mode after it is read here. All that this wins is an empty file:
  * the kernel clears both bits when a file is written to or grows.
  */
-void seccomp_notify_handle(int questions)
+void seccomp_notify_handle(int notify_fd)
 {
-	struct seccomp_notif question = { 0 };
+	struct seccomp_notif request = { 0 };
 	struct open_how how;
 
-	if (ioctl(questions, SECCOMP_IOCTL_NOTIF_RECV, &question) < 0)
+	if (ioctl(notify_fd, SECCOMP_IOCTL_NOTIF_RECV, &request) < 0)
 		return;
 	const struct iovec ours = { &how, sizeof(how) };
 	/* NOLINTNEXTLINE(performance-no-int-to-ptr): an address in the other process. */
-	const struct iovec theirs = { (void *)(uintptr_t)question.data.args[2], sizeof(how) };
+	const struct iovec theirs = { (void *)(uintptr_t)request.data.args[2], sizeof(how) };
 	const bool read =
-		process_vm_readv((pid_t)question.pid, &ours, 1, &theirs, 1, 0) == sizeof(how);
-	struct seccomp_notif_resp answer = { .id = question.id, .error = read ? -EPERM : -EFAULT };
+		process_vm_readv((pid_t)request.pid, &ours, 1, &theirs, 1, 0) == sizeof(how);
+	struct seccomp_notif_resp response = { .id = request.id, .error = read ? -EPERM : -EFAULT };
 
 	if (read && !(how.mode & (S_ISUID | S_ISGID)))
-		answer = (struct seccomp_notif_resp){ question.id,
-						      .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE };
-	ioctl(questions, SECCOMP_IOCTL_NOTIF_SEND, &answer);
+		response = (struct seccomp_notif_resp){ request.id,
+							.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE };
+	ioctl(notify_fd, SECCOMP_IOCTL_NOTIF_SEND, &response);
 }

@@ -1,9 +1,10 @@
 #include "sandbox/kernel/steps.h"
 
-int steps_run(const struct setup_step *steps, const struct plan *plan, struct error *err)
+int steps_run(const struct setup_step *steps, const struct plan *plan, void *state,
+	      struct error *err)
 {
 	for (; steps->name; steps++)
-		if (steps->apply(plan, err) < 0)
+		if (steps->apply(plan, state, err) < 0)
 			return error_prefix(err, "%s", steps->name);
 	return 0;
 }

@@ -15,22 +15,26 @@ struct plan_builder {
 	struct error *err;
 };
 
+/* plan.c */
+/* The origin of what the request's adaptation adds: the vendor, or else cordon. */
+struct origin plan_vendor_origin(const struct plan *plan);
+
 /* rules.c */
 /* Adds a rule for a real path. NULL, with errno, if it is not there. Valid until the next one. */
 struct rule *rules_add(struct plan_builder *builder, enum access access, const char *real,
-		       const char *origin);
+		       struct origin origin);
 /* Grants reading a part of the workspace, which git refuses if it looks like another user's. */
-void rules_add_owned(struct plan_builder *builder, const char *real, const char *origin);
+void rules_add_owned(struct plan_builder *builder, const char *real, struct origin origin);
 /* Whether an agent could have planted one of `links`, to lead out of what it can write. */
 const struct path_link *rules_find_untrusted_link(const struct plan_builder *builder,
 						  const struct path_links *links, const char *real);
 /* Grants reading, if `path` exists, is not the home or above it, and no planted link leads there.
  */
 const char *rules_add_read_if_safe(struct plan_builder *builder, const char *path,
-				   const char *origin);
+				   struct origin origin);
 /* Protects or hides `path`, and pins each link on the way. False if it does not exist. */
 bool rules_restrict(struct plan_builder *builder, enum access access, const char *path,
-		    const char *origin, const char *gap);
+		    struct origin origin, const char *gap);
 void rules_keep_links(struct plan_builder *builder, const struct path_links *links);
 /* Grants reading each of the NULL-terminated `trees` that exists, as the world can. */
 void rules_add_system(struct plan_builder *builder, const char *const *trees);

@@ -57,7 +57,7 @@ static const char *const proxies[] = {
 	"https_proxy", "all_proxy",   "no_proxy",  NULL,
 };
 
-void plan_set_env(struct plan *plan, const char *name, const char *value, const char *origin)
+void plan_set_env(struct plan *plan, const char *name, const char *value, struct origin origin)
 {
 	env_set(&plan->env, name, value);
 	list_foreach(known, &plan->env_origins) {
@@ -73,12 +73,12 @@ bool plan_env_was_asked(const struct plan *plan, const char *name)
 {
 	list_foreach(known, &plan->env_origins)
 		if (strcmp(known->text, name) == 0)
-			return *known->origin == '-' || *known->origin == '/';
+			return origin_is_asked(known->origin);
 	return false;
 }
 
 /* NAME=VALUE, or NAME for the caller's value if there is one. */
-static void add_entry(struct plan *plan, const char *entry, const char *origin)
+static void add_entry(struct plan *plan, const char *entry, struct origin origin)
 {
 	const char *equals = strchr(entry, '=');
 	const char *value = equals ? equals + 1 : getenv(entry);
@@ -87,7 +87,7 @@ static void add_entry(struct plan *plan, const char *entry, const char *origin)
 		plan_set_env(plan, mem_ndup(entry, strcspn(entry, "=")), value, origin);
 }
 
-static void add_entries(struct plan *plan, const char *const *entries, const char *origin)
+static void add_entries(struct plan *plan, const char *const *entries, struct origin origin)
 {
 	for (; entries && *entries; entries++)
 		add_entry(plan, *entries, origin);
@@ -97,28 +97,28 @@ int environment_build(struct plan_builder *builder)
 {
 	struct plan *plan = builder->plan;
 
-	plan_set_env(plan, "PATH", "/usr/local/bin:/usr/bin:/bin", "default");
-	add_entry(plan, "PATH", "the caller");
+	plan_set_env(plan, "PATH", "/usr/local/bin:/usr/bin:/bin", origin_cordon("default"));
+	add_entry(plan, "PATH", origin_cordon("the caller"));
 	if (!builder->request->scratch)
-		add_entries(plan, passed, "the caller");
+		add_entries(plan, passed, origin_cordon("the caller"));
 	if (!builder->request->scratch && plan->boundary.egress == EGRESS_OPEN)
-		add_entries(plan, proxies, "the caller");
-	plan_set_env(plan, "HOME", plan->seat, "seat");
-	plan_set_env(plan, "USER", plan->identity.name, "identity");
-	plan_set_env(plan, "LOGNAME", plan->identity.name, "identity");
-	plan_set_env(plan, "PWD", plan->workdir, "working directory");
-	plan_set_env(plan, "TMPDIR", plan->temporary ? plan->temporary : "/tmp", "cordon");
-	add_entries(plan, builder->request->adaptation.env.at,
-		    plan->vendor ? plan->vendor : "cordon");
+		add_entries(plan, proxies, origin_cordon("the caller"));
+	plan_set_env(plan, "HOME", plan->seat, origin_cordon("seat"));
+	plan_set_env(plan, "USER", plan->identity.name, origin_cordon("identity"));
+	plan_set_env(plan, "LOGNAME", plan->identity.name, origin_cordon("identity"));
+	plan_set_env(plan, "PWD", plan->workdir, origin_cordon("working directory"));
+	plan_set_env(plan, "TMPDIR", plan->temporary ? plan->temporary : "/tmp",
+		     origin_cordon("cordon"));
+	add_entries(plan, builder->request->adaptation.env.at, plan_vendor_origin(plan));
 	settings_foreach(setting, builder->settings, &opt_env) {
 		if (!env_is_entry(setting->text))
 			return error_set(builder->err,
 					 "%s: '%.*s' is not a variable's name; write NAME or "
 					 "NAME=VALUE",
-					 setting->origin, (int)strcspn(setting->text, "="),
+					 setting->origin.label, (int)strcspn(setting->text, "="),
 					 setting->text);
 		add_entry(plan, setting->text, setting->origin);
 	}
-	plan_set_env(plan, HOST_RUN_VARIABLE, plan->id, "cordon");
+	plan_set_env(plan, HOST_RUN_VARIABLE, plan->id, origin_cordon("cordon"));
 	return 0;
 }

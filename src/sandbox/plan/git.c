@@ -24,6 +24,16 @@ struct repository {
 	struct git_config config;
 };
 
+static int read_config(const struct plan_builder *builder, const char *gitdir, const char *common,
+		       struct git_config *config)
+{
+	struct strv agent_writable = { 0 };
+
+	strv_extend(&agent_writable, &builder->request->agent_writable);
+	strv_extend(&agent_writable, &builder->writable);
+	return git_config_read(gitdir, common, &agent_writable, config, builder->err);
+}
+
 /* Where the one-line file `file` leads, from its own directory; NULL if nowhere. */
 static const char *follow(const char *file, const char *prefix)
 {
@@ -47,8 +57,7 @@ static bool is_our_module(const struct plan_builder *builder, const char *gitdir
 {
 	struct git_config config;
 
-	return strstr(gitdir, "/modules/") &&
-	       git_config_read(gitdir, gitdir, &builder->writable, &config, builder->err) == 0 &&
+	return strstr(gitdir, "/modules/") && read_config(builder, gitdir, gitdir, &config) == 0 &&
 	       config.worktree &&
 	       text_equal(path_resolve(path_join(gitdir, config.worktree), NULL), top);
 }
@@ -122,7 +131,7 @@ static void protect(struct plan_builder *builder, const char *path)
 	struct plan *plan = builder->plan;
 	const bool held = !lifted(builder, path);
 
-	if (held && !rules_restrict(builder, ACCESS_PROTECT, path, ORIGIN, GAP))
+	if (held && !rules_restrict(builder, ACCESS_PROTECT, path, origin_cordon(ORIGIN), GAP))
 		strv_push_once(&plan->must_not_appear, path);
 	/* A mount over a file is lost if the host replaces that file during the run. */
 	else if (!held || !plan_has_rootfs(plan) || !path_is_directory(path))
@@ -169,7 +178,7 @@ static void show_pointer(struct plan_builder *builder, const char *gitdir)
 
 	if (pointer && text_equal(path_name(pointer), ".git") &&
 	    text_equal(follow(pointer, "gitdir: "), gitdir))
-		rules_add_read_if_safe(builder, pointer, ORIGIN);
+		rules_add_read_if_safe(builder, pointer, origin_cordon(ORIGIN));
 }
 
 static int protect_modules(struct plan_builder *builder, const char *directory, int depth);
@@ -212,7 +221,7 @@ static int protect_module(struct plan_builder *builder, const char *gitdir, int 
 {
 	struct repository module = { .gitdir = gitdir, .common = gitdir };
 
-	if (git_config_read(gitdir, gitdir, &builder->writable, &module.config, builder->err) < 0)
+	if (read_config(builder, gitdir, gitdir, &module.config) < 0)
 		return -1;
 	if (module.config.worktree)
 		module.top = path_resolve(path_join(gitdir, module.config.worktree), NULL);
@@ -242,8 +251,7 @@ static int protect_embedded(struct plan_builder *builder, const char *top, int d
 			continue;
 		module.gitdir = module.common = path_join(module.top, ".git");
 		if (path_exists(path_join(module.gitdir, "HEAD")) &&
-		    (git_config_read(module.gitdir, module.gitdir, &builder->writable,
-				     &module.config, builder->err) < 0 ||
+		    (read_config(builder, module.gitdir, module.gitdir, &module.config) < 0 ||
 		     protect_repository(builder, &module, depth + 1) < 0))
 			return -1;
 		if (builder->plan->rules.count > RULE_LIMIT)
@@ -296,8 +304,7 @@ int git_grant(struct plan_builder *builder)
 	struct repository repo = { 0 };
 
 	discover(builder, &repo);
-	if (git_config_read(repo.gitdir, repo.common, &builder->writable, &repo.config,
-			    builder->err) < 0)
+	if (read_config(builder, repo.gitdir, repo.common, &repo.config) < 0)
 		return -1;
 	git_carry_identity(builder, &repo.config);
 	/* The run may make a repository here, as `git init` does, and the host would obey that one.
@@ -309,18 +316,19 @@ int git_grant(struct plan_builder *builder)
 		const char *pointer = path_join(repo.top, ".git");
 		const bool link = path_is_directory(pointer);
 
-		rules_restrict(builder, link ? ACCESS_PIN : ACCESS_PROTECT, pointer, ORIGIN, GAP);
+		rules_restrict(builder, link ? ACCESS_PIN : ACCESS_PROTECT, pointer,
+			       origin_cordon(ORIGIN), GAP);
 		strv_push(&plan->watch, pointer);
 	}
 	if (!repo.gitdir)
 		return 0;
 	/* From a subdirectory, git would take each file that it cannot see as deleted. */
 	if (repo.top != plan->workdir)
-		rules_add_owned(builder, repo.top, ORIGIN);
+		rules_add_owned(builder, repo.top, origin_cordon(ORIGIN));
 	if (builder->read_only)
-		rules_add_owned(builder, repo.common, ORIGIN);
+		rules_add_owned(builder, repo.common, origin_cordon(ORIGIN));
 	else if (strv_has(&builder->writable, plan->workdir))
-		rules_add(builder, ACCESS_WRITE, repo.common, ORIGIN);
+		rules_add(builder, ACCESS_WRITE, repo.common, origin_cordon(ORIGIN));
 	note_alternates(builder, repo.common);
 	return protect_repository(builder, &repo, 0);
 }

@@ -38,7 +38,7 @@ void git_carry_identity(struct plan_builder *builder, const struct git_config *c
 	put_setting(&text, "user", "email", config->email);
 	if (*excludes == '/' && path_exists(excludes) && !path_is_directory(excludes))
 		put_setting(&text, "core", "excludesFile",
-			    rules_add_read_if_safe(builder, excludes, "git"));
+			    rules_add_read_if_safe(builder, excludes, origin_cordon("git")));
 	/* Root's files have another uid inside, so git would hash them all again. */
 	if (host()->uid == 0 && plan->identity.uid != 0)
 		put_setting(&text, "core", "checkStat", "minimal");
@@ -48,5 +48,5 @@ void git_carry_identity(struct plan_builder *builder, const struct git_config *c
 	const char *name = mem_printf(".cordon/gitconfig-%s", digest_key(whole));
 
 	list_push(&plan->seat_files, (struct text_file){ name, whole });
-	plan_set_env(plan, "GIT_CONFIG_SYSTEM", path_join(plan->seat, name), "git");
+	plan_set_env(plan, "GIT_CONFIG_SYSTEM", path_join(plan->seat, name), origin_cordon("git"));
 }

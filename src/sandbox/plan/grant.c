@@ -10,23 +10,18 @@
 #include "sandbox/config/options.h"
 #include "sandbox/config/seat.h"
 #include "sandbox/plan/builder.h"
+#include "sandbox/plan/devices.h"
 
 /* A run with a view has its own of each. /run is where the host keeps its sockets. */
 static const char *const not_in_root[] = { "dev", "proc", "run", "tmp", NULL };
 
-static const char *const own_devices[] = {
-	"/dev",	    "/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom",
-	"/dev/tty", "/dev/ptmx", "/dev/pts",  "/dev/shm",  NULL,
-};
-
-static int check_not_ours(const struct plan_builder *builder, const char *real, const char *origin)
+static int check_not_ours(const struct plan_builder *builder, const char *real,
+			  struct origin origin)
 {
 	const char *const ours[] = { dirs()->state, dirs()->config };
 
-	/* cordon's own scratch files are in the state directory: a measurement's, and strace's
-	 * pipe. */
-	if (builder->request->scratch || strcmp(origin, "--explain") == 0 ||
-	    path_within(real, builder->plan->seat))
+	/* A measurement works on scratch files in the state directory. */
+	if (builder->request->scratch || path_within(real, builder->plan->seat))
 		return 0;
 	for (size_t i = 0; i < COUNT(ours); i++) {
 		const char *directory = path_resolve(ours[i], NULL);
@@ -36,12 +31,12 @@ static int check_not_ours(const struct plan_builder *builder, const char *real, 
 				builder->err, REFUSAL_GRANT_TOO_WIDE,
 				"%s (%s) is among cordon's own files, which decide what "
 				"runs may do; copy what the run needs elsewhere",
-				real, origin);
+				real, origin.label);
 	}
 	return 0;
 }
 
-static void add_root(struct plan_builder *builder, enum access access, const char *origin)
+static void add_root(struct plan_builder *builder, enum access access, struct origin origin)
 {
 	const struct strv names = file_list("/");
 
@@ -71,7 +66,7 @@ static int add_named(struct plan_builder *builder, enum access access,
 	const char *real = path_resolve(setting->text, &links);
 
 	if (!real) {
-		error_sys(builder->err, setting->origin, setting->text);
+		error_sys(builder->err, setting->origin.label, setting->text);
 		return error_advise(builder->err, "check the path, or make it first");
 	}
 	const struct path_link *planted = rules_find_untrusted_link(builder, &links, real);
@@ -81,12 +76,13 @@ static int add_named(struct plan_builder *builder, enum access access,
 			builder->err, REFUSAL_GRANT_TOO_WIDE,
 			"%s %s leads through the link %s, which an agent could have made; if "
 			"you mean %s, name that",
-			setting->origin, setting->text, planted->path, real);
+			setting->origin.label, setting->text, planted->path, real);
 	if (path_within(real, "/proc") && plan_has_rootfs(builder->plan))
 		return error_refuse(builder->err, REFUSAL_RULE_UNENFORCEABLE,
 				    "%s %s: a run has a /proc of its own; drop this rule",
-				    setting->origin, real);
-	if (check_not_ours(builder, real, setting->origin) < 0)
+				    setting->origin.label, real);
+	/* cordon itself grants the pipe that strace writes to, which is in the state directory. */
+	if (origin_is_asked(setting->origin) && check_not_ours(builder, real, setting->origin) < 0)
 		return -1;
 	rules_keep_links(builder, &links);
 	if (strcmp(real, "/") == 0 && plan_has_rootfs(builder->plan))
@@ -127,16 +123,17 @@ static int add_workdir(struct plan_builder *builder)
 
 	if (logical && *logical == '/' && text_equal(path_resolve(logical, &links), workdir)) {
 		rules_keep_links(builder, &links);
-		plan_set_env(builder->plan, "PWD", logical, "working directory");
+		plan_set_env(builder->plan, "PWD", logical, origin_cordon("working directory"));
 	}
 	if (!path_within(builder->home, workdir)) {
 		builder->read_only = flagged_read_only(builder, workdir);
 		strv_push_once(&builder->writable, workdir);
 		if (builder->read_only)
-			rules_add_owned(builder, workdir, "--read");
+			rules_add_owned(builder, workdir, (struct origin){ ORIGIN_FLAG, "--read" });
 		else
-			rules_add(builder, ACCESS_WRITE, workdir, "working directory");
-		return check_not_ours(builder, workdir, "the working directory");
+			rules_add(builder, ACCESS_WRITE, workdir,
+				  origin_cordon("working directory"));
+		return check_not_ours(builder, workdir, origin_cordon("the working directory"));
 	}
 	if (asked_for(builder, &opt_write, workdir) || asked_for(builder, &opt_read, workdir))
 		return 0;
@@ -154,7 +151,8 @@ static int add_seat(struct plan_builder *builder)
 
 	if (file_make_directories(builder->plan->seat, builder->err) < 0)
 		return dirs_unwritable(builder->err);
-	rules_add(builder, read_only ? ACCESS_READ : ACCESS_WRITE, builder->plan->seat, "seat");
+	rules_add(builder, read_only ? ACCESS_READ : ACCESS_WRITE, builder->plan->seat,
+		  origin_cordon("seat"));
 	return 0;
 }
 
@@ -165,13 +163,13 @@ static int add_hidden(struct plan_builder *builder, const struct setting *settin
 	if (text_equal(real, builder->plan->workdir))
 		return error_set(builder->err,
 				 "%s %s hides the working directory itself; hide paths beneath it",
-				 setting->origin, setting->text);
+				 setting->origin.label, setting->text);
 	if (real && plan_has_rootfs(builder->plan) &&
-	    (path_within(real, "/proc") || text_index(own_devices, real) >= 0))
+	    (path_within(real, "/proc") || device_is_provided(real)))
 		return error_refuse(
 			builder->err, REFUSAL_RULE_UNENFORCEABLE,
 			"%s %s: a run has a /proc and a /dev of its own; drop this rule",
-			setting->origin, real);
+			setting->origin.label, real);
 	if (rules_restrict(builder, ACCESS_HIDE, setting->text, setting->origin, NULL))
 		return 0;
 	const bool pattern = strpbrk(path_name(setting->text), "*?") || strstr(setting->text, "*/");
@@ -179,7 +177,7 @@ static int add_hidden(struct plan_builder *builder, const struct setting *settin
 	/* A file may list what only some checkouts have. A flag's missing path is a slip. */
 	if (!setting_is_flag(setting) && !pattern)
 		return 0;
-	error_sys(builder->err, setting->origin, setting->text);
+	error_sys(builder->err, setting->origin.label, setting->text);
 	return error_advise(builder->err, pattern ? "hide takes paths, not patterns; list each one"
 						  : "check the path");
 }
@@ -209,7 +207,7 @@ int grant_asked(struct plan_builder *builder)
 
 /* A directory that a run could make must exist beforehand, to be masked. */
 static int hide_directory(struct plan_builder *builder, const char *directory, mode_t mode,
-			  const char *origin)
+			  struct origin origin)
 {
 	if (rules_restrict(builder, ACCESS_HIDE, directory, origin, NULL))
 		return 0;
@@ -227,14 +225,15 @@ static int hide_directory(struct plan_builder *builder, const char *directory, m
 
 int grant_guard_own_files(struct plan_builder *builder)
 {
-	const char *const origin = "cordon's configuration";
+	const struct origin origin = origin_cordon("cordon's configuration");
 	const char *named = settings_text(builder->settings, &opt_config);
 	const char *vendors = path_join(dirs()->config, "vendors");
 	const struct strv profiles = file_list(vendors);
 
 	/* Every user's cordon looks into the system's directory. */
-	if (hide_directory(builder, dirs()->state, 0700, "cordon's state") < 0 ||
-	    hide_directory(builder, dirs_shared_scratch(), 0700, "cordon's state") < 0 ||
+	if (hide_directory(builder, dirs()->state, 0700, origin_cordon("cordon's state")) < 0 ||
+	    hide_directory(builder, dirs_shared_scratch(), 0700, origin_cordon("cordon's state")) <
+		    0 ||
 	    hide_directory(builder, dirs()->config, 0700, origin) < 0 ||
 	    hide_directory(builder, DIRS_SYSTEM_CONFIG, 0755, origin) < 0)
 		return -1;
@@ -255,8 +254,9 @@ void grant_guard_home(struct plan_builder *builder)
 
 	list_foreach(rule, &builder->plan->rules)
 		if (rule->access <= ACCESS_WRITE && path_within(builder->home, rule->path) &&
-		    (strcmp(rule->origin, "system") != 0 || strcmp(rule->path, builder->home) == 0))
+		    (rule->origin.kind != ORIGIN_SYSTEM_TREE ||
+		     strcmp(rule->path, builder->home) == 0))
 			return;
 	if (stat(builder->home, &status) == 0 && status.st_uid == host()->uid)
-		rules_add(builder, ACCESS_HIDE, builder->home, "your home");
+		rules_add(builder, ACCESS_HIDE, builder->home, origin_cordon("your home"));
 }

@@ -1,4 +1,5 @@
 plan_sources = files(
+  'devices.c',
   'environment.c',
   'git.c',
   'git_config.c',

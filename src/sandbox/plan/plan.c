@@ -32,6 +32,12 @@ bool plan_has_rootfs(const struct plan *plan)
 	return boundary_has_rootfs(&plan->boundary);
 }
 
+struct origin plan_vendor_origin(const struct plan *plan)
+{
+	return plan->vendor ? (struct origin){ ORIGIN_VENDOR, plan->vendor }
+			    : origin_cordon("cordon");
+}
+
 static void take_ports(const struct settings *settings, const struct opt *opt, struct ports *ports)
 {
 	settings_foreach(setting, settings, opt) {
@@ -66,7 +72,7 @@ static void take_settings(const struct request *request, struct plan *plan)
 	list_foreach(file, &vendor->seat_files)
 		list_push(&plan->seat_files, *file);
 	strv_foreach(rule, &vendor->hosts)
-		list_push(&plan->allow_net, (struct sourced){ rule, vendor->vendor });
+		list_push(&plan->allow_net, (struct sourced){ rule, plan_vendor_origin(plan) });
 	settings_foreach(setting, settings, &opt_allow_net)
 		list_push(&plan->allow_net, (struct sourced){ setting->text, setting->origin });
 	settings_foreach(setting, settings, &opt_expect)
@@ -83,7 +89,7 @@ static void grant_to_image(struct plan_builder *builder)
 	plan->program =
 		builder->request->adaptation.files.count ? PLAN_IMAGE_PROGRAM : *plan->argv.at;
 	if (path_within(plan->program, dirs()->libexec))
-		rules_add_read_if_safe(builder, plan->program, "the command");
+		rules_add_read_if_safe(builder, plan->program, origin_cordon("the command"));
 }
 
 static void grant_programs(struct plan_builder *builder)
@@ -93,7 +99,7 @@ static void grant_programs(struct plan_builder *builder)
 	const char *program = path_search(*builder->request->argv.at, search, plan->workdir);
 
 	strv_foreach(file, &builder->request->adaptation.files)
-		rules_add_read_if_safe(builder, file, plan->vendor ? plan->vendor : "cordon");
+		rules_add_read_if_safe(builder, file, plan_vendor_origin(plan));
 	toolchain_grant_path(builder);
 	if (program)
 		toolchain_grant_program(builder, program);
@@ -156,10 +162,11 @@ int plan_build(const struct request *request, struct plan *plan, struct error *e
 	if (!in_image)
 		system_grant(&builder);
 	if (plan->temporary)
-		list_push(&plan->rules, (struct rule){ .access = ACCESS_WRITE,
-						       .path = plan->temporary,
-						       .origin = "temporary directory",
-						       .mode = S_IFDIR });
+		list_push(&plan->rules,
+			  (struct rule){ .access = ACCESS_WRITE,
+					 .path = plan->temporary,
+					 .origin = origin_cordon("temporary directory"),
+					 .mode = S_IFDIR });
 	if (!request->scratch) {
 		if (git_grant(&builder) < 0)
 			return -1;
@@ -176,10 +183,14 @@ int plan_build(const struct request *request, struct plan *plan, struct error *e
 	grant_guard_home(&builder);
 	if (check_custody(&builder) < 0 || rules_normalize(&builder) < 0)
 		return -1;
+	strv_extend(&plan->agent_writable, &request->agent_writable);
+	list_foreach(rule, &plan->rules)
+		if (rule->access == ACCESS_WRITE)
+			strv_push_once(&plan->agent_writable, rule->path);
 	choose_masks(request, plan);
 	/* --read /tmp shows the host's, read-only. */
 	if (text_equal(env_get(&plan->env, "TMPDIR"), "/tmp") && plan_rule_for(plan, "/tmp") &&
 	    !rule_is_writable(plan_rule_for(plan, "/tmp")))
-		plan_set_env(plan, "TMPDIR", "/dev/shm", "cordon");
+		plan_set_env(plan, "TMPDIR", "/dev/shm", origin_cordon("cordon"));
 	return 0;
 }

@@ -28,7 +28,7 @@ extern const char *const access_names[];
 struct rule {
 	enum access access;
 	const char *path; /* Real; a pinned link's last component is the link. */
-	const char *origin;
+	struct origin origin;
 	const char *gap; /* If set, a default: where it cannot be enforced, this is reported. */
 	bool as_owner;	 /* Started by root: the command stands in for this path's owner. */
 	mode_t mode;	 /* These four are from lstat(), as the plan was made. */
@@ -44,7 +44,7 @@ struct rules {
 
 struct sourced {
 	const char *text;
-	const char *origin;
+	struct origin origin;
 };
 
 struct sourced_list {
@@ -87,9 +87,10 @@ struct plan {
 	const char *temporary; /* A host directory made for this run; NULL if /tmp is private. */
 	struct identity identity;
 
-	struct rules rules;	 /* Sorted: a parent comes before what lies beneath it. */
-	struct path_links links; /* Links on the way to granted paths, to exist inside too. */
-	struct strv masks;	 /* See struct request. */
+	struct rules rules;	    /* Sorted: a parent comes before what lies beneath it. */
+	struct strv agent_writable; /* The request's, and each path that this run can write. */
+	struct path_links links;    /* Links on the way to granted paths, to exist inside too. */
+	struct strv masks;	    /* See struct request. */
 	struct text_files
 		injected_files;	      /* Shown in place of the host's, given plan_has_rootfs(). */
 	struct strv seat_directories; /* See struct adaptation. */
@@ -131,9 +132,11 @@ bool plan_has_rootfs(const struct plan *plan);
 const struct rule *plan_rule_for(const struct plan *plan, const char *path);
 /* The deepest rule strictly above `path`. */
 const struct rule *plan_rule_above(const struct plan *plan, const char *path);
+/* Whether `path` has no granted host directory above it, so that its mount point must be made. */
+bool plan_needs_mount_point(const struct plan *plan, const char *path);
 bool rule_is_writable(const struct rule *rule); /* False for NULL. */
 /* Sets a variable, and says where it came from. */
-void plan_set_env(struct plan *plan, const char *name, const char *value, const char *origin);
+void plan_set_env(struct plan *plan, const char *name, const char *value, struct origin origin);
 /* Whether the user set a variable, by --env or in a file. */
 bool plan_env_was_asked(const struct plan *plan, const char *name);
 /* The plan for a journal or --dry-run. It holds no variable's value. */

@@ -21,7 +21,7 @@ static json_t *sourced_json(const struct sourced_list *list, const char *key)
 
 	list_foreach(item, list)
 		json_array_append_new(array, json_pack("{soso}", key, json_text(item->text),
-						       "origin", json_text(item->origin)));
+						       "origin", json_text(item->origin.label)));
 	return array;
 }
 
@@ -30,9 +30,10 @@ static json_t *rules_json(const struct rules *rules)
 	json_t *array = json_array();
 
 	list_foreach(rule, rules)
-		json_array_append_new(
-			array, json_pack("{sssoso}", "access", access_names[rule->access], "path",
-					 json_text(rule->path), "origin", json_text(rule->origin)));
+		json_array_append_new(array,
+				      json_pack("{sssoso}", "access", access_names[rule->access],
+						"path", json_text(rule->path), "origin",
+						json_text(rule->origin.label)));
 	return array;
 }
 

@@ -38,6 +38,9 @@ struct request {
 	 * directory, looks at no git repository, and passes on no variable of the caller's but
 	 * PATH. */
 	bool scratch;
+	/* What the user's own run could write, where this request is a probe or a measurement on
+	 * the way to that run. No program that cordon starts outside the boundary may lie there. */
+	struct strv agent_writable;
 	struct strv masks;   /* Real directories that look empty even to `none`, if it can mount. */
 	bool port_fence;     /* With no wall: allow TCP to each --host-port alone. */
 	struct strv notes;   /* What was chosen for the user and why, a short sentence each. */

@@ -9,7 +9,7 @@
 const char *const access_names[] = { "read", "write", "pin", "protect", "hide", NULL };
 
 struct rule *rules_add(struct plan_builder *builder, enum access access, const char *real,
-		       const char *origin)
+		       struct origin origin)
 {
 	struct rules *rules = &builder->plan->rules;
 	struct stat status;
@@ -38,7 +38,7 @@ struct rule *rules_add(struct plan_builder *builder, enum access access, const c
 	return &rules->at[rules->count - 1];
 }
 
-void rules_add_owned(struct plan_builder *builder, const char *real, const char *origin)
+void rules_add_owned(struct plan_builder *builder, const char *real, struct origin origin)
 {
 	struct rule *rule = rules_add(builder, ACCESS_READ, real, origin);
 
@@ -86,9 +86,11 @@ void rules_add_system(struct plan_builder *builder, const char *const *trees)
 	for (const char *const *tree = trees; *tree; tree++) {
 		struct path_links links = { 0 };
 		const char *real = path_resolve(*tree, &links);
-		struct rule *rule = real && !is_hidden(builder, real)
-					    ? rules_add(builder, ACCESS_READ, real, "system")
-					    : NULL;
+		struct rule *rule =
+			real && !is_hidden(builder, real)
+				? rules_add(builder, ACCESS_READ, real,
+					    (struct origin){ ORIGIN_SYSTEM_TREE, "system" })
+				: NULL;
 
 		if (!rule)
 			continue;
@@ -98,7 +100,7 @@ void rules_add_system(struct plan_builder *builder, const char *const *trees)
 }
 
 const char *rules_add_read_if_safe(struct plan_builder *builder, const char *path,
-				   const char *origin)
+				   struct origin origin)
 {
 	struct path_links links = { 0 };
 	const char *real = path_resolve(path, &links);
@@ -113,7 +115,7 @@ const char *rules_add_read_if_safe(struct plan_builder *builder, const char *pat
 }
 
 bool rules_restrict(struct plan_builder *builder, enum access access, const char *path,
-		    const char *origin, const char *gap)
+		    struct origin origin, const char *gap)
 {
 	struct path_links links = { 0 };
 	const char *real = path_resolve(path, &links);
@@ -143,6 +145,13 @@ const struct rule *plan_rule_above(const struct plan *plan, const char *path)
 	return strcmp(path, "/") == 0 ? NULL : plan_rule_for(plan, path_parent(path));
 }
 
+bool plan_needs_mount_point(const struct plan *plan, const char *path)
+{
+	const struct rule *above = plan_rule_above(plan, path);
+
+	return !above || above->access == ACCESS_HIDE;
+}
+
 bool rule_is_writable(const struct rule *rule)
 {
 	return rule && (rule->access == ACCESS_WRITE || rule->access == ACCESS_PIN);
@@ -158,7 +167,7 @@ static int compare(const void *left, const void *right)
 		return order ? order : (int)b->access - (int)a->access;
 	if (a->as_owner != b->as_owner)
 		return a->as_owner ? -1 : 1;
-	return !a->gap == !b->gap ? strcmp(a->origin, b->origin) : a->gap ? 1 : -1;
+	return !a->gap == !b->gap ? strcmp(a->origin.label, b->origin.label) : a->gap ? 1 : -1;
 }
 
 static bool matters(const struct rule *rule, const struct rule *above)
@@ -228,7 +237,8 @@ static void secure_way(struct plan_builder *builder, const struct rule *rule,
 		if (pin && !top)
 			added = rules_add(builder, ACCESS_PIN, at, rule->origin);
 		else if (open && lstat(at, &status) == 0 && !(status.st_mode & S_IXOTH))
-			added = rules_add(builder, ACCESS_HIDE, at, "closed to others");
+			added = rules_add(builder, ACCESS_HIDE, at,
+					  origin_cordon("closed to others"));
 		if (added)
 			added->gap = rule->gap;
 		if (top)

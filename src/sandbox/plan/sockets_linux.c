@@ -62,5 +62,6 @@ void system_hide_sockets(struct plan_builder *builder)
 	strv_foreach(path, &found)
 		if (path_within_any(path, &readable) && !strv_has(&readable, path) &&
 		    !path_within_any(path, &builder->writable))
-			rules_add(builder, ACCESS_HIDE, path, "a host socket or FIFO");
+			rules_add(builder, ACCESS_HIDE, path,
+				  origin_cordon("a host socket or FIFO"));
 }

@@ -27,7 +27,8 @@ void system_grant(struct plan_builder *builder)
 	rules_add_system(builder, trees);
 	/* Some TLS libraries would ask the keychain's server for the roots, and that is closed. */
 	if (!env_get(&builder->plan->env, "SSL_CERT_FILE") && path_exists(ROOT_CERTIFICATES))
-		plan_set_env(builder->plan, "SSL_CERT_FILE", ROOT_CERTIFICATES, "cordon");
+		plan_set_env(builder->plan, "SSL_CERT_FILE", ROOT_CERTIFICATES,
+			     origin_cordon("cordon"));
 }
 
 /* Seatbelt's right to read a tree gives none to connect to a socket in it: no mask is needed. */

@@ -3,14 +3,12 @@
  * Only the parts that an installation is known to have are granted, never the directory that holds
  * them, because that is where credentials are kept (~/.cargo/credentials.toml, PREFIX/etc/npmrc).
  */
-#include <fcntl.h>
 #include <fnmatch.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "base/fd.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "sandbox/plan/builder.h"
@@ -69,7 +67,7 @@ static void hide_credentials(struct plan_builder *builder, const char *directory
 	for (size_t i = 0; !levels && i < COUNT(files); i++)
 		if (path_exists(path_join(directory, files[i])))
 			rules_restrict(builder, ACCESS_HIDE, path_join(directory, files[i]),
-				       "a toolchain's credentials",
+				       origin_cordon("a toolchain's credentials"),
 				       "a toolchain's credentials lie in a writable path");
 }
 
@@ -81,7 +79,7 @@ static bool strays(const struct plan_builder *builder, const char *prefix, const
 	return real && path_within(real, builder->home) && !path_within(real, prefix);
 }
 
-static void offer_prefix(struct plan_builder *builder, const char *prefix, const char *origin)
+static void offer_prefix(struct plan_builder *builder, const char *prefix, struct origin origin)
 {
 	if (path_within(builder->home, prefix))
 		return;
@@ -102,7 +100,7 @@ static void offer_prefix(struct plan_builder *builder, const char *prefix, const
 }
 
 /* rustup's programs are proxies, which find the real ones through the home that a run lacks. */
-static void offer_rustup(struct plan_builder *builder, const char *origin)
+static void offer_rustup(struct plan_builder *builder, struct origin origin)
 {
 	const char *set = getenv("RUSTUP_HOME");
 	const char *home = set && *set == '/' ? set : path_join(builder->home, ".rustup");
@@ -130,12 +128,12 @@ static void offer_certificates(struct plan_builder *builder)
 		const char *path = env_get(&builder->plan->env, names[i]);
 
 		if (path && *path == '/')
-			rules_add_read_if_safe(builder, path, names[i]);
+			rules_add_read_if_safe(builder, path, origin_cordon(names[i]));
 	}
 }
 
 /* Returns whether `real` lies among npm's packages, which need each other. */
-static bool offer_modules(struct plan_builder *builder, const char *real, const char *origin)
+static bool offer_modules(struct plan_builder *builder, const char *real, struct origin origin)
 {
 	const char *modules = strstr(real, "/node_modules/");
 
@@ -169,12 +167,13 @@ static void offer_linked(struct plan_builder *builder, const char *directory, st
 		if (covered(builder, target) || strv_has(followed, target))
 			continue;
 		strv_push(followed, target);
-		const char *real = access(path, X_OK) == 0 && !path_is_directory(path)
-					   ? rules_add_read_if_safe(builder, path, "PATH")
-					   : NULL;
+		const char *real =
+			access(path, X_OK) == 0 && !path_is_directory(path)
+				? rules_add_read_if_safe(builder, path, origin_cordon("PATH"))
+				: NULL;
 
 		if (real && !covered(builder, real))
-			offer_modules(builder, real, "PATH");
+			offer_modules(builder, real, origin_cordon("PATH"));
 	}
 }
 
@@ -187,9 +186,10 @@ void toolchain_grant_path(struct plan_builder *builder)
 		if (*directory != '/' || strv_has(&seen, directory))
 			continue;
 		strv_push(&seen, directory);
-		const char *real = text_equal(directory, "/tmp")
-					   ? NULL
-					   : rules_add_read_if_safe(builder, directory, "PATH");
+		const char *real =
+			text_equal(directory, "/tmp")
+				? NULL
+				: rules_add_read_if_safe(builder, directory, origin_cordon("PATH"));
 
 		if (!real)
 			continue;
@@ -200,10 +200,10 @@ void toolchain_grant_path(struct plan_builder *builder)
 		if (apart && text_index(program_directories, path_name(real)) >= 0)
 			strv_push_once(&prefixes, path_parent(real));
 		if (strstr(real, "cargo") && path_exists(path_join(real, "rustup")))
-			offer_rustup(builder, "PATH");
+			offer_rustup(builder, origin_cordon("PATH"));
 	}
 	strv_foreach(prefix, &prefixes)
-		offer_prefix(builder, prefix, "PATH");
+		offer_prefix(builder, prefix, origin_cordon("PATH"));
 	strv_foreach(directory, &own)
 		offer_linked(builder, directory, &followed);
 	offer_certificates(builder);
@@ -211,27 +211,23 @@ void toolchain_grant_path(struct plan_builder *builder)
 
 static const char *interpreter_of(const char *path)
 {
-	auto_close int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-	char line[256] = { 0 };
-
-	if (fd < 0 || read(fd, line, sizeof(line) - 1) < 0 || !text_after(line, "#!"))
-		return NULL;
-	const char *start = line + 2 + strspn(line + 2, " \t");
+	const char *script = file_script(path);
+	const char *start = script ? script + strspn(script, " \t") : "";
 
 	return *start == '/' ? mem_ndup(start, strcspn(start, " \t\r\n")) : NULL;
 }
 
 static const char *offer_installation(struct plan_builder *builder, const char *program)
 {
-	const char *real = rules_add_read_if_safe(builder, program, "the command");
+	const char *real = rules_add_read_if_safe(builder, program, origin_cordon("the command"));
 
 	if (!real || covered(builder, real))
 		return NULL;
 	const char *directory = path_parent(real);
 
-	if (!offer_modules(builder, real, "the command") &&
+	if (!offer_modules(builder, real, origin_cordon("the command")) &&
 	    text_index(program_directories, path_name(directory)) >= 0)
-		offer_prefix(builder, path_parent(directory), "the command");
+		offer_prefix(builder, path_parent(directory), origin_cordon("the command"));
 	return real;
 }
 

@@ -39,7 +39,7 @@ static _Noreturn void fail(int channel, const struct error *err)
 	const struct init_message message = { .kind = INIT_MSG_FAILED, .err = *err };
 
 	fd_send(channel, &message, sizeof(message), NULL);
-	_exit(RUN_EXIT_REFUSED);
+	_exit(EXIT_REFUSED);
 }
 
 /* End of file means that the supervisor gave up, or died. */
@@ -48,7 +48,7 @@ static void await_start(int channel)
 	unsigned char order;
 
 	if (fd_read_all(channel, &order, 1) != 1 || order != INIT_START)
-		_exit(RUN_EXIT_REFUSED);
+		_exit(EXIT_REFUSED);
 }
 
 static int take_streams(const struct init_fds *fds, struct error *err)
@@ -64,9 +64,11 @@ static int take_streams(const struct init_fds *fds, struct error *err)
 static int set_up(const struct launch *launch, const struct init_fds *fds, struct error *err)
 {
 	const struct plan *plan = &launch->plan;
-	const struct confinement_ops *ops = confinements[plan->boundary.confinement];
+	const struct confinement_ops *ops = launch->confinement.ops;
+	void *state = launch->confinement.state;
 	const struct init_message ready = { .kind = INIT_MSG_READY };
-	const int keep[] = { fds->channel, fds->sockets, ops->line ? ops->line() : -1 };
+	const int keep[] = { fds->channel, fds->sockets,
+			     ops->entry_fd ? ops->entry_fd(state) : -1 };
 	struct fd_list listeners = { .count = 0 };
 
 	if (isolate_unshare(plan, err) < 0)
@@ -77,9 +79,9 @@ static int set_up(const struct launch *launch, const struct init_fds *fds, struc
 		await_start(fds->channel);
 	if (isolate_set_identity(plan, err) < 0)
 		return error_prefix(err, "namespaces");
-	if (ops->enclose && ops->enclose(plan, err) < 0)
+	if (ops->setup_mounts && ops->setup_mounts(plan, state, err) < 0)
 		return -1;
-	if (isolate_join_network(plan, err) < 0)
+	if (isolate_unshare_network(plan, err) < 0)
 		return error_prefix(err, "network");
 	if (plan->boundary.rung == RUNG_NETNS && !boundary_runtime_has_network(&plan->boundary) &&
 	    door_listen(launch->door, NULL, &listeners, err) < 0)
@@ -96,7 +98,8 @@ static _Noreturn void become_command(const struct launch *launch, const struct i
 {
 	const struct plan *plan = &launch->plan;
 	const int channel = fds->channel;
-	const struct confinement_ops *ops = confinements[plan->boundary.confinement];
+	const struct confinement_ops *ops = launch->confinement.ops;
+	void *state = launch->confinement.state;
 	const struct strv *argv = &plan->argv;
 	struct strv prefixed = { 0 };
 	struct error err;
@@ -107,15 +110,15 @@ static _Noreturn void become_command(const struct launch *launch, const struct i
 		error_sys(&err, "prctl", NULL);
 		fail(channel, &err);
 	}
-	if ((!ops->line && limits_enter(plan, &err) < 0) ||
-	    (ops->enter && ops->enter(plan, &err) < 0))
+	if ((!ops->entry_fd && limits_enter(plan, &err) < 0) ||
+	    (ops->pre_exec && ops->pre_exec(plan, state, &err) < 0))
 		fail(channel, &err);
-	const struct fd_list questions = { { ops->questions ? ops->questions() : -1 }, 1 };
+	const struct fd_list notify_fds = { { ops->notify_fd ? ops->notify_fd(state) : -1 }, 1 };
 
-	if (*questions.at >= 0)
+	if (*notify_fds.at >= 0)
 		fd_send(channel, &(struct init_message){ .kind = INIT_MSG_NOTIFY_FD },
-			sizeof(struct init_message), &questions);
-	if (ops->line && shim_main(launch, fds, ops->line(), &err) < 0)
+			sizeof(struct init_message), &notify_fds);
+	if (ops->entry_fd && shim_main(launch, fds, ops->entry_fd(state), &err) < 0)
 		fail(channel, &err);
 	if (chdir(plan->workdir) < 0) {
 		error_sys(&err, "chdir", plan->workdir);
@@ -137,23 +140,15 @@ static _Noreturn void become_command(const struct launch *launch, const struct i
 	_exit(errnum == ENOENT || errnum == ENOTDIR ? RUN_EXIT_NOT_FOUND : RUN_EXIT_CANNOT_EXECUTE);
 }
 
-/*
- * Copying the keeper's memory only to drop it at exec is a tenth of a launch, so the child borrows
- * it. That is safe: the keeper sleeps meanwhile, and all that the child changes is the heap and
- * `environ`. A deputy never executes, and needs a copy.
- */
 static pid_t start_command(const struct launch *launch, const struct init_fds *fds)
 {
 	const pid_t self = getpid();
 
 	signals_hold(true);
-	/* NOLINTBEGIN(*vfork,*Vfork) */
-	const pid_t pid =
-		confinements[launch->plan.boundary.confinement]->line ? fork() : PLATFORM_VFORK();
+	const pid_t pid = fork();
 
 	if (pid == 0)
 		become_command(launch, fds, self);
-	/* NOLINTEND(*vfork,*Vfork) */
 	signals_hold(false);
 	return pid;
 }

@@ -44,9 +44,9 @@ void record_end(struct journal *journal, const struct plan *plan, struct run_res
 {
 	json_t *fields =
 		!failure ? ending_json(plan, result)
-			 : json_pack("{sssissso}", "ending", "refused", "exit_code",
-				     RUN_EXIT_REFUSED, "refusal", refusal_name(failure->refusal),
-				     "error", json_text(failure->text));
+			 : json_pack("{sssissso}", "ending", "refused", "exit_code", EXIT_REFUSED,
+				     "refusal", refusal_name(failure->refusal), "error",
+				     json_text(failure->text));
 	struct error err;
 
 	if (journal_append(journal, "end", fields, &err) < 0)

@@ -30,7 +30,7 @@ int run_prepare(const struct request *request, struct launch *launch, struct err
 	 */
 	if (plan_build(request, plan, err) == 0 && door_new(plan, &launch->door, err) == 0 &&
 	    rung_prepare(plan, err) == 0 && limits_prepare(plan, err) == 0 &&
-	    confine_prepare(plan, err) == 0)
+	    confine_prepare(plan, &launch->confinement, err) == 0)
 		return 0;
 	run_discard(launch);
 	return -1;
@@ -69,7 +69,7 @@ int run_execute(struct launch *launch, const struct run_io *io, struct run_resul
 		struct error *err)
 {
 	const struct plan *plan = &launch->plan;
-	const struct confinement_ops *ops = confinements[plan->boundary.confinement];
+	const struct confinement_ops *ops = launch->confinement.ops;
 	struct scratch temporary = { .lock = -1 };
 	pid_t init = 0;
 	int outcome = -1;
@@ -80,8 +80,8 @@ int run_execute(struct launch *launch, const struct run_io *io, struct run_resul
 		const struct snapshot before = changes_before(plan);
 
 		outcome = supervise(launch, io, result, &init, err);
-		if (ops->release)
-			ops->release(plan);
+		if (ops->cleanup)
+			ops->cleanup(plan, launch->confinement.state);
 		if (outcome == 0)
 			changes_after(plan, &before, result);
 	}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/buf.h"
+#include "sandbox/confine/confine.h"
 #include "sandbox/egress/door.h"
 #include "sandbox/journal/ending.h"
 #include "sandbox/journal/journal.h"
@@ -16,13 +17,13 @@ enum {
 enum run_exit {
 	RUN_EXIT_UNWRITTEN = 123,
 	RUN_EXIT_DEADLINE = 124,
-	RUN_EXIT_REFUSED = 125,
 	RUN_EXIT_CANNOT_EXECUTE = 126,
 	RUN_EXIT_NOT_FOUND = 127,
 };
 
 struct launch {
 	struct plan plan;
+	struct confinement_instance confinement;
 	struct door *door;
 	struct journal *journal; /* After a recorded run_execute(), if it could be made. */
 };

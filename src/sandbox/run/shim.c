@@ -10,7 +10,7 @@
 #include "sandbox/run/shim_pty.h"
 #include "sandbox/run/signals.h"
 
-static int entry_line = -1;
+static int entry_socket = -1;
 static struct shim_pty pty = { .master = -1 };
 
 static int socket_inside(int family, int type)
@@ -18,8 +18,8 @@ static int socket_inside(int family, int type)
 	struct entry_message message = { ENTRY_SOCKET, family, type };
 	struct fd_list made;
 
-	if (fd_send(entry_line, &message, sizeof(message), NULL) < 0 ||
-	    fd_receive(entry_line, &message, sizeof(message), &made) != 1)
+	if (fd_send(entry_socket, &message, sizeof(message), NULL) < 0 ||
+	    fd_receive(entry_socket, &message, sizeof(message), &made) != 1)
 		return -1;
 	errno = message.value;
 	return made.count ? *made.at : -1;
@@ -47,8 +47,8 @@ static void offer_terminal(struct fd_list *streams)
 	struct fd_list ends;
 
 	if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO) ||
-	    fd_send(entry_line, &message, sizeof(message), NULL) < 0 ||
-	    fd_receive(entry_line, &message, sizeof(message), &ends) != 1 || ends.count != 2)
+	    fd_send(entry_socket, &message, sizeof(message), NULL) < 0 ||
+	    fd_receive(entry_socket, &message, sizeof(message), &ends) != 1 || ends.count != 2)
 		return;
 	shim_pty_open(&pty, ends.at[0], ends.at[1]);
 	for (int fd = 0; fd <= STDERR_FILENO; fd++)
@@ -81,7 +81,7 @@ static _Noreturn void end_as(int status)
 static void handle_entry_message(int channel)
 {
 	struct entry_message message;
-	const bool heard = fd_receive(entry_line, &message, sizeof(message), NULL) == 1;
+	const bool heard = fd_receive(entry_socket, &message, sizeof(message), NULL) == 1;
 
 	shim_pty_pause(&pty);
 	/* An entry that is killed takes the command along, by SIGKILL. */
@@ -106,7 +106,7 @@ static void pass_signals(void)
 		if (event.number == SIGWINCH && pty.master >= 0)
 			shim_pty_resize(&pty);
 		else
-			fd_send(entry_line, &(struct entry_message){ ENTRY_SIGNAL, event.number },
+			fd_send(entry_socket, &(struct entry_message){ ENTRY_SIGNAL, event.number },
 				sizeof(struct entry_message), NULL);
 	}
 }
@@ -115,7 +115,7 @@ static _Noreturn void stand_by(int channel, int signals)
 {
 	for (;;) {
 		struct pollfd fds[2 + SHIM_PTY_POLL_COUNT] = { { signals, POLLIN, 0 },
-							       { entry_line, POLLIN, 0 } };
+							       { entry_socket, POLLIN, 0 } };
 
 		/* As any program that wants raw mode in the background. */
 		if (!shim_pty_resume(&pty))
@@ -129,7 +129,8 @@ static _Noreturn void stand_by(int channel, int signals)
 	}
 }
 
-int shim_main(const struct launch *launch, const struct init_fds *fds, int line, struct error *err)
+int shim_main(const struct launch *launch, const struct init_fds *fds, int entry_fd,
+	      struct error *err)
 {
 	static const int passed[] = { SIGHUP,  SIGINT,	SIGQUIT, SIGTERM, SIGUSR1,  SIGUSR2,
 				      SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT, SIGWINCH, 0 };
@@ -138,7 +139,7 @@ int shim_main(const struct launch *launch, const struct init_fds *fds, int line,
 	struct fd_list given = { { STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO, fds->sockets },
 				 network && fds->sockets >= 0 ? 4 : 3 };
 
-	entry_line = line;
+	entry_socket = entry_fd;
 	if (network && open_door(launch, fds->channel, err) < 0)
 		return -1;
 	if (launch->plan.boundary.confinement == CONFINEMENT_CONTAINER)
@@ -147,7 +148,7 @@ int shim_main(const struct launch *launch, const struct init_fds *fds, int line,
 
 	if (signals < 0)
 		return -1;
-	if (fd_send(line, &start, sizeof(start), &given) < 0)
+	if (fd_send(entry_fd, &start, sizeof(start), &given) < 0)
 		return error_sys(err, "sendmsg", ENTRY_PROGRAM);
 	for (size_t i = 0; i < given.count; i++)
 		fd_close(&given.at[i]);

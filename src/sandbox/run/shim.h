@@ -7,5 +7,7 @@
 
 #include "sandbox/run/init.h"
 
-/* `line` leads to an entry that has had its brief. Returns only if the command was not started. */
-int shim_main(const struct launch *launch, const struct init_fds *fds, int line, struct error *err);
+/* `entry_fd` leads to an entry that has had its brief. Returns only if the command was not started.
+ */
+int shim_main(const struct launch *launch, const struct init_fds *fds, int entry_fd,
+	      struct error *err);

@@ -17,7 +17,7 @@ struct signal_event {
  */
 int signals_catch(const int *numbers, struct error *err);
 bool signals_next(struct signal_event *event);
-/* Puts the default actions back, and writes to no memory. */
+/* Puts the default actions back. */
 void signals_default(void);
 /* The same, and closes the pipe. */
 void signals_release(void);

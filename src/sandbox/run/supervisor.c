@@ -27,7 +27,7 @@ struct supervisor {
 	struct run_result *result;
 	struct error *err;
 	pid_t init;
-	int channel, sockets, signals, questions;
+	int channel, sockets, signals, notify_fd;
 	struct streams streams;
 	struct terminal terminal;
 	bool failed, ended;
@@ -79,12 +79,13 @@ static int fork_init(struct supervisor *self)
 static int start_init(struct supervisor *self)
 {
 	const struct plan *plan = &self->launch->plan;
-	const struct confinement_ops *ops = confinements[plan->boundary.confinement];
-	const bool started =
-		(!ops->open || ops->open(plan, self->err) == 0) && fork_init(self) == 0;
+	const struct confinement_ops *ops = self->launch->confinement.ops;
+	void *state = self->launch->confinement.state;
+	const bool started = (!ops->pre_fork || ops->pre_fork(plan, state, self->err) == 0) &&
+			     fork_init(self) == 0;
 
-	if (ops->close)
-		ops->close();
+	if (ops->post_fork)
+		ops->post_fork(plan, state);
 	if (!started)
 		return -1;
 	if (!plan->identity.host_uid)
@@ -160,17 +161,17 @@ static void handle_init_message(struct supervisor *self)
 		self->failed = true;
 		break;
 	case INIT_MSG_NOTIFY_FD:
-		self->questions = fds.count ? *fds.at : -1;
+		self->notify_fd = fds.count ? *fds.at : -1;
 		break;
 	case INIT_MSG_EXEC_FAILED:
-		self->result->exec_error = mem_printf(
-			"%s: %s",
-			plan->prefix.count && !confinements[plan->boundary.confinement]->line
-				? *plan->prefix.at
-				: *plan->argv.at,
-			message.value == ENOENT && !strchr(plan->program, '/')
-				? "command not found"
-				: strerror(message.value));
+		self->result->exec_error =
+			mem_printf("%s: %s",
+				   plan->prefix.count && !self->launch->confinement.ops->entry_fd
+					   ? *plan->prefix.at
+					   : *plan->argv.at,
+				   message.value == ENOENT && !strchr(plan->program, '/')
+					   ? "command not found"
+					   : strerror(message.value));
 		break;
 	case INIT_MSG_STOPPED:
 		if (terminal_follow_stop(&self->terminal, message.value))
@@ -216,7 +217,7 @@ static void reap(struct supervisor *self)
 
 static void wait_for_end(struct supervisor *self)
 {
-	enum { CHANNEL, SIGNALS, QUESTIONS, STREAMS, DOOR = STREAMS + STREAMS_POLL_LIMIT };
+	enum { CHANNEL, SIGNALS, NOTIFY, STREAMS, DOOR = STREAMS + STREAMS_POLL_LIMIT };
 	const int64_t timeout = self->launch->plan.timeout_ms;
 	const int64_t backstop = timeout ? clock_ms() + timeout + BACKSTOP_MS : 0;
 	struct pollfd fds[DOOR + DOOR_POLL_LIMIT];
@@ -226,7 +227,7 @@ static void wait_for_end(struct supervisor *self)
 
 		fds[CHANNEL] = (struct pollfd){ self->channel, POLLIN, 0 };
 		fds[SIGNALS] = (struct pollfd){ self->signals, POLLIN, 0 };
-		fds[QUESTIONS] = (struct pollfd){ self->questions, POLLIN, 0 };
+		fds[NOTIFY] = (struct pollfd){ self->notify_fd, POLLIN, 0 };
 		streams_poll(&self->streams, &fds[STREAMS]);
 		const int ready = poll(fds, (nfds_t)(DOOR + doors), clock_until(backstop));
 
@@ -234,11 +235,10 @@ static void wait_for_end(struct supervisor *self)
 			continue;
 		if (fds[SIGNALS].revents)
 			forward_signals(self);
-		if (fds[QUESTIONS].revents & POLLIN)
-			confinements[self->launch->plan.boundary.confinement]->answer(
-				self->questions);
-		else if (fds[QUESTIONS].revents)
-			fd_close(&self->questions);
+		if (fds[NOTIFY].revents & POLLIN)
+			self->launch->confinement.ops->notify_handle(self->notify_fd);
+		else if (fds[NOTIFY].revents)
+			fd_close(&self->notify_fd);
 		streams_serve(&self->streams, &fds[STREAMS]);
 		door_serve(self->launch->door, &fds[DOOR], doors);
 		if (fds[CHANNEL].revents) {
@@ -259,7 +259,7 @@ static void finish(struct supervisor *self)
 {
 	fd_close(&self->channel);
 	fd_close(&self->sockets);
-	fd_close(&self->questions);
+	fd_close(&self->notify_fd);
 	if (self->init > 0 && self->ended && !self->failed && self->result->ending == ENDING_CUT) {
 		kill(-self->init, SIGKILL);
 		note_end(self->result, &(struct init_message){ .value = SIGKILL });
@@ -280,7 +280,7 @@ int supervise(struct launch *launch, const struct run_io *io, struct run_result 
 	struct supervisor self = { launch,	     io,
 				   result,	     err,
 				   .channel = -1,    .sockets = -1,
-				   .signals = -1,    .questions = -1,
+				   .signals = -1,    .notify_fd = -1,
 				   .terminal.fd = -1 };
 	const int64_t began = clock_ms();
 	int outcome = streams_open(&self.streams, &launch->plan, io, err);

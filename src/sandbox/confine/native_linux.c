@@ -1,0 +1,70 @@
+/*
+ * Connects the kernel mechanisms to the table of confinements. Each function runs in the process
+ * that struct confinement_ops names for it.
+ */
+#include "sandbox/confine/native.h"
+
+#include "sandbox/kernel/isolate.h"
+#include "sandbox/kernel/landlock_rules.h"
+#include "sandbox/kernel/seccomp.h"
+
+struct native_state *native_state_new(void)
+{
+	struct native_state *native = mem_alloc(sizeof(*native));
+
+	*native = (struct native_state){ rootfs_new(), .notify_fd = -1, .entry_fd = -1 };
+	return native;
+}
+
+int native_pre_fork(const struct plan *plan, void *state, struct error *err)
+{
+	struct native_state *native = state;
+
+	return rootfs_clone_mounts(&native->rootfs, plan, err);
+}
+
+void native_post_fork(const struct plan *plan, void *state)
+{
+	struct native_state *native = state;
+
+	rootfs_close_mounts(&native->rootfs, plan);
+}
+
+int native_build_rootfs(const struct plan *plan, void *state, struct error *err)
+{
+	struct native_state *native = state;
+
+	return rootfs_build(&native->rootfs, plan, err);
+}
+
+int native_notify_fd(const void *state)
+{
+	const struct native_state *native = state;
+
+	return native->notify_fd;
+}
+
+int native_drop_privileges(const struct plan *plan, void *state, struct error *err)
+{
+	(void)state;
+	return isolate_drop_privileges(plan, err);
+}
+
+int native_landlock_network(const struct plan *plan, void *state, struct error *err)
+{
+	(void)state;
+	return landlock_rules_apply_network(plan, err);
+}
+
+int native_landlock(const struct plan *plan, void *state, struct error *err)
+{
+	(void)state;
+	return landlock_rules_apply(plan, err);
+}
+
+int native_seccomp(const struct plan *plan, void *state, struct error *err)
+{
+	struct native_state *native = state;
+
+	return seccomp_filter_apply(plan, &native->notify_fd, err);
+}
