@@ -1,3 +1,4 @@
+/* The public names of the boundary's enums. Runs in the supervisor. */
 #include "sandbox/config/boundary.h"
 
 #include <stddef.h>

@@ -1,3 +1,4 @@
+/* Checks who could replace a file, and finds host programs that pass. Runs in the supervisor. */
 #include "sandbox/config/custody.h"
 
 #include <grp.h>
@@ -19,24 +20,28 @@ struct inspection {
 	const char *what;
 	const struct strv *agent_writable;
 	const char *seats;
-	uid_t system; /* Root, which in a user namespace has another number: the owner of /proc. */
+	/* Root's uid as seen here, which differs in a user namespace. It is the owner of /proc. */
+	uid_t system;
 	size_t seen;
-	struct strv trees; /* Checked already, so that a loop of links ends. */
+	struct strv trees; /* Directories checked so far, so that a loop of links ends. */
 	struct error *err;
 };
 
-static bool trusted_user(const struct inspection *with, uid_t uid)
+static bool trusted_user(const struct inspection *inspection, uid_t uid)
 {
-	return uid == 0 || uid == with->system || uid == geteuid();
+	return uid == 0 || uid == inspection->system || uid == geteuid();
 }
 
-/* A user's private group has that user's name, is their first group, and lists nobody else. */
-static bool private_group(const struct inspection *with, gid_t gid)
+/*
+ * Whether `gid` is a trusted user's private group: it has that user's name, is that user's primary
+ * group, and lists nobody else. Group write permission is then harmless.
+ */
+static bool private_group(const struct inspection *inspection, gid_t gid)
 {
 	const struct group *group = getgrgid(gid);
 	const struct passwd *user = group ? getpwnam(group->gr_name) : NULL;
 
-	if (!user || user->pw_gid != gid || !trusted_user(with, user->pw_uid))
+	if (!user || user->pw_gid != gid || !trusted_user(inspection, user->pw_uid))
 		return false;
 	for (char *const *member = group->gr_mem; *member; member++)
 		if (strcmp(*member, user->pw_name) != 0)
@@ -44,108 +49,114 @@ static bool private_group(const struct inspection *with, gid_t gid)
 	return true;
 }
 
-static int unsafe(const struct inspection *with, const char *path, const char *why)
+static int unsafe(const struct inspection *inspection, const char *path, const char *why)
 {
-	return error_refuse(with->err, REFUSAL_CUSTODY_BINARY_UNSAFE,
-			    "%s is not safe to trust: %s %s", with->what, path, why);
+	return error_refuse(inspection->err, REFUSAL_CUSTODY_BINARY_UNSAFE,
+			    "%s is not safe to trust: %s %s", inspection->what, path, why);
 }
 
-/* `passing`: only the way through this directory matters, so a sticky bit makes it safe. */
-static int check_entry(const struct inspection *with, const char *path, bool passing,
+/*
+ * Checks one file's owner and mode. With `passing`, the file is a directory that a path only passes
+ * through, so a sticky bit makes it safe even if others can write it.
+ */
+static int check_entry(const struct inspection *inspection, const char *path, bool passing,
 		       struct stat *status)
 {
 	if (lstat(path, status) < 0) {
-		error_sys(with->err, "lstat", path);
-		return error_prefix(with->err, "%s", with->what);
+		error_sys(inspection->err, "lstat", path);
+		return error_prefix(inspection->err, "%s", inspection->what);
 	}
-	if (!trusted_user(with, status->st_uid))
-		return unsafe(with, path,
+	if (!trusted_user(inspection, status->st_uid))
+		return unsafe(inspection, path,
 			      mem_printf("belongs to user %u, who could replace it; install "
 					 "it as yourself or as root",
 					 status->st_uid));
 	if (S_ISLNK(status->st_mode) || (passing && (status->st_mode & S_ISVTX)))
 		return 0;
 	if ((status->st_mode & S_IWOTH) ||
-	    ((status->st_mode & S_IWGRP) && !private_group(with, status->st_gid)))
-		return unsafe(with, path, "can be changed by other users; run chmod go-w on it");
+	    ((status->st_mode & S_IWGRP) && !private_group(inspection, status->st_gid)))
+		return unsafe(inspection, path,
+			      "can be changed by other users; run chmod go-w on it");
 	return 0;
 }
 
-static int check_way(const struct inspection *with, const char *path, struct stat *status)
+/* Checks a real path, and every directory above it. */
+static int check_with_parents(const struct inspection *inspection, const char *path,
+			      struct stat *status)
 {
 	struct stat parent;
 
-	if (with->seats && path_within(path, with->seats))
-		return unsafe(with, path,
+	if (inspection->seats && path_within(path, inspection->seats))
+		return unsafe(inspection, path,
 			      "lies in a seat, which an agent can write; install it elsewhere");
-	strv_foreach(grant, with->agent_writable)
+	strv_foreach(grant, inspection->agent_writable)
 		if (path_within(path, grant))
-			return unsafe(with, path,
+			return unsafe(inspection, path,
 				      mem_printf("lies in %s, which the run can write; install "
 						 "it elsewhere, or grant less",
 						 grant));
 	for (const char *at = path; strcmp(at, "/") != 0;) {
 		at = path_parent(at);
-		if (check_entry(with, at, true, &parent) < 0)
+		if (check_entry(inspection, at, true, &parent) < 0)
 			return -1;
 	}
-	return check_entry(with, path, false, status);
+	return check_entry(inspection, path, false, status);
 }
 
-static int check_path(struct inspection *with, const char *path, int depth);
+static int check_path(struct inspection *inspection, const char *path, int depth);
 
-static int check_tree(struct inspection *with, const char *directory, int depth)
+static int check_tree(struct inspection *inspection, const char *directory, int depth)
 {
 	const struct strv names = file_list(directory);
 
-	with->seen += names.count;
-	if (with->seen > TREE_LIMIT || depth > DEPTH_LIMIT)
-		return unsafe(with, directory,
+	inspection->seen += names.count;
+	if (inspection->seen > TREE_LIMIT || depth > DEPTH_LIMIT)
+		return unsafe(inspection, directory,
 			      mem_printf("is past the limit of %d files or %d levels", TREE_LIMIT,
 					 DEPTH_LIMIT));
 	strv_foreach(name, &names) {
 		const char *path = path_join(directory, name);
 		struct stat status;
 
-		if (check_entry(with, path, false, &status) < 0)
+		if (check_entry(inspection, path, false, &status) < 0)
 			return -1;
-		if (S_ISDIR(status.st_mode) && check_tree(with, path, depth + 1) < 0)
+		if (S_ISDIR(status.st_mode) && check_tree(inspection, path, depth + 1) < 0)
 			return -1;
 		if (S_ISLNK(status.st_mode) && path_exists(path) &&
-		    check_path(with, path, depth + 1) < 0)
+		    check_path(inspection, path, depth + 1) < 0)
 			return -1;
 	}
 	return 0;
 }
 
-static int check_path(struct inspection *with, const char *path, int depth)
+static int check_path(struct inspection *inspection, const char *path, int depth)
 {
 	struct path_links links = { 0 };
 	const char *real = path_resolve(path, &links);
 	struct stat status = { 0 };
 
 	if (!real) {
-		error_sys(with->err, "open", path);
-		return error_prefix(with->err, "%s", with->what);
+		error_sys(inspection->err, "open", path);
+		return error_prefix(inspection->err, "%s", inspection->what);
 	}
 	list_foreach(link, &links)
-		if (check_way(with, link->path, &status) < 0)
+		if (check_with_parents(inspection, link->path, &status) < 0)
 			return -1;
-	if (check_way(with, real, &status) < 0)
+	if (check_with_parents(inspection, real, &status) < 0)
 		return -1;
 	if (!S_ISDIR(status.st_mode))
 		return 0;
-	strv_foreach(tree, &with->trees)
+	strv_foreach(tree, &inspection->trees)
 		if (path_within(real, tree))
 			return 0;
-	strv_foreach(grant, with->agent_writable)
+	strv_foreach(grant, inspection->agent_writable)
 		if (path_within(grant, real))
-			return unsafe(with, real,
+			return unsafe(inspection, real,
 				      mem_printf("holds %s, which the run can write; work in "
 						 "another directory",
 						 grant));
-	strv_push(&with->trees, real);
-	return check_tree(with, real, depth);
+	strv_push(&inspection->trees, real);
+	return check_tree(inspection, real, depth);
 }
 
 int custody_check(const char *path, const char *what, const struct strv *agent_writable,
@@ -154,14 +165,14 @@ int custody_check(const char *path, const char *what, const struct strv *agent_w
 	static const struct strv nothing;
 	const void *mark = mem_mark();
 	struct stat root;
-	struct inspection with = {
+	struct inspection inspection = {
 		.what = what,
 		.agent_writable = agent_writable ? agent_writable : &nothing,
 		.seats = path_resolve(path_join(dirs()->state, "seats"), NULL),
 		.system = stat("/proc", &root) == 0 ? root.st_uid : 0,
 		.err = err,
 	};
-	const int result = check_path(&with, path, 0);
+	const int result = check_path(&inspection, path, 0);
 
 	mem_release(mark);
 	return result;
@@ -175,7 +186,10 @@ const char *custody_find(const char *program, const struct strv *agent_writable)
 	struct error ignored;
 
 	strv_extend(&all, &directories);
-	/* An ordinary user's PATH lacks these. A PATH without /usr/bin was made so on purpose. */
+	/*
+	 * An ordinary user's PATH lacks the sbin directories, where nft is. They are not added to a
+	 * PATH without /usr/bin, which was restricted on purpose.
+	 */
 	if (strv_has(&all, "/usr/bin"))
 		strv_add(&all, "/usr/sbin", "/sbin", NULL);
 	strv_foreach(directory, &all) {

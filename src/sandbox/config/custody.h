@@ -1,4 +1,7 @@
-/* Custody: nothing that cordon trusts may be a file that an agent or another user could replace. */
+/*
+ * Custody is an ownership and permission check: cordon does not trust or run a file that an agent
+ * or another user could replace. Runs in the supervisor.
+ */
 #pragma once
 
 #include "sandbox/config/settings.h"
@@ -6,8 +9,8 @@
 /*
  * Refuses with `custody-binary-unsafe` if `path`, or a link or directory on the way to it, lies in
  * a seat or in one of the real paths in `agent_writable`, or can be replaced by another user. A
- * directory is checked with all that is beneath it. `what` names it for the message: "codex's
- * program".
+ * directory is checked with everything beneath it. `what` names the file in the message, as in
+ * "codex's program".
  */
 int custody_check(const char *path, const char *what, const struct strv *agent_writable,
 		  struct error *err);

@@ -1,3 +1,4 @@
+/* Parses configuration files, and keeps the records of trust. Runs in the supervisor. */
 #include "sandbox/config/files.h"
 
 #include <errno.h>
@@ -86,7 +87,10 @@ static int add_text(struct settings *settings, enum origin_kind kind, const char
 		return -1;
 	list_foreach(member, run) {
 		const struct opt *opt = run_options[text_index(keys.at, member->key)];
-		/* An artefact belongs to the run; any other path, to the file that names it. */
+		/*
+		 * An `expect` path is relative to the working directory. Any other path is relative
+		 * to the file that names it.
+		 */
 		const char *directory = opt == &opt_expect ? workdir : path_parent(file);
 
 		if (add_member(settings, kind, opt, member, directory, err) < 0)
@@ -112,8 +116,7 @@ static const char *trust_record(const char *file)
 	return mem_printf("%s/trust/%s", dirs()->state, digest_bytes(file, strlen(file)));
 }
 
-/* The nearest file at or above `workdir` that was ever trusted, whether or not it is still there.
- */
+/* The nearest trusted file at or above `workdir`, even if it has since been removed. */
 static const char *nearest_trusted(const char *workdir)
 {
 	if (!path_exists(path_join(dirs()->state, "trust")))
@@ -147,7 +150,9 @@ static const char *nearest_in_repository(const char *workdir)
 	}
 }
 
-/* A trusted file may restrict, so an agent must not be rid of it by removing it or making a .git.
+/*
+ * A trusted file can hold restrictions, so it keeps governing even if an agent removes it or makes
+ * a .git directory beneath it.
  */
 const char *config_workspace_file(const char *workdir)
 {
@@ -161,7 +166,10 @@ static const char *trust_text(const char *file, const struct buf *text)
 	return mem_printf("%s %s\n", digest_bytes(text->data, text->length), file);
 }
 
-/* The bytes that are checked are the bytes that are parsed: the file is read once. */
+/*
+ * The file is read once, so that the bytes checked against the trust record are the bytes that were
+ * parsed.
+ */
 static int add_workspace_file(struct settings *settings, const char *file, struct error *err)
 {
 	const size_t before = settings->count;
@@ -179,7 +187,10 @@ static int add_workspace_file(struct settings *settings, const char *file, struc
 		return -1;
 	if (known && strcmp(buf_text(&record), trust_text(file, &text)) == 0)
 		return 0;
-	/* One that sets nothing needs no approval, unless it takes the place of one that had it. */
+	/*
+	 * A file that sets nothing needs no approval, unless it would take the place of a trusted
+	 * file.
+	 */
 	if (settings->count == before && !nearest_trusted(path_parent(file)))
 		return 0;
 	return error_refuse(err, REFUSAL_POLICY_UNTRUSTED,
@@ -228,7 +239,10 @@ int config_distrust(const char *file, struct error *err)
 	return 0;
 }
 
-/* This is for a clear message. What holds is that the outer state is out of every grant. */
+/*
+ * This check only gives a clear message. What protects the outer cordon's state is that no run is
+ * granted it.
+ */
 int config_check_outside_run(const char *verb, struct error *err)
 {
 	if (!host()->run)

@@ -1,4 +1,7 @@
-/* Configuration files: the system's, the user's, and a workspace's once it is trusted. */
+/*
+ * Configuration files: the system's, the user's, and a workspace's once it is trusted. Runs in the
+ * supervisor.
+ */
 #pragma once
 
 #include "base/buf.h"
@@ -6,12 +9,13 @@
 
 #define CONFIG_WORKSPACE_FILE ".cordon.yaml"
 
-/* Puts the files' settings beneath the flags that `settings` holds. */
+/* Reads the files and adds their settings to `settings`, whose flags stay the strongest. */
 int config_load(struct settings *settings, struct error *err);
 /* The workspace file that governs the working directory, or NULL. */
 const char *config_workspace_file(const char *workdir);
-/* Checks and trusts a workspace's file as it is now, and fills `asked` with what it sets. */
+/* Validates a workspace's file and trusts its present contents. Fills `asked` with what it sets. */
 int config_trust(const char *file, struct settings *asked, struct error *err);
+/* Removes the trust in `file`. It is no error if there was none. */
 int config_distrust(const char *file, struct error *err);
 /* Refuses with `control-verb-inside-run` inside a run. */
 int config_check_outside_run(const char *verb, struct error *err);

@@ -1,3 +1,4 @@
+/* Names the seats' directories. Runs in the supervisor. */
 #include "sandbox/config/seat.h"
 
 #include "base/digest.h"
@@ -5,7 +6,10 @@
 #include "base/path.h"
 #include "base/text.h"
 
-/* A plain command's named seats are its workspace's own too, so no project reaches another's. */
+/*
+ * For a plain command even a named seat belongs to one workspace, so that one project cannot plant
+ * files in another's.
+ */
 const char *seat_path(const char *vendor, const char *name, const char *workdir, struct error *err)
 {
 	const char *label = text_is_name(path_name(workdir)) ? path_name(workdir) : "workspace";

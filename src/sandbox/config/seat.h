@@ -1,4 +1,7 @@
-/* Seats: the persistent homes, under the state directory. */
+/*
+ * Seats are the persistent home directories of runs, kept in the state directory. Runs in the
+ * supervisor.
+ */
 #pragma once
 
 #include "base/error.h"
@@ -7,7 +10,7 @@
 	"a run can rewrite its own profile in the seat, and the next run on that seat inherits it"
 
 /*
- * The real path of a vendor's seat, or with `vendor` NULL of a workspace's. `name` is --seat's, or
- * NULL. The directory is not made.
+ * The real path of a vendor's seat or, if `vendor` is NULL, of the seat for plain commands in
+ * `workdir`. `name` is the value of --seat, or NULL. The directory is not created.
  */
 const char *seat_path(const char *vendor, const char *name, const char *workdir, struct error *err);

@@ -1,3 +1,4 @@
+/* Validates and stores the values of options. Runs in the supervisor. */
 #include "sandbox/config/settings.h"
 
 #include <stdlib.h>
@@ -28,7 +29,7 @@ static const char *absolute(const char *text, const char *directory)
 	return path_join(directory, text);
 }
 
-/* Returns what a right value looks like if this one is wrong, and otherwise NULL. */
+/* Parses the setting's text in place. Returns NULL, or a description of a valid value. */
 static const char *parse(struct setting *setting, const char *directory)
 {
 	const struct opt *opt = setting->opt;

@@ -1,4 +1,7 @@
-/* A plan in the making. Private to the policy layer: plan_build() calls these in order. */
+/*
+ * A plan while it is being built, private to this folder. plan_build() calls the functions below,
+ * in the supervisor. Each adds to the grant, which is the run's file allow-list.
+ */
 #pragma once
 
 #include "sandbox/plan/plan.h"
@@ -7,10 +10,13 @@ struct plan_builder {
 	const struct request *request;
 	const struct settings *settings;
 	struct plan *plan;
-	const char *home; /* The caller's, real. */
-	/* Real paths that this run can write, as far as is known; and the working directory even if
-	 * it is `read_only`, since an earlier run could. */
+	const char *home; /* The real path of the caller's home. */
+	/*
+	 * The real paths that this run can write, as far as is known yet. The working directory is
+	 * listed even if it is `read_only`, because an earlier run could write it.
+	 */
 	struct strv writable;
+	/* The user asked for a read-only working directory. */
 	bool read_only;
 	struct error *err;
 };
@@ -20,43 +26,78 @@ struct plan_builder {
 struct origin plan_vendor_origin(const struct plan *plan);
 
 /* rules.c */
-/* Adds a rule for a real path. NULL, with errno, if it is not there. Valid until the next one. */
+/*
+ * Adds a rule for a real path, and returns it; the pointer is valid until the next rule is added.
+ * Returns NULL, with errno, if lstat() fails.
+ */
 struct rule *rules_add(struct plan_builder *builder, enum access access, const char *real,
 		       struct origin origin);
-/* Grants reading a part of the workspace, which git refuses if it looks like another user's. */
+/*
+ * Grants reading a part of the workspace. Root's command appears to own it, because git refuses a
+ * repository that belongs to another user.
+ */
 void rules_add_owned(struct plan_builder *builder, const char *real, struct origin origin);
-/* Whether an agent could have planted one of `links`, to lead out of what it can write. */
+/*
+ * Returns the one of `links` that an agent could have made in order to reach `real`, or NULL. A
+ * link that stays within what the run can write is harmless.
+ */
 const struct path_link *rules_find_untrusted_link(const struct plan_builder *builder,
 						  const struct path_links *links, const char *real);
-/* Grants reading, if `path` exists, is not the home or above it, and no planted link leads there.
+/*
+ * Grants reading `path` and returns its real path. Returns NULL and grants nothing if the path is
+ * missing or hidden, holds the home, or leads through an untrusted link.
  */
 const char *rules_add_read_if_safe(struct plan_builder *builder, const char *path,
 				   struct origin origin);
-/* Protects or hides `path`, and pins each link on the way. False if it does not exist. */
+/*
+ * Protects or hides `path`, and pins each link on the way to it. Returns false if the path does not
+ * exist. `gap` is as in struct rule.
+ */
 bool rules_restrict(struct plan_builder *builder, enum access access, const char *path,
 		    struct origin origin, const char *gap);
+/* Has `links` made again in the run's root directory, so that paths through them work there. */
 void rules_keep_links(struct plan_builder *builder, const struct path_links *links);
-/* Grants reading each of the NULL-terminated `trees` that exists, as the world can. */
+/*
+ * Grants reading each of the NULL-terminated `trees` that exists, with the rights of any other
+ * user: root's command does not appear to own them.
+ */
 void rules_add_system(struct plan_builder *builder, const char *const *trees);
-/* Sorts the rules, drops those that change nothing, and pins the way to each restriction. */
+/*
+ * Sorts the rules, drops those that change nothing, and pins the directories above each
+ * restriction.
+ */
 int rules_normalize(struct plan_builder *builder);
 
 /* grant.c */
+/* Adds the working directory, the seat, and each --write, --read and --hide. */
 int grant_asked(struct plan_builder *builder);
+/* Hides cordon's state and configuration, in case a grant covers them. */
 int grant_guard_own_files(struct plan_builder *builder);
-/* Last, since nothing beneath a hidden path is offered afterwards. */
+/*
+ * Hides the home if a system tree covers it. Call it last, because nothing beneath a hidden path is
+ * granted afterwards.
+ */
 void grant_guard_home(struct plan_builder *builder);
 
 /* system_linux.c, system_macos.c */
+/* Grants the system's trees, and injects the account files that the command needs. */
 void system_grant(struct plan_builder *builder);
+/* Hides the host's sockets and FIFOs in each tree that --read names. */
 void system_hide_sockets(struct plan_builder *builder);
+/* Chooses the user that the command runs as. */
 int identity_choose(struct plan_builder *builder);
 
 /* toolchain.c, environment.c, git.c, watch.c */
+/* Grants the directories on PATH, and the parts of the toolchains that they belong to. */
 void toolchain_grant_path(struct plan_builder *builder);
+/* Grants the installation of one program, and of its interpreter. */
 void toolchain_grant_program(struct plan_builder *builder, const char *program);
+/* Builds the command's environment. */
 int environment_build(struct plan_builder *builder);
+/* Grants the workspace's repository, and protects what git would execute from it. */
 int git_grant(struct plan_builder *builder);
 struct git_config;
+/* Gives the run the user's git name, address and ignore list. */
 void git_carry_identity(struct plan_builder *builder, const struct git_config *config);
+/* Lists the files whose change is reported when the run ends. */
 void watch_choose(struct plan_builder *builder);

@@ -1,4 +1,7 @@
-/* The command's environment: built from nothing, so that no secret comes along unasked. */
+/*
+ * Builds the command's environment from nothing, so that no secret comes along unasked. Runs in the
+ * supervisor.
+ */
 #include <stdlib.h>
 #include <string.h>
 
@@ -30,7 +33,7 @@ static const char *const passed[] = {
 	"VISUAL",
 	"PAGER",
 	"CI",
-	/* Which toolchain PATH means, and whom it trusts. */
+	/* Which toolchain to use, which certificates to trust, and who commits. */
 	"PYENV_ROOT",
 	"PYENV_VERSION",
 	"RBENV_ROOT",
@@ -51,7 +54,7 @@ static const char *const passed[] = {
 	NULL,
 };
 
-/* With no door, the caller's own proxy is the way out. */
+/* With --egress open there is no door, so the command needs the caller's own proxy. */
 static const char *const proxies[] = {
 	"HTTP_PROXY",  "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "http_proxy",
 	"https_proxy", "all_proxy",   "no_proxy",  NULL,
@@ -77,7 +80,7 @@ bool plan_env_was_asked(const struct plan *plan, const char *name)
 	return false;
 }
 
-/* NAME=VALUE, or NAME for the caller's value if there is one. */
+/* Adds NAME=VALUE or, for NAME alone, the caller's value if there is one. */
 static void add_entry(struct plan *plan, const char *entry, struct origin origin)
 {
 	const char *equals = strchr(entry, '=');

@@ -1,6 +1,6 @@
 /*
- * The workspace's git repository: granted so that a commit works, with all that the host's next git
- * command would execute kept read-only.
+ * Grants the workspace's git repository so that a commit works, while everything that the host's
+ * next git command would execute stays read-only. Runs in the supervisor.
  */
 #include <stdlib.h>
 #include <string.h>
@@ -17,9 +17,9 @@
 enum { MODULE_DEPTH_LIMIT = 16 };
 
 struct repository {
-	const char *top;    /* The checkout. */
-	const char *gitdir; /* Its own git directory, and the one that it shares with other
-			       checkouts. */
+	const char *top;    /* The top of the checkout. */
+	const char *gitdir; /* The checkout's own git directory. */
+			    /* The git directory that it shares with its other worktrees. */
 	const char *common;
 	struct git_config config;
 };
@@ -34,7 +34,10 @@ static int read_config(const struct plan_builder *builder, const char *gitdir, c
 	return git_config_read(gitdir, common, &agent_writable, config, builder->err);
 }
 
-/* Where the one-line file `file` leads, from its own directory; NULL if nowhere. */
+/*
+ * Reads a pointer file such as `.git` or `commondir`: returns the real path that follows `prefix`
+ * in it, or NULL. A relative path starts from the file's directory.
+ */
 static const char *follow(const char *file, const char *prefix)
 {
 	const char *text = file_text(file);
@@ -43,7 +46,11 @@ static const char *follow(const char *file, const char *prefix)
 	return target && *target ? path_resolve(path_join(path_parent(file), target), NULL) : NULL;
 }
 
-/* The last two tests are for a workspace that merely lies in a directory named "worktrees". */
+/*
+ * Whether `gitdir` is the git directory of the worktree whose pointer is `dot_git`. The last two
+ * tests keep a workspace that merely lies in a directory named "worktrees" from claiming that
+ * directory's parent.
+ */
 static bool is_our_worktree(const struct plan_builder *builder, const char *gitdir,
 			    const char *common, const char *dot_git)
 {
@@ -63,8 +70,8 @@ static bool is_our_module(const struct plan_builder *builder, const char *gitdir
 }
 
 /*
- * `.git` is the agent's to write, so it proves nothing. What proves that a directory belongs to
- * this checkout is that it points back. One that is writable anyway needs no proof.
+ * Follows a `.git` file or link. An agent can write it, so its target is accepted only if the
+ * target points back to this checkout, or if the run can write it anyway.
  */
 static void follow_pointer(struct plan_builder *builder, struct repository *repo,
 			   const char *dot_git)
@@ -91,7 +98,10 @@ static void follow_pointer(struct plan_builder *builder, struct repository *repo
 			     dot_git, common));
 }
 
-/* A repository that holds the whole home, or is another user's, is not this workspace's. */
+/*
+ * Finds the repository that holds the working directory. A repository above it is ignored if it
+ * holds the whole home, or belongs to another user.
+ */
 static void discover(struct plan_builder *builder, struct repository *repo)
 {
 	struct stat status, workspace;
@@ -117,7 +127,8 @@ static void discover(struct plan_builder *builder, struct repository *repo)
 	}
 }
 
-static bool lifted(const struct plan_builder *builder, const char *path)
+/* Whether the user lifted the protection of `path` by naming it with --write. */
+static bool is_lifted(const struct plan_builder *builder, const char *path)
 {
 	settings_foreach(setting, builder->settings, &opt_write)
 		if (text_equal(path_resolve(setting->text, NULL), path))
@@ -125,27 +136,35 @@ static bool lifted(const struct plan_builder *builder, const char *path)
 	return false;
 }
 
-/* A missing file cannot be mounted over without making it, so its appearance is undone instead. */
+/*
+ * Makes `path` read-only. A missing file cannot be mounted over without creating it, so if the run
+ * creates one it is renamed afterwards.
+ */
 static void protect(struct plan_builder *builder, const char *path)
 {
 	struct plan *plan = builder->plan;
-	const bool held = !lifted(builder, path);
+	const bool protected = !is_lifted(builder, path);
 
-	if (held && !rules_restrict(builder, ACCESS_PROTECT, path, origin_cordon(ORIGIN), GAP))
+	if (protected && !rules_restrict(builder, ACCESS_PROTECT, path, origin_cordon(ORIGIN), GAP))
 		strv_push_once(&plan->must_not_appear, path);
-	/* A mount over a file is lost if the host replaces that file during the run. */
-	else if (!held || !plan_has_rootfs(plan) || !path_is_directory(path))
+	/*
+	 * The file is watched too, since its mount is lost if the host replaces it during the run.
+	 */
+	else if (!protected || !plan_has_rootfs(plan) || !path_is_directory(path))
 		strv_push_once(&plan->watch, path);
 }
 
-/* A hook is often a link to a script in the checkout. */
+/*
+ * Protects a directory of hooks, and each hook by itself: a hook is often a link to a script in the
+ * checkout.
+ */
 static void protect_hooks(struct plan_builder *builder, const char *directory)
 {
 	const struct strv names = file_list(directory);
 
 	protect(builder, directory);
 	strv_foreach(name, &names)
-		if (!text_ends(name, ".sample") && !lifted(builder, directory))
+		if (!text_ends(name, ".sample") && !is_lifted(builder, directory))
 			protect(builder, path_join(directory, name));
 }
 
@@ -171,7 +190,10 @@ static void protect_worktree(struct plan_builder *builder, const char *gitdir,
 		protect(builder, path_join(gitdir, "config.worktree"));
 }
 
-/* git prunes a worktree whose pointer it cannot see, and with it that worktree's index. */
+/*
+ * Lets the run read another worktree's `.git` file. git prunes a worktree whose pointer it cannot
+ * see, and that worktree's index with it.
+ */
 static void show_pointer(struct plan_builder *builder, const char *gitdir)
 {
 	const char *pointer = follow(path_join(gitdir, "gitdir"), "");
@@ -231,9 +253,9 @@ static int protect_module(struct plan_builder *builder, const char *gitdir, int 
 }
 
 /*
- * A submodule that was added from a clone in place keeps its git directory in the checkout. The
- * list is the agent's to write, which is reported, and all that a line of it can do here is
- * restrict.
+ * Protects submodules that keep their git directory in the checkout, as one added from an existing
+ * clone does. An agent can write .gitmodules, but an entry there can only add restrictions, and a
+ * change to the file is reported.
  */
 static int protect_embedded(struct plan_builder *builder, const char *top, int depth)
 {
@@ -278,7 +300,10 @@ static int protect_modules(struct plan_builder *builder, const char *directory, 
 	return 0;
 }
 
-/* The list is the agent's to write, so it grants nothing. */
+/*
+ * Says if git borrows objects from a directory outside the grant. An agent can write the list of
+ * alternates, so nothing is granted for it.
+ */
 static void note_alternates(struct plan_builder *builder, const char *common)
 {
 	const char *objects = path_join(common, "objects");
@@ -307,7 +332,9 @@ int git_grant(struct plan_builder *builder)
 	if (read_config(builder, repo.gitdir, repo.common, &repo.config) < 0)
 		return -1;
 	git_carry_identity(builder, &repo.config);
-	/* The run may make a repository here, as `git init` does, and the host would obey that one.
+	/*
+	 * The run may create a repository here with `git init`, which the host's git would then
+	 * obey.
 	 */
 	if (!text_equal(repo.top, plan->workdir))
 		strv_add(&plan->watch, path_join(plan->workdir, ".git/config"),
@@ -322,7 +349,10 @@ int git_grant(struct plan_builder *builder)
 	}
 	if (!repo.gitdir)
 		return 0;
-	/* From a subdirectory, git would take each file that it cannot see as deleted. */
+	/*
+	 * From a subdirectory the whole checkout is readable, or git would take each file that it
+	 * cannot see as deleted.
+	 */
 	if (repo.top != plan->workdir)
 		rules_add_owned(builder, repo.top, origin_cordon(ORIGIN));
 	if (builder->read_only)

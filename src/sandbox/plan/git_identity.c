@@ -1,4 +1,6 @@
-/* What a commit needs of the user's git configuration, carried into the run. */
+/*
+ * Carries into the run what a commit needs of the user's git configuration. Runs in the supervisor.
+ */
 #include <string.h>
 
 #include "base/buf.h"
@@ -22,9 +24,10 @@ static void put_setting(struct buf *text, const char *section, const char *key, 
 }
 
 /*
- * The user's name and ignore list go in at the system's level, beneath whatever a repository or the
- * seat sets. The rest of ~/.gitconfig stays out: it can hold tokens. The file is named by its
- * contents because runs in different repositories share a vendor's seat.
+ * The user's name and ignore list become the run's system-level configuration, so that a repository
+ * or the seat can still override them. The rest of ~/.gitconfig stays out because it can hold
+ * tokens. The file is named by its digest, because runs in different repositories share a vendor's
+ * seat.
  */
 void git_carry_identity(struct plan_builder *builder, const struct git_config *config)
 {
@@ -39,7 +42,10 @@ void git_carry_identity(struct plan_builder *builder, const struct git_config *c
 	if (*excludes == '/' && path_exists(excludes) && !path_is_directory(excludes))
 		put_setting(&text, "core", "excludesFile",
 			    rules_add_read_if_safe(builder, excludes, origin_cordon("git")));
-	/* Root's files have another uid inside, so git would hash them all again. */
+	/*
+	 * Root's files show another uid inside the run, so without this git would hash them all
+	 * again.
+	 */
 	if (host()->uid == 0 && plan->identity.uid != 0)
 		put_setting(&text, "core", "checkStat", "minimal");
 	if (!text.length || env_get(&plan->env, "GIT_CONFIG_SYSTEM"))

@@ -1,4 +1,7 @@
-/* The paths that the user asked for, and cordon's own, which no grant may reach. */
+/*
+ * Grants the paths that the user asked for, and keeps cordon's own files out of every grant. Runs
+ * in the supervisor.
+ */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,7 +15,10 @@
 #include "sandbox/plan/builder.h"
 #include "sandbox/plan/devices.h"
 
-/* A run with a view has its own of each. /run is where the host keeps its sockets. */
+/*
+ * What a grant of / leaves out. A run has its own /dev, /proc and /tmp, and /run is where the host
+ * keeps its sockets.
+ */
 static const char *const not_in_root[] = { "dev", "proc", "run", "tmp", NULL };
 
 static int check_not_ours(const struct plan_builder *builder, const char *real,
@@ -36,6 +42,7 @@ static int check_not_ours(const struct plan_builder *builder, const char *real,
 	return 0;
 }
 
+/* Grants / one entry at a time, since nothing can be mounted over the run's root directory. */
 static void add_root(struct plan_builder *builder, enum access access, struct origin origin)
 {
 	const struct strv names = file_list("/");
@@ -105,7 +112,10 @@ static bool asked_for(const struct plan_builder *builder, const struct opt *opt,
 	return false;
 }
 
-/* A file's list is for every directory, but this flag can only be meant as a restriction. */
+/*
+ * Whether a --read flag names the working directory, which can only be meant to make it read-only.
+ * The same path in a file does not count, because a file's list serves every directory.
+ */
 static bool flagged_read_only(const struct plan_builder *builder, const char *workdir)
 {
 	settings_foreach(setting, builder->settings, &opt_read)
@@ -174,7 +184,10 @@ static int add_hidden(struct plan_builder *builder, const struct setting *settin
 		return 0;
 	const bool pattern = strpbrk(path_name(setting->text), "*?") || strstr(setting->text, "*/");
 
-	/* A file may list what only some checkouts have. A flag's missing path is a slip. */
+	/*
+	 * A file may list paths that only some checkouts have. A missing path in a flag is a
+	 * mistake.
+	 */
 	if (!setting_is_flag(setting) && !pattern)
 		return 0;
 	error_sys(builder->err, setting->origin.label, setting->text);
@@ -186,7 +199,7 @@ int grant_asked(struct plan_builder *builder)
 {
 	if ((!builder->request->scratch && add_workdir(builder) < 0) || add_seat(builder) < 0)
 		return -1;
-	/* First learn all that is writable, since a link in any of it is suspect. */
+	/* Collect every writable path first, because a link in any of them is untrusted. */
 	settings_foreach(setting, builder->settings, &opt_write) {
 		const char *real = path_resolve(setting->text, NULL);
 
@@ -205,7 +218,10 @@ int grant_asked(struct plan_builder *builder)
 	return 0;
 }
 
-/* A directory that a run could make must exist beforehand, to be masked. */
+/*
+ * Hides one of cordon's directories. If it is missing and the run could create it, it is created
+ * now, since only a directory that exists can be mounted over.
+ */
 static int hide_directory(struct plan_builder *builder, const char *directory, mode_t mode,
 			  struct origin origin)
 {
@@ -230,14 +246,17 @@ int grant_guard_own_files(struct plan_builder *builder)
 	const char *vendors = path_join(dirs()->config, "vendors");
 	const struct strv profiles = file_list(vendors);
 
-	/* Every user's cordon looks into the system's directory. */
+	/* The system's directory gets mode 0755, because every user's cordon reads it. */
 	if (hide_directory(builder, dirs()->state, 0700, origin_cordon("cordon's state")) < 0 ||
 	    hide_directory(builder, dirs_shared_scratch(), 0700, origin_cordon("cordon's state")) <
 		    0 ||
 	    hide_directory(builder, dirs()->config, 0700, origin) < 0 ||
 	    hide_directory(builder, DIRS_SYSTEM_CONFIG, 0755, origin) < 0)
 		return -1;
-	/* Any of these can be a link into a repository of dotfiles that is now the workspace. */
+	/*
+	 * Each of these files can be a link into a repository of dotfiles, which may be this run's
+	 * workspace.
+	 */
 	rules_restrict(builder, ACCESS_PROTECT,
 		       named ? named : path_join(dirs()->config, "config.yaml"), origin, NULL);
 	if (profiles.count)

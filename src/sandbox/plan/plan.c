@@ -1,4 +1,4 @@
-/* From a request to a plan. */
+/* Builds a plan from a request. Runs in the supervisor. */
 #include <sys/stat.h>
 
 #include "base/dirs.h"
@@ -81,7 +81,10 @@ static void take_settings(const struct request *request, struct plan *plan)
 	take_ports(settings, &opt_publish, &plan->publish);
 }
 
-/* An image brings its own programs. Of the host's, only cordon's static witness runs in any. */
+/*
+ * A container image brings its own programs. Of the host's programs only cordon's static helpers
+ * are granted, since they run with any libc.
+ */
 static void grant_to_image(struct plan_builder *builder)
 {
 	struct plan *plan = builder->plan;
@@ -103,13 +106,16 @@ static void grant_programs(struct plan_builder *builder)
 	toolchain_grant_path(builder);
 	if (program)
 		toolchain_grant_program(builder, program);
-	/* A program that is not found is left for exec to report, as a shell would. */
+	/* If the program is not found, execvp() reports that later, as a shell would. */
 	plan->program = program && !builder->request->wrapper.count ? program : *plan->argv.at;
 	if (builder->request->wrapper.count)
 		toolchain_grant_program(builder, plan->program);
 }
 
-/* One that holds a granted path would take that along. */
+/*
+ * Choose the directories to cover with an empty tmpfs. Skip any that contains a granted path, which
+ * the mount would hide too.
+ */
 static void choose_masks(const struct request *request, struct plan *plan)
 {
 	strv_foreach(mask, &request->masks) {
@@ -172,7 +178,10 @@ int plan_build(const struct request *request, struct plan *plan, struct error *e
 			return -1;
 		watch_choose(&builder);
 	}
-	/* Only now is all known that the run can write, and so which links are suspect. */
+	/*
+	 * The steps below come last because they must know every path that the run can write, to
+	 * tell which links an agent could have made.
+	 */
 	if (grant_guard_own_files(&builder) < 0)
 		return -1;
 	if (in_image)
@@ -188,7 +197,7 @@ int plan_build(const struct request *request, struct plan *plan, struct error *e
 		if (rule->access == ACCESS_WRITE)
 			strv_push_once(&plan->agent_writable, rule->path);
 	choose_masks(request, plan);
-	/* --read /tmp shows the host's, read-only. */
+	/* With --read /tmp the run sees the host's /tmp read-only, so TMPDIR must be elsewhere. */
 	if (text_equal(env_get(&plan->env, "TMPDIR"), "/tmp") && plan_rule_for(plan, "/tmp") &&
 	    !rule_is_writable(plan_rule_for(plan, "/tmp")))
 		plan_set_env(plan, "TMPDIR", "/dev/shm", origin_cordon("cordon"));

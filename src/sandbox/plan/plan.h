@@ -1,6 +1,8 @@
 /*
- * The plan: all that a launch will do, as data. The policy layer fills it, a confinement, a rung
- * and the door amend it (see run_prepare), and from then on it is read-only. --dry-run prints it.
+ * The plan describes, as data, everything that a launch will do; --dry-run prints it. The
+ * supervisor builds it, and init and the command's process read their inherited copies.
+ * plan_build() fills it in. run_prepare() then lets the later layers amend it, and from then on it
+ * is read-only.
  */
 #pragma once
 
@@ -11,27 +13,38 @@
 
 enum { RULE_LIMIT = 4096 };
 
-/* Where an image has its vendor's program. */
+/* Where a container image holds its vendor's program. */
 #define PLAN_IMAGE_PROGRAM "/opt/cordon/vendor"
 
-/* Of two rules for one path, the later in this list wins. A deeper path overrides its parent. */
+/*
+ * What a rule allows. Of two rules for one path, the later in this list wins. A rule for a deeper
+ * path overrides its parent's.
+ */
 enum access {
 	ACCESS_READ,
 	ACCESS_WRITE,
-	ACCESS_PIN,	/* Beneath a writable path: as writable, but it cannot be moved. */
-	ACCESS_PROTECT, /* Beneath a writable path: read-only, and it cannot be moved. */
-	ACCESS_HIDE,	/* Beneath any granted path: out of reach. */
+	/* Beneath a writable path: still writable, but it cannot be renamed or removed. */
+	ACCESS_PIN,
+	/* Beneath a writable path: read-only, and it cannot be renamed or removed. */
+	ACCESS_PROTECT,
+	ACCESS_HIDE, /* Beneath any granted path: out of reach. */
 };
 
 extern const char *const access_names[];
 
 struct rule {
 	enum access access;
-	const char *path; /* Real; a pinned link's last component is the link. */
+	/* A real path. For a pinned link, the last component is the link itself. */
+	const char *path;
 	struct origin origin;
-	const char *gap; /* If set, a default: where it cannot be enforced, this is reported. */
-	bool as_owner;	 /* Started by root: the command stands in for this path's owner. */
-	mode_t mode;	 /* These four are from lstat(), as the plan was made. */
+	/*
+	 * If set, the rule is only a default: where it cannot be enforced, this text is reported as
+	 * a gap. Otherwise the launch is refused.
+	 */
+	const char *gap;
+	/* When started by root: an idmapped mount makes the command appear to own this path. */
+	bool as_owner;
+	mode_t mode; /* These four are from lstat(), when the plan was built. */
 	uid_t uid;
 	gid_t gid;
 	ino_t inode;
@@ -42,6 +55,7 @@ struct rules {
 	size_t count;
 };
 
+/* A text, and where it came from. */
 struct sourced {
 	const char *text;
 	struct origin origin;
@@ -58,17 +72,24 @@ struct ports {
 };
 
 struct identity {
-	uid_t uid; /* As the command sees them. */
+	uid_t uid; /* The ids that the command sees. */
 	gid_t gid;
 	const char *name;
-	/* Started by root: the unused host uid (and gid) that the command runs as. Otherwise 0. */
+	/*
+	 * When started by root: the unused uid and gid that the command has on the host. Otherwise
+	 * 0.
+	 */
 	uid_t host_uid;
 };
 
 struct limits {
 	int64_t processes; /* 0 for no limit. */
 	int64_t memory;
-	const char *means; /* "cgroup-v2" or "rlimit"; NULL with no limit. */
+	/*
+	 * Set by limits_prepare() or the container: "cgroup-v2", "rlimit" or "engine". NULL with no
+	 * limit.
+	 */
+	const char *means;
 };
 
 struct plan {
@@ -77,67 +98,86 @@ struct plan {
 	const char *vendor; /* NULL for a plain command. */
 	const char *image;
 
-	const char *program; /* What is executed, with `argv` and `env`, in `workdir`. */
+	const char *program; /* The file that is executed, with `argv` and `env`, in `workdir`. */
 	struct strv argv;
-	size_t wrapper_words; /* Of `argv`: those before the command that was asked for. */
+	size_t wrapper_words; /* How many words of `argv` are the request's wrapper. */
 	struct strv env;
-	struct sourced_list env_origins; /* By name. */
+	struct sourced_list env_origins; /* The name and origin of each variable in `env`. */
 	const char *workdir;
 	const char *seat;
-	const char *temporary; /* A host directory made for this run; NULL if /tmp is private. */
+	/*
+	 * A host directory that is made as this run's TMPDIR, or NULL if the run has a private
+	 * /tmp.
+	 */
+	const char *temporary;
 	struct identity identity;
 
-	struct rules rules;	    /* Sorted: a parent comes before what lies beneath it. */
-	struct strv agent_writable; /* The request's, and each path that this run can write. */
-	struct path_links links;    /* Links on the way to granted paths, to exist inside too. */
-	struct strv masks;	    /* See struct request. */
+	struct rules rules; /* Sorted: a parent comes before what lies beneath it. */
+	/* The request's `agent_writable`, and each path that this run can write. */
+	struct strv agent_writable;
+	/* Links on the way to granted paths, which are made again in the run's root directory. */
+	struct path_links links;
+	struct strv masks; /* See struct request. */
 	struct text_files
-		injected_files;	      /* Shown in place of the host's, given plan_has_rootfs(). */
+		injected_files;	      /* Files that replace the host's, where plan_has_rootfs(). */
 	struct strv seat_directories; /* See struct adaptation. */
 	struct text_files seat_files;
 
-	struct sourced_list allow_net; /* The door's rules, as written. */
+	struct sourced_list allow_net; /* The hosts that the door allows, as the user wrote them. */
 	struct ports host_ports;
 	struct ports publish;
 	struct ports
-		door_ports; /* Sharing the host's network: where the door listens, on 127.0.0.1. */
+		/*
+		 * Set by door_new() for a run that shares the host's network: the ports of
+		 * 127.0.0.1 where the door listens.
+		 */
+		door_ports;
 	bool port_fence;
 
 	int64_t timeout_ms; /* 0 for none. */
 	struct limits limits;
 	struct strv expect;
-	struct strv watch;	     /* A change to any of these is reported. */
-	struct strv must_not_appear; /* Missing paths that git would obey: one that appears is set
-					aside. */
+	struct strv watch; /* A change to any of these is reported. */
+	/*
+	 * Missing paths that git would obey. If the run makes one, it is renamed when the run ends.
+	 */
+	struct strv must_not_appear;
 	bool watch_nested; /* A change to a repository beneath `workdir` is reported too. */
 
 	struct strv
-		prefix;	  /* A program that makes the boundary, and its arguments before `argv`. */
-	struct strv gaps; /* What was wanted by default and will not hold. */
+		/*
+		 * Set by the confinement: the program that makes the boundary, such as bwrap, and
+		 * its arguments.
+		 */
+		prefix;
+	/* Default protections that will not hold in this run. Any layer may add one. */
+	struct strv gaps;
 	struct strv notes;
 	json_t *gate_record;
 };
 
 /*
- * Fills a plan that is zero but for `id` and `temporary`. It makes the seat, and changes nothing
- * else that a command could see, so --dry-run can call it.
+ * Fills in a plan that is zeroed but for `id` and `temporary`. It creates the seat, and changes
+ * nothing else that a command could see, so --dry-run can call it.
  */
 int plan_build(const struct request *request, struct plan *plan, struct error *err);
 /* Whether the command gets a root directory of its own, which holds the grant alone. */
 bool boundary_has_rootfs(const struct boundary *boundary);
-/* Whether the run's network namespace is made by a launcher, and not with the keeper. */
+/*
+ * Whether a runtime (bwrap or a container engine) makes the run's network namespace, and not init.
+ */
 bool boundary_runtime_has_network(const struct boundary *boundary);
 bool plan_has_rootfs(const struct plan *plan);
-/* The deepest rule at or above `path`, or NULL if the path is out of the grant. */
+/* The deepest rule at or above `path`, or NULL if the path is outside the grant. */
 const struct rule *plan_rule_for(const struct plan *plan, const char *path);
 /* The deepest rule strictly above `path`. */
 const struct rule *plan_rule_above(const struct plan *plan, const char *path);
 /* Whether `path` has no granted host directory above it, so that its mount point must be made. */
 bool plan_needs_mount_point(const struct plan *plan, const char *path);
 bool rule_is_writable(const struct rule *rule); /* False for NULL. */
-/* Sets a variable, and says where it came from. */
+/* Sets a variable of the command's, and records where it came from. */
 void plan_set_env(struct plan *plan, const char *name, const char *value, struct origin origin);
 /* Whether the user set a variable, by --env or in a file. */
 bool plan_env_was_asked(const struct plan *plan, const char *name);
-/* The plan for a journal or --dry-run. It holds no variable's value. */
+/* A new reference to the plan as JSON, for a journal or --dry-run. It holds no variable's value. */
 json_t *plan_to_json(const struct plan *plan);

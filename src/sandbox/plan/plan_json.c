@@ -1,4 +1,6 @@
-/* A plan as JSON: what the journal records and --dry-run prints. */
+/*
+ * Turns a plan into the JSON that a journal records and --dry-run prints. Runs in the supervisor.
+ */
 #include <string.h>
 
 #include "base/buf.h"
@@ -46,7 +48,10 @@ static json_t *paths_json(const struct text_files *files)
 	return array;
 }
 
-/* The directories that a view makes for the run, unless a rule shows the host's in their place. */
+/*
+ * Lists the directories that the run gets of its own, unless a rule shows the host's in their
+ * place.
+ */
 static json_t *private_json(const struct plan *plan)
 {
 	static const char *const own[] = { "/dev", "/proc", "/tmp", "/var/tmp" };
@@ -63,7 +68,10 @@ static json_t *count_or_null(int64_t count)
 	return count ? json_integer(count) : json_null();
 }
 
-/* A value that the user passed in, or a vendor's credential. A short one would match by chance. */
+/*
+ * Returns a variable's value if it may be secret: the user passed it in, or its name suggests a
+ * credential. A short value is ignored, because it would match other text by chance.
+ */
 static const char *secret_of(const struct plan *plan, const struct sourced *variable)
 {
 	const char *value = env_get(&plan->env, variable->text);
@@ -73,7 +81,10 @@ static const char *secret_of(const struct plan *plan, const struct sourced *vari
 	return (asked || credential) && value && strlen(value) >= SECRET_LEAST ? value : NULL;
 }
 
-/* A secret is often typed twice: once for --env, and once in the command. */
+/*
+ * Replaces each secret value in a command by ${NAME}. A secret is often typed twice: once for
+ * --env, and once in the command.
+ */
 static json_t *command_json(const struct plan *plan, const struct strv *words)
 {
 	struct strv shown = { 0 };

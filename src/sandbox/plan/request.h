@@ -1,4 +1,7 @@
-/* What a caller hands over to have a plan made. `run`, `probe` and `measure` all fill one. */
+/*
+ * What a caller hands over to have a plan built. `run`, `probe` and `measure` all fill in a
+ * request, in the supervisor.
+ */
 #pragma once
 
 #include "base/json.h"
@@ -19,30 +22,47 @@ struct text_files {
 struct adaptation {
 	const char *vendor;
 	struct strv env;   /* NAME=VALUE sets a variable; NAME passes the caller's on. */
-	struct strv hosts; /* Door rules. */
-	struct strv files; /* Its installation: readable, and in custody with all beneath. */
-	struct strv watch; /* Reported if changed: relative to the workspace, or "~/" the seat. */
-	struct strv directories;      /* Made in the seat before the launch. */
-	struct text_files seat_files; /* Written there too; both by relative paths. */
+	struct strv hosts; /* Hosts that the door (the egress proxy) allows. */
+	/*
+	 * The vendor's installation. It is granted for reading, and must pass the custody check
+	 * with everything beneath it.
+	 */
+	struct strv files;
+	/*
+	 * Files whose change is reported. Each is relative to the workspace or, after "~/", to the
+	 * seat.
+	 */
+	struct strv watch;
+	struct strv directories;      /* Directories made in the seat before the launch. */
+	struct text_files seat_files; /* Files written there. Both lists hold relative paths. */
 };
 
 struct request {
 	const struct settings *settings;
 	struct boundary boundary; /* Already chosen: see gate/gate.h. */
-	const char *workdir;	  /* Real. */
-	const char *seat;	  /* Real and made by the caller; NULL for seat_path()'s. */
+	const char *workdir;	  /* A real path. */
+	/* A real path that the caller has made, or NULL for the seat that seat_path() names. */
+	const char *seat;
 	struct strv argv;
 	struct adaptation adaptation;
-	struct strv wrapper; /* Runs `argv` inside the boundary; the first word is a path. */
-	/* cordon's own measurement on scratch files: it may be granted paths in the state
-	 * directory, looks at no git repository, and passes on no variable of the caller's but
-	 * PATH. */
+	/*
+	 * A command that runs `argv` inside the boundary, such as strace. Its first word is a path.
+	 */
+	struct strv wrapper;
+	/*
+	 * Set for cordon's own measurements on scratch files. Such a request may be granted paths
+	 * in the state directory, ignores git repositories, and passes on no variable of the
+	 * caller's but PATH.
+	 */
 	bool scratch;
 	/* What the user's own run could write, where this request is a probe or a measurement on
 	 * the way to that run. No program that cordon starts outside the boundary may lie there. */
 	struct strv agent_writable;
-	struct strv masks;   /* Real directories that look empty even to `none`, if it can mount. */
-	bool port_fence;     /* With no wall: allow TCP to each --host-port alone. */
-	struct strv notes;   /* What was chosen for the user and why, a short sentence each. */
-	json_t *gate_record; /* For the journal, or NULL: an object, such as the gate's evidence. */
+	/* Real directories to cover with an empty tmpfs, even under `none` if it can mount. */
+	struct strv masks;
+	/* Without a wall, have Landlock allow TCP connections to each --host-port alone. */
+	bool port_fence;
+	struct strv notes; /* What was chosen for the user and why, a short sentence each. */
+	/* NULL, or an object for the journal's "facts", such as the gate's evidence. */
+	json_t *gate_record;
 };

@@ -1,4 +1,7 @@
-/* The list of rules: adding to it safely, and reducing it to the rules that matter. */
+/*
+ * Adds rules to a plan, and reduces them to those that matter. Runs in the supervisor; init calls
+ * the look-up functions too.
+ */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -18,7 +21,10 @@ struct rule *rules_add(struct plan_builder *builder, enum access access, const c
 		return NULL;
 	const mode_t open = S_ISDIR(status.st_mode) ? S_IROTH | S_IXOTH : S_IROTH;
 	const bool device = S_ISCHR(status.st_mode) || S_ISBLK(status.st_mode);
-	/* What the world can read needs no owner, and root-only files in it stay root's. */
+	/*
+	 * A path that everyone can read needs no idmapped mount, so files in it that only root can
+	 * read stay closed to root's command.
+	 */
 	const bool needs_owner = access == ACCESS_WRITE ||
 				 (access == ACCESS_READ && (status.st_mode & open) != open);
 
@@ -157,7 +163,10 @@ bool rule_is_writable(const struct rule *rule)
 	return rule && (rule->access == ACCESS_WRITE || rule->access == ACCESS_PIN);
 }
 
-/* Parents first; for one path, the rule that wins first, and one asked for before a default. */
+/*
+ * Sorts parents first. Among the rules for one path the winning access comes first, and a rule that
+ * was asked for comes before a default.
+ */
 static int compare(const void *left, const void *right)
 {
 	const struct rule *a = left, *b = right;
@@ -170,6 +179,7 @@ static int compare(const void *left, const void *right)
 	return !a->gap == !b->gap ? strcmp(a->origin.label, b->origin.label) : a->gap ? 1 : -1;
 }
 
+/* Whether `rule` changes anything beneath `above`, the nearest rule that was kept. */
 static bool matters(const struct rule *rule, const struct rule *above)
 {
 	const bool other_owner =
@@ -202,8 +212,10 @@ static void reduce(struct plan *plan)
 			continue;
 		const bool kept = matters(rule, plan_rule_above(plan, rule->path));
 
-		/* A restriction with nothing above it to restrict still overrules its own path's
-		 * grant. */
+		/*
+		 * If a path is both protected and granted for writing, the protection wins even
+		 * though no writable rule lies above it.
+		 */
 		const bool granted_too = rule + 1 < all.at + all.count &&
 					 text_equal(rule[1].path, rule->path) &&
 					 rule[1].access == ACCESS_WRITE;
@@ -217,12 +229,14 @@ static void reduce(struct plan *plan)
 }
 
 /*
- * A restriction is worthless if a directory above it can be renamed and made anew, so each is
- * pinned. And root's stand-in cannot pass a closed directory of a readable tree on its way to a
- * grant, so that directory, which it could not read anyway, is hidden.
+ * Adds rules for the directories between `above` and `rule`. Each directory above a restriction is
+ * pinned, or the run could rename it and make an unrestricted one in its place. Also, root's
+ * command cannot pass through a directory that is closed to others on its way to a grant. Such a
+ * directory is hidden, which puts a passable tmpfs there; the command could not have read it
+ * anyway.
  */
-static void secure_way(struct plan_builder *builder, const struct rule *rule,
-		       const struct rule *above)
+static void secure_parents(struct plan_builder *builder, const struct rule *rule,
+			   const struct rule *above)
 {
 	const bool pin = rule_is_writable(above) && rule->access > ACCESS_WRITE;
 	const bool open = builder->plan->identity.host_uid && above->access == ACCESS_READ &&
@@ -264,7 +278,7 @@ int rules_normalize(struct plan_builder *builder)
 		const struct rule *above = plan_rule_above(&settled, rule->path);
 
 		if (above)
-			secure_way(builder, rule, above);
+			secure_parents(builder, rule, above);
 	}
 	reduce(plan);
 	return 0;

@@ -1,6 +1,7 @@
 /*
- * A read-only mount stops neither connect(2) nor a write to a FIFO, so those in a tree that --read
- * names are masked. Neither way of finding them is whole, and both are too slow for every tree.
+ * Hides the host's sockets and FIFOs in the trees that --read names, because a read-only mount
+ * stops neither connect(2) nor a write to a FIFO. Neither of the two searches below finds every
+ * one, and both are too slow to use on the system's trees. Runs in the supervisor.
  */
 #include <string.h>
 
@@ -11,7 +12,9 @@
 
 enum { TABLE_LIMIT = 16 << 20, WALK_LIMIT = 2000 };
 
-/* The kernel's table has those that were bound by an absolute path, in this network namespace. */
+/*
+ * Finds the sockets in /proc/net/unix: those bound by an absolute path in this network namespace.
+ */
 static void find_listed(struct strv *found)
 {
 	struct buf table = { 0 };
@@ -35,7 +38,7 @@ static void find_listed(struct strv *found)
 	}
 }
 
-/* A walk finds any, but only among the tree's shallowest entries. */
+/* Finds any socket or FIFO, but only among a tree's WALK_LIMIT shallowest entries. */
 static bool find_walking(const char *directory, const char *name, unsigned char type, void *found)
 {
 	if (type == DT_SOCK || type == DT_FIFO)

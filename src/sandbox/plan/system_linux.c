@@ -1,4 +1,4 @@
-/* What a Linux system contributes to a plan: its trees and its accounts. */
+/* Adds a Linux system's trees and accounts to a plan. Runs in the supervisor. */
 #include <pwd.h>
 #include <string.h>
 #include <unistd.h>
@@ -25,7 +25,10 @@ static void inject_file(struct plan_builder *builder, const char *path, const ch
 	list_push(&builder->plan->injected_files, (struct text_file){ path, text });
 }
 
-/* ssh wants what its configuration includes to be root's or the user's. Inside, root is nobody. */
+/*
+ * ssh rejects an included configuration file unless root or the user owns it, and in a user
+ * namespace root's files appear to be nobody's. So the run gets copies of its own.
+ */
 static void adopt_ssh_configuration(struct plan_builder *builder)
 {
 	const struct strv names = file_list("/etc/ssh/ssh_config.d");
@@ -44,7 +47,10 @@ static void adopt_ssh_configuration(struct plan_builder *builder)
 	}
 }
 
-/* The table with `entry` in place of each line that has its name or its number. */
+/*
+ * Injects a copy of /etc/passwd or /etc/group in which one entry replaces every line that has its
+ * name or its number.
+ */
 static void inject_account(struct plan_builder *builder, const char *path, const char *name,
 			   unsigned int number, const char *rest)
 {
@@ -77,7 +83,10 @@ void system_grant(struct plan_builder *builder)
 	if (!plan_has_rootfs(plan))
 		return;
 	adopt_ssh_configuration(builder);
-	/* A directory service is out of reach inside, and ssh takes the home from this table. */
+	/*
+	 * The command's account is written out because a directory service such as LDAP is out of
+	 * reach in a run. Its home is the seat, since ssh takes the home from this file.
+	 */
 	inject_account(builder, "/etc/passwd", who->name, who->uid,
 		       mem_printf("%u:%s:%s:/bin/sh", who->gid, who->name,
 				  strpbrk(plan->seat, ":\n") ? "/" : plan->seat));
@@ -104,8 +113,10 @@ int identity_choose(struct plan_builder *builder)
 	const struct passwd *user = getpwuid(who->uid);
 
 	who->name = user ? mem_dup(user->pw_name) : "agent";
-	/* As uid 0 the command would gain capabilities at exec, and without them bwrap does not
-	 * nest. */
+	/*
+	 * The command never has uid 0 inside. With it, execve() would grant capabilities, and with
+	 * those dropped a vendor's bwrap cannot start.
+	 */
 	if (remapped && who->uid == 0)
 		who->uid = ORDINARY_ID;
 	if (remapped && who->gid == 0)

@@ -1,4 +1,4 @@
-/* What a Mac contributes to a plan: its trees and its accounts. */
+/* Adds a Mac's system trees and accounts to a plan. Runs in the supervisor. */
 #include <pwd.h>
 
 #include "base/host.h"
@@ -6,7 +6,10 @@
 
 #define ROOT_CERTIFICATES "/etc/ssl/cert.pem"
 
-/* Never all of /System, beneath which every user's files are mounted, nor /Library's keychains. */
+/*
+ * This never grants all of /System, beneath which every user's files are mounted, nor the keychains
+ * in /Library.
+ */
 /* clang-format off */
 static const char *const trees[] = {
 	"/usr", "/bin", "/sbin", "/etc", "/opt", "/nix/store", "/etc/resolv.conf",
@@ -25,7 +28,10 @@ static const char *const trees[] = {
 void system_grant(struct plan_builder *builder)
 {
 	rules_add_system(builder, trees);
-	/* Some TLS libraries would ask the keychain's server for the roots, and that is closed. */
+	/*
+	 * Without SSL_CERT_FILE some TLS libraries ask the keychain's server for the root
+	 * certificates, and a run cannot reach that server.
+	 */
 	if (!env_get(&builder->plan->env, "SSL_CERT_FILE") && path_exists(ROOT_CERTIFICATES))
 		plan_set_env(builder->plan, "SSL_CERT_FILE", ROOT_CERTIFICATES,
 			     origin_cordon("cordon"));

@@ -1,7 +1,8 @@
 /*
- * Programs outside the system's trees: the command's own installation, and toolchains on PATH.
- * Only the parts that an installation is known to have are granted, never the directory that holds
- * them, because that is where credentials are kept (~/.cargo/credentials.toml, PREFIX/etc/npmrc).
+ * Grants programs outside the system's trees: the command's own installation, and toolchains on
+ * PATH. Only the parts that an installation is known to have are granted, never the prefix that
+ * holds them, because credentials are kept there (~/.cargo/credentials.toml, PREFIX/etc/npmrc).
+ * Runs in the supervisor.
  */
 #include <fnmatch.h>
 #include <limits.h>
@@ -17,13 +18,14 @@ enum { LINK_LIMIT = 100 };
 
 static const char *const program_directories[] = { "bin", "sbin", "shims", "condabin", NULL };
 
+/* The parts that any installation prefix may have. */
 static const char *const parts[] = {
 	"bin", "lib", "lib64", "libexec", "include", "share", "pyvenv.cfg",
 
 	NULL,
 };
 
-/* What a prefix has besides, if it has the entry that marks its kind. */
+/* Further parts of a prefix, for each kind of toolchain. The entry `mark` identifies the kind. */
 static const struct {
 	const char *mark;
 	const char *parts[8];
@@ -56,7 +58,10 @@ static bool is_part(const struct strv *names, const char *name)
 	return matches(parts, name);
 }
 
-/* A version manager's installations are granted whole, and each can keep a registry's password. */
+/*
+ * Hides the files in which a toolchain can keep a registry's password, since a version manager's
+ * installations are granted whole. They lie `levels` directories down.
+ */
 static void hide_credentials(struct plan_builder *builder, const char *directory, int levels)
 {
 	static const char *const files[] = { "pip.conf", "etc/npmrc", ".condarc" };
@@ -71,15 +76,19 @@ static void hide_credentials(struct plan_builder *builder, const char *directory
 				       "a toolchain's credentials lie in a writable path");
 }
 
-/* A prefix may be a project, where an earlier run could link a part to the rest of the home. */
-static bool strays(const struct plan_builder *builder, const char *prefix, const char *name)
+/*
+ * Whether a part of `prefix` is a link to somewhere else in the home. The prefix may be a project,
+ * in which a run could have made that link.
+ */
+static bool leads_elsewhere_in_home(const struct plan_builder *builder, const char *prefix,
+				    const char *name)
 {
 	const char *real = path_resolve(path_join(prefix, name), NULL);
 
 	return real && path_within(real, builder->home) && !path_within(real, prefix);
 }
 
-static void offer_prefix(struct plan_builder *builder, const char *prefix, struct origin origin)
+static void grant_prefix(struct plan_builder *builder, const char *prefix, struct origin origin)
 {
 	if (path_within(builder->home, prefix))
 		return;
@@ -91,7 +100,7 @@ static void offer_prefix(struct plan_builder *builder, const char *prefix, struc
 	const struct strv names = file_list(prefix);
 
 	strv_foreach(name, &names)
-		if (is_part(&names, name) && !strays(builder, prefix, name))
+		if (is_part(&names, name) && !leads_elsewhere_in_home(builder, prefix, name))
 			rules_add_read_if_safe(builder, path_join(prefix, name), origin);
 	if (strv_has(&names, "shims")) {
 		hide_credentials(builder, path_join(prefix, "versions"), 1);
@@ -99,8 +108,11 @@ static void offer_prefix(struct plan_builder *builder, const char *prefix, struc
 	}
 }
 
-/* rustup's programs are proxies, which find the real ones through the home that a run lacks. */
-static void offer_rustup(struct plan_builder *builder, struct origin origin)
+/*
+ * Grants ~/.rustup and names it in RUSTUP_HOME. rustup's programs are proxies that look for the
+ * real ones in the home, and a run has another home.
+ */
+static void grant_rustup(struct plan_builder *builder, struct origin origin)
 {
 	const char *set = getenv("RUSTUP_HOME");
 	const char *home = set && *set == '/' ? set : path_join(builder->home, ".rustup");
@@ -110,7 +122,7 @@ static void offer_rustup(struct plan_builder *builder, struct origin origin)
 		plan_set_env(builder->plan, "RUSTUP_HOME", home, origin);
 }
 
-/* Whether a system tree, or an earlier offer, has settled `real` and what is around it. */
+/* Whether an earlier rule already grants the directory that holds `real`. */
 static bool covered(const struct plan_builder *builder, const char *real)
 {
 	list_foreach(rule, &builder->plan->rules)
@@ -119,7 +131,7 @@ static bool covered(const struct plan_builder *builder, const char *real)
 	return false;
 }
 
-static void offer_certificates(struct plan_builder *builder)
+static void grant_certificates(struct plan_builder *builder)
 {
 	static const char *const names[] = { "SSL_CERT_FILE", "SSL_CERT_DIR",
 					     "NODE_EXTRA_CA_CERTS" };
@@ -132,8 +144,11 @@ static void offer_certificates(struct plan_builder *builder)
 	}
 }
 
-/* Returns whether `real` lies among npm's packages, which need each other. */
-static bool offer_modules(struct plan_builder *builder, const char *real, struct origin origin)
+/*
+ * If `real` lies in a node_modules directory, grants all of that, since npm's packages load each
+ * other, and returns true.
+ */
+static bool grant_modules(struct plan_builder *builder, const char *real, struct origin origin)
 {
 	const char *modules = strstr(real, "/node_modules/");
 
@@ -145,10 +160,11 @@ static bool offer_modules(struct plan_builder *builder, const char *real, struct
 }
 
 /*
- * Such as ~/.local/bin/tool, to where that was unpacked. Nobody asked for it by name, so the rest
- * of its prefix stays out. A directory may hold thousands, so most are settled by their text alone.
+ * Grants the programs that the links in a PATH directory lead to, such as ~/.local/bin/tool. Nobody
+ * asked for those by name, so the rest of their prefixes stays out. A directory may hold thousands
+ * of links, so most are skipped by their text alone.
  */
-static void offer_linked(struct plan_builder *builder, const char *directory, struct strv *followed)
+static void grant_linked(struct plan_builder *builder, const char *directory, struct strv *followed)
 {
 	const struct strv names = file_list(directory);
 	char text[PATH_MAX];
@@ -173,7 +189,7 @@ static void offer_linked(struct plan_builder *builder, const char *directory, st
 				: NULL;
 
 		if (real && !covered(builder, real))
-			offer_modules(builder, real, origin_cordon("PATH"));
+			grant_modules(builder, real, origin_cordon("PATH"));
 	}
 }
 
@@ -200,13 +216,13 @@ void toolchain_grant_path(struct plan_builder *builder)
 		if (apart && text_index(program_directories, path_name(real)) >= 0)
 			strv_push_once(&prefixes, path_parent(real));
 		if (strstr(real, "cargo") && path_exists(path_join(real, "rustup")))
-			offer_rustup(builder, origin_cordon("PATH"));
+			grant_rustup(builder, origin_cordon("PATH"));
 	}
 	strv_foreach(prefix, &prefixes)
-		offer_prefix(builder, prefix, origin_cordon("PATH"));
+		grant_prefix(builder, prefix, origin_cordon("PATH"));
 	strv_foreach(directory, &own)
-		offer_linked(builder, directory, &followed);
-	offer_certificates(builder);
+		grant_linked(builder, directory, &followed);
+	grant_certificates(builder);
 }
 
 static const char *interpreter_of(const char *path)
@@ -217,7 +233,7 @@ static const char *interpreter_of(const char *path)
 	return *start == '/' ? mem_ndup(start, strcspn(start, " \t\r\n")) : NULL;
 }
 
-static const char *offer_installation(struct plan_builder *builder, const char *program)
+static const char *grant_installation(struct plan_builder *builder, const char *program)
 {
 	const char *real = rules_add_read_if_safe(builder, program, origin_cordon("the command"));
 
@@ -225,18 +241,21 @@ static const char *offer_installation(struct plan_builder *builder, const char *
 		return NULL;
 	const char *directory = path_parent(real);
 
-	if (!offer_modules(builder, real, origin_cordon("the command")) &&
+	if (!grant_modules(builder, real, origin_cordon("the command")) &&
 	    text_index(program_directories, path_name(directory)) >= 0)
-		offer_prefix(builder, path_parent(directory), origin_cordon("the command"));
+		grant_prefix(builder, path_parent(directory), origin_cordon("the command"));
 	return real;
 }
 
-/* A script in the workspace is the agent's text, so the interpreter that it names gets nothing. */
+/*
+ * An agent can edit a script in the workspace, so the interpreter that such a script names is not
+ * granted.
+ */
 void toolchain_grant_program(struct plan_builder *builder, const char *program)
 {
-	const char *real = offer_installation(builder, program);
+	const char *real = grant_installation(builder, program);
 	const char *interpreter = real ? interpreter_of(real) : NULL;
 
 	if (interpreter)
-		offer_installation(builder, interpreter);
+		grant_installation(builder, interpreter);
 }

@@ -1,9 +1,15 @@
-/* Files that a run may change, but that something will obey later: a change is reported. */
+/*
+ * Lists the files that a run may change but that some program will obey later, so that a change is
+ * reported. Runs in the supervisor.
+ */
 #include "base/text.h"
 #include "sandbox/config/files.h"
 #include "sandbox/plan/builder.h"
 
-/* Whoever runs: a plain command can plant settings for any agent. A profile adds its own. */
+/*
+ * These are watched in every run, since any command can plant settings for any agent. A vendor's
+ * profile adds its own. "~/" is the seat.
+ */
 static const char *const watched[] = {
 	CONFIG_WORKSPACE_FILE,
 	".mcp.json",
