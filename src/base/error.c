@@ -128,3 +128,8 @@ const char *errno_name(int errnum)
 	(void)snprintf(number, sizeof(number), "E%d", errnum);
 	return number;
 }
+
+bool errno_means_absent(int errnum)
+{
+	return errnum == ENOENT || errnum == ENOTDIR || errnum == ELOOP;
+}

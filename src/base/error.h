@@ -51,3 +51,5 @@ int error_as(struct error *err, enum refusal refusal);
 const char *refusal_name(enum refusal refusal);
 /* "EACCES" for EACCES; "E123" for a number with no name here. */
 const char *errno_name(int errnum);
+/* Whether a look-up that failed with `errnum` shows that there is no such file. EACCES does not. */
+bool errno_means_absent(int errnum);

@@ -146,6 +146,16 @@ struct strv file_list(const char *directory)
 	return list_open(open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
 }
 
+int file_list_checked(const char *directory, struct strv *names, struct error *err)
+{
+	const int fd = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	if (fd < 0 && !errno_means_absent(errno))
+		return error_sys(err, "open", directory);
+	*names = list_open(fd);
+	return 0;
+}
+
 static int remove_at(int parent, const char *name, int depth)
 {
 	if (unlinkat(parent, name, 0) == 0 || errno == ENOENT)

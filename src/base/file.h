@@ -22,6 +22,8 @@ int file_replace(const char *path, const void *bytes, size_t length, mode_t mode
 int file_make_directories(const char *path, struct error *err);
 /* The sorted names in a directory, without "." and "..". Empty if it cannot be read. */
 struct strv file_list(const char *directory);
+/* Fills `names` likewise, but fails if the directory is there and cannot be read. */
+int file_list_checked(const char *directory, struct strv *names, struct error *err);
 /* Removes a tree, even one whose modes forbid it, following no link. A missing one is fine. */
 int file_remove_tree(const char *path, struct error *err);
 /* Waits for an exclusive lock on `path`, which it creates. Closing the result releases it. */

@@ -107,8 +107,13 @@ static int check_path(struct inspection *inspection, const char *path, int depth
 
 static int check_tree(struct inspection *inspection, const char *directory, int depth)
 {
-	const struct strv names = file_list(directory);
+	struct strv names = { 0 };
 
+	/* A directory that cannot even be searched holds nothing that could be executed. */
+	if (file_list_checked(directory, &names, inspection->err) < 0 &&
+	    access(directory, X_OK) == 0)
+		return unsafe(inspection, directory,
+			      "cannot be listed, so its files cannot be checked; make it readable");
 	inspection->seen += names.count;
 	if (inspection->seen > TREE_LIMIT || depth > DEPTH_LIMIT)
 		return unsafe(inspection, directory,

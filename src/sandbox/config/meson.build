@@ -1,5 +1,6 @@
 config_sources = files(
   'boundary.c',
+  'cache.c',
   'custody.c',
   'files.c',
   'options.c',

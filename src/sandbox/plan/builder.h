@@ -18,12 +18,25 @@ struct plan_builder {
 	struct strv writable;
 	/* The user asked for a read-only working directory. */
 	bool read_only;
+	/* The first file that could not be read, with the reason, and what must be opened to read
+	 * it. */
+	const char *unreadable, *closed;
 	struct error *err;
 };
 
 /* plan.c */
 /* The origin of what the request's adaptation adds: the vendor, or else cordon. */
 struct origin plan_vendor_origin(const struct plan *plan);
+
+/* inspect.c */
+/* As path_exists(), file_list() and file_text(), but an unreadable file makes the plan fail. */
+bool inspect_exists(struct plan_builder *builder, const char *path);
+struct strv inspect_list(struct plan_builder *builder, const char *directory);
+const char *inspect_text(struct plan_builder *builder, const char *file);
+/* Reports that some other look-up of `path` failed with `errnum`. */
+void inspect_failed(struct plan_builder *builder, const char *path, int errnum);
+/* Refuses with `rule-unenforceable` if any of those files was unreadable. */
+int inspect_check(const struct plan_builder *builder);
 
 /* rules.c */
 /*

@@ -2,6 +2,7 @@
  * Grants the workspace's git repository so that a commit works, while everything that the host's
  * next git command would execute stays read-only. Runs in the supervisor.
  */
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -24,23 +25,13 @@ struct repository {
 	struct git_config config;
 };
 
-static int read_config(const struct plan_builder *builder, const char *gitdir, const char *common,
-		       struct git_config *config)
-{
-	struct strv agent_writable = { 0 };
-
-	strv_extend(&agent_writable, &builder->request->agent_writable);
-	strv_extend(&agent_writable, &builder->writable);
-	return git_config_read(gitdir, common, &agent_writable, config, builder->err);
-}
-
 /*
  * Reads a pointer file such as `.git` or `commondir`: returns the real path that follows `prefix`
  * in it, or NULL. A relative path starts from the file's directory.
  */
-static const char *follow(const char *file, const char *prefix)
+static const char *follow(struct plan_builder *builder, const char *file, const char *prefix)
 {
-	const char *text = file_text(file);
+	const char *text = inspect_text(builder, file);
 	const char *target = text ? text_after(text, prefix) : NULL;
 
 	return target && *target ? path_resolve(path_join(path_parent(file), target), NULL) : NULL;
@@ -51,21 +42,21 @@ static const char *follow(const char *file, const char *prefix)
  * tests keep a workspace that merely lies in a directory named "worktrees" from claiming that
  * directory's parent.
  */
-static bool is_our_worktree(const struct plan_builder *builder, const char *gitdir,
-			    const char *common, const char *dot_git)
+static bool is_our_worktree(struct plan_builder *builder, const char *gitdir, const char *common,
+			    const char *dot_git)
 {
-	return text_equal(follow(path_join(gitdir, "gitdir"), ""), dot_git) &&
+	return text_equal(follow(builder, path_join(gitdir, "gitdir"), ""), dot_git) &&
 	       text_equal(path_parent(gitdir), path_join(common, "worktrees")) &&
 	       !path_within_any(gitdir, &builder->writable) &&
 	       path_is_directory(path_join(common, "objects"));
 }
 
-static bool is_our_module(const struct plan_builder *builder, const char *gitdir, const char *top)
+static bool is_our_module(struct plan_builder *builder, const char *gitdir, const char *top)
 {
 	struct git_config config;
 
-	return strstr(gitdir, "/modules/") && read_config(builder, gitdir, gitdir, &config) == 0 &&
-	       config.worktree &&
+	return strstr(gitdir, "/modules/") &&
+	       git_config_read(builder, gitdir, gitdir, &config) == 0 && config.worktree &&
 	       text_equal(path_resolve(path_join(gitdir, config.worktree), NULL), top);
 }
 
@@ -77,11 +68,11 @@ static void follow_pointer(struct plan_builder *builder, struct repository *repo
 			   const char *dot_git)
 {
 	const char *gitdir = path_is_directory(dot_git) ? path_resolve(dot_git, NULL)
-							: follow(dot_git, "gitdir: ");
+							: follow(builder, dot_git, "gitdir: ");
 
 	if (!gitdir)
 		return;
-	const char *shared = follow(path_join(gitdir, "commondir"), "");
+	const char *shared = follow(builder, path_join(gitdir, "commondir"), "");
 	const char *common = shared ? shared : gitdir;
 
 	if ((path_within_any(gitdir, &builder->writable) &&
@@ -116,7 +107,7 @@ static void discover(struct plan_builder *builder, struct repository *repo)
 			return;
 		if (lstat(dot_git, &status) < 0 || (!own && status.st_uid != workspace.st_uid))
 			continue;
-		if (S_ISDIR(status.st_mode) && !path_exists(path_join(dot_git, "HEAD")))
+		if (S_ISDIR(status.st_mode) && !inspect_exists(builder, path_join(dot_git, "HEAD")))
 			continue;
 		repo->top = at;
 		if (S_ISDIR(status.st_mode))
@@ -160,7 +151,7 @@ static void protect(struct plan_builder *builder, const char *path)
  */
 static void protect_hooks(struct plan_builder *builder, const char *directory)
 {
-	const struct strv names = file_list(directory);
+	const struct strv names = inspect_list(builder, directory);
 
 	protect(builder, directory);
 	strv_foreach(name, &names)
@@ -179,7 +170,7 @@ static void protect_hooks_path(struct plan_builder *builder, const char *top, co
 static void protect_worktree(struct plan_builder *builder, const char *gitdir,
 			     const struct git_config *config)
 {
-	const char *pointer = follow(path_join(gitdir, "gitdir"), "");
+	const char *pointer = follow(builder, path_join(gitdir, "gitdir"), "");
 
 	protect(builder, path_join(gitdir, "commondir"));
 	if (pointer) {
@@ -196,10 +187,10 @@ static void protect_worktree(struct plan_builder *builder, const char *gitdir,
  */
 static void show_pointer(struct plan_builder *builder, const char *gitdir)
 {
-	const char *pointer = follow(path_join(gitdir, "gitdir"), "");
+	const char *pointer = follow(builder, path_join(gitdir, "gitdir"), "");
 
 	if (pointer && text_equal(path_name(pointer), ".git") &&
-	    text_equal(follow(pointer, "gitdir: "), gitdir))
+	    text_equal(follow(builder, pointer, "gitdir: "), gitdir))
 		rules_add_read_if_safe(builder, pointer, origin_cordon(ORIGIN));
 }
 
@@ -210,9 +201,9 @@ static int protect_repository(struct plan_builder *builder, const struct reposit
 			      int depth)
 {
 	const char *worktrees = path_join(repo->common, "worktrees");
-	const struct strv names = file_list(worktrees);
+	const struct strv names = inspect_list(builder, worktrees);
 
-	if (path_exists(path_join(repo->common, "commondir")))
+	if (inspect_exists(builder, path_join(repo->common, "commondir")))
 		return error_set(
 			builder->err,
 			"%s/commondir points git at other hooks and configuration, and "
@@ -243,11 +234,11 @@ static int protect_module(struct plan_builder *builder, const char *gitdir, int 
 {
 	struct repository module = { .gitdir = gitdir, .common = gitdir };
 
-	if (read_config(builder, gitdir, gitdir, &module.config) < 0)
+	if (git_config_read(builder, gitdir, gitdir, &module.config) < 0)
 		return -1;
 	if (module.config.worktree)
 		module.top = path_resolve(path_join(gitdir, module.config.worktree), NULL);
-	if (module.top && path_exists(path_join(module.top, ".git")))
+	if (module.top && inspect_exists(builder, path_join(module.top, ".git")))
 		protect(builder, path_join(module.top, ".git"));
 	return protect_repository(builder, &module, depth);
 }
@@ -260,20 +251,22 @@ static int protect_module(struct plan_builder *builder, const char *gitdir, int 
 static int protect_embedded(struct plan_builder *builder, const char *top, int depth)
 {
 	const char *list = path_join(top, ".gitmodules");
-	const struct strv lines =
-		strv_split(depth < MODULE_DEPTH_LIMIT ? file_text(list) : NULL, '\n');
+	struct strv paths = { 0 };
 
 	strv_push_once(&builder->plan->watch, list);
-	strv_foreach(line, &lines) {
-		const char *name = text_after(line + strspn(line, " \t"), "path = ");
-		struct repository module = { .top = name ? path_resolve(path_join(top, name), NULL)
-							 : NULL };
+	if (depth < MODULE_DEPTH_LIMIT && inspect_exists(builder, list) &&
+	    git_submodule_paths(builder, list, &paths) < 0)
+		return -1;
+	strv_foreach(path, &paths) {
+		struct repository module = { .top = path_resolve(path_join(top, path), NULL) };
 
+		if (!module.top)
+			inspect_failed(builder, path_join(top, path), errno);
 		if (!module.top || !path_within(path_parent(module.top), top))
 			continue;
 		module.gitdir = module.common = path_join(module.top, ".git");
-		if (path_exists(path_join(module.gitdir, "HEAD")) &&
-		    (read_config(builder, module.gitdir, module.gitdir, &module.config) < 0 ||
+		if (inspect_exists(builder, path_join(module.gitdir, "HEAD")) &&
+		    (git_config_read(builder, module.gitdir, module.gitdir, &module.config) < 0 ||
 		     protect_repository(builder, &module, depth + 1) < 0))
 			return -1;
 		if (builder->plan->rules.count > RULE_LIMIT)
@@ -285,7 +278,7 @@ static int protect_embedded(struct plan_builder *builder, const char *top, int d
 /* A submodule's name may hold slashes, so its git directory can be at any depth. */
 static int protect_modules(struct plan_builder *builder, const char *directory, int depth)
 {
-	const struct strv names = file_list(directory);
+	const struct strv names = inspect_list(builder, directory);
 
 	if (strv_has(&names, "HEAD") && strv_has(&names, "config"))
 		return protect_module(builder, directory, depth);
@@ -293,8 +286,10 @@ static int protect_modules(struct plan_builder *builder, const char *directory, 
 		const char *path = path_join(directory, name);
 		struct stat status;
 
-		if (depth < MODULE_DEPTH_LIMIT && lstat(path, &status) == 0 &&
-		    S_ISDIR(status.st_mode) && protect_modules(builder, path, depth + 1) < 0)
+		if (lstat(path, &status) < 0)
+			inspect_failed(builder, path, errno);
+		else if (depth < MODULE_DEPTH_LIMIT && S_ISDIR(status.st_mode) &&
+			 protect_modules(builder, path, depth + 1) < 0)
 			return -1;
 	}
 	return 0;
@@ -329,7 +324,7 @@ int git_grant(struct plan_builder *builder)
 	struct repository repo = { 0 };
 
 	discover(builder, &repo);
-	if (read_config(builder, repo.gitdir, repo.common, &repo.config) < 0)
+	if (git_config_read(builder, repo.gitdir, repo.common, &repo.config) < 0)
 		return -1;
 	git_carry_identity(builder, &repo.config);
 	/*

@@ -1,21 +1,27 @@
-/* The few git settings that a plan depends on, as git itself reads them. */
+/*
+ * What a plan needs to know from git's own files. cordon asks git and parses none of them itself.
+ * Each answer is cached for as long as the files stay the same. Runs in the supervisor.
+ *
+ * If there is no git that is safe to run, the answers are empty and the plan gets a gap.
+ */
 #pragma once
 
-#include "base/error.h"
-#include "base/strv.h"
+#include "sandbox/plan/builder.h"
 
 struct git_config {
 	const char *name, *email;
 	const char *hooks_path, *worktree;
-	const char *excludes; /* The user's own: it is granted, so a repository may not name it. */
+	/* The user's own ignore list. It is granted, so a repository's setting does not count. */
+	const char *excludes;
 	bool worktree_config;
-	struct strv includes; /* Absolute; they need not exist. */
+	struct strv includes; /* Absolute paths, which need not exist. */
 };
 
 /*
- * Reads the configuration of `gitdir`, whose shared half is in `common`, or with both NULL the
- * user's alone. It runs `git config`, which executes nothing that a repository names, and remembers
- * the answer for as long as the files stay the same. With no git in custody the answer is empty.
+ * Reads the configuration of `gitdir`, whose shared part is in `common`. With both NULL it reads
+ * only the user's and the system's. `git config` executes nothing that a repository names.
  */
-int git_config_read(const char *gitdir, const char *common, const struct strv *writable,
-		    struct git_config *config, struct error *err);
+int git_config_read(struct plan_builder *builder, const char *gitdir, const char *common,
+		    struct git_config *config);
+/* Appends the path of each submodule that a .gitmodules file lists, as it is written there. */
+int git_submodule_paths(struct plan_builder *builder, const char *file, struct strv *paths);

@@ -244,7 +244,7 @@ int grant_guard_own_files(struct plan_builder *builder)
 	const struct origin origin = origin_cordon("cordon's configuration");
 	const char *named = settings_text(builder->settings, &opt_config);
 	const char *vendors = path_join(dirs()->config, "vendors");
-	const struct strv profiles = file_list(vendors);
+	const struct strv profiles = inspect_list(builder, vendors);
 
 	/* The system's directory gets mode 0755, because every user's cordon reads it. */
 	if (hide_directory(builder, dirs()->state, 0700, origin_cordon("cordon's state")) < 0 ||

@@ -190,7 +190,8 @@ int plan_build(const struct request *request, struct plan *plan, struct error *e
 		grant_programs(&builder);
 	system_hide_sockets(&builder);
 	grant_guard_home(&builder);
-	if (check_custody(&builder) < 0 || rules_normalize(&builder) < 0)
+	if (inspect_check(&builder) < 0 || check_custody(&builder) < 0 ||
+	    rules_normalize(&builder) < 0)
 		return -1;
 	strv_extend(&plan->agent_writable, &request->agent_writable);
 	list_foreach(rule, &plan->rules)

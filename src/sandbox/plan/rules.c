@@ -2,6 +2,7 @@
  * Adds rules to a plan, and reduces them to those that matter. Runs in the supervisor; init calls
  * the look-up functions too.
  */
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -127,6 +128,8 @@ bool rules_restrict(struct plan_builder *builder, enum access access, const char
 	const char *real = path_resolve(path, &links);
 	struct rule *rule;
 
+	if (!real)
+		inspect_failed(builder, path, errno);
 	list_foreach(link, &links)
 		if ((rule = rules_add(builder, ACCESS_PIN, link->path, origin)))
 			rule->gap = gap;

@@ -65,12 +65,12 @@ static bool is_part(const struct strv *names, const char *name)
 static void hide_credentials(struct plan_builder *builder, const char *directory, int levels)
 {
 	static const char *const files[] = { "pip.conf", "etc/npmrc", ".condarc" };
-	const struct strv names = levels ? file_list(directory) : (struct strv){ 0 };
+	const struct strv names = levels ? inspect_list(builder, directory) : (struct strv){ 0 };
 
 	strv_foreach(name, &names)
 		hide_credentials(builder, path_join(directory, name), levels - 1);
 	for (size_t i = 0; !levels && i < COUNT(files); i++)
-		if (path_exists(path_join(directory, files[i])))
+		if (inspect_exists(builder, path_join(directory, files[i])))
 			rules_restrict(builder, ACCESS_HIDE, path_join(directory, files[i]),
 				       origin_cordon("a toolchain's credentials"),
 				       "a toolchain's credentials lie in a writable path");
