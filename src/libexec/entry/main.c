@@ -1,4 +1,8 @@
-/* cordon-entry: see entry.h. It is static, so that it runs in any image. */
+/*
+ * cordon-entry: process 1 inside a boundary that bwrap, podman or docker makes. It checks the
+ * mounts, installs the seccomp filter, starts the command and reports its status to the shim: see
+ * sandbox/confine/entry_protocol.h. It is linked statically, so that it runs in any image.
+ */
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/filter.h>
@@ -25,21 +29,21 @@
 
 enum { EXIT_CANNOT_EXECUTE = 126, EXIT_NOT_FOUND = 127 };
 
-static int line = ENTRY_SOCKET_FD, terminal = -1;
+static int shim_fd = ENTRY_SOCKET_FD, terminal = -1;
 
 static struct {
 	const char *program;
 	char **argv, **env;
 	size_t argc, envc;
-	bool questions, apart;
+	bool notify, new_session;
 	pid_t pid;
 } command;
 
-static void tell(enum entry_kind kind, int value, int fd)
+static void send_message(enum entry_kind kind, int value, int fd)
 {
 	const struct entry_message message = { kind, value };
 
-	fd_send(line, &message, sizeof(message), &(struct fd_list){ { fd }, fd >= 0 });
+	fd_send(shim_fd, &message, sizeof(message), &(struct fd_list){ { fd }, fd >= 0 });
 }
 
 static _Noreturn void fail(const char *what)
@@ -47,17 +51,17 @@ static _Noreturn void fail(const char *what)
 	struct entry_message message = { ENTRY_FAILED, errno };
 
 	(void)snprintf(message.text, sizeof(message.text), "%s", what);
-	fd_send(line, &message, sizeof(message), NULL);
+	fd_send(shim_fd, &message, sizeof(message), NULL);
 	_exit(EXIT_REFUSED);
 }
 
-static void dial(const char *path)
+static void connect_to_shim(const char *path)
 {
 	struct sockaddr_un address = { AF_UNIX };
 
 	(void)snprintf(address.sun_path, sizeof(address.sun_path), "%s", path);
-	line = socket(AF_UNIX, SOCK_STREAM, 0);
-	if (connect(line, (struct sockaddr *)&address, sizeof(address)) < 0) {
+	shim_fd = socket(AF_UNIX, SOCK_STREAM, 0);
+	if (connect(shim_fd, (struct sockaddr *)&address, sizeof(address)) < 0) {
 		perror(path);
 		_exit(EXIT_REFUSED);
 	}
@@ -78,7 +82,10 @@ static char *map_file(int fd, size_t *size)
 	return bytes;
 }
 
-/* The launcher mounts by name, and another run's agent could swap a link in beforehand. */
+/*
+ * Checks that a path is the inode that was planned. The runtime mounts by name, so another run's
+ * agent could have replaced the path with a link in the meantime.
+ */
 static void check_mount(const char *text)
 {
 	char *path;
@@ -103,18 +110,18 @@ static void limit_processes(rlim_t wanted)
 		fail("setrlimit");
 }
 
-/* The image's own directories follow the caller's. */
-static char *with_own_path(char *variable)
+/* In a container, appends the image's PATH to the command's PATH. Other variables are unchanged. */
+static char *with_image_path(char *variable)
 {
 	const char *own = getenv("PATH");
 
-	if (command.apart && own && strncmp(variable, "PATH=", strlen("PATH=")) == 0 &&
+	if (command.new_session && own && strncmp(variable, "PATH=", strlen("PATH=")) == 0 &&
 	    asprintf(&variable, "%s:%s", variable, own) < 0)
 		fail("asprintf");
 	return variable;
 }
 
-static void take_word(enum entry_word word, char *text)
+static void apply_word(enum entry_word word, char *text)
 {
 	switch (word) {
 	case WORD_PROGRAM:
@@ -124,7 +131,7 @@ static void take_word(enum entry_word word, char *text)
 		command.argv[command.argc++] = text;
 		break;
 	case WORD_VARIABLE:
-		command.env[command.envc++] = with_own_path(text);
+		command.env[command.envc++] = with_image_path(text);
 		break;
 	case WORD_DIRECTORY:
 		if (chdir(text) < 0)
@@ -137,15 +144,16 @@ static void take_word(enum entry_word word, char *text)
 		limit_processes(strtoull(text, NULL, 10));
 		break;
 	case WORD_NOTIFY:
-		command.questions = true;
+		command.notify = true;
 		break;
 	case WORD_NEW_SESSION:
-		command.apart = true;
+		command.new_session = true;
 		break;
 	}
 }
 
-static void take_brief(int words_file, int filter_file)
+/* Handles ENTRY_CONFIG. The filter applies to this process, and the command inherits it. */
+static void apply_config(int words_file, int filter_file)
 {
 	size_t size, filter_size;
 	char *words = map_file(words_file, &size);
@@ -156,36 +164,42 @@ static void take_brief(int words_file, int filter_file)
 	if (!command.argv || !command.env)
 		fail("calloc");
 	for (char *word = words; word < words + size; word += strlen(word) + 1)
-		take_word((enum entry_word)word[0], word + 1);
+		apply_word((enum entry_word)word[0], word + 1);
 	const struct sock_fprog program = {
 		(unsigned short)(filter_size / sizeof(struct sock_filter)), filter
 	};
 
-	/* The command has our uid, and must not reach the line through /proc. */
+	/*
+	 * The command has the same uid as this process. Become undumpable, so that it cannot take
+	 * the socket to the shim through /proc or ptrace().
+	 */
 	if (prctl(PR_SET_DUMPABLE, 0) < 0 || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
 		fail("prctl");
 	const int listener =
 		(int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
-			     command.questions ? SECCOMP_FILTER_FLAG_NEW_LISTENER : 0, &program);
+			     command.notify ? SECCOMP_FILTER_FLAG_NEW_LISTENER : 0, &program);
 
 	if (listener < 0)
 		fail("seccomp");
-	tell(ENTRY_READY, 0, command.questions ? listener : -1);
-	if (command.questions)
+	send_message(ENTRY_READY, 0, command.notify ? listener : -1);
+	if (command.notify)
 		close(listener);
 }
 
-/* The slave stays open here, so that the master never reads as ended while the entry lives. */
+/*
+ * Handles ENTRY_TERMINAL. This process keeps the slave open, so that the shim never sees end of
+ * file on the master while the run lasts.
+ */
 static void make_terminal(void)
 {
 	auto_close int master = open("/dev/ptmx", O_RDWR | O_NOCTTY | O_CLOEXEC);
 
 	if (master >= 0 && unlockpt(master) == 0)
 		terminal = ioctl(master, TIOCGPTPEER, O_RDWR | O_NOCTTY | O_CLOEXEC);
-	setsid(); /* The engine may have done it. */
+	setsid(); /* This fails harmlessly if the engine has called it. */
 	if (terminal >= 0 && ioctl(terminal, TIOCSCTTY, 0) < 0)
 		fd_close(&terminal);
-	fd_send(line, &(struct entry_message){ ENTRY_TERMINAL }, sizeof(struct entry_message),
+	fd_send(shim_fd, &(struct entry_message){ ENTRY_TERMINAL }, sizeof(struct entry_message),
 		&(struct fd_list){ { master, terminal }, terminal < 0 ? 0 : 2 });
 }
 
@@ -193,7 +207,7 @@ static _Noreturn void become_command(const int *streams, unsigned int ignored)
 {
 	sigset_t none;
 
-	if (command.apart)
+	if (command.new_session)
 		setpgid(0, 0);
 	(void)signal(SIGTTOU, SIG_IGN);
 	if (terminal >= 0)
@@ -208,11 +222,11 @@ static _Noreturn void become_command(const int *streams, unsigned int ignored)
 	execvp(command.program, command.argv);
 	const int errnum = errno;
 
-	tell(ENTRY_EXEC_FAILED, errnum, -1);
+	send_message(ENTRY_EXEC_FAILED, errnum, -1);
 	_exit(errnum == ENOENT || errnum == ENOTDIR ? EXIT_NOT_FOUND : EXIT_CANNOT_EXECUTE);
 }
 
-/* Returns the door's descriptor, or -1. */
+/* Handles ENTRY_START. Returns the descriptor on which cordon-door asks for sockets, or -1. */
 static int start(const struct fd_list *fds, int ignored)
 {
 	command.pid = fork();
@@ -220,37 +234,41 @@ static int start(const struct fd_list *fds, int ignored)
 		fail("fork");
 	if (command.pid == 0)
 		become_command(fds->at, (unsigned int)ignored);
-	if (command.apart)
+	if (command.new_session)
 		setpgid(command.pid, command.pid);
 	for (int fd = 0; fd <= STDERR_FILENO; fd++)
 		close(fds->at[fd]);
 	return fds->count > 3 ? fds->at[3] : -1;
 }
 
-/* A command that is still in the caller's group, which has no number here, has had it already. */
+/*
+ * Handles ENTRY_SIGNAL. getpgid() returns 0 for a command that is still in the shim's process
+ * group, which lies outside this pid namespace. Such a command has already received the signal with
+ * the rest of that group.
+ */
 static void deliver(int number)
 {
 	if (number == SIGUSR1 || number == SIGUSR2)
 		kill(command.pid, number);
-	else if (command.apart && number == SIGTERM)
+	else if (command.new_session && number == SIGTERM)
 		kill(-1, number);
 	else if (getpgid(command.pid) > 0)
 		kill(-getpgid(command.pid), number);
 }
 
-static void hear_line(int *sockets)
+static void handle_shim_message(int *sockets)
 {
 	struct entry_message message;
 	struct fd_list fds;
 
-	if (fd_receive(line, &message, sizeof(message), &fds) != 1)
+	if (fd_receive(shim_fd, &message, sizeof(message), &fds) != 1)
 		_exit(EXIT_REFUSED);
 	if (message.kind == ENTRY_CONFIG) {
-		take_brief(fds.at[0], fds.at[1]);
+		apply_config(fds.at[0], fds.at[1]);
 	} else if (message.kind == ENTRY_SOCKET) {
 		auto_close int made = socket(message.value, message.detail | SOCK_NONBLOCK, 0);
 
-		tell(ENTRY_SOCKET, errno, made);
+		send_message(ENTRY_SOCKET, errno, made);
 	} else if (message.kind == ENTRY_TERMINAL) {
 		make_terminal();
 	} else if (message.kind == ENTRY_START) {
@@ -260,7 +278,8 @@ static void hear_line(int *sockets)
 	}
 }
 
-static void hear_door(int *sockets)
+/* Gives cordon-door a TCP socket of the run's network namespace, for --publish. */
+static void hand_out_socket(int *sockets)
 {
 	unsigned char version;
 
@@ -282,7 +301,7 @@ static void reap(int children)
 	for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG | WUNTRACED)) > 0;) {
 		if (pid != command.pid)
 			continue;
-		tell(ENTRY_STATUS, status, -1);
+		send_message(ENTRY_STATUS, status, -1);
 		if (!WIFSTOPPED(status))
 			_exit(0);
 	}
@@ -294,12 +313,15 @@ int main(int argc, char **argv)
 	int sockets = -1;
 
 	if (argc > 1)
-		dial(argv[1]);
-	/* Anywhere else, its exit would end nothing, and kill(-1) would reach the host. */
+		connect_to_shim(argv[1]);
+	/*
+	 * Refuse to run except as process 1. Otherwise exiting would not end the run, and kill(-1)
+	 * could reach the host's processes.
+	 */
 	errno = EINVAL;
 	if (getpid() != 1)
 		fail("it is not process 1");
-	if (fd_close_others(&line, 1) < 0 || fcntl(line, F_SETFD, FD_CLOEXEC) < 0)
+	if (fd_close_others(&shim_fd, 1) < 0 || fcntl(shim_fd, F_SETFD, FD_CLOEXEC) < 0)
 		fail("close_range");
 	sigemptyset(&child);
 	sigaddset(&child, SIGCHLD);
@@ -309,15 +331,15 @@ int main(int argc, char **argv)
 	if (children < 0)
 		fail("signalfd");
 	for (;;) {
-		struct pollfd fds[] = { { line, POLLIN },
+		struct pollfd fds[] = { { shim_fd, POLLIN },
 					{ sockets, POLLIN },
 					{ children, POLLIN } };
 
 		poll(fds, COUNT(fds), -1);
 		if (fds[0].revents)
-			hear_line(&sockets);
+			handle_shim_message(&sockets);
 		if (fds[1].revents)
-			hear_door(&sockets);
+			hand_out_socket(&sockets);
 		if (fds[2].revents)
 			reap(children);
 	}

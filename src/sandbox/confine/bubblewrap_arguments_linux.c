@@ -1,4 +1,7 @@
-/* The same steps as rootfs_linux.c takes, in the same order, for bwrap to take. */
+/*
+ * Asks bwrap for the steps of sandbox/kernel/rootfs_linux.c, in the same order. Runs in the
+ * supervisor and in the shim.
+ */
 #include "sandbox/confine/bubblewrap.h"
 
 #include <string.h>
@@ -10,14 +13,17 @@
 
 static const char *const temporaries[] = { "/tmp", "/var/tmp", "/dev/shm" };
 
-struct rendering {
+struct bwrap_arguments {
 	const struct plan *plan;
 	struct strv words, *files;
-	struct strv passages; /* Directories that bwrap makes on the way to something. */
+	struct strv parent_dirs; /* Directories that bwrap creates to hold a mount point. */
 };
 
-/* There is no --new-session: it would take the terminal away, and the filter stops TIOCSTI. */
-static void add_namespaces(struct rendering *out)
+/*
+ * --new-session is left out, because it would take the terminal from the command. The attack that
+ * it prevents, TIOCSTI, is stopped by the seccomp filter.
+ */
+static void add_namespaces(struct bwrap_arguments *out)
 {
 	const struct boundary *boundary = &out->plan->boundary;
 
@@ -29,14 +35,15 @@ static void add_namespaces(struct rendering *out)
 		 "--die-with-parent", NULL);
 }
 
-static void add_file(struct rendering *out, const char *path, const char *text, const char *mode)
+static void add_file(struct bwrap_arguments *out, const char *path, const char *text,
+		     const char *mode)
 {
 	strv_push(out->files, text);
 	strv_add(&out->words, "--perms", mode, "--ro-bind-data",
 		 mem_printf("%zu", ENTRY_SOCKET_FD + out->files->count), path, NULL);
 }
 
-static void populate_dev_and_tmp(struct rendering *out)
+static void populate_dev_and_tmp(struct bwrap_arguments *out)
 {
 	strv_add(&out->words, "--proc", "/proc", "--dev", "/dev", NULL);
 	for (size_t i = 0; i < COUNT(temporaries); i++)
@@ -44,21 +51,24 @@ static void populate_dev_and_tmp(struct rendering *out)
 	add_file(out, HOST_RUN_FILE, out->plan->id, "0444");
 }
 
-/* Beneath a temporary directory these would take a write, and lose it. */
-static void note_passages(struct rendering *out, const char *path)
+/*
+ * Notes the directories that bwrap will create above `path` inside a tmpfs such as /tmp. They are
+ * made read-only later, because a file written there would be lost when the run ends.
+ */
+static void note_parent_dirs(struct bwrap_arguments *out, const char *path)
 {
 	for (size_t i = 0; i < COUNT(temporaries) && !plan_rule_above(out->plan, path); i++)
 		for (const char *at = path_parent(path);
 		     path_within(at, temporaries[i]) && strcmp(at, temporaries[i]) != 0;
 		     at = path_parent(at))
-			strv_push_once(&out->passages, at);
+			strv_push_once(&out->parent_dirs, at);
 }
 
-static void add_rule(struct rendering *out, const struct rule *rule)
+static void add_rule(struct bwrap_arguments *out, const struct rule *rule)
 {
 	const bool device = path_within(rule->path, "/dev") && !S_ISREG(rule->mode);
 
-	note_passages(out, rule->path);
+	note_parent_dirs(out, rule->path);
 	if (rule->access == ACCESS_HIDE && S_ISDIR(rule->mode))
 		strv_add(&out->words, "--tmpfs", rule->path, NULL);
 	else if (rule->access == ACCESS_HIDE)
@@ -70,7 +80,7 @@ static void add_rule(struct rendering *out, const struct rule *rule)
 		strv_add(&out->words, "--ro-bind", rule->path, rule->path, NULL);
 }
 
-static void add_grant(struct rendering *out)
+static void add_grant(struct bwrap_arguments *out)
 {
 	const struct plan *plan = out->plan;
 	struct strv linked = { 0 };
@@ -81,23 +91,26 @@ static void add_grant(struct rendering *out)
 		if (!plan_needs_mount_point(plan, link->path) || strv_has(&linked, link->path))
 			continue;
 		strv_push(&linked, link->path);
-		note_passages(out, link->path);
+		note_parent_dirs(out, link->path);
 		strv_add(&out->words, "--symlink", link->target, link->path, NULL);
 	}
-	list_foreach(inject_file, &plan->injected_files) {
-		const char *real = path_resolve(inject_file->path, NULL);
+	list_foreach(injected, &plan->injected_files) {
+		const char *real = path_resolve(injected->path, NULL);
 		const struct rule *rule = real ? plan_rule_for(plan, real) : NULL;
 
-		/* What the host lacks, or the user hid or may write, is left as it is. */
+		/*
+		 * Inject a file only over a read-only path that exists. A path that the user hid or
+		 * made writable is left alone.
+		 */
 		if (rule && rule->access == ACCESS_READ)
-			add_file(out, real, inject_file->text, "0644");
+			add_file(out, real, injected->text, "0644");
 	}
 }
 
-static void seal(struct rendering *out)
+static void seal(struct bwrap_arguments *out)
 {
-	strv_foreach(passage, &out->passages)
-		strv_add(&out->words, "--chmod", "0555", passage, NULL);
+	strv_foreach(directory, &out->parent_dirs)
+		strv_add(&out->words, "--chmod", "0555", directory, NULL);
 	list_foreach(rule, &out->plan->rules)
 		if (rule->access == ACCESS_HIDE && S_ISDIR(rule->mode))
 			strv_add(&out->words, "--remount-ro", rule->path, NULL);
@@ -108,7 +121,7 @@ static void seal(struct rendering *out)
 
 struct strv bubblewrap_arguments(const struct plan *plan, const char *entry, struct strv *files)
 {
-	struct rendering out = { plan, .files = files };
+	struct bwrap_arguments out = { plan, .files = files };
 
 	add_namespaces(&out);
 	populate_dev_and_tmp(&out);

@@ -1,7 +1,11 @@
 /*
- * `bubblewrap`: the view of `namespaces`, made by bwrap. cordon makes no namespace itself, so this
- * works where a host allows them to bwrap alone. Root is the exception: bwrap cannot give it a
- * stand-in, so it runs inside a view that has one.
+ * The `bubblewrap` confinement: bwrap builds the same root directory as `namespaces` does. cordon
+ * creates no namespace itself, so this works on a host that allows them only to bwrap. Root is the
+ * exception: bwrap cannot move root's command to an unused host uid, so init first builds a root
+ * directory under such a uid, and bwrap runs inside it.
+ *
+ * The supervisor prepares the arguments. The process that init forks starts bwrap in pre_exec(),
+ * and then becomes the shim.
  */
 #include <signal.h>
 #include <string.h>
@@ -21,9 +25,9 @@
 #include "sandbox/kernel/landlock_rules.h"
 #include "sandbox/kernel/seccomp.h"
 
-enum { FILE_LIMIT = 250, COMPLAINT_LIMIT = 512, VERSION_TIMEOUT_MS = 10000 };
+enum { FILE_LIMIT = 250, MESSAGE_LIMIT = 512, VERSION_TIMEOUT_MS = 10000 };
 
-/* Returns the program's real path. */
+/* Adds a read rule for `program` unless the grant already holds it. Returns its real path. */
 static const char *grant_program(struct plan *plan, const char *program, struct error *err)
 {
 	const char *real = path_resolve(program, NULL);
@@ -75,23 +79,30 @@ static int setup_mounts(const struct plan *plan, void *state, struct error *err)
 	return plan->identity.host_uid ? native_build_rootfs(plan, state, err) : 0;
 }
 
-/* bwrap waits in the command's group, and would take the tree along if a key ended it. */
-static pid_t start_deaf(const struct strv *argv, const int *fds, size_t count, struct error *err)
+/*
+ * Starts bwrap with terminal and termination signals ignored. bwrap stays in the command's process
+ * group, and if a Ctrl-C meant for the command killed it, the whole run would die with it.
+ */
+static pid_t start_ignoring_signals(const struct strv *argv, const int *fds, size_t count,
+				    struct error *err)
 {
-	static const int unheard[] = { SIGHUP,	SIGINT,	 SIGQUIT, SIGTERM, SIGUSR1,
+	static const int ignored[] = { SIGHUP,	SIGINT,	 SIGQUIT, SIGTERM, SIGUSR1,
 				       SIGUSR2, SIGTSTP, SIGTTIN, SIGTTOU };
-	void (*before[COUNT(unheard)])(int);
+	void (*before[COUNT(ignored)])(int);
 
-	for (size_t i = 0; i < COUNT(unheard); i++)
-		before[i] = signal(unheard[i], SIG_IGN);
+	for (size_t i = 0; i < COUNT(ignored); i++)
+		before[i] = signal(ignored[i], SIG_IGN);
 	const pid_t pid = process_start(argv, &(const struct strv){ 0 }, fds, count, err);
 
-	for (size_t i = 0; i < COUNT(unheard); i++)
-		(void)signal(unheard[i], before[i]);
+	for (size_t i = 0; i < COUNT(ignored); i++)
+		(void)signal(ignored[i], before[i]);
 	return pid;
 }
 
-/* bwrap shows the terminal that is its output as /dev/console. */
+/*
+ * Returns a standard stream that is a terminal, or -1. It becomes bwrap's standard output, which
+ * bwrap mounts at /dev/console.
+ */
 static int terminal(void)
 {
 	for (int fd = 0; fd <= STDERR_FILENO; fd++)
@@ -100,9 +111,9 @@ static int terminal(void)
 	return -1;
 }
 
-static int start(const struct plan *plan, int theirs, int complaints, struct error *err)
+static int start(const struct plan *plan, int entry_end, int stderr_fd, struct error *err)
 {
-	int fds[ENTRY_SOCKET_FD + 1 + FILE_LIMIT] = { -1, terminal(), complaints, theirs };
+	int fds[ENTRY_SOCKET_FD + 1 + FILE_LIMIT] = { -1, terminal(), stderr_fd, entry_end };
 	size_t count = ENTRY_SOCKET_FD + 1;
 	struct strv files = { 0 };
 	bool made = true;
@@ -111,20 +122,21 @@ static int start(const struct plan *plan, int theirs, int complaints, struct err
 	strv_foreach(text, &files)
 		if (made && count < COUNT(fds))
 			made = (fds[count++] = runtime_memfd(text, strlen(text), err)) >= 0;
-	made = made && start_deaf(&plan->prefix, fds, count, err) > 0;
+	made = made && start_ignoring_signals(&plan->prefix, fds, count, err) > 0;
 	while (count > STDERR_FILENO)
 		fd_close(&fds[--count]);
 	return made ? 0 : -1;
 }
 
+/* Starts bwrap and configures cordon-entry. If bwrap fails, its first line becomes the error. */
 static int launch(const struct plan *plan, struct native_state *native, struct error *err)
 {
-	char said[COMPLAINT_LIMIT] = { 0 };
+	char message[MESSAGE_LIMIT] = { 0 };
 	int ends[2], errors[2];
 
 	if (fd_pair(ends, err) < 0 || fd_pipe(errors, err) < 0)
 		return -1;
-	auto_close int complaints = errors[0];
+	auto_close int stderr_fd = errors[0];
 
 	native->entry_fd = ends[0];
 	if (start(plan, ends[1], errors[1], err) < 0)
@@ -132,14 +144,17 @@ static int launch(const struct plan *plan, struct native_state *native, struct e
 	if (runtime_configure_entry(plan, native->entry_fd, &native->notify_fd, err) == 0)
 		return 0;
 	fd_close(&native->entry_fd);
-	if (fd_read_all(complaints, said, sizeof(said) - 1) > 0)
-		error_set(err, "%.*s", (int)strcspn(said, "\n"), said);
+	if (fd_read_all(stderr_fd, message, sizeof(message) - 1) > 0)
+		error_set(err, "%.*s", (int)strcspn(message, "\n"), message);
 	return -1;
 }
 
 static int pre_exec(const struct plan *plan, void *state, struct error *err)
 {
-	/* Under no_new_privs a setuid bwrap cannot work, so it is set only for Landlock's sake. */
+	/*
+	 * A setuid bwrap cannot work under no_new_privs, so drop privileges here only when root
+	 * started the run or Landlock needs it. cordon-entry sets no_new_privs in every case.
+	 */
 	if ((plan->identity.host_uid || plan->boundary.rung != RUNG_NETNS) &&
 	    (isolate_drop_privileges(plan, err) < 0 || landlock_rules_apply_network(plan, err) < 0))
 		return -1;
@@ -155,7 +170,7 @@ static int entry_fd(const void *state)
 
 static const char *ask_version(const struct strv *writable)
 {
-	struct capture call = { &(const struct strv){ 0 }, .limit = COMPLAINT_LIMIT,
+	struct capture call = { &(const struct strv){ 0 }, .limit = MESSAGE_LIMIT,
 				.timeout_ms = VERSION_TIMEOUT_MS };
 	const char *bwrap = custody_find("bwrap", writable);
 	struct strv argv = { 0 };
@@ -167,7 +182,7 @@ static const char *ask_version(const struct strv *writable)
 	return mem_ndup(buf_text(&call.out), strcspn(buf_text(&call.out), "\n"));
 }
 
-/* Asked once a process, as a container's engine is, and not for each cell. */
+/* Runs `bwrap --version` once in each process, and not once for each measurement. */
 static const char *runtime_version(const struct strv *writable)
 {
 	static const char *version;

@@ -1,3 +1,6 @@
+/*
+ * Selects a plan's confinement, and handles rules that it cannot enforce. Runs in the supervisor.
+ */
 #include "sandbox/confine/confine.h"
 
 #include "base/host.h"
@@ -30,7 +33,8 @@ int confine_drop_rules(struct plan *plan, struct error *err)
 	list_foreach(rule, &plan->rules)
 		if (rule->access == ACCESS_HIDE && rule->origin.kind == ORIGIN_FLAG)
 			return confine_cannot(plan, rule,
-					      "`none` has no file boundary; drop one of the two",
+					      "`none` has no file boundary; drop --hide, or choose "
+					      "another --confinement",
 					      err);
 	plan->rules = (struct rules){ 0 };
 	plan->must_not_appear = (struct strv){ 0 };

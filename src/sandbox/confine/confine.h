@@ -1,6 +1,9 @@
 /*
- * The confinements, behind one table. A launch has three processes: the supervisor, outside; the
- * keeper, which it forks, and which owns the tree; and the command, which the keeper forks.
+ * The interface that every confinement implements. A launch has three processes: the supervisor,
+ * which stays outside the boundary; init, which the supervisor forks and which is the ancestor of
+ * every process of the run; and the command's process, which init forks.
+ *
+ * A "gap" is a default protection that will not hold in this run. It is reported to the user.
  */
 #pragma once
 
@@ -11,12 +14,14 @@
  * what prepare() stored: each process works on its own copy of it, inherited through fork().
  */
 struct confinement_ops {
-	/* Supervisor, while the plan can still change: refuses what cannot be enforced, and lists
-	 * the gaps. */
+	/*
+	 * Supervisor, while the plan can still change: refuses what cannot be enforced, and lists
+	 * the gaps.
+	 */
 	int (*prepare)(struct plan *plan, void **state, struct error *err);
 	/* Supervisor, just before it forks init. */
 	int (*pre_fork)(const struct plan *plan, void *state, struct error *err);
-	/* Supervisor, just after that, even if pre_fork() or the fork failed. */
+	/* Supervisor, just after it forks init, even if pre_fork() or the fork failed. */
 	void (*post_fork)(const struct plan *plan, void *state);
 	/* Init, in the plan's namespaces and with every capability there. */
 	int (*setup_mounts)(const struct plan *plan, void *state, struct error *err);
@@ -44,12 +49,18 @@ struct confinement_instance {
 	void *state;
 };
 
-/* This platform's, by enum confinement; NULL for one that it lacks. */
+/* This platform's confinements, indexed by enum confinement. An unavailable one is NULL. */
 extern const struct confinement_ops *const confinements[CONFINEMENT_COUNT];
 
-/* Finds the plan's confinement, or refuses, and has it prepare. */
+/*
+ * Fills `instance` with the plan's confinement and calls its prepare(). Refuses with
+ * `confinement-unavailable` if this platform lacks it.
+ */
 int confine_prepare(struct plan *plan, struct confinement_instance *instance, struct error *err);
-/* For a rule that cannot be enforced: a default becomes a gap, and anything else a refusal. */
+/*
+ * Handles a rule that cannot be enforced. A default rule adds its gap to the plan and returns 0.
+ * Any other rule is refused with `rule-unenforceable`, giving `why` as the reason.
+ */
 int confine_cannot(struct plan *plan, const struct rule *rule, const char *why, struct error *err);
-/* For `none`: takes the file rules out of the plan, and says so. It refuses --hide. */
+/* For `none`: removes the plan's file rules and adds a gap that says so. Refuses --hide. */
 int confine_drop_rules(struct plan *plan, struct error *err);

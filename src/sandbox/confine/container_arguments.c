@@ -1,3 +1,4 @@
+/* Builds the command line of `podman run` or `docker run`. Runs in the supervisor. */
 #include "sandbox/confine/container.h"
 
 #include <inttypes.h>
@@ -21,7 +22,7 @@ static const char *const common[] = {
 	"--ipc=private",
 	"--init=false",
 	"--workdir=/",
-	/* Otherwise SELinux would want the workspace relabelled, for good. */
+	/* With labelling on, SELinux would need the workspace to be relabelled permanently. */
 	"--security-opt=label=disable",
 	NULL,
 };
@@ -34,7 +35,7 @@ static const char *const podman[] = {
 	"--image-volume=ignore",
 	"--systemd=false",
 	"--no-hosts",
-	/* A vendor's sandbox can mount a /proc only where nothing covers parts of this one. */
+	/* An agent's own sandbox can mount a new /proc only if no part of this one is masked. */
 	"--security-opt=unmask=/proc/*",
 	NULL,
 };
@@ -63,7 +64,7 @@ static void add_all(struct strv *words, const char *const *more)
 		strv_push(words, *more++);
 }
 
-/* Both engines read --mount as a line of CSV. */
+/* Appends KEY=PATH to a --mount option, quoted as CSV, which is how both engines parse it. */
 static void add_field(struct buf *mount, const char *key, const char *path)
 {
 	const char *quote = strpbrk(path, ",\"\n") ? "\"" : "";
@@ -87,7 +88,7 @@ static void add_mount(struct strv *words, const char *source, const char *target
 
 static void add_limits(struct strv *words, const struct plan *plan, const struct engine *engine)
 {
-	/* The entry is counted too. */
+	/* Add one for cordon-entry, which counts against the limit. */
 	const int64_t processes =
 		(plan->limits.processes ? plan->limits.processes : CONTAINER_PROCESSES) + 1;
 
@@ -109,7 +110,7 @@ static void add_grant(struct strv *words, const struct plan *plan,
 			  rule->access == ACCESS_HIDE ? container_cover(container, plan, rule)
 						      : rule->path,
 			  rule->path, rule_is_writable(rule));
-	/* An engine's "readonly" stops at the first mount point beneath. */
+	/* An engine's "readonly" is not recursive, so mount each submount read-only as well. */
 	strv_foreach(path, &container->mounts) {
 		const struct rule *rule = plan_rule_for(plan, path);
 
@@ -119,8 +120,8 @@ static void add_grant(struct strv *words, const struct plan *plan,
 	}
 }
 
-static void populate_dev_and_tmp(struct strv *words, const struct plan *plan,
-				 const struct container *container)
+static void add_tmp_and_cordon_files(struct strv *words, const struct plan *plan,
+				     const struct container *container)
 {
 	for (size_t i = 0; i < COUNT(temporaries); i++)
 		if (!plan_rule_for(plan, temporaries[i]))
@@ -135,7 +136,7 @@ static void populate_dev_and_tmp(struct strv *words, const struct plan *plan,
 
 struct strv container_arguments(const struct plan *plan, const struct container *container)
 {
-	const bool walled = plan->boundary.rung == RUNG_NETNS;
+	const bool isolated = plan->boundary.rung == RUNG_NETNS;
 	struct strv words = { 0 };
 
 	add_all(&words, common);
@@ -144,16 +145,18 @@ struct strv container_arguments(const struct plan *plan, const struct container 
 	strv_add(&words, mem_printf("--name=%s", container_name(plan->id)),
 		 mem_printf("--label=" CONTAINER_LABEL "=%s", plan->id),
 		 mem_printf("--user=%u:%u", plan->identity.uid, plan->identity.gid),
-		 walled ? "--network=none" : "--network=host", NULL);
+		 isolated ? "--network=none" : "--network=host", NULL);
 	/*
-	 * The door has no privilege in a namespace that a daemon made. And programs such as git
-	 * look up their own host's name, which must not reach the door.
+	 * The door (the egress proxy) listens on low ports, and has no capability in a network
+	 * namespace that the engine made, so the sysctl opens those ports. The host name is
+	 * "localhost" because programs such as git look up their own, and that query must not reach
+	 * the door.
 	 */
-	if (walled)
+	if (isolated)
 		strv_add(&words, "--sysctl=net.ipv4.ip_unprivileged_port_start=0",
 			 "--hostname=localhost", NULL);
 	add_limits(&words, plan, container->engine);
-	populate_dev_and_tmp(&words, plan, container);
+	add_tmp_and_cordon_files(&words, plan, container);
 	add_grant(&words, plan, container);
 	strv_add(&words, "--entrypoint=" ENTRY_INSIDE, plan->image, INSIDE "/" CONTAINER_SOCKET,
 		 NULL);

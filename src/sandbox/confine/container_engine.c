@@ -1,3 +1,6 @@
+/*
+ * Runs podman or docker and reads its JSON answers. Runs in the supervisor, outside any boundary.
+ */
 #include "sandbox/confine/container_engine.h"
 
 #include <stdlib.h>
@@ -10,11 +13,13 @@
 #include "base/text.h"
 #include "sandbox/config/custody.h"
 
-enum { OUTPUT_LIMIT = 4 << 20, COMPLAINT_LIMIT = 400, NAME_LIMIT = 400, DIGEST_LENGTH = 64 };
+enum { OUTPUT_LIMIT = 4 << 20, MESSAGE_LIMIT = 400, NAME_LIMIT = 400, DIGEST_LENGTH = 64 };
 
 #define HEX "0123456789abcdef"
 
-/* Each program, and the variable that would send it to another machine. */
+/*
+ * The engines in order of preference, each with the variable that can point it at another machine.
+ */
 static const struct {
 	const char *name, *host;
 } programs[] = { { "podman", "CONTAINER_HOST" }, { "docker", "DOCKER_HOST" } };
@@ -32,16 +37,18 @@ const char *engine_call(const struct engine *engine, const struct strv *argument
 	if (call.status == 0)
 		return buf_text(&call.out);
 	const struct strv lines = strv_split(buf_text(&call.errors), '\n');
-	const char *said = mem_printf("status %d", call.status);
+	const char *message = mem_printf("status %d", call.status);
 
-	/* Warnings come before the cause, and Docker's pointer to --help after it. */
+	/*
+	 * Report the last line, since warnings come first. Skip Docker's closing hint about --help.
+	 */
 	strv_foreach(line, &lines)
 		if (!strstr(line, "--help'"))
-			said = line;
-	/* The cause comes last in a chain of them. */
-	if (strlen(said) > COMPLAINT_LIMIT)
-		said = mem_printf("...%s", said + strlen(said) - COMPLAINT_LIMIT);
-	error_set(err, "%s %s: %s", path_name(engine->program), *arguments->at, said);
+			message = line;
+	/* Keep the end of a long line: in a chain of errors the cause comes last. */
+	if (strlen(message) > MESSAGE_LIMIT)
+		message = mem_printf("...%s", message + strlen(message) - MESSAGE_LIMIT);
+	error_set(err, "%s %s: %s", path_name(engine->program), *arguments->at, message);
 	return NULL;
 }
 
@@ -81,7 +88,10 @@ int engine_read_info(const json_t *info, struct engine *engine, struct error *er
 	return 0;
 }
 
-/* An engine runs helpers from PATH, unconfined. */
+/*
+ * Returns the caller's environment, without the PATH entries that an agent could write to. An
+ * engine runs helper programs from PATH, unconfined.
+ */
 static struct strv safe_environment(const struct strv *agent_writable)
 {
 	const struct strv directories = strv_split(getenv("PATH"), ':');
@@ -103,7 +113,8 @@ static struct strv safe_environment(const struct strv *agent_writable)
 	return env;
 }
 
-static json_t *ask(const struct engine *engine, const struct strv *arguments, struct error *err)
+static json_t *call_for_json(const struct engine *engine, const struct strv *arguments,
+			     struct error *err)
 {
 	const char *text = engine_call(engine, arguments, ENGINE_TIMEOUT_MS, err);
 	json_t *answer = text ? json_loads(text, 0, NULL) : NULL;
@@ -123,11 +134,11 @@ static int try_program(struct engine *engine, const char *variable, struct error
 			err,
 			text_after(address, "ssh://") ? REFUSAL_CONTAINER_OVER_SSH
 						      : REFUSAL_CONFINEMENT_UNAVAILABLE,
-			"%s names an engine on another machine, where the grant's paths "
-			"are other files; unset it",
+			"%s names an engine on another machine, which cannot mount this "
+			"machine's files; unset it",
 			variable);
 	strv_add(&arguments, "info", "--format", "{{json .}}", NULL);
-	auto_json *info = ask(engine, &arguments, err);
+	auto_json *info = call_for_json(engine, &arguments, err);
 
 	return info ? engine_read_info(info, engine, err) : -1;
 }
@@ -138,9 +149,10 @@ const struct engine *engine_find(const struct strv *agent_writable, struct error
 	struct strv reasons = { 0 };
 
 	if (host()->uid == 0) {
-		error_refuse(err, REFUSAL_CONFINEMENT_UNAVAILABLE,
-			     "container: root's files cannot be lent to an unprivileged user in a "
-			     "container; run cordon as an ordinary user");
+		error_refuse(
+			err, REFUSAL_CONFINEMENT_UNAVAILABLE,
+			"container: root's files cannot be mapped to an unprivileged user in a "
+			"container; run cordon as an ordinary user");
 		return NULL;
 	}
 	for (size_t i = 0; !found.program && i < COUNT(programs); i++) {
@@ -188,7 +200,7 @@ int engine_image(const struct engine *engine, const char *name, struct image *im
 	if (engine_check_name(name, err) < 0)
 		return -1;
 	strv_add(&arguments, "image", "inspect", name, NULL);
-	auto_json *answer = ask(engine, &arguments, err);
+	auto_json *answer = call_for_json(engine, &arguments, err);
 	const json_t *about = json_array_get(answer, 0);
 	const char *id = json_text_at(about, "Id");
 	const char *label = json_text_at(

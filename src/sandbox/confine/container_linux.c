@@ -1,7 +1,8 @@
 /*
- * `container`: podman or docker makes the boundary, and the image stands in for the system's trees.
- * The supervisor starts it, outside the keeper's tree, so that the engine's own processes are left
- * to clear up however the run ends.
+ * The `container` confinement: podman or docker makes the boundary, and the image takes the place
+ * of the host's system directories. Only pre_exec() runs in the shim; the rest runs in the
+ * supervisor. The supervisor starts the engine, so that init never kills the engine's processes and
+ * they can clean up however the run ends.
  */
 #include <fcntl.h>
 #include <mntent.h>
@@ -25,7 +26,7 @@
 #include "sandbox/confine/runtime.h"
 #include "sandbox/kernel/cleanup.h"
 
-enum { DIAL_MS = 20000 };
+enum { CONNECT_TIMEOUT_MS = 20000 };
 
 #define DIRECTORY "containers"
 #define CLEANUP_KIND "container"
@@ -34,7 +35,10 @@ struct container_state {
 	struct container container;
 	struct cleanup_record record;
 	int entry_fd;
-	/* The modes of the caller's terminal, which stays raw if the shim is killed. */
+	/*
+	 * The saved modes of the caller's terminal. A shim that is killed leaves the terminal raw,
+	 * so cleanup() restores them.
+	 */
 	struct termios modes;
 	bool modes_known;
 };
@@ -63,7 +67,9 @@ static void inject_file(struct plan *plan, const char *path, const char *text)
 		list_push(&plan->injected_files, (struct text_file){ path, text });
 }
 
-/* The plan's overlays were made from the host's files, which the image does not have. */
+/*
+ * Replaces the plan's injected files, which were derived from the host's and do not suit an image.
+ */
 static void choose_injected_files(struct plan *plan)
 {
 	const struct identity *who = &plan->identity;
@@ -90,7 +96,10 @@ static void list_gaps(struct plan *plan)
 
 static int check(const struct plan *plan, struct error *err)
 {
-	/* An engine passes paths on as JSON, where these would become other paths. */
+	/*
+	 * An engine passes paths on as JSON, which would turn a name that is not UTF-8 into a
+	 * different path. A carriage return may not survive the CSV of --mount either.
+	 */
 	list_foreach(rule, &plan->rules)
 		if (!text_equal(text_utf8(rule->path, strlen(rule->path)), rule->path) ||
 		    strchr(rule->path, '\r'))
@@ -103,13 +112,14 @@ static int check(const struct plan *plan, struct error *err)
 		return error_refuse(err, REFUSAL_CONFINEMENT_UNAVAILABLE,
 				    "container: no image was named; pass --image");
 	if (plan->port_fence)
-		return error_refuse(err, REFUSAL_EGRESS_WALL_UNAVAILABLE,
-				    "a container that shares the host's network cannot be held to "
-				    "one port; use --egress wall");
+		return error_refuse(
+			err, REFUSAL_EGRESS_WALL_UNAVAILABLE,
+			"a container that shares the host's network cannot be limited to "
+			"one port; use --egress wall");
 	return 0;
 }
 
-static int take_limits(struct plan *plan, const struct engine *engine, struct error *err)
+static int prepare_limits(struct plan *plan, const struct engine *engine, struct error *err)
 {
 	if (plan->limits.memory && !engine->memory)
 		return error_refuse(
@@ -133,7 +143,7 @@ static int prepare(struct plan *plan, void **state, struct error *err)
 	    custody_check(engine->program, "the container engine", &plan->agent_writable, err) <
 		    0 ||
 	    engine_image(engine, plan->image, &image, err) < 0 ||
-	    take_limits(plan, engine, err) < 0 || runtime_drop_links(plan, err) < 0)
+	    prepare_limits(plan, engine, err) < 0 || runtime_drop_links(plan, err) < 0)
 		return -1;
 	plan->image = image.digest;
 	choose_injected_files(plan);
@@ -151,8 +161,8 @@ static int prepare(struct plan *plan, void **state, struct error *err)
 	return 0;
 }
 
-/* Returns whether the container and its directory are gone. */
-static bool take_down(const struct container_state *self, const char *id)
+/* Removes the container and its directory on the host. Returns whether both are gone. */
+static bool remove_container(const struct container_state *self, const char *id)
 {
 	struct strv arguments = { 0 };
 	struct error ignored;
@@ -165,7 +175,10 @@ static bool take_down(const struct container_state *self, const char *id)
 	       file_remove_tree(directory_of(id), &ignored) == 0;
 }
 
-/* A container removes itself, unless its cordon died before it was started. */
+/*
+ * Removes the containers of cordons that died. A container that has started removes itself (--rm),
+ * but one that was only created does not.
+ */
 static void sweep(const struct container_state *self)
 {
 	const struct cleanup_records abandoned = cleanup_records_abandoned();
@@ -173,10 +186,10 @@ static void sweep(const struct container_state *self)
 	list_foreach(each, &abandoned)
 		cleanup_record_close(each, text_ends(each->path, "." CLEANUP_KIND) &&
 						   text_is_name(each->text) &&
-						   take_down(self, each->text));
+						   remove_container(self, each->text));
 }
 
-static int make(const char *path, bool directory, struct error *err)
+static int create_empty(const char *path, bool directory, struct error *err)
 {
 	if (directory)
 		return file_make_directories(path, err);
@@ -185,7 +198,10 @@ static int make(const char *path, bool directory, struct error *err)
 		       : file_replace(path, "", 0, 0, err);
 }
 
-/* A cover is read-only, so it must already hold a mount point for what is granted beneath it. */
+/*
+ * Creates the empty files and directories that are mounted over hidden paths. They are mounted
+ * read-only, so each must already hold a mount point for whatever is granted beneath it.
+ */
 static int make_covers(const struct container_state *self, const struct plan *plan,
 		       struct error *err)
 {
@@ -193,13 +209,13 @@ static int make_covers(const struct container_state *self, const struct plan *pl
 		const struct rule *above = plan_rule_above(plan, rule->path);
 
 		if (rule->access == ACCESS_HIDE &&
-		    make(container_cover(&self->container, plan, rule), S_ISDIR(rule->mode), err) <
-			    0)
+		    create_empty(container_cover(&self->container, plan, rule), S_ISDIR(rule->mode),
+				 err) < 0)
 			return -1;
 		if (above && above->access == ACCESS_HIDE &&
-		    make(mem_printf("%s%s", container_cover(&self->container, plan, above),
-				    rule->path + strlen(above->path)),
-			 S_ISDIR(rule->mode), err) < 0)
+		    create_empty(mem_printf("%s%s", container_cover(&self->container, plan, above),
+					    rule->path + strlen(above->path)),
+				 S_ISDIR(rule->mode), err) < 0)
 			return -1;
 	}
 	return 0;
@@ -220,7 +236,10 @@ static int make_files(const struct container_state *self, const struct plan *pla
 	return make_covers(self, plan, err);
 }
 
-/* Through the directory's descriptor, since a socket's path holds only 107 bytes. */
+/*
+ * Listens on cordon-entry's socket. Binds through /proc/self/fd, because sun_path holds only 107
+ * bytes and the directory's path may be longer.
+ */
 static int listen_in(int directory, struct error *err)
 {
 	auto_close int listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
@@ -244,10 +263,10 @@ static int start(struct container_state *self, const struct plan *plan, const ch
 	if (listener < 0 ||
 	    !engine_call(self->container.engine, &arguments, ENGINE_TIMEOUT_MS, err))
 		return -1;
-	if (poll(&(struct pollfd){ listener, POLLIN, 0 }, 1, DIAL_MS) <= 0)
-		return error_set(err,
-				 "the container did not call back; its engine must run on this "
-				 "machine's own kernel");
+	if (poll(&(struct pollfd){ listener, POLLIN, 0 }, 1, CONNECT_TIMEOUT_MS) <= 0)
+		return error_set(
+			err, "the container did not connect to cordon; its engine must run on this "
+			     "machine's own kernel");
 	self->entry_fd = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
 	unlinkat(directory, CONTAINER_SOCKET, 0);
 	return self->entry_fd < 0 ? error_sys(err, "accept", NULL) : 0;
@@ -288,8 +307,8 @@ static int entry_fd(const void *state)
 
 static int pre_exec(const struct plan *plan, void *state, struct error *err)
 {
-	int notify_fd =
-		-1; /* Stays so: only root's filter notifies, and root is refused a container. */
+	/* notify_fd stays -1: only root's filter notifies, and root is refused a container. */
+	int notify_fd = -1;
 
 	return runtime_configure_entry(plan, entry_fd(state), &notify_fd, err);
 }
@@ -301,7 +320,7 @@ static void cleanup(const struct plan *plan, void *state)
 	if (self->modes_known && owns_terminal())
 		tcsetattr(STDIN_FILENO, TCSANOW, &self->modes);
 	if (self->record.path)
-		cleanup_record_close(&self->record, take_down(self, plan->id));
+		cleanup_record_close(&self->record, remove_container(self, plan->id));
 }
 
 static const char *runtime_version(const struct strv *writable)

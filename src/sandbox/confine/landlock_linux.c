@@ -1,7 +1,10 @@
 /*
- * `landlock`: the kernel's file rules, which need no namespace. Where the host has namespaces the
- * command gets the view too, which gives what Landlock cannot: a private /tmp, and restrictions
- * beneath a writable path. Either way a vendor's sandbox cannot mount.
+ * The `landlock` confinement, which uses the kernel's file rules and needs no namespace. Where the
+ * host has namespaces the command also gets its own root directory, which adds what Landlock
+ * cannot: a private /tmp, and restrictions beneath a writable path. Landlock forbids mounting, so
+ * an agent's own sandbox cannot mount in either case.
+ *
+ * struct confinement_ops names the process in which each function runs.
  */
 #include <sys/stat.h>
 
@@ -13,7 +16,10 @@
 #include "sandbox/kernel/seccomp.h"
 #include "sandbox/kernel/steps.h"
 
-/* What is open without a view, up to the ABI that closes it. `cordon probe` measures these. */
+/*
+ * What stays open without a private root directory. `closed_by` is the Landlock ABI that closes the
+ * gap, or 0 if none does. `cordon probe` measures each of them.
+ */
 static const struct {
 	int closed_by;
 	const char *text;
@@ -21,26 +27,30 @@ static const struct {
 	{ 0, "modes, owners and times can be changed outside the grant" },
 	{ 0, "/tmp is not writable (TMPDIR is), and /dev/shm and /dev/pts are the host's" },
 	{ 0, "your System V shared memory and queues are in reach" },
-	{ 0, "if the keeper process is killed, the tree can outlive the run" },
+	{ 0, "if cordon's init process is killed, the command's processes can outlive the run" },
 	{ LANDLOCK_ABI_REFER, "links and renames across directories fail with EXDEV" },
 	{ LANDLOCK_ABI_TRUNCATE, "files outside the grant can be truncated" },
 	{ LANDLOCK_ABI_SCOPE, "your other processes can be signalled" },
 	{ LANDLOCK_ABI_UNIX, "the host's pathname sockets are in reach" },
 };
 
+/* Finds the rules that restrict part of a writable path, which Landlock alone cannot enforce. */
 static int check_rules(struct plan *plan, struct error *err)
 {
 	list_foreach(rule, &plan->rules) {
 		const struct rule *above = plan_rule_above(plan, rule->path);
 
-		/* A pin serves a restriction beneath it, which speaks for itself. */
+		/*
+		 * Skip grants. Also skip a pinned directory: it only supports a restriction beneath
+		 * it, and that restriction is reported by itself.
+		 */
 		if (rule->access < ACCESS_PIN ||
 		    (rule->access == ACCESS_PIN && !S_ISLNK(rule->mode)))
 			continue;
 		if (rule_is_writable(above) &&
 		    confine_cannot(
 			    plan, rule,
-			    "Landlock cannot take back part of a writable path, and this host has "
+			    "Landlock cannot restrict part of a writable path, and this host has "
 			    "no mount namespace; grant less, or move it out",
 			    err) < 0)
 			return -1;

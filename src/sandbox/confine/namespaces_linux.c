@@ -1,4 +1,8 @@
-/* `namespaces`: a root directory that holds the grant alone. A vendor's sandbox nests inside it. */
+/*
+ * The `namespaces` confinement: a root directory that holds only the grant (the allowed paths), and
+ * a seccomp filter. An agent's own sandbox works inside it. struct confinement_ops names the
+ * process in which each function runs.
+ */
 #include "sandbox/confine/confine.h"
 #include "sandbox/confine/native.h"
 #include "sandbox/kernel/landlock_rules.h"
@@ -20,7 +24,8 @@ static int pre_exec(const struct plan *plan, void *state, struct error *err)
 {
 	static const struct setup_step steps[] = {
 		{ "privileges", native_drop_privileges }, /* The next two need no_new_privs. */
-		{ "landlock", native_landlock_network },  /* No file right, so mounts still nest. */
+		/* File rules are left out, because they would forbid a nested sandbox to mount. */
+		{ "landlock", native_landlock_network },
 		{ "seccomp", native_seccomp },
 		{ 0 },
 	};

@@ -1,5 +1,5 @@
 /*
- * What the confinements share for which cordon makes the system calls itself: `namespaces`,
+ * Shared code for the confinements in which cordon makes the system calls itself: `namespaces`,
  * `landlock`, and `bubblewrap` when root starts it. Each function fits struct confinement_ops or
  * struct setup_step, and takes a struct native_state as its `state`.
  */
@@ -10,17 +10,25 @@
 struct native_state {
 	struct rootfs rootfs;
 	int notify_fd; /* See seccomp_filter_apply(). -1 if there is none. */
-	int entry_fd;  /* For bubblewrap alone. */
+	int entry_fd;  /* The socket to cordon-entry, for bubblewrap only. */
 };
 
+/* Supervisor: allocates a state that holds no descriptor. */
 struct native_state *native_state_new(void);
 
+/* Supervisor: calls rootfs_clone_mounts(). */
 int native_pre_fork(const struct plan *plan, void *state, struct error *err);
+/* Supervisor: calls rootfs_close_mounts(). */
 void native_post_fork(const struct plan *plan, void *state);
+/* Init: calls rootfs_build(). */
 int native_build_rootfs(const struct plan *plan, void *state, struct error *err);
+/* The command's process: returns the descriptor that native_seccomp() stored, or -1. */
 int native_notify_fd(const void *state);
 
-/* Steps for pre_exec(). */
+/*
+ * Steps for pre_exec(), in the command's process. In order, they call isolate_drop_privileges(),
+ * landlock_rules_apply_network(), landlock_rules_apply() and seccomp_filter_apply().
+ */
 int native_drop_privileges(const struct plan *plan, void *state, struct error *err);
 int native_landlock_network(const struct plan *plan, void *state, struct error *err);
 int native_landlock(const struct plan *plan, void *state, struct error *err);

@@ -1,4 +1,8 @@
-/* `none`: the control. It has no file boundary, but keeps the wall and the keeper. */
+/*
+ * The `none` confinement, which measurements use as their control. It has no file boundary, but it
+ * keeps init and the network isolation. struct confinement_ops names the process in which each
+ * function runs.
+ */
 #include "sandbox/confine/confine.h"
 #include "sandbox/kernel/isolate.h"
 #include "sandbox/kernel/landlock_rules.h"
@@ -28,15 +32,18 @@ static int setup_mounts(const struct plan *plan, void *state, struct error *err)
 
 static int pre_exec(const struct plan *plan, void *state, struct error *err)
 {
-	const bool sealed = plan->boundary.rung == RUNG_SECCOMP;
-	int notify_fd = -1; /* Stays so: an unconfined command keeps its own uid. */
+	const bool filtered = plan->boundary.rung == RUNG_SECCOMP;
+	/*
+	 * notify_fd stays -1: the filter notifies only for a command that has an unused host uid.
+	 */
+	int notify_fd = -1;
 
 	(void)state;
-	if ((sealed || plan->port_fence) && isolate_forbid_new_privileges(err) < 0)
+	if ((filtered || plan->port_fence) && isolate_forbid_new_privileges(err) < 0)
 		return -1;
 	if (plan->port_fence && landlock_rules_apply_network(plan, err) < 0)
 		return -1;
-	return sealed ? seccomp_filter_apply(plan, &notify_fd, err) : 0;
+	return filtered ? seccomp_filter_apply(plan, &notify_fd, err) : 0;
 }
 
 const struct confinement_ops none_ops = { .prepare = prepare,

@@ -1,16 +1,23 @@
-/* What bubblewrap and container share: another program makes the boundary around cordon-entry. */
+/*
+ * Shared code for `bubblewrap` and `container`, in which a runtime (bwrap, podman or docker) makes
+ * the boundary and starts cordon-entry inside it. Each function names the process that calls it.
+ */
 #pragma once
 
 #include "sandbox/plan/plan.h"
 
-/* Takes out each pinned link, since a launcher would follow it. See confine_cannot(). */
+/*
+ * Supervisor: removes each rule that pins a symbolic link, because a runtime would follow the link
+ * and mount its target. Each becomes a gap or a refusal: see confine_cannot().
+ */
 int runtime_drop_links(struct plan *plan, struct error *err);
-/* A close-on-exec file in memory, to be read from its start. */
+/* The shim: returns a close-on-exec memfd that holds `bytes` and is positioned at its start. */
 int runtime_memfd(const void *bytes, size_t length, struct error *err);
 
 /*
- * Gives the entry the command and the seccomp filter, and has it check each mount. An entry that
- * is not there to answer leaves `err->errnum` at 0.
+ * The shim: sends cordon-entry the command and the seccomp filter, and waits while it checks each
+ * mount and installs the filter. Sets `*notify_fd` to the filter's notification descriptor, or -1.
+ * If cordon-entry does not answer, this fails with `err->errnum` at 0.
  */
 int runtime_configure_entry(const struct plan *plan, int entry_fd, int *notify_fd,
 			    struct error *err);

@@ -1,3 +1,4 @@
+/* Configures cordon-entry. Runs in the shim, except for the supervisor's runtime_drop_links(). */
 #include "sandbox/confine/runtime.h"
 
 #include <errno.h>
@@ -24,8 +25,8 @@ int runtime_drop_links(struct plan *plan, struct error *err)
 			list_push(&kept, *rule);
 		else if (confine_cannot(
 				 plan, rule,
-				 "it is a link, which only --confinement namespaces can hold "
-				 "in place; name what it leads to",
+				 "it is a link, which only --confinement namespaces can keep "
+				 "from being replaced; name its target instead",
 				 err) < 0)
 			return -1;
 	}
@@ -56,7 +57,7 @@ static struct buf entry_config_words(const struct plan *plan)
 		add_word(&words, WORD_NEW_SESSION, "");
 	if (plan->identity.host_uid)
 		add_word(&words, WORD_NOTIFY, "");
-	/* The entry is counted too, and is not the user's. */
+	/* Add one for cordon-entry, which counts against the limit. */
 	if (text_equal(plan->limits.means, LIMITS_BY_RLIMIT))
 		add_word(&words, WORD_PROCESSES,
 			 mem_printf("%" PRId64, plan->limits.processes + 1));
@@ -84,8 +85,11 @@ int runtime_configure_entry(const struct plan *plan, int entry_fd, int *notify_f
 
 	if (words_file < 0 || filter_file < 0 || seccomp_filter_export(plan, filter_file, err) < 0)
 		return -1;
-	fd_send(entry_fd, &message, sizeof(message),
-		&fds); /* An entry that left may have said why. */
+	/*
+	 * Ignore a failure to send: a cordon-entry that has exited may have left a message saying
+	 * why.
+	 */
+	fd_send(entry_fd, &message, sizeof(message), &fds);
 	if (fd_receive(entry_fd, &message, sizeof(message), &fds) != 1)
 		return error_set(err, ENTRY_PROGRAM " did not start");
 	if (message.kind == ENTRY_READY) {

@@ -1,4 +1,7 @@
-/* A Mac's confinements: `seatbelt`, and `none`, whose wall is a profile too. */
+/*
+ * The confinements of macOS: `seatbelt`, and `none`, which also needs a Seatbelt profile to isolate
+ * the network. Runs in the supervisor, and only sets the plan's sandbox-exec prefix.
+ */
 #include "sandbox/kernel/seatbelt_profile.h"
 
 #include <unistd.h>
@@ -14,7 +17,10 @@ static int set_prefix(struct plan *plan, struct error *err)
 		return error_as(err, REFUSAL_CONFINEMENT_UNAVAILABLE);
 	}
 	plan->prefix = seatbelt_prefix(plan);
-	/* For a program that cannot start, sandbox-exec exits 71. A shell says 126 or 127. */
+	/*
+	 * sandbox-exec exits 71 if it cannot start the program. Going through a shell gives the
+	 * usual 126 or 127.
+	 */
 	if (!path_search(*plan->argv.at, env_get(&plan->env, "PATH"), plan->workdir))
 		strv_add(&plan->prefix, "/bin/sh", "-c", "exec \"$@\"", "cordon", NULL);
 	return 0;

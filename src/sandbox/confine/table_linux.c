@@ -1,3 +1,4 @@
+/* The table of the confinements that Linux has. The supervisor selects from it. */
 #include "sandbox/confine/confine.h"
 
 extern const struct confinement_ops namespaces_ops, landlock_ops, bubblewrap_ops, container_ops,

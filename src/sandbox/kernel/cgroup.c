@@ -1,3 +1,4 @@
+/* Finds, creates and removes a run's cgroup through /sys/fs/cgroup. Runs in the supervisor. */
 #include "sandbox/kernel/cgroup.h"
 
 #include <errno.h>
@@ -13,8 +14,11 @@
 
 enum { REMOVE_WAIT_MS = 1000, REMOVE_PAUSE_US = 1000, DEPTH_LIMIT = 16 };
 
-/* A process supervises one run at a time. */
-static struct cleanup_record held;
+/*
+ * The cgroup that this process made, and its cleanup record. A process supervises one run at a
+ * time, so there is at most one.
+ */
+static struct cleanup_record record;
 static struct cgroup entered;
 
 static const char *hierarchy(void)
@@ -48,15 +52,18 @@ static struct strv controllers_for(const struct limits *limits)
 	return names;
 }
 
-static bool lists(const char *directory, const char *file, const char *word)
+static bool file_has_word(const char *directory, const char *file, const char *word)
 {
 	const struct strv words = strv_split(file_text(path_join(directory, file)), ' ');
 
 	return strv_has(&words, word);
 }
 
-/* Only the root, which has no cgroup.type, can both hold processes and hand controllers down. */
-static bool can_hand_down(const char *directory)
+/*
+ * Whether `directory` can enable controllers for its children. cgroup v2 allows that only in a
+ * cgroup that holds no process, or in the root cgroup, which has no cgroup.type file.
+ */
+static bool can_delegate(const char *directory)
 {
 	return !path_exists(path_join(directory, "cgroup.type")) ||
 	       text_equal(file_text(path_join(directory, "cgroup.procs")), "");
@@ -65,9 +72,9 @@ static bool can_hand_down(const char *directory)
 static int check_parent(const char *directory, const struct strv *controllers, struct error *err)
 {
 	strv_foreach(name, controllers) {
-		if (!lists(directory, "cgroup.controllers", name))
+		if (!file_has_word(directory, "cgroup.controllers", name))
 			return error_set(err, "%s has no %s controller", directory, name);
-		if (!can_hand_down(directory))
+		if (!can_delegate(directory))
 			return error_set(err, "%s holds processes, so it cannot delegate %s",
 					 directory, name);
 	}
@@ -76,8 +83,11 @@ static int check_parent(const char *directory, const struct strv *controllers, s
 	return 0;
 }
 
-/* A run placed beside the caller's cgroup would slip out of these. */
-static bool has_ceiling(const char *directory)
+/*
+ * Whether `directory` has a memory or CPU limit. A run whose cgroup was a sibling of the caller's
+ * would escape such a limit, so cgroup_find() does not place it there.
+ */
+static bool has_limits(const char *directory)
 {
 	static const char *const files[] = { "memory.max", "memory.high", "cpu.max" };
 
@@ -103,7 +113,7 @@ int cgroup_find(const char *id, const struct limits *limits, struct cgroup *cgro
 
 	cgroup->level = strv_split(own, '/').count + 1;
 	if (check_parent(parent, &controllers, err) < 0) {
-		if (!*own || !controllers.count || has_ceiling(parent) ||
+		if (!*own || !controllers.count || has_limits(parent) ||
 		    check_parent(path_parent(parent), &controllers, &ignored) < 0)
 			return -1;
 		parent = path_parent(parent);
@@ -113,13 +123,13 @@ int cgroup_find(const char *id, const struct limits *limits, struct cgroup *cgro
 	return 0;
 }
 
-static int make(const char *path, const struct limits *limits, struct error *err)
+static int create_cgroup(const char *path, const struct limits *limits, struct error *err)
 {
 	const struct strv controllers = controllers_for(limits);
 	const char *parent = path_parent(path), *control = "cgroup.subtree_control";
 
 	strv_foreach(name, &controllers)
-		if (!lists(parent, control, name) &&
+		if (!file_has_word(parent, control, name) &&
 		    file_put(path_join(parent, control), mem_printf("+%s", name), err) < 0)
 			return -1;
 	return mkdir(path, 0755) < 0 ? error_sys(err, "mkdir", path) : 0;
@@ -131,17 +141,17 @@ int cgroup_enter(const struct plan *plan, pid_t init, struct cgroup *cgroup, str
 	const struct limits *limits =
 		text_equal(plan->limits.means, LIMITS_BY_CGROUP) ? &plan->limits : &none;
 
-	if (!held.path &&
+	if (!record.path &&
 	    (cgroup_find(plan->id, limits, &entered, err) < 0 ||
-	     cleanup_record_create(plan->id, CGROUP_CLEANUP_KIND, entered.path, &held, err) < 0 ||
-	     make(entered.path, limits, err) < 0 ||
+	     cleanup_record_create(plan->id, CGROUP_CLEANUP_KIND, entered.path, &record, err) < 0 ||
+	     create_cgroup(entered.path, limits, err) < 0 ||
 	     file_put(path_join(entered.path, "cgroup.procs"), mem_printf("%d", init), err) < 0))
 		return -1;
 	*cgroup = entered;
 	return 0;
 }
 
-/* A command with no file boundary may have made cgroups of its own. */
+/* Removes a cgroup and its descendants. A command with no file boundary may have created some. */
 static int remove_tree(const char *path, int depth)
 {
 	if (rmdir(path) == 0 || errno == ENOENT)
@@ -159,7 +169,10 @@ bool cgroup_remove(const char *path)
 	const int64_t deadline = clock_ms() + REMOVE_WAIT_MS;
 	struct error ignored;
 
-	/* The path may come from a file, and everything in that cgroup is about to die. */
+	/*
+	 * The path may have been read from a cleanup record, and every process in that cgroup is
+	 * about to be killed. So ignore any path that is not one of cordon's cgroups.
+	 */
 	if (!path_within(path, CGROUP_BASE) || !text_after(path_name(path), NAME_PREFIX))
 		return true;
 	while (remove_tree(path, 0) < 0) {
@@ -173,6 +186,6 @@ bool cgroup_remove(const char *path)
 
 void cgroup_leave(void)
 {
-	if (held.path)
-		cleanup_record_close(&held, cgroup_remove(held.text));
+	if (record.path)
+		cleanup_record_close(&record, cgroup_remove(record.text));
 }

@@ -1,3 +1,4 @@
+/* Writes, locks and finds cleanup records. Runs in the supervisor. */
 #include "sandbox/kernel/cleanup.h"
 
 #include <fcntl.h>
@@ -22,7 +23,10 @@ int cleanup_record_create(const char *id, const char *kind, const char *text,
 	const char *path = mem_printf("%s/%s.%s", directory, id, kind);
 	auto_close int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 
-	/* Locked before it is written: a sweep passes over an empty file. */
+	/*
+	 * Take the lock before writing. Another cordon's sweep skips an empty file, so it never
+	 * finds this record both filled in and unlocked.
+	 */
 	if (fd < 0 || flock(fd, LOCK_EX) < 0 || fd_write_all(fd, text, strlen(text)) < 0) {
 		error_sys(err, "write", path);
 		if (fd >= 0)

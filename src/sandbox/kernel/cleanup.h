@@ -1,6 +1,8 @@
 /*
- * Leases: a locked file in STATE/leases for each thing that a run makes outside its own processes
- * and that would outlast a crash. One whose lock is free has lost its cordon.
+ * Cleanup records say what to undo if the supervisor crashes. It writes one, in STATE/leases, for
+ * each resource that would outlast it: a cgroup, a firewall table or a container. It holds an
+ * flock() on the file while the resource is in use, so a record that can be locked belongs to a
+ * cordon that died.
  */
 #pragma once
 
@@ -9,9 +11,9 @@
 #include "base/error.h"
 
 struct cleanup_record {
-	const char *path; /* NULL unless it is held. Its name is "ID.KIND". */
-	const char *text; /* What is needed to undo the thing. */
-	int lock;
+	const char *path; /* The file, which is named "ID.KIND". NULL while no record is held. */
+	const char *text; /* What is needed to undo the resource, such as its path. */
+	int lock;	  /* The descriptor that holds the flock(). */
 };
 
 struct cleanup_records {
@@ -19,10 +21,13 @@ struct cleanup_records {
 	size_t count;
 };
 
-/* Call it before the thing is made. `text` is not empty. */
+/* Writes and locks a record. Call it before creating the resource. `text` must not be empty. */
 int cleanup_record_create(const char *id, const char *kind, const char *text,
 			  struct cleanup_record *cleanup, struct error *err);
-/* Lets go. Unless the thing was `undone`, the file stays for a later sweep. */
+/* Releases the lock. Deletes the file if `undone`, and otherwise leaves it for a later sweep. */
 void cleanup_record_close(struct cleanup_record *cleanup, bool undone);
-/* Takes over the leases that nobody holds. End each. */
+/*
+ * Locks and returns this user's records that no process holds. The caller must pass each to
+ * cleanup_record_close().
+ */
 struct cleanup_records cleanup_records_abandoned(void);

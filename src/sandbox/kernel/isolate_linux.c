@@ -1,3 +1,7 @@
+/*
+ * Namespaces, ids and capabilities on Linux. Runs in the supervisor, init and the command's
+ * process.
+ */
 #include "sandbox/kernel/isolate.h"
 
 #include <errno.h>
@@ -19,14 +23,17 @@
 #include "base/host.h"
 #include "base/process.h"
 
-/* Uid 0 can make the other namespaces as it is, and unconfined it should stay itself. */
+/*
+ * Whether init gets a user namespace. Uid 0 can create the other namespaces without one, and under
+ * `none` it should stay uid 0.
+ */
 static bool has_user_namespace(const struct plan *plan)
 {
 	return plan->boundary.isolation != ISOLATION_NONE &&
 	       (plan->boundary.confinement != CONFINEMENT_NONE || host()->uid != 0);
 }
 
-static bool has_network(const struct plan *plan)
+static bool needs_network_namespace(const struct plan *plan)
 {
 	return plan->boundary.rung == RUNG_NETNS && !boundary_runtime_has_network(&plan->boundary);
 }
@@ -35,7 +42,7 @@ pid_t isolate_fork(const struct plan *plan, struct error *err)
 {
 	const int flags = (has_user_namespace(plan) ? CLONE_NEWUSER : 0) |
 			  (plan->boundary.isolation == ISOLATION_FULL ? CLONE_NEWPID : 0);
-	/* With no stack of its own, clone() returns twice, as fork() does. */
+	/* Given no stack, the raw clone() returns twice and copies memory, as fork() does. */
 	const pid_t pid = flags ? (pid_t)syscall(SYS_clone, flags | SIGCHLD, 0, 0, 0, 0) : fork();
 
 	return pid < 0 ? error_sys(err, flags ? "clone" : "fork", NULL) : pid;
@@ -60,7 +67,11 @@ int isolate_write_id_maps(const struct plan *plan, pid_t init, struct error *err
 	return 0;
 }
 
-/* The namespace maps no uid 0, so the keeper's capabilities survive the change. */
+/*
+ * Gives init the command's uid and gid. An ordinary user's init writes its own id maps; root's has
+ * had them written by the supervisor. setresuid() clears capabilities only on leaving the
+ * namespace's uid 0, and this namespace maps no uid 0, so init keeps them for the mounts.
+ */
 static int assume_identity(const struct plan *plan, struct error *err)
 {
 	const struct identity *who = &plan->identity;
@@ -77,7 +88,7 @@ static int assume_identity(const struct plan *plan, struct error *err)
 	return setresuid(who->uid, who->uid, who->uid) < 0 ? error_sys(err, "setresuid", NULL) : 0;
 }
 
-/* A new network namespace has loopback alone, and that is down. */
+/* Brings up loopback, which is the only interface of a new network namespace and starts down. */
 static int raise_loopback(struct error *err)
 {
 	struct ifreq request = { .ifr_name = "lo",
@@ -100,7 +111,7 @@ int isolate_unshare(const struct plan *plan, struct error *err)
 
 int isolate_unshare_network(const struct plan *plan, struct error *err)
 {
-	if (!has_network(plan))
+	if (!needs_network_namespace(plan))
 		return 0;
 	if (unshare(CLONE_NEWNET) < 0)
 		return error_sys(err, "unshare", "for a network namespace with loopback");
@@ -112,38 +123,43 @@ int isolate_set_identity(const struct plan *plan, struct error *err)
 	if (has_user_namespace(plan) && assume_identity(plan, err) < 0)
 		return -1;
 	/*
-	 * Process 1 takes the tree with it, so it may simply be killed; this comes after the change
-	 * of uid, which clears it. Any other keeper must outlive the supervisor, to end the tree
-	 * itself.
+	 * When process 1 dies the kernel kills its pid namespace, so it can simply be killed along
+	 * with the supervisor. A change of uid clears PR_SET_PDEATHSIG, which is why it is set
+	 * last. Without a pid namespace, init becomes a subreaper and must outlive the supervisor,
+	 * to kill the run's processes itself.
 	 */
-	const bool first = plan->boundary.isolation == ISOLATION_FULL;
+	const bool is_pid_1 = plan->boundary.isolation == ISOLATION_FULL;
 
-	if ((first ? prctl(PR_SET_PDEATHSIG, SIGKILL) : prctl(PR_SET_CHILD_SUBREAPER, 1)) < 0)
+	if ((is_pid_1 ? prctl(PR_SET_PDEATHSIG, SIGKILL) : prctl(PR_SET_CHILD_SUBREAPER, 1)) < 0)
 		return error_sys(err, "prctl", NULL);
 	return 0;
 }
 
-/* Its memory is a copy of the supervisor's, with the caller's whole environment in it. */
+/* Init's memory is a copy of the supervisor's, and so holds the caller's whole environment. */
 int isolate_set_undumpable(const struct plan *plan, struct error *err)
 {
 	(void)plan;
 	return prctl(PR_SET_DUMPABLE, 0) < 0 ? error_sys(err, "prctl", NULL) : 0;
 }
 
-struct family {
-	struct kin {
+struct process_table {
+	struct process {
 		pid_t pid, parent;
 	} * at;
 	size_t count;
 };
 
-static void signal_children(const struct family *all, pid_t parent, int signal, size_t depth)
+/*
+ * Signals the descendants of `parent`. /proc is not read atomically and pids are reused, so the
+ * table could hold a cycle: `depth` bounds the recursion.
+ */
+static void signal_children(const struct process_table *all, pid_t parent, int signal, size_t depth)
 {
-	list_foreach(kin, all) {
-		if (kin->parent != parent || depth > all->count)
+	list_foreach(process, all) {
+		if (process->parent != parent || depth > all->count)
 			continue;
-		kill(kin->pid, signal);
-		signal_children(all, kin->pid, signal, depth + 1);
+		kill(process->pid, signal);
+		signal_children(all, process->pid, signal, depth + 1);
 	}
 }
 
@@ -155,19 +171,19 @@ void isolate_signal_tree(const struct plan *plan, int signal)
 	}
 	const void *mark = mem_mark();
 	const struct strv names = file_list("/proc");
-	struct family all = { 0 };
+	struct process_table all = { 0 };
 
 	strv_foreach(name, &names) {
 		const pid_t pid = (pid_t)strtol(name, NULL, 10);
 
 		if (pid > 0)
-			list_push(&all, (struct kin){ pid, process_parent(pid) });
+			list_push(&all, (struct process){ pid, process_parent(pid) });
 	}
 	signal_children(&all, getpid(), signal, 0);
 	mem_release(mark);
 }
 
-/* Every orphan comes to the keeper. */
+/* On Linux init inherits every orphan, so no child means no process. */
 bool isolate_has_strays(const struct plan *plan)
 {
 	(void)plan;
@@ -184,11 +200,14 @@ int isolate_drop_privileges(const struct plan *plan, struct error *err)
 	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
 	struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = { 0 };
 
-	/* The bounding set cannot matter under no_new_privs, but root's command should show none.
+	/*
+	 * Empty the bounding set. It cannot matter under no_new_privs, but a command that root
+	 * started should show no capability in any set.
 	 */
 	for (int each = 0; plan->identity.host_uid && prctl(PR_CAPBSET_DROP, each) == 0; each++)
 		continue;
-	if (plan->identity.host_uid && errno != EINVAL) /* Past the last capability. */
+	/* EINVAL marks the end of the capabilities. */
+	if (plan->identity.host_uid && errno != EINVAL)
 		return error_sys(err, "prctl", NULL);
 	if (syscall(SYS_capset, &header, none) < 0)
 		return error_sys(err, "capset", NULL);

@@ -1,4 +1,7 @@
-/* A Mac has no namespaces, and gives every orphan to launchd: the keeper has to look for its own.
+/*
+ * Process isolation on macOS, which has no namespaces and gives every orphan to launchd. Init
+ * therefore searches the process list for the run's processes. isolate_fork() runs in the
+ * supervisor, and the rest in init.
  */
 #include "sandbox/kernel/isolate.h"
 
@@ -10,7 +13,7 @@
 #include "base/sandbox_macos.h"
 #include "sandbox/kernel/seatbelt_profile.h"
 
-enum { DEPTH_LIMIT = 256, NEWCOMER_LIMIT = 256 };
+enum { DEPTH_LIMIT = 256, SPARE_PIDS = 256 };
 
 struct pids {
 	pid_t *at;
@@ -32,28 +35,31 @@ int isolate_write_id_maps(const struct plan *plan, pid_t init, struct error *err
 	return error_set(err, "macOS cannot give root's command a uid of its own");
 }
 
-/* There are no namespaces to make. */
+/* macOS has no namespaces to create. */
 int isolate_unshare(const struct plan *plan, struct error *err)
 {
 	(void)plan, (void)err;
 	return 0;
 }
 
-/* The keeper stays who it is. */
+/* On macOS init keeps the caller's uid. */
 int isolate_set_identity(const struct plan *plan, struct error *err)
 {
 	(void)plan, (void)err;
 	return 0;
 }
 
-/* There is only the host's. */
+/* macOS has no network namespaces. */
 int isolate_unshare_network(const struct plan *plan, struct error *err)
 {
 	(void)plan, (void)err;
 	return 0;
 }
 
-/* The keeper is outside the profile, which lets the command inspect nothing that is. */
+/*
+ * Nothing is needed: the Seatbelt profile lets the command inspect no process outside it, and init
+ * is outside it.
+ */
 int isolate_set_undumpable(const struct plan *plan, struct error *err)
 {
 	(void)plan, (void)err;
@@ -66,13 +72,18 @@ static int denies(pid_t pid, const char *service)
 			     SANDBOX_FILTER_GLOBAL_NAME | SANDBOX_CHECK_NO_REPORT, service);
 }
 
-/* A process can leave its group and lose its parent, but it cannot shed its profile. */
+/*
+ * Whether `pid` belongs to the run. A process can leave its group and lose its parent, but it
+ * cannot shed its Seatbelt profile, so the last test asks for that: see seatbelt_mark().
+ */
 static bool is_ours(const struct plan *plan, pid_t pid)
 {
 	const pid_t init = getpid();
 	pid_t above = process_parent(pid);
 
-	/* A zombie, or a process that is not ours to signal, would be waited for in vain. */
+	/*
+	 * Skip zombies and processes that init may not signal, or it would wait for them forever.
+	 */
 	if (pid == init || !above || kill(pid, 0) < 0)
 		return false;
 	for (int depth = 0; above > 1 && above != init && depth < DEPTH_LIMIT; depth++)
@@ -82,12 +93,15 @@ static bool is_ours(const struct plan *plan, pid_t pid)
 		denies(pid, seatbelt_mark(plan, true)) == 0);
 }
 
-/* All are found before any is signalled, since a parent's death hides its children. */
+/*
+ * Signals the run's processes and returns their number. It finds them all before it signals any,
+ * because the death of a parent makes its children harder to recognise.
+ */
 static size_t signal_all(const struct plan *plan, int signal)
 {
 	const void *mark = mem_mark();
 	const int known = proc_listallpids(NULL, 0);
-	const size_t size = ((size_t)(known > 0 ? known : 0) + NEWCOMER_LIMIT) * sizeof(pid_t);
+	const size_t size = ((size_t)(known > 0 ? known : 0) + SPARE_PIDS) * sizeof(pid_t);
 	pid_t *all = mem_alloc(size);
 	const int count = proc_listallpids(all, (int)size);
 	struct pids ours = { 0 };

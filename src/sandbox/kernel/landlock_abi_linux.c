@@ -1,3 +1,4 @@
+/* Makes the landlock_*() system calls. Runs in the command's process and in cordon-door. */
 #include "sandbox/kernel/landlock_abi.h"
 
 #include <errno.h>

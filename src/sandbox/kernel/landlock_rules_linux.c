@@ -1,3 +1,4 @@
+/* Builds a plan's Landlock rules. Runs in the command's process, but for the supervisor's check. */
 #include "sandbox/kernel/landlock_rules.h"
 
 #include <fcntl.h>
@@ -19,7 +20,10 @@ struct landlock_path {
 	uint64_t rights;
 };
 
-/* All that a view holds is meant to be read, and these directories are the run's own. */
+/*
+ * Rules for a run with its own root directory. Everything mounted there is meant to be read, and
+ * its /tmp and /var/tmp are private.
+ */
 static const struct landlock_path in_rootfs[] = {
 	{ "/", LANDLOCK_READ },
 	{ "/tmp", LANDLOCK_EVERYTHING },
@@ -37,10 +41,10 @@ int landlock_rules_check_network(struct plan *plan, struct error *err)
 	const int abi = host()->landlock_abi;
 
 	if (plan->port_fence && abi < LANDLOCK_ABI_TCP)
-		return error_refuse(
-			err, REFUSAL_EGRESS_WALL_UNAVAILABLE,
-			"with no network namespace, keeping a measured turn off the network "
-			"needs Landlock's TCP rules; enable user namespaces, or use Linux 6.7");
+		return error_refuse(err, REFUSAL_EGRESS_WALL_UNAVAILABLE,
+				    "with no network namespace, keeping an agent that is being "
+				    "measured off the network needs Landlock's TCP rules; enable "
+				    "user namespaces, or use Linux 6.7");
 	if (shares_network(plan) && abi < LANDLOCK_ABI_SCOPE)
 		strv_push(&plan->gaps, "the host's abstract sockets are in reach");
 	return 0;
@@ -49,7 +53,10 @@ int landlock_rules_check_network(struct plan *plan, struct error *err)
 static int begin(const struct plan *plan, struct landlock *ruleset, struct landlock_handled wanted,
 		 struct error *err)
 {
-	/* Only when needed: a domain with no file right makes links fail in one nested inside it.
+	/*
+	 * Ask for the scope only where it is needed. A Landlock layer that restricts no file access
+	 * makes link() and rename() across directories fail once a layer that does is nested inside
+	 * it.
 	 */
 	if (shares_network(plan) && plan->boundary.confinement != CONFINEMENT_NONE)
 		wanted.scopes |= LANDLOCK_SCOPE_ABSTRACT;
@@ -73,11 +80,12 @@ int landlock_rules_apply_network(const struct plan *plan, struct error *err)
 }
 
 /*
- * Rules only add, so a readable tree with something hidden in it is granted piece by piece. The
- * directories on the way to what is hidden cannot be listed.
+ * Allows reading beneath `path`, except for hidden paths. Landlock rules can only add access, so a
+ * directory with something hidden beneath it is allowed entry by entry. As a result, the
+ * directories that lead to a hidden path cannot be listed.
  */
-static int allow_around(const struct plan *plan, const struct landlock *ruleset, const char *path,
-			struct error *err)
+static int allow_except_hidden(const struct plan *plan, const struct landlock *ruleset,
+			       const char *path, struct error *err)
 {
 	auto_close int fd = open(path, O_PATH | O_NOFOLLOW | O_CLOEXEC);
 	bool split = false;
@@ -96,7 +104,7 @@ static int allow_around(const struct plan *plan, const struct landlock *ruleset,
 	const struct strv names = file_list(path);
 
 	strv_foreach(name, &names)
-		if (allow_around(plan, ruleset, path_join(path, name), err) < 0)
+		if (allow_except_hidden(plan, ruleset, path_join(path, name), err) < 0)
 			return -1;
 	return 0;
 }
@@ -104,13 +112,13 @@ static int allow_around(const struct plan *plan, const struct landlock *ruleset,
 static int allow_rule(const struct plan *plan, const struct landlock *ruleset,
 		      const struct rule *rule, struct error *err)
 {
-	/* A socket that is granted by name is granted to be used. */
+	/* A socket that is granted by name needs more than read rights, or connect() would fail. */
 	const bool usable = rule->access == ACCESS_WRITE ||
 			    (rule->access == ACCESS_READ && S_ISSOCK(rule->mode));
 
 	if (!usable)
 		return rule->access != ACCESS_HIDE && !plan_has_rootfs(plan)
-			       ? allow_around(plan, ruleset, rule->path, err)
+			       ? allow_except_hidden(plan, ruleset, rule->path, err)
 			       : 0;
 	auto_close int fd = open(rule->path, O_PATH | O_NOFOLLOW | O_CLOEXEC);
 	struct stat status;
@@ -124,7 +132,9 @@ static int allow_rule(const struct plan *plan, const struct landlock *ruleset,
 	return 0;
 }
 
-/* So that /dev/stdout can be opened again, for no more than it is open for. A pipe needs no rule.
+/*
+ * Lets the command reopen its standard streams, as through /dev/stdout, with no more access than
+ * each already has. A pipe needs no rule, so errors are ignored.
  */
 static void allow_standard_streams(const struct landlock *ruleset)
 {

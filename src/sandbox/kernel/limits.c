@@ -1,3 +1,7 @@
+/*
+ * Enforces limits by a cgroup, or else by RLIMIT_NPROC. limits_enter() runs in the command's
+ * process, and the rest in the supervisor.
+ */
 #include "sandbox/kernel/limits.h"
 
 #include <inttypes.h>
@@ -9,7 +13,8 @@
 #include "base/text.h"
 #include "sandbox/kernel/cgroup.h"
 
-enum { PIDS_CEILING = 4194304 }; /* The most that pids.max takes, and that Linux can have. */
+/* The largest value that pids.max accepts, and the most processes that Linux can have. */
+enum { PIDS_CEILING = 4194304 };
 
 static bool kernel_at_least(long major, long minor)
 {
@@ -19,8 +24,11 @@ static bool kernel_at_least(long major, long minor)
 	return has > major || (has == major && *rest && strtol(rest + 1, NULL, 10) >= minor);
 }
 
-/* RLIMIT_NPROC counts a uid's processes: since Linux 5.14, those in one user namespace. */
-static bool counted_apart(const struct plan *plan)
+/*
+ * Whether RLIMIT_NPROC would count only the run's processes. It counts all those of a uid, and
+ * since Linux 5.14 it counts them separately in each user namespace.
+ */
+static bool rlimit_counts_run_only(const struct plan *plan)
 {
 	const bool own_users = plan->boundary.isolation != ISOLATION_NONE ||
 			       plan->boundary.confinement == CONFINEMENT_BUBBLEWRAP;
@@ -44,7 +52,7 @@ int limits_prepare(struct plan *plan, struct error *err)
 	if (limits->means || (!limits->processes && !limits->memory))
 		return 0;
 	if (plan->boundary.confinement == CONFINEMENT_CONTAINER)
-		return 0; /* Its engine enforces them. */
+		return 0; /* The container engine enforces the limits. */
 	if (cgroup_find(plan->id, limits, &cgroup, &why) == 0) {
 		limits->means = LIMITS_BY_CGROUP;
 		return 0;
@@ -65,7 +73,7 @@ int limits_prepare(struct plan *plan, struct error *err)
 			      "choose a confinement other than none, or drop the limit", err);
 	}
 	limits->means = LIMITS_BY_RLIMIT;
-	if (!counted_apart(plan))
+	if (!rlimit_counts_run_only(plan))
 		strv_push(&plan->notes, "--max-processes also counts this user's other processes");
 	return 0;
 }
@@ -76,7 +84,7 @@ static int put_number(const struct cgroup *cgroup, const char *file, int64_t val
 	return file_put(path_join(cgroup->path, file), mem_printf("%" PRId64, value), err);
 }
 
-/* The keeper is counted by both means, and is not the user's. */
+/* Adds one for init, which pids.max and RLIMIT_NPROC both count but the user did not ask for. */
 static int64_t with_init(int64_t processes)
 {
 	return processes < PIDS_CEILING ? processes + 1 : PIDS_CEILING;
@@ -89,7 +97,10 @@ static int apply(const struct limits *limits, const struct cgroup *cgroup, struc
 		return -1;
 	if (!limits->memory)
 		return 0;
-	/* Otherwise the excess only moves to swap. A kernel that has no swap has no such file. */
+	/*
+	 * Forbid swap, or memory over the limit would only be swapped out. A kernel without swap
+	 * has no memory.swap.max.
+	 */
 	if (path_exists(path_join(cgroup->path, "memory.swap.max")) &&
 	    put_number(cgroup, "memory.swap.max", 0, err) < 0)
 		return -1;

@@ -1,4 +1,7 @@
-/* --max-processes and --max-memory. Each function does nothing for a plan with no limit. */
+/*
+ * The limits --max-processes and --max-memory. Each function names the process that calls it, and
+ * does nothing for a plan with no limit.
+ */
 #pragma once
 
 #include "sandbox/plan/plan.h"
@@ -8,14 +11,14 @@
 #define LIMITS_BY_RLIMIT "rlimit"
 
 /*
- * Given `plan->limits.processes` and `memory`, and the boundary: sets `means`, or refuses with
- * `rule-unenforceable`. It changes nothing on the machine. A confinement that enforces the limits
- * itself sets `means` first, to another value.
+ * Supervisor: chooses how to enforce `plan->limits` and sets its `means`, or refuses with
+ * `rule-unenforceable`. Changes nothing on the machine. A container's limits are left to its
+ * engine, and that confinement sets `means` itself.
  */
 int limits_prepare(struct plan *plan, struct error *err);
-/* In the supervisor, once the keeper exists and before it forks the command. */
+/* Supervisor, before init forks the command: moves init into a cgroup that has the limits. */
 int limits_attach(const struct plan *plan, pid_t init, struct error *err);
-/* In the command's process, after it has entered its user namespace and taken its uid. */
+/* The command's process, once it has its user namespace and uid: sets RLIMIT_NPROC. */
 int limits_enter(const struct plan *plan, struct error *err);
-/* Once no process of the run is left, and after a failed limits_attach(). */
+/* Supervisor: removes the cgroup. Call it when the run is over, or limits_attach() has failed. */
 void limits_release(const struct plan *plan);

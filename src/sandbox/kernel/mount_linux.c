@@ -1,3 +1,4 @@
+/* Clones, idmaps and attaches mounts. Runs in init, and in the supervisor when that is root. */
 #include "sandbox/kernel/mount.h"
 
 #include <fcntl.h>
@@ -11,15 +12,18 @@
 #include "base/file.h"
 #include "base/process.h"
 
-/* A user namespace that serves only as a table of ids. */
+/* The user namespace that describes an idmapped mount. No process runs in it. */
 struct mapping {
 	uid_t uid, host_uid;
 	gid_t gid;
 	int fd;
 };
 
-/* The owner becomes the stand-in. The other ids stay, or their files could not even be renamed. */
-static const char *id_table(unsigned int owner, unsigned int host_uid)
+/*
+ * The text of a uid_map or gid_map that maps `owner` to `host_uid`. The other ids below `host_uid`
+ * map to themselves, because a file with an unmapped owner cannot even be renamed.
+ */
+static const char *id_map_text(unsigned int owner, unsigned int host_uid)
 {
 	const char *below = owner ? mem_printf("0 0 %u\n", owner) : "";
 	const char *above = owner + 1 < host_uid ? mem_printf("%u %u %u\n", owner + 1, owner + 1,
@@ -54,10 +58,10 @@ static int open_mapping(const struct mapping *wanted, struct error *err)
 	int fd = holder < 0 ? error_sys(err, "clone", NULL) : -1;
 
 	if (holder > 0 &&
-	    file_put(path_join(process, "uid_map"), id_table(wanted->uid, wanted->host_uid), err) ==
-		    0 &&
-	    file_put(path_join(process, "gid_map"), id_table(wanted->gid, wanted->host_uid), err) ==
-		    0) {
+	    file_put(path_join(process, "uid_map"), id_map_text(wanted->uid, wanted->host_uid),
+		     err) == 0 &&
+	    file_put(path_join(process, "gid_map"), id_map_text(wanted->gid, wanted->host_uid),
+		     err) == 0) {
 		fd = open(path_join(process, "ns/user"), O_RDONLY | O_CLOEXEC);
 		if (fd < 0)
 			error_sys(err, "open", path_join(process, "ns/user"));
@@ -67,7 +71,9 @@ static int open_mapping(const struct mapping *wanted, struct error *err)
 	return fd;
 }
 
-/* Most plans have one owner, so the last table is kept. */
+/*
+ * Returns the user namespace for a rule's owner. Most plans have one owner, so the last is cached.
+ */
 static int mapping_for(const struct rule *rule, uid_t host_uid, struct error *err)
 {
 	static struct mapping last = { .fd = -1 };
@@ -81,22 +87,25 @@ static int mapping_for(const struct rule *rule, uid_t host_uid, struct error *er
 	return last.fd;
 }
 
-/* Private, or what is mounted on the copy would appear on the host too. */
-static int copy(const char *path, uint64_t attributes, int mapping, struct error *err)
+/*
+ * Clones a mount, idmapped if `mapping` is not -1. MS_PRIVATE keeps whatever is later mounted on
+ * the clone from propagating to the host.
+ */
+static int clone_mount(const char *path, uint64_t attributes, int mapping, struct error *err)
 {
 	struct mount_attr change = {
 		.attr_set = attributes | MOUNT_ATTR_NOSUID | (mapping < 0 ? 0 : MOUNT_ATTR_IDMAP),
 		.propagation = MS_PRIVATE,
 		.userns_fd = mapping < 0 ? 0U : (unsigned int)mapping,
 	};
-	auto_close int tree =
+	auto_close int mount_fd =
 		open_tree(AT_FDCWD, path,
 			  OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_RECURSIVE | AT_SYMLINK_NOFOLLOW);
 
-	if (tree < 0)
+	if (mount_fd < 0)
 		return error_sys(err, "open_tree", path);
-	if (mount_setattr(tree, "", AT_EMPTY_PATH | AT_RECURSIVE, &change, sizeof(change)) == 0)
-		return fd_take(&tree);
+	if (mount_setattr(mount_fd, "", AT_EMPTY_PATH | AT_RECURSIVE, &change, sizeof(change)) == 0)
+		return fd_take(&mount_fd);
 	error_sys(err, "mount_setattr", path);
 	if (mapping >= 0)
 		error_advise(err,
@@ -107,7 +116,7 @@ static int copy(const char *path, uint64_t attributes, int mapping, struct error
 
 int mount_clone(const char *path, uint64_t attributes, struct error *err)
 {
-	return copy(path, attributes, -1, err);
+	return clone_mount(path, attributes, -1, err);
 }
 
 int mount_clone_rule(const struct rule *rule, uid_t host_uid, struct error *err)
@@ -119,21 +128,24 @@ int mount_clone_rule(const struct rule *rule, uid_t host_uid, struct error *err)
 
 	if (host_uid && mapping < 0)
 		return -1;
-	auto_close int tree = copy(rule->path, attributes, mapping, err);
+	auto_close int mount_fd = clone_mount(rule->path, attributes, mapping, err);
 
-	if (tree < 0)
+	if (mount_fd < 0)
 		return -1;
-	if (fstat(tree, &status) < 0)
+	if (fstat(mount_fd, &status) < 0)
 		return error_sys(err, "fstat", rule->path);
-	/* Another run's agent could swap a link in between the plan and here. */
+	/*
+	 * Another run's agent could have replaced the path with a link since the plan was made.
+	 * Checking the clone itself leaves no later moment for that.
+	 */
 	if (status.st_ino != rule->inode || (status.st_mode & S_IFMT) != (rule->mode & S_IFMT))
 		return error_set(err, "%s was replaced during the launch; try again", rule->path);
-	return fd_take(&tree);
+	return fd_take(&mount_fd);
 }
 
-int mount_attach(int *tree, const char *path, struct error *err)
+int mount_attach(int *mount_fd, const char *path, struct error *err)
 {
-	auto_close int taken = fd_take(tree);
+	auto_close int taken = fd_take(mount_fd);
 
 	if (move_mount(taken, "", AT_FDCWD, path, MOVE_MOUNT_F_EMPTY_PATH) < 0)
 		return error_sys(err, "move_mount", path);

@@ -1,4 +1,7 @@
-/* The view: a new root directory that holds the grant, and a /dev, /proc and /tmp of its own. */
+/*
+ * A run's root directory (rootfs): a tmpfs that holds the grant (the allowed paths) and a private
+ * /dev, /proc and /tmp. Init builds it. Each function names the process that calls it.
+ */
 #pragma once
 
 #include "sandbox/plan/plan.h"
@@ -12,16 +15,19 @@ struct rootfs {
 	int host_root; /* An O_PATH descriptor of the old root, until pivot_root() drops it. */
 };
 
+/* Returns a rootfs that holds no descriptor. */
 struct rootfs rootfs_new(void);
 /*
- * Supervisor, around the fork. Started by root, it copies the host's mounts here: the stand-in
- * could not reach them, nor change their owners.
+ * Supervisor, before it forks init: when started by root, clones the host's mounts for init to
+ * inherit. Init will have an unused host uid, which could neither reach those paths nor idmap them.
+ * For any other user this does nothing, and init clones them.
  */
 int rootfs_clone_mounts(struct rootfs *rootfs, const struct plan *plan, struct error *err);
+/* Supervisor after the fork, and init when it is done: closes the mounts that are not attached. */
 void rootfs_close_mounts(struct rootfs *rootfs, const struct plan *plan);
-/* Keeper: builds the view and moves into it. The host's root is gone from its namespace after. */
+/* Init: builds the root directory and pivots into it. The host's root is then unmounted. */
 int rootfs_build(struct rootfs *rootfs, const struct plan *plan, struct error *err);
-/* Keeper, with no view: only replaces /proc by that of its pid namespace. */
+/* Init, for a run that keeps the host's root: mounts the /proc of its pid namespace. */
 int rootfs_fresh_proc(struct error *err);
-/* After that: puts an empty directory over one of the host's, if it is there. */
+/* Init, after rootfs_fresh_proc(): covers `directory` with an empty tmpfs, if it exists. */
 int rootfs_mask(const char *directory, struct error *err);

@@ -1,3 +1,7 @@
+/*
+ * Assembles the root directory: see the table of steps in rootfs_build(). Runs in init, except that
+ * root's supervisor clones the host's mounts.
+ */
 #include "sandbox/kernel/rootfs.h"
 
 #include <errno.h>
@@ -14,10 +18,13 @@
 #include "sandbox/kernel/steps.h"
 #include "sandbox/plan/devices.h"
 
-#define OWN_FILES "/run/cordon"
-#define STAGE "/dev" /* Where the view is put together. Any directory would do. */
+#define CORDON_FILES "/run/cordon"
+#define NEW_ROOT "/dev" /* The new root's mount point. Any directory would do. */
 
-/* Directories on the way to a grant refuse writes, even in /tmp: a write there would be lost. */
+/*
+ * The mode of the directories that are created to hold a granted path. They refuse writes, even
+ * beneath /tmp, because a file written there would be lost when the run ends.
+ */
 enum { PARENT_DIR_MODE = 0555 };
 
 static const struct path_link device_links[] = {
@@ -44,7 +51,10 @@ static int *rule_mount(const struct rootfs *rootfs, const struct plan *plan,
 	return &rootfs->rules[rule - plan->rules.at];
 }
 
-/* The others restrict what is already in the view, and are copied from there. */
+/*
+ * Whether a rule's mount is cloned from the host. Any other rule restricts a path that is already
+ * in the new root, and attach_rule() clones it from there.
+ */
 static bool from_host(const struct plan *plan, const struct rule *rule)
 {
 	return rule->access <= ACCESS_WRITE ||
@@ -60,14 +70,17 @@ static const char *terminal(void)
 	return NULL;
 }
 
-/* Read-only keeps a device node's mode and times; the device can still be written. */
+/*
+ * Clones a device node read-only. That protects the node's mode and times, and does not stop writes
+ * to the device itself.
+ */
 static int clone_device(const char *path, int *mount_fd, struct error *err)
 {
 	*mount_fd = mount_clone(path, MOUNT_ATTR_RDONLY, err);
 	return *mount_fd < 0 ? -1 : 0;
 }
 
-static int copy_from_host(struct rootfs *rootfs, const struct plan *plan, struct error *err)
+static int clone_from_host(struct rootfs *rootfs, const struct plan *plan, struct error *err)
 {
 	const char *console = terminal();
 
@@ -93,7 +106,7 @@ static int copy_from_host(struct rootfs *rootfs, const struct plan *plan, struct
 
 int rootfs_clone_mounts(struct rootfs *rootfs, const struct plan *plan, struct error *err)
 {
-	return plan->identity.host_uid ? copy_from_host(rootfs, plan, err) : 0;
+	return plan->identity.host_uid ? clone_from_host(rootfs, plan, err) : 0;
 }
 
 static void close_each(int *mounts, size_t count)
@@ -137,23 +150,28 @@ int rootfs_mask(const char *directory, struct error *err)
 											       : 0;
 }
 
-/* From here on a path, and any link in it, can only lead somewhere in the view. */
+/*
+ * Mounts an empty tmpfs and chroots into it. From then on every path, and every symbolic link that
+ * an agent may have planted in one, resolves inside the new root.
+ */
 static int enter_empty_root(const struct plan *plan, void *state, struct error *err)
 {
 	struct rootfs *rootfs = state;
 
-	if (stop_propagation(err) < 0 || (!rootfs->rules && copy_from_host(rootfs, plan, err) < 0))
+	if (stop_propagation(err) < 0 || (!rootfs->rules && clone_from_host(rootfs, plan, err) < 0))
 		return -1;
 	rootfs->host_root = open("/", O_PATH | O_CLOEXEC);
 	if (rootfs->host_root < 0)
 		return error_sys(err, "open", "/");
-	if (mount_new("tmpfs", STAGE, MS_NODEV, "mode=755", err) < 0)
+	if (mount_new("tmpfs", NEW_ROOT, MS_NODEV, "mode=755", err) < 0)
 		return -1;
-	if (chroot(STAGE) < 0)
+	if (chroot(NEW_ROOT) < 0)
 		return error_sys(err, "chroot", NULL);
 	if (mkdir("/proc", PARENT_DIR_MODE) < 0)
 		return error_sys(err, "mkdir", "/proc");
-	/* The kernel grants a /proc only while the host's is in the namespace. */
+	/*
+	 * The kernel allows a new /proc only while the host's is still mounted in this namespace.
+	 */
 	return mount_new("proc", "/proc", MS_NODEV | MS_NOEXEC, NULL, err);
 }
 
@@ -168,15 +186,15 @@ static int drop_host_root(const struct plan *plan, void *state, struct error *er
 		return error_sys(err, "fchdir", NULL);
 	if (chroot(".") < 0)
 		return error_sys(err, "chroot", NULL);
-	if (chdir(STAGE) < 0)
+	if (chdir(NEW_ROOT) < 0)
 		return error_sys(err, "chdir", "the new root");
 	if (syscall(SYS_pivot_root, ".", ".") < 0)
 		return error_sys(err, "pivot_root", NULL);
 	return umount2(".", MNT_DETACH) < 0 ? error_sys(err, "umount2", "the old root") : 0;
 }
 
-/* Makes a directory, a file or a link (with `target`), and the directories on the way. */
-static int make(const char *path, mode_t mode, const char *target, struct error *err)
+/* Creates a directory, an empty file or (with `target`) a link, and any missing parents. */
+static int create_node(const char *path, mode_t mode, const char *target, struct error *err)
 {
 	for (bool again = false;; again = true) {
 		const int result = target	   ? symlink(target, path)
@@ -191,12 +209,12 @@ static int make(const char *path, mode_t mode, const char *target, struct error 
 					 : S_ISDIR(mode) ? "mkdir"
 							 : "mknod",
 					 path);
-		if (make(path_parent(path), S_IFDIR | PARENT_DIR_MODE, NULL, err) < 0)
+		if (create_node(path_parent(path), S_IFDIR | PARENT_DIR_MODE, NULL, err) < 0)
 			return -1;
 	}
 }
 
-static int write_own(const char *path, const char *text, struct error *err)
+static int write_new_file(const char *path, const char *text, struct error *err)
 {
 	auto_close int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
 
@@ -208,7 +226,7 @@ static int attach_device(int *mount_fd, const char *path, struct error *err)
 {
 	if (*mount_fd < 0)
 		return 0;
-	return make(path, S_IFREG, NULL, err) < 0 ? -1 : mount_attach(mount_fd, path, err);
+	return create_node(path, S_IFREG, NULL, err) < 0 ? -1 : mount_attach(mount_fd, path, err);
 }
 
 static int populate_dev_and_tmp(const struct plan *plan, void *state, struct error *err)
@@ -216,9 +234,9 @@ static int populate_dev_and_tmp(const struct plan *plan, void *state, struct err
 	struct rootfs *rootfs = state;
 
 	(void)plan;
-	/* Each is a mount of its own, so that it stays writable when the root is sealed. */
+	/* Bind each directory onto itself, so that it stays writable when / becomes read-only. */
 	for (size_t i = 0; i < COUNT(temporaries); i++) {
-		if (make(temporaries[i], S_IFDIR | S_ISVTX | ACCESSPERMS, NULL, err) < 0)
+		if (create_node(temporaries[i], S_IFDIR | S_ISVTX | ACCESSPERMS, NULL, err) < 0)
 			return -1;
 		if (mount(temporaries[i], temporaries[i], NULL, MS_BIND, NULL) < 0)
 			return error_sys(err, "mount", temporaries[i]);
@@ -226,34 +244,37 @@ static int populate_dev_and_tmp(const struct plan *plan, void *state, struct err
 	for (size_t i = 0; i < DEVICE_COUNT; i++)
 		if (attach_device(&rootfs->devices[i], devices[i].path, err) < 0)
 			return -1;
-	/* The caller's terminal goes where ttyname() can find it. */
+	/* Mount the caller's terminal at /dev/console, where ttyname() can find it. */
 	if (attach_device(&rootfs->console, "/dev/console", err) < 0)
 		return -1;
 	for (size_t i = 0; i < COUNT(device_links); i++)
-		if (make(device_links[i].path, 0, device_links[i].target, err) < 0)
+		if (create_node(device_links[i].path, 0, device_links[i].target, err) < 0)
 			return -1;
-	if (make("/dev/pts", S_IFDIR | PARENT_DIR_MODE, NULL, err) < 0)
+	if (create_node("/dev/pts", S_IFDIR | PARENT_DIR_MODE, NULL, err) < 0)
 		return -1;
 	return mount_new("devpts", "/dev/pts", MS_NOEXEC, "newinstance,ptmxmode=666,mode=620", err);
 }
 
-/* Before any rule is attached, since one may cover OWN_FILES. */
-static int prepare_own_files(const struct plan *plan, void *state, struct error *err)
+/*
+ * Writes the run's id, the injected files and the empty file that covers hidden files, and clones
+ * the last two as mounts. This comes before the rules, because one may cover CORDON_FILES.
+ */
+static int prepare_cordon_files(const struct plan *plan, void *state, struct error *err)
 {
 	struct rootfs *rootfs = state;
 
-	if (make(OWN_FILES "/hidden", S_IFREG, NULL, err) < 0 ||
-	    write_own(HOST_RUN_FILE, plan->id, err) < 0)
+	if (create_node(CORDON_FILES "/hidden", S_IFREG, NULL, err) < 0 ||
+	    write_new_file(HOST_RUN_FILE, plan->id, err) < 0)
 		return -1;
 	list_foreach(rule, &plan->rules)
 		if (rule->access == ACCESS_HIDE && !S_ISDIR(rule->mode) &&
 		    (*rule_mount(rootfs, plan, rule) =
-			     mount_clone(OWN_FILES "/hidden", MOUNT_ATTR_RDONLY, err)) < 0)
+			     mount_clone(CORDON_FILES "/hidden", MOUNT_ATTR_RDONLY, err)) < 0)
 			return -1;
 	for (size_t i = 0; i < plan->injected_files.count; i++) {
-		const char *path = mem_printf(OWN_FILES "/%zu", i);
+		const char *path = mem_printf(CORDON_FILES "/%zu", i);
 
-		if (write_own(path, plan->injected_files.at[i].text, err) < 0 ||
+		if (write_new_file(path, plan->injected_files.at[i].text, err) < 0 ||
 		    (rootfs->injected[i] = mount_clone(path, MOUNT_ATTR_RDONLY, err)) < 0)
 			return -1;
 	}
@@ -263,17 +284,17 @@ static int prepare_own_files(const struct plan *plan, void *state, struct error 
 static int attach_rule(struct rootfs *rootfs, const struct plan *plan, const struct rule *rule,
 		       struct error *err)
 {
-	int *tree = rule_mount(rootfs, plan, rule);
+	int *mount_fd = rule_mount(rootfs, plan, rule);
 
 	if (plan_needs_mount_point(plan, rule->path) &&
-	    make(rule->path, S_ISDIR(rule->mode) ? S_IFDIR | PARENT_DIR_MODE : S_IFREG, NULL, err) <
-		    0)
+	    create_node(rule->path, S_ISDIR(rule->mode) ? S_IFDIR | PARENT_DIR_MODE : S_IFREG, NULL,
+			err) < 0)
 		return -1;
 	if (rule->access == ACCESS_HIDE && S_ISDIR(rule->mode))
 		return mount_new("tmpfs", rule->path, MS_NODEV, "mode=555", err);
-	if (*tree < 0 && (*tree = mount_clone_rule(rule, 0, err)) < 0)
+	if (*mount_fd < 0 && (*mount_fd = mount_clone_rule(rule, 0, err)) < 0)
 		return -1;
-	return mount_attach(tree, rule->path, err);
+	return mount_attach(mount_fd, rule->path, err);
 }
 
 static int attach_grant(const struct plan *plan, void *state, struct error *err)
@@ -285,13 +306,16 @@ static int attach_grant(const struct plan *plan, void *state, struct error *err)
 			return -1;
 	list_foreach(link, &plan->links)
 		if (plan_needs_mount_point(plan, link->path) &&
-		    make(link->path, 0, link->target, err) < 0)
+		    create_node(link->path, 0, link->target, err) < 0)
 			return -1;
 	for (size_t i = 0; i < plan->injected_files.count; i++) {
 		const char *path = plan->injected_files.at[i].path;
 		const struct rule *rule = plan_rule_for(plan, path);
 
-		/* What the host lacks, or the user hid or may write, is left as it is. */
+		/*
+		 * Inject a file only over a read-only path that exists. A path that the user hid or
+		 * made writable is left alone.
+		 */
 		if (rule && rule->access == ACCESS_READ &&
 		    mount_attach(&rootfs->injected[i], path, err) < 0 && err->errnum != ENOENT)
 			return -1;
@@ -308,6 +332,7 @@ static int seal_mount(const char *path, struct error *err)
 	return 0;
 }
 
+/* Makes the root, and the tmpfs over each hidden directory, read-only. */
 static int seal(const struct plan *plan, void *state, struct error *err)
 {
 	(void)state;
@@ -322,11 +347,11 @@ int rootfs_build(struct rootfs *rootfs, const struct plan *plan, struct error *e
 {
 	static const struct setup_step steps[] = {
 		{ "new root", enter_empty_root },
-		{ "/dev and /tmp",
-		  populate_dev_and_tmp }, /* Before the grant, which may lie beneath them. */
-		{ "own files", prepare_own_files },
+		/* Mount /dev and /tmp before the grant, which may lie beneath them. */
+		{ "/dev and /tmp", populate_dev_and_tmp },
+		{ "own files", prepare_cordon_files },
 		{ "grant", attach_grant },
-		{ "sealing", seal }, /* The steps above make mount points. */
+		{ "sealing", seal }, /* The steps above create mount points. */
 		{ "old root", drop_host_root },
 		{ 0 },
 	};

@@ -1,8 +1,10 @@
 /*
- * Of the rules that match, the last wins, so the plan's order (parents first) is the profile's.
- * Accounts differ on whether a rule for one operation outranks a later one for its whole family,
- * or a filtered rule a later bare one. Each such pair here has the narrower rule last, so that
- * both readings agree.
+ * Writes a plan as the text of a Seatbelt profile. Runs in the supervisor.
+ *
+ * The last rule that matches wins, so the profile keeps the plan's order: parents first.
+ * Descriptions of Seatbelt disagree on whether a rule for one operation outranks a later rule for
+ * its whole family, and on whether a filtered rule outranks a later unfiltered one. In each such
+ * pair here the narrower rule comes last, so the result is the same either way.
  */
 #include "sandbox/kernel/seatbelt_profile.h"
 
@@ -13,10 +15,10 @@
 #include "sandbox/plan/devices.h"
 
 #define READING "file-read* file-test-existence file-map-executable process-exec*"
-/* A socket's file is governed by the network's operations, and a link's source by its own. */
+/* Seatbelt controls a socket file through network-*, and a link's source through file-link. */
 #define WRITING "file-write* file-link file-clone network-bind network-inbound network-outbound"
 #define MOVING "file-write-unlink file-write-create"
-#define PASSING "file-read-metadata file-test-existence"
+#define TRAVERSING "file-read-metadata file-test-existence"
 #define TERMINALS "(regex #\"^/dev/ttys[0-9]+$\")"
 
 struct profile {
@@ -24,9 +26,12 @@ struct profile {
 	struct strv words;
 };
 
-static const char closed[] =
+static const char base_rules[] =
 	"(deny default)\n"
-	/* `default` does not cover these. The first shows other processes' environments. */
+	/*
+	 * `default` does not cover these operations. process-info* would show other processes'
+	 * environments.
+	 */
 	"(deny process-info* file-map-executable file-link file-clone nvram* "
 	"iokit-get-properties)\n"
 	/* F_MAKECOMPRESSED and F_TRANSFEREXTENTS change a file through a read-only descriptor. */
@@ -34,27 +39,36 @@ static const char closed[] =
 	"(allow process-fork)\n"
 	"(allow signal (target self) (target same-sandbox))\n"
 	"(allow process-info* (target self) (target same-sandbox))\n"
-	/* By name, since kern.procargs2 gives those environments too. */
+	/* Allow sysctls by name only, because kern.procargs2 shows those environments too. */
 	"(allow sysctl-read (sysctl-name-prefix \"hw.\") (sysctl-name-prefix \"machdep.cpu.\")\n"
 	" (sysctl-name-prefix \"kern.os\") (sysctl-name-prefix \"kern.max\")\n"
 	" (sysctl-name \"kern.argmax\" \"kern.boottime\" \"kern.hostname\" \"kern.ngroups\"\n"
 	"  \"kern.secure_kernel\" \"kern.usrstack64\" \"kern.version\" \"sysctl.proc_cputype\"\n"
 	"  \"sysctl.proc_translated\" \"vm.loadavg\"))\n"
-	/* Accounts, groups, time zone changes and the log. No keychain, pasteboard or launcher. */
+	/*
+	 * These services provide accounts, groups, time zone changes and the log. The keychain, the
+	 * pasteboard and Launch Services stay denied.
+	 */
 	"(allow mach-lookup (global-name \"com.apple.system.opendirectoryd.libinfo\"\n"
 	" \"com.apple.system.opendirectoryd.membership\" \"com.apple.system.notification_center\"\n"
 	" \"com.apple.logd\"))\n"
 	"(allow ipc-posix-shm-read* (ipc-posix-name \"apple.shm.notification_center\"))\n"
-	/* Python's multiprocessing, and OpenMP. */
+	/* Python's multiprocessing and OpenMP need these semaphores and shared memory names. */
 	"(allow ipc-posix-sem)\n"
 	"(allow ipc-posix-shm* (ipc-posix-name-prefix \"/psm_\")\n"
 	" (ipc-posix-name-prefix \"/__KMP_REGISTERED_LIB_\"))\n"
 	"(allow system-socket (socket-domain AF_UNIX))\n"
-	/* SQLite's guarded files, and libSystem asking at start whether it needs a container. */
+	/*
+	 * SQLite guards its files with vnguard, and libSystem asks at start-up whether it needs an
+	 * app container.
+	 */
 	"(allow system-mac-syscall (mac-policy-name \"vnguard\")\n"
 	" (require-all (mac-policy-name \"Sandbox\") (mac-syscall-number 67)))\n"
 	"(allow pseudo-tty)\n"
-	/* On what it can open or was given, but for TIOCSTI, which not every release can name. */
+	/*
+	 * Allow ioctl() on any descriptor that the command holds, except TIOCSTI. That request is
+	 * given by number, because not every macOS release knows its name.
+	 */
 	"(allow file-ioctl)\n"
 	"(deny file-ioctl (ioctl-command 2147578994))\n";
 
@@ -64,7 +78,7 @@ static const char terminals_and_root[] =
 	" (require-all " TERMINALS " (extension \"com.apple.sandbox.pty\")))\n"
 	/* The loader opens the root directory, and aborts if it cannot. */
 	"(allow file-read* file-test-existence (literal \"/\"))\n"
-	"(allow " PASSING " " TERMINALS "\n"
+	"(allow " TRAVERSING " " TERMINALS "\n"
 	" (literal \"/dev\" \"/dev/stdin\" \"/dev/stdout\" \"/dev/stderr\" \"/tmp\"))\n";
 
 static const char open_network[] =
@@ -78,23 +92,30 @@ static const char open_network[] =
 	" \"com.apple.SystemConfiguration.DNSConfiguration\"\n"
 	" \"com.apple.SystemConfiguration.configd\"))\n";
 
-/* Go, and whatever else uses the system's TLS, has this daemon verify each certificate. */
+/* Go, and any other user of the system's TLS library, asks trustd to verify each certificate. */
 static const char trust[] =
 	"(allow mach-lookup (global-name \"com.apple.trustd\" \"com.apple.trustd.agent\"))\n";
 
-static const char wall_alone[] =
+/* The profile for `none`, which only isolates the network. */
+static const char network_only[] =
 	"(allow default)\n"
 	"(deny network-bind network-inbound (local ip))\n"
 	"(deny network-outbound (remote ip) (literal \"/private/var/run/mDNSResponder\"))\n"
 	"(deny mach-lookup (global-name \"com.apple.dnssd.service\"))\n";
 
-/* What each access allows and denies beneath its path, and whether the path itself stays put. */
+/*
+ * For each kind of rule: the operations allowed and denied beneath its path, and whether the path
+ * itself is protected from being renamed or replaced.
+ */
 static const struct {
 	const char *allowed, *denied;
 	bool fixed;
 } rights[] = {
 	[ACCESS_READ] = { READING },
-	/* Or the next run would be granted whatever a link in its place led to. */
+	/*
+	 * If the command could replace a writable path with a link, the next run would be granted
+	 * the link's target.
+	 */
 	[ACCESS_WRITE] = { READING " " WRITING, .fixed = true },
 	[ACCESS_PIN] = { .fixed = true },
 	[ACCESS_PROTECT] = { READING, WRITING },
@@ -111,7 +132,10 @@ static void add_devices(struct buf *text)
 	buf_puts(text, "))\n");
 }
 
-/* Passes `value` beside the profile, and returns the expression that stands for it there. */
+/*
+ * Passes `value` to sandbox-exec with -D, and returns the expression that refers to it. A path is
+ * never part of the profile's text, so it needs no quoting.
+ */
 static const char *parameter(struct profile *profile, const char *name, const char *value)
 {
 	strv_add(&profile->words, "-D", mem_printf("%s=%s", name, value), NULL);
@@ -141,7 +165,7 @@ static void add_rule(struct profile *profile, const struct rule *rule, const cha
 
 static void add_files(struct profile *profile, const struct plan *plan)
 {
-	struct strv ways = { 0 };
+	struct strv reachable = { 0 };
 
 	list_foreach(rule, &plan->rules) {
 		const char *name = mem_printf("PATH_%td", rule - plan->rules.at);
@@ -149,7 +173,7 @@ static void add_files(struct profile *profile, const struct plan *plan)
 
 		add_rule(profile, rule, path);
 		if (rights[rule->access].allowed && strcmp(rule->path, "/") != 0)
-			strv_push(&ways, path);
+			strv_push(&reachable, path);
 	}
 	add_devices(&profile->text);
 	buf_puts(&profile->text, terminals_and_root);
@@ -157,12 +181,15 @@ static void add_files(struct profile *profile, const struct plan *plan)
 		const char *name = mem_printf("LINK_%td", link - plan->links.at);
 		const char *path = parameter(profile, name, link->path);
 
-		add(profile, "allow", PASSING, "literal", path);
-		strv_push(&ways, path);
+		add(profile, "allow", TRAVERSING, "literal", path);
+		strv_push(&reachable, path);
 	}
-	/* Last, since the way to a grant may lead through a hidden directory. It lists none. */
-	strv_foreach(path, &ways)
-		add(profile, "allow", PASSING, "path-ancestors", path);
+	/*
+	 * Allow stat() on the ancestors of each granted path, but not listing them. These rules
+	 * come last, because an ancestor may be a hidden directory.
+	 */
+	strv_foreach(path, &reachable)
+		add(profile, "allow", TRAVERSING, "path-ancestors", path);
 }
 
 static void add_ports(struct profile *profile, const char *operations, const char *filter,
@@ -172,7 +199,10 @@ static void add_ports(struct profile *profile, const char *operations, const cha
 		add(profile, "allow", operations, filter, mem_printf("\"localhost:%u\"", *port));
 }
 
-/* An outbound rule names the remote end: by its local end it would match every connection. */
+/*
+ * Allows the plan's ports. An outbound rule names the remote end, because a filter on the local end
+ * would match every connection.
+ */
 static void add_fence(struct profile *profile, const struct plan *plan)
 {
 	add_ports(profile, "network-outbound", "remote tcp4", &plan->door_ports);
@@ -198,9 +228,9 @@ struct strv seatbelt_prefix(const struct plan *plan)
 	strv_push(&profile.words, SEATBELT_PROGRAM);
 	buf_puts(&profile.text, "(version 1)\n");
 	if (plan->boundary.confinement == CONFINEMENT_NONE) {
-		buf_puts(&profile.text, wall_alone);
+		buf_puts(&profile.text, network_only);
 	} else {
-		buf_puts(&profile.text, closed);
+		buf_puts(&profile.text, base_rules);
 		if (!seatbelt_fences(plan))
 			buf_puts(&profile.text, open_network);
 		if (!seatbelt_fences(plan) || plan->allow_net.count)
@@ -228,12 +258,13 @@ int seatbelt_check(struct plan *plan, struct error *err)
 				    SEATBELT_PATH_LIMIT);
 	strv_add(&plan->gaps, "/tmp is not writable (TMPDIR is)",
 		 "your POSIX semaphores, and Python's shared memory, are in reach",
-		 "if the keeper process is killed, the tree can outlive the run", NULL);
+		 "if cordon's init process is killed, the command's processes can outlive the run",
+		 NULL);
 	if (fenced)
 		strv_push(&plan->gaps, "an allowed port is open at every address of this Mac, and "
 				       "a server of the run's own needs --publish");
 	if (fenced && plan->allow_net.count)
-		strv_push(&plan->gaps,
-			  "trustd fetches addresses that a certificate names, beside the door");
+		strv_push(&plan->gaps, "trustd fetches addresses that a certificate names, "
+				       "bypassing cordon's proxy");
 	return 0;
 }

@@ -1,3 +1,7 @@
+/*
+ * Builds the seccomp filter with libseccomp, in the command's process, and answers its
+ * notifications, in the supervisor.
+ */
 #include "sandbox/kernel/seccomp.h"
 
 #include <errno.h>
@@ -9,14 +13,23 @@
 #include <sys/stat.h>
 #include <sys/uio.h>
 
-/* Newer than some libseccomp's tables. Since Linux 5.1 a new call has one number everywhere. */
+/*
+ * Some versions of libseccomp do not know these calls. Since Linux 5.1 a new call has the same
+ * number on every architecture, so the numbers can be given here.
+ */
 enum { CALL_FCHMODAT2 = 452, CALL_SETXATTRAT = 463 };
 
-/* The kernel reads 32 bits of these arguments, so comparing all 64 would be a way round. */
+/*
+ * The kernel reads only the low 32 bits of these arguments. If the filter compared all 64, a caller
+ * could evade it by setting a high bit.
+ */
 #define LOW_BITS(argument, value) SCMP_CMP(argument, SCMP_CMP_MASKED_EQ, 0xffffffffU, value)
 #define HAS_BITS(argument, bits) SCMP_CMP(argument, SCMP_CMP_MASKED_EQ, bits, bits)
 
-/* Kernel surface that no build needs, and state that namespaces do not separate. */
+/*
+ * These calls fail with EPERM. They expose kernel code that no build needs, or state that
+ * namespaces do not separate, such as the keyrings.
+ */
 static const int denied[] = {
 	SCMP_SYS(add_key),	     SCMP_SYS(keyctl),
 	SCMP_SYS(request_key),	     SCMP_SYS(bpf),
@@ -27,7 +40,10 @@ static const int denied[] = {
 	SCMP_SYS(delete_module),
 };
 
-/* Each call that sets a mode: which argument that is, and which holds open(2)'s flags, if any. */
+/*
+ * The calls that set a file's mode, each with the index of its mode argument and the index of its
+ * open() flags, or 0 if it has none.
+ */
 static const struct {
 	int call;
 	unsigned int mode, flags;
@@ -66,12 +82,17 @@ static void deny_common(struct filter *filter)
 {
 	for (size_t i = 0; i < COUNT(denied); i++)
 		deny(filter, denied[i], EPERM);
-	/* Typing into the terminal that the caller's shell reads next. */
+	/*
+	 * These requests would let the command type into the terminal that the caller's shell reads
+	 * next.
+	 */
 	deny_when(filter, SCMP_SYS(ioctl), EPERM, 1, &LOW_BITS(1, TIOCSTI));
 	deny_when(filter, SCMP_SYS(ioctl), EPERM, 1, &LOW_BITS(1, TIOCLINUX));
 }
 
-/* The seccomp rung leaves unix and netlink sockets. Any wall must stop vsock, which has no netns.
+/*
+ * Where seccomp is what isolates the network, allows only unix and netlink sockets. Otherwise
+ * denies just vsock, which a network namespace does not isolate.
  */
 static void deny_sockets(struct filter *filter, enum rung rung)
 {
@@ -85,10 +106,12 @@ static void deny_sockets(struct filter *filter, enum rung rung)
 }
 
 /*
- * What root's stand-in makes belongs on the host to the workspace's owner, who may be root. So it
- * gets no way to set a setuid or setgid bit, or a file capability. A filter cannot read an
- * attribute's name, so those calls go whole, with an error that programs expect. Nor can it read
- * openat2()'s mode, and bubblewrap needs that call: see seccomp_notify_handle().
+ * When root starts a run, the files that the command creates belong on the host to the workspace's
+ * owner, who may be root. So the command must not set a setuid or setgid bit, or a file capability.
+ *
+ * A filter cannot read an extended attribute's name, so every setxattr() call fails, with the
+ * EOPNOTSUPP that programs already handle. A filter cannot read openat2()'s mode either, and
+ * bubblewrap needs that call, so it goes to seccomp_notify_handle().
  */
 static void deny_privileged_files(struct filter *filter)
 {
@@ -114,8 +137,11 @@ static void deny_privileged_files(struct filter *filter)
 			seccomp_rule_add(filter->context, SCMP_ACT_NOTIFY, SCMP_SYS(openat2), 0);
 }
 
-/* A call made through another architecture's table, such as a 32-bit one, kills the process. */
-static struct filter compose(const struct plan *plan)
+/*
+ * Builds the plan's filter. A call made through another architecture's table, such as the 32-bit
+ * one, kills the process, because the rules would not apply to it.
+ */
+static struct filter build_filter(const struct plan *plan)
 {
 	struct filter filter = { seccomp_init(SCMP_ACT_ALLOW), -ENOMEM };
 
@@ -125,11 +151,14 @@ static struct filter compose(const struct plan *plan)
 		seccomp_attr_set(filter.context, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS);
 	if (filter.result == 0)
 		filter.result = seccomp_attr_set(filter.context, SCMP_FLTATR_API_SYSRAWRC, 1);
-	if (filter.result == 0) /* Set already, by a step of its own. */
+	if (filter.result == 0) /* An earlier step has set no_new_privs. */
 		filter.result = seccomp_attr_set(filter.context, SCMP_FLTATR_CTL_NNP, 0);
-	if (filter.result == 0) /* A tree, which the kernel takes in faster than a list. */
+	if (filter.result == 0) /* A binary tree loads faster than a list. */
 		filter.result = seccomp_attr_set(filter.context, SCMP_FLTATR_CTL_OPTIMIZE, 2);
-	/* io_uring makes calls that no filter sees. Programs fall back on ENOSYS. */
+	/*
+	 * io_uring performs operations that no seccomp filter sees. Given ENOSYS, programs fall
+	 * back to ordinary calls.
+	 */
 	deny(&filter, SCMP_SYS(io_uring_setup), ENOSYS);
 	deny_sockets(&filter, plan->boundary.rung);
 	if (plan->boundary.confinement != CONFINEMENT_NONE)
@@ -148,7 +177,7 @@ static int finish(const struct filter *filter, struct error *err)
 
 int seccomp_filter_apply(const struct plan *plan, int *notify_fd, struct error *err)
 {
-	struct filter filter = compose(plan);
+	struct filter filter = build_filter(plan);
 
 	if (filter.result == 0)
 		filter.result = seccomp_load(filter.context);
@@ -159,7 +188,7 @@ int seccomp_filter_apply(const struct plan *plan, int *notify_fd, struct error *
 
 int seccomp_filter_export(const struct plan *plan, int fd, struct error *err)
 {
-	struct filter filter = compose(plan);
+	struct filter filter = build_filter(plan);
 
 	if (filter.result == 0)
 		filter.result = seccomp_export_bpf(filter.context, fd);
@@ -167,8 +196,9 @@ int seccomp_filter_export(const struct plan *plan, int fd, struct error *err)
 }
 
 /*
- * Another thread can change the mode after it is read here. All that this wins is an empty file:
- * the kernel clears both bits when a file is written to or grows.
+ * Another thread of the command can change the mode after it is read here. Winning that race yields
+ * only an empty setuid or setgid file, because the kernel clears both bits when the file is written
+ * to or extended.
  */
 void seccomp_notify_handle(int notify_fd)
 {

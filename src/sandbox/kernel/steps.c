@@ -1,3 +1,4 @@
+/* Runs a table of set-up steps, in init or in the command's process. */
 #include "sandbox/kernel/steps.h"
 
 int steps_run(const struct setup_step *steps, const struct plan *plan, void *state,

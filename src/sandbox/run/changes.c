@@ -1,3 +1,6 @@
+/*
+ * Compares files before and after a run. Runs in the supervisor, on files that the run could write.
+ */
 #include "sandbox/run/changes.h"
 
 #include <errno.h>
@@ -25,8 +28,11 @@ static bool through_planted_link(const struct plan *plan, const char *path)
 	return false;
 }
 
-/* Changes when a regular file is written, but not with its mode; "" for anything else. */
-static const char *written(const struct plan *plan, const char *path)
+/*
+ * Returns a stamp that changes when the regular file `path` is written, but not when only its mode
+ * changes. Returns "" for any other kind of file, or one behind a link that the run could make.
+ */
+static const char *write_stamp(const struct plan *plan, const char *path)
 {
 	struct stat status;
 
@@ -38,7 +44,11 @@ static const char *written(const struct plan *plan, const char *path)
 	return file_stamp(&status);
 }
 
-/* By contents where that is cheap, since vendors save their settings unchanged. "" if missing. */
+/*
+ * Returns a text that changes when `path` does, or "" if it is missing. Small files are compared by
+ * content, because agents often rewrite their settings unchanged. `budget` bounds the number of
+ * directory entries that are examined.
+ */
 static const char *state_of(const char *path, int depth, size_t *budget)
 {
 	struct buf text = { 0 };
@@ -66,7 +76,7 @@ static const char *state_of(const char *path, int depth, size_t *budget)
 	return digest_bytes(text.data, text.length);
 }
 
-static const char *watched(const char *path)
+static const char *watch_stamp(const char *path)
 {
 	size_t budget = ENTRY_LIMIT;
 
@@ -78,13 +88,13 @@ struct snapshot changes_before(const struct plan *plan)
 	struct snapshot before = { .taken = nested_now() };
 
 	strv_foreach(path, &plan->expect)
-		strv_push(&before.expect, written(plan, path));
+		strv_push(&before.expect, write_stamp(plan, path));
 	strv_foreach(path, &plan->watch)
-		strv_push(&before.watch, watched(path));
+		strv_push(&before.watch, watch_stamp(path));
 	return before;
 }
 
-static const char *shown(const struct plan *plan, const char *path)
+static const char *display_name(const struct plan *plan, const char *path)
 {
 	if (path_within(path, plan->seat))
 		return mem_printf("the seat's %s", path + strlen(plan->seat) + 1);
@@ -92,7 +102,11 @@ static const char *shown(const struct plan *plan, const char *path)
 							     : path;
 }
 
-/* Renames the first link on the way instead, if there is one: cordon follows none of the run's. */
+/*
+ * Renames a path that git would obey, if the run created it. If a link that the run could have made
+ * lies on the way, renames the first such link instead, so that the rename cannot be redirected out
+ * of the grant.
+ */
 static void set_aside(const struct plan *plan, const char *path, struct run_result *result)
 {
 	struct path_links links = { 0 };
@@ -113,8 +127,8 @@ static void set_aside(const struct plan *plan, const char *path, struct run_resu
 				      ? mem_printf("renamed to %s", path_name(aside))
 				      : mem_printf("remove it yourself: %s", strerror(errno));
 
-	strv_push(&result->changes,
-		  mem_printf("created %s, which git would obey (%s)", shown(plan, made), outcome));
+	strv_push(&result->changes, mem_printf("created %s, which git would obey (%s)",
+					       display_name(plan, made), outcome));
 }
 
 static void report_nested(const struct plan *plan, const struct snapshot *before,
@@ -127,14 +141,14 @@ static void report_nested(const struct plan *plan, const struct snapshot *before
 	strv_foreach(checkout, &found)
 		strv_push(&result->changes,
 			  mem_printf("made or changed the git configuration or hooks in %s",
-				     shown(plan, checkout)));
+				     display_name(plan, checkout)));
 }
 
 void changes_after(const struct plan *plan, const struct snapshot *before,
 		   struct run_result *result)
 {
 	for (size_t i = 0; i < before->expect.count; i++) {
-		const char *now = written(plan, plan->expect.at[i]);
+		const char *now = write_stamp(plan, plan->expect.at[i]);
 
 		if (!*now || strcmp(now, before->expect.at[i]) == 0)
 			strv_push(&result->unwritten, plan->expect.at[i]);
@@ -142,14 +156,15 @@ void changes_after(const struct plan *plan, const struct snapshot *before,
 	strv_foreach(path, &plan->must_not_appear)
 		set_aside(plan, path, result);
 	for (size_t i = 0; i < before->watch.count; i++) {
-		const char *was = before->watch.at[i], *now = watched(plan->watch.at[i]);
+		const char *was = before->watch.at[i], *now = watch_stamp(plan->watch.at[i]);
 
 		if (strcmp(was, now) != 0)
-			strv_push(&result->changes, mem_printf("%s %s",
-							       !*was   ? "created"
-							       : !*now ? "removed"
-								       : "changed",
-							       shown(plan, plan->watch.at[i])));
+			strv_push(&result->changes,
+				  mem_printf("%s %s",
+					     !*was   ? "created"
+					     : !*now ? "removed"
+						     : "changed",
+					     display_name(plan, plan->watch.at[i])));
 	}
 	if (plan->watch_nested)
 		report_nested(plan, before, result);

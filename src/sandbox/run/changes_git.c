@@ -1,3 +1,4 @@
+/* Walks the workspace in search of changed git repositories. Runs in the supervisor. */
 #include "sandbox/run/changes_git.h"
 
 #include <string.h>
@@ -7,7 +8,7 @@
 #include "base/platform.h"
 #include "base/walk.h"
 
-enum { ENTRIES_LEAST = 100, ENTRIES_A_MS = 5, ENTRIES_MOST = 500000, FOUND_LIMIT = 100 };
+enum { ENTRIES_MIN = 100, ENTRIES_PER_MS = 5, ENTRIES_MAX = 500000, FOUND_LIMIT = 100 };
 
 static const char *const obeyed[] = { "config", "config.worktree", "commondir", "hooks" };
 
@@ -25,7 +26,7 @@ struct timespec nested_now(void)
 	return now;
 }
 
-/* By the inode's time, which no process can set back. */
+/* Whether `path` changed at or after `since`. Uses ctime, which the run cannot set back. */
 static bool changed(const char *path, struct timespec since)
 {
 	struct stat status;
@@ -71,9 +72,9 @@ static bool visit(const char *directory, const char *name, unsigned char type, v
 
 bool nested_find(const char *top, struct timespec since, int64_t duration_ms, struct strv *found)
 {
-	const int64_t earned = ENTRIES_LEAST + duration_ms * ENTRIES_A_MS;
+	const int64_t budget = ENTRIES_MIN + duration_ms * ENTRIES_PER_MS;
 	struct nested_search search = { top, since, found };
-	const bool whole = walk_tree(top, (size_t)(earned < ENTRIES_MOST ? earned : ENTRIES_MOST),
+	const bool whole = walk_tree(top, (size_t)(budget < ENTRIES_MAX ? budget : ENTRIES_MAX),
 				     visit, &search);
 
 	strv_sort(found);

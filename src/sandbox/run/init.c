@@ -1,3 +1,38 @@
+/*
+ * Init and the command's process, from the fork to execve(). A launch goes as follows under the
+ * `namespaces` confinement; the others leave out what their plan lacks. Every process is created
+ * as by fork(), so none shares memory with another.
+ *
+ * The supervisor has the caller's privileges, and keeps them.
+ *  1. It makes the plan, and forks init into new user and pid namespaces. When started by root, it
+ *     first clones the granted mounts, and afterwards writes init's uid_map and gid_map.
+ *
+ * Init has every capability in the new user namespace, and none outside it.
+ *  2. It unshares the mount and IPC namespaces, and starts a new process group.
+ *  3. It takes the command's uid and gid. On the host these are the caller's, or unused ids if the
+ *     caller is root. Root's init first waits for INIT_START, which says that its maps are written.
+ *  4. It builds the root directory, pivots into it and unmounts the host's root.
+ *  5. It unshares the network namespace, opens the listeners of the door (the egress proxy) there,
+ *     and sends them out with INIT_MSG_READY. It closes every descriptor that the run does not
+ *     need, becomes undumpable and waits.
+ *
+ * The supervisor has meanwhile written the run's journal.
+ *  6. It takes the listeners, applies any cgroup limits and firewall rules, gives the run the
+ *     terminal and sends INIT_START.
+ *
+ * The command's process, which init now forks, starts with init's privileges.
+ *  7. It drops every capability, sets no_new_privs, enforces its Landlock rules and installs the
+ *     seccomp filter.
+ *  8. It calls execve(). Nothing of the agent's runs before this point.
+ *
+ * Init keeps its capabilities, and the command can neither trace it nor read its memory.
+ *  9. It reaps orphans, delivers signals and enforces the deadline. When the command ends or the
+ *     supervisor is gone, it kills every remaining process and sends INIT_MSG_ENDED.
+ *
+ * If a step before 8 fails, the command never starts; init and the command's process report the
+ * error with INIT_MSG_FAILED. Under `bubblewrap` and `container`, init's child becomes the shim
+ * (see shim.h), and cordon-entry installs the filter and executes the command.
+ */
 #include "sandbox/run/init.h"
 
 #include <errno.h>
@@ -20,8 +55,8 @@ enum { SWEEP_EVERY_MS = 10 };
 struct init_state {
 	const struct plan *plan;
 	int channel, sockets, signals;
-	pid_t command;		  /* 0 once it is reaped. */
-	int64_t term_at, kill_at; /* 0 for never. */
+	pid_t command;		  /* 0 once the command is reaped. */
+	int64_t term_at, kill_at; /* When to send SIGTERM and SIGKILL; 0 for never. */
 	struct init_message end;
 };
 
@@ -29,7 +64,10 @@ static void send_message(int channel, enum init_message_kind kind, int value)
 {
 	const struct init_message message = { .kind = kind, .value = value };
 
-	/* A stopped supervisor reads nothing, and the deadline must not wait for it. */
+	/*
+	 * Drop the message if the socket is full. A stopped supervisor reads nothing, and init must
+	 * not block and miss the deadline.
+	 */
 	if (poll(&(struct pollfd){ channel, POLLOUT, 0 }, 1, 0) > 0)
 		fd_send(channel, &message, sizeof(message), NULL);
 }
@@ -42,16 +80,17 @@ static _Noreturn void fail(int channel, const struct error *err)
 	_exit(EXIT_REFUSED);
 }
 
-/* End of file means that the supervisor gave up, or died. */
+/* Blocks until the supervisor sends INIT_START. Exits if the supervisor gave up or died. */
 static void await_start(int channel)
 {
-	unsigned char order;
+	unsigned char request;
 
-	if (fd_read_all(channel, &order, 1) != 1 || order != INIT_START)
+	if (fd_read_all(channel, &request, 1) != 1 || request != INIT_START)
 		_exit(EXIT_REFUSED);
 }
 
-static int take_streams(const struct init_fds *fds, struct error *err)
+/* Gives the run its own process group, or its own session, and installs its standard streams. */
+static int set_group_and_streams(const struct init_fds *fds, struct error *err)
 {
 	if (fds->detach ? setsid() < 0 : setpgid(0, 0) < 0)
 		return error_sys(err, fds->detach ? "setsid" : "setpgid", NULL);
@@ -61,7 +100,9 @@ static int take_streams(const struct init_fds *fds, struct error *err)
 	return 0;
 }
 
-static int set_up(const struct launch *launch, const struct init_fds *fds, struct error *err)
+/* Builds the boundary and sends INIT_MSG_READY: steps 2 to 5 of the list above. */
+static int set_up_boundary(const struct launch *launch, const struct init_fds *fds,
+			   struct error *err)
 {
 	const struct plan *plan = &launch->plan;
 	const struct confinement_ops *ops = launch->confinement.ops;
@@ -73,7 +114,7 @@ static int set_up(const struct launch *launch, const struct init_fds *fds, struc
 
 	if (isolate_unshare(plan, err) < 0)
 		return error_prefix(err, "namespaces");
-	if (take_streams(fds, err) < 0)
+	if (set_group_and_streams(fds, err) < 0)
 		return error_prefix(err, "streams");
 	if (plan->identity.host_uid)
 		await_start(fds->channel);
@@ -93,6 +134,7 @@ static int set_up(const struct launch *launch, const struct init_fds *fds, struc
 	return isolate_set_undumpable(plan, err);
 }
 
+/* Runs in the command's process: drops privileges and executes the command, or becomes the shim. */
 static _Noreturn void become_command(const struct launch *launch, const struct init_fds *fds,
 				     pid_t init)
 {
@@ -129,7 +171,10 @@ static _Noreturn void become_command(const struct launch *launch, const struct i
 		strv_extend(&prefixed, argv);
 		argv = &prefixed;
 	}
-	/* execvp(), for its search and for a script with no #! line; it uses `environ`. */
+	/*
+	 * execvp() searches PATH and runs a script that has no #! line, as a shell would. It takes
+	 * both PATH and the new environment from `environ`.
+	 */
 	environ = mem_alloc((plan->env.count + 1) * sizeof(*environ));
 	for (size_t i = 0; i < plan->env.count; i++)
 		environ[i] = strv_vector(&plan->env)[i];
@@ -153,7 +198,10 @@ static pid_t start_command(const struct launch *launch, const struct init_fds *f
 	return pid;
 }
 
-/* Returns whether any child is left. */
+/*
+ * Reaps every child that has ended, and reports a stop of the command. Returns whether any child is
+ * left.
+ */
 static bool reap(struct init_state *init)
 {
 	pid_t pid;
@@ -172,7 +220,11 @@ static bool reap(struct init_state *init)
 	return pid == 0;
 }
 
-/* To the command's group, as a terminal would; a shell that was the command has made its own. */
+/*
+ * Delivers a signal that the supervisor forwarded. SIGUSR1 and SIGUSR2 go to the command alone.
+ * Others go to init's process group, as from a terminal, and also to the command if it has left
+ * that group, as an interactive shell does.
+ */
 static void deliver(struct init_state *init, int signal)
 {
 	const bool alone = signal == SIGUSR1 || signal == SIGUSR2;
@@ -185,6 +237,7 @@ static void deliver(struct init_state *init, int signal)
 		init->kill_at = clock_ms() + RUN_TERM_GRACE_MS;
 }
 
+/* Gives cordon-door a TCP socket of the run's network namespace, for --publish. */
 static void hand_out_socket(int *sockets)
 {
 	unsigned char version;
@@ -200,7 +253,7 @@ static void hand_out_socket(int *sockets)
 	fd_close(&made.at[0]);
 }
 
-/* Returns false once the supervisor is gone. */
+/* Waits up to `timeout_ms` and handles what arrived. Returns false if the supervisor is gone. */
 static bool serve(struct init_state *init, int timeout_ms)
 {
 	struct pollfd fds[] = {
@@ -209,7 +262,7 @@ static bool serve(struct init_state *init, int timeout_ms)
 		{ init->sockets, POLLIN, 0 },
 	};
 	struct signal_event event;
-	unsigned char order;
+	unsigned char request;
 
 	poll(fds, COUNT(fds), timeout_ms);
 	while (signals_next(&event))
@@ -219,13 +272,14 @@ static bool serve(struct init_state *init, int timeout_ms)
 		hand_out_socket(&init->sockets);
 	if (!fds[1].revents)
 		return true;
-	if (fd_read_all(init->channel, &order, 1) != 1)
+	if (fd_read_all(init->channel, &request, 1) != 1)
 		return false;
-	deliver(init, order);
+	deliver(init, request);
 	return true;
 }
 
-static void watch(struct init_state *init)
+/* Returns when the command has ended, the supervisor is gone, or it is time for SIGKILL. */
+static void watch_command(struct init_state *init)
 {
 	while (reap(init) && init->command) {
 		const int64_t now = clock_ms();
@@ -249,7 +303,8 @@ static void watch(struct init_state *init)
 	}
 }
 
-static void end_tree(struct init_state *init)
+/* Sends SIGKILL until no process of the run is left. It repeats because a process may fork. */
+static void kill_remaining(struct init_state *init)
 {
 	struct signal_event event;
 
@@ -263,14 +318,17 @@ static void end_tree(struct init_state *init)
 
 _Noreturn void init_main(const struct launch *launch, const struct init_fds *fds)
 {
-	/* Every other signal stays blocked, so none that the group is sent can end the keeper. */
-	static const int heard[] = { SIGCHLD, SIGINT, SIGQUIT, 0 };
+	/*
+	 * Every other signal stays blocked, so that init survives those sent to its process group.
+	 */
+	static const int caught[] = { SIGCHLD, SIGINT, SIGQUIT, 0 };
 	const struct plan *plan = &launch->plan;
 	struct init_state init = { plan, fds->channel, fds->sockets, .end.kind = INIT_MSG_ENDED };
 	struct error err;
 
 	signals_release();
-	if (set_up(launch, fds, &err) < 0 || (init.signals = signals_catch(heard, &err)) < 0)
+	if (set_up_boundary(launch, fds, &err) < 0 ||
+	    (init.signals = signals_catch(caught, &err)) < 0)
 		fail(fds->channel, &err);
 	await_start(fds->channel);
 	init.command = start_command(launch, fds);
@@ -279,14 +337,17 @@ _Noreturn void init_main(const struct launch *launch, const struct init_fds *fds
 		fail(fds->channel, &err);
 	}
 	if (boundary_runtime_has_network(&plan->boundary))
-		fd_close(&init.sockets); /* They are the entry's to hand out. */
-	/* A reader sees the end of a pipe when the command closes it, not when the run ends. */
+		fd_close(&init.sockets); /* cordon-entry serves these requests. */
+	/*
+	 * Close init's copies of the streams, so that the reader of a pipe sees end of file as soon
+	 * as the command closes it.
+	 */
 	for (int fd = 0; fd <= STDERR_FILENO; fd++)
 		close(fd);
 	init.term_at = plan->timeout_ms ? clock_ms() + plan->timeout_ms : 0;
-	watch(&init);
-	serve(&init, 0); /* A key that ended the command is passed on too. */
-	end_tree(&init);
+	watch_command(&init);
+	serve(&init, 0); /* Report a Ctrl-C that ended the command. */
+	kill_remaining(&init);
 	fd_send(init.channel, &init.end, sizeof(init.end), NULL);
 	_exit(0);
 }

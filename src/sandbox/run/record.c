@@ -1,3 +1,4 @@
+/* Builds the JSON of a run's start and end. Runs in the supervisor. */
 #include "sandbox/run/record.h"
 
 #include "base/host.h"

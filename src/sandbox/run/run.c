@@ -1,3 +1,4 @@
+/* The outline of a launch: prepare, supervise, record and clean up. Runs in the supervisor. */
 #include "sandbox/run/run.h"
 
 #include <string.h>
@@ -26,7 +27,9 @@ int run_prepare(const struct request *request, struct launch *launch, struct err
 		if (!plan->temporary)
 			return -1;
 	}
-	/* A rung needs the door's ports, and a confinement may render all the rest as its prefix.
+	/*
+	 * The order matters. Network isolation needs the door's ports, and the confinement comes
+	 * last because it may turn the finished plan into a runtime's arguments.
 	 */
 	if (plan_build(request, plan, err) == 0 && door_new(plan, &launch->door, err) == 0 &&
 	    rung_prepare(plan, err) == 0 && limits_prepare(plan, err) == 0 &&
@@ -44,7 +47,11 @@ void run_discard(struct launch *launch)
 	launch->door = NULL;
 }
 
-/* The last run on this seat may have left a link or a FIFO in the place of any of these. */
+/*
+ * Creates the vendor's directories and files in the seat (the run's persistent home). An earlier
+ * run may have left a link or a FIFO at any of these paths, so only the file_*_beneath() functions
+ * are used, which do not follow or block on one.
+ */
 static int provision_seat(const struct plan *plan, struct error *err)
 {
 	strv_foreach(name, &plan->seat_directories)

@@ -1,4 +1,7 @@
-/* The one launch path: from a request to a plan, and from a plan to what happened. */
+/*
+ * The launch path that `run`, `probe` and `measure` share: run_prepare() turns a request into a
+ * plan, and run_execute() applies it. The process that calls them is the supervisor.
+ */
 #pragma once
 
 #include "base/buf.h"
@@ -9,11 +12,15 @@
 #include "sandbox/plan/plan.h"
 
 enum {
-	RUN_GRACE_MS = 2000,	   /* From SIGTERM to SIGKILL, at the deadline. */
-	RUN_TERM_GRACE_MS = 10000, /* The same, when cordon itself is sent SIGTERM. */
-	RUN_CAPTURE_LIMIT = 16384, /* Of each captured stream: its first half and its last. */
+	/* The time from SIGTERM to SIGKILL at the deadline. */
+	RUN_GRACE_MS = 2000,
+	/* The time from a SIGTERM that cordon forwards to SIGKILL. */
+	RUN_TERM_GRACE_MS = 10000,
+	/* The bytes kept of each captured stream: half from its start, and half from its end. */
+	RUN_CAPTURE_LIMIT = 16384,
 };
 
+/* Exit codes of `cordon run` that are not the command's own. See also EXIT_REFUSED. */
 enum run_exit {
 	RUN_EXIT_UNWRITTEN = 123,
 	RUN_EXIT_DEADLINE = 124,
@@ -24,11 +31,14 @@ enum run_exit {
 struct launch {
 	struct plan plan;
 	struct confinement_instance confinement;
-	struct door *door;
-	struct journal *journal; /* After a recorded run_execute(), if it could be made. */
+	struct door *door;	 /* The egress proxy, or NULL if the plan needs none. */
+	struct journal *journal; /* Set by run_execute() if `recorded` and it could be created. */
 };
 
-/* A descriptor of the caller's that the supervisor reads while it waits, and drains at the end. */
+/*
+ * A descriptor of the caller's that the supervisor reads while it waits, and drains at the end. It
+ * passes each chunk that it reads to `take`.
+ */
 struct fd_reader {
 	int fd;
 	void (*take)(void *context, const char *bytes, size_t length);
@@ -36,39 +46,45 @@ struct fd_reader {
 };
 
 struct run_io {
-	/* Read /dev/null, keep the output in the result, and stay away from the terminal. Signals
-	 * then keep their usual effect on the caller, whose death ends the tree. */
+	/*
+	 * Give the command /dev/null as input and no terminal, and keep its output in the result.
+	 * Signals are then not forwarded: they act on the caller as usual, and its death ends the
+	 * run.
+	 */
 	bool capture;
-	struct fd_reader readers[2]; /* One with a NULL `take` is unused. */
+	struct fd_reader readers[2]; /* An entry whose `take` is NULL is unused. */
 	bool recorded; /* Keep a journal, which the caller may add to and must close. */
 };
 
 struct run_result {
 	enum ending ending;
 	bool interrupted; /* The terminal sent the command SIGINT. */
-	int status;	  /* The command's own: its exit code, or 128 + N for signal N. */
-	const char
-		*ended_by; /* After a deadline: "SIGTERM", or "SIGKILL" if that was not enough. */
-	const char *exec_error; /* With status 126 or 127, if the program never started: why. */
+	int status;	  /* The command's exit code, or 128 + N for signal N. */
+	/* After a deadline: "SIGTERM", or "SIGKILL" if that was not enough. */
+	const char *ended_by;
+	/* Why the program could not be executed (status 126 or 127), or NULL. */
+	const char *exec_error;
 	int64_t duration_ms;
-	struct strv unwritten; /* Of the --expect files. */
-	struct strv changes;   /* To watched files, a phrase each. */
-	bool partly_searched;  /* For nested repositories: see nested_find(). */
+	struct strv unwritten; /* The --expect files that the run did not write. */
+	struct strv changes;   /* A phrase for each change to a watched file. */
+	bool partly_searched;  /* The search for nested repositories was cut short. */
 	struct strv notes;
-	struct buf out, errors; /* If captured. */
+	struct buf out, errors; /* The command's output, with `capture`. */
 };
 
-/* Makes the plan, or refuses. Follow a success with run_execute() or run_discard(). */
+/* Makes the plan, or refuses. After a success, call either run_execute() or run_discard(). */
 int run_prepare(const struct request *request, struct launch *launch, struct error *err);
+/* Releases what run_prepare() opened, without starting anything. */
 void run_discard(struct launch *launch);
 /*
- * Applies the plan and waits. On return no process of the run is left. It fails only if the command
- * never started, with `confinement-unavailable` and the step, call and errno where that is why.
+ * Applies the plan and waits until no process of the run is left. Fails only if the command never
+ * started. If a set-up step failed, the refusal is `confinement-unavailable` and names the step,
+ * the system call and the errno.
  */
 int run_execute(struct launch *launch, const struct run_io *io, struct run_result *result,
 		struct error *err);
-/* run_prepare(), then run_execute(). */
+/* Calls run_prepare(), then run_execute(). */
 int run_request(const struct request *request, const struct run_io *io, struct run_result *result,
 		struct error *err);
-/* What `cordon run` exits with. */
+/* Returns the exit code of `cordon run` for this result. */
 int run_exit_code(const struct run_result *result);

@@ -1,3 +1,4 @@
+/* Creates, locks and removes scratch directories. Runs in the supervisor. */
 #include "sandbox/run/scratch.h"
 
 #include <errno.h>
@@ -11,10 +12,16 @@
 #include "base/file.h"
 #include "base/path.h"
 
-/* A socket's path holds 107 bytes, and programs make theirs a few levels beneath TMPDIR. */
+/*
+ * A unix socket's path holds only 107 bytes, and programs create sockets a few levels beneath
+ * TMPDIR. So a run's TMPDIR goes in the state directory only if that path is short.
+ */
 enum { CREATE_ATTEMPTS = 8, STATE_LENGTH_LIMIT = 44 };
 
-/* Any user can make this name first, so it is used only if it turns out to be ours alone. */
+/*
+ * Returns this user's directory in the shared temporary directory, or NULL. Another user could
+ * create that name first, so it is used only if it is ours and has mode 0700.
+ */
 static const char *shared_directory(bool make)
 {
 	const char *path = dirs_shared_scratch();
@@ -44,8 +51,11 @@ const char *scratch_path(const char *id, struct error *err)
 	return path_join(shared ? shared : path_join(state, "scratch"), id);
 }
 
-/* Each directory is locked through itself. */
-static int claim(const char *path)
+/*
+ * Takes an flock() on the directory itself, and returns the descriptor. Fails if the directory is
+ * in use, is another user's or has just been removed.
+ */
+static int lock_directory(const char *path)
 {
 	auto_close int fd = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 	struct stat status;
@@ -61,11 +71,11 @@ int scratch_create(const char *id, struct scratch *scratch, struct error *err)
 	*scratch = (struct scratch){ scratch_path(id, err), -1 };
 	if (!scratch->path || !dirs_state("scratch", err))
 		return -1;
-	/* Another cordon's sweep can take the directory between its making and its locking. */
+	/* Retry, because another cordon's sweep can remove the directory before it is locked. */
 	for (int attempt = 0; attempt < CREATE_ATTEMPTS; attempt++) {
 		if (mkdir(scratch->path, 0700) < 0 && errno != EEXIST)
 			break;
-		scratch->lock = claim(scratch->path);
+		scratch->lock = lock_directory(scratch->path);
 		if (scratch->lock >= 0)
 			return 0;
 		usleep(20000);
@@ -91,7 +101,7 @@ static void sweep(const char *directory)
 	strv_foreach(name, &names) {
 		const char *path = path_join(directory, name);
 
-		scratch_remove(&(struct scratch){ path, claim(path) });
+		scratch_remove(&(struct scratch){ path, lock_directory(path) });
 	}
 }
 

@@ -1,19 +1,25 @@
-/* Directories for one run or measurement, which are removed even if cordon is killed. */
+/*
+ * Temporary directories for one run or measurement. The supervisor removes its own, and if it is
+ * killed the next cordon does.
+ */
 #pragma once
 
 #include "base/error.h"
 
 struct scratch {
-	const char *path; /* Real, mode 0700. */
-	int lock;	  /* Held while it is in use, also by a forked child. */
+	const char *path; /* A real path, with mode 0700. */
+	int lock;	  /* The flock() that marks it as in use. A forked child shares it. */
 };
 
 /*
- * Where the scratch directory named `id` goes: in the state directory, unless that is too long for
- * a run's TMPDIR or, for a measurement, beneath /tmp, which vendors' sandboxes treat specially.
+ * Returns the path of the scratch directory named `id`. It lies in the state directory, with two
+ * exceptions: when that path is too long for a run's TMPDIR, and when a measurement's would lie
+ * beneath /tmp, which agents' own sandboxes treat specially.
  */
 const char *scratch_path(const char *id, struct error *err);
+/* Creates and locks the directory at scratch_path(). */
 int scratch_create(const char *id, struct scratch *scratch, struct error *err);
+/* Removes the directory and its contents, if `scratch` holds its lock. */
 void scratch_remove(struct scratch *scratch);
-/* Removes the directories of processes that died. Every verb starts with it. */
+/* Removes the scratch directories of cordons that died. Every verb calls it first. */
 void scratch_sweep(void);

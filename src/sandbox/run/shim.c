@@ -1,3 +1,4 @@
+/* The shim's side of sandbox/confine/entry_protocol.h. Runs in the shim, which is init's child. */
 #include "sandbox/run/shim.h"
 
 #include <errno.h>
@@ -13,6 +14,7 @@
 static int entry_socket = -1;
 static struct shim_pty pty = { .master = -1 };
 
+/* Asks cordon-entry for a socket that belongs to the runtime's network namespace. */
 static int socket_inside(int family, int type)
 {
 	struct entry_message message = { ENTRY_SOCKET, family, type };
@@ -25,7 +27,10 @@ static int socket_inside(int family, int type)
 	return made.count ? *made.at : -1;
 }
 
-/* A client that comes before the supervisor has these waits in their backlog. */
+/*
+ * Opens the egress proxy's listeners in the runtime's network namespace, and sends them to the
+ * supervisor. A client that connects before the supervisor has them waits in the backlog.
+ */
 static int open_door(const struct launch *launch, int channel, struct error *err)
 {
 	const struct init_message message = { .kind = INIT_MSG_READY };
@@ -40,7 +45,11 @@ static int open_door(const struct launch *launch, int channel, struct error *err
 	return 0;
 }
 
-/* In a pipeline the terminal is shared with the others, and is passed on as it is. */
+/*
+ * If standard input and output are both terminals, gives the command a pty of the container's in
+ * place of each terminal stream. In a pipeline other programs share the terminal, so the streams
+ * are passed on unchanged.
+ */
 static void offer_terminal(struct fd_list *streams)
 {
 	struct entry_message message = { ENTRY_TERMINAL };
@@ -68,6 +77,7 @@ static int ignored_signals(void)
 	return bits;
 }
 
+/* Ends the shim with the wait status `status`, so that init sees what the command did. */
 static _Noreturn void end_as(int status)
 {
 	if (WIFSIGNALED(status)) {
@@ -81,11 +91,11 @@ static _Noreturn void end_as(int status)
 static void handle_entry_message(int channel)
 {
 	struct entry_message message;
-	const bool heard = fd_receive(entry_socket, &message, sizeof(message), NULL) == 1;
+	const bool received = fd_receive(entry_socket, &message, sizeof(message), NULL) == 1;
 
 	shim_pty_pause(&pty);
-	/* An entry that is killed takes the command along, by SIGKILL. */
-	if (!heard)
+	/* End of file means that cordon-entry died, and then the kernel has killed the command. */
+	if (!received)
 		end_as(SIGKILL);
 	if (message.kind != ENTRY_STATUS)
 		fd_send(channel, &(struct init_message){ INIT_MSG_EXEC_FAILED, message.value },
@@ -111,13 +121,13 @@ static void pass_signals(void)
 	}
 }
 
-static _Noreturn void stand_by(int channel, int signals)
+static _Noreturn void mirror_command(int channel, int signals)
 {
 	for (;;) {
 		struct pollfd fds[2 + SHIM_PTY_POLL_COUNT] = { { signals, POLLIN, 0 },
 							       { entry_socket, POLLIN, 0 } };
 
-		/* As any program that wants raw mode in the background. */
+		/* In the background, stop with SIGTTOU, as any program that sets raw mode would. */
 		if (!shim_pty_resume(&pty))
 			signals_stop(SIGTTOU, false);
 		shim_pty_poll(&pty, &fds[2]);
@@ -152,5 +162,5 @@ int shim_main(const struct launch *launch, const struct init_fds *fds, int entry
 		return error_sys(err, "sendmsg", ENTRY_PROGRAM);
 	for (size_t i = 0; i < given.count; i++)
 		fd_close(&given.at[i]);
-	stand_by(fds->channel, signals);
+	mirror_command(fds->channel, signals);
 }

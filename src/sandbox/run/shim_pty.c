@@ -1,3 +1,4 @@
+/* Copies bytes between the caller's terminal and a container's pty. Runs in the shim. */
 #include "sandbox/run/shim_pty.h"
 
 #include <errno.h>
@@ -7,7 +8,7 @@
 
 #include "base/fd.h"
 
-enum { DRAIN_LIMIT = 64 /* Reads: more than a terminal holds. */ };
+enum { DRAIN_LIMIT = 64 }; /* The most reads that drain the pty, which is more than it can hold. */
 
 void shim_pty_open(struct shim_pty *pty, int master, int slave)
 {
@@ -50,13 +51,13 @@ bool shim_pty_resume(struct shim_pty *pty)
 
 void shim_pty_poll(const struct shim_pty *pty, struct pollfd fds[SHIM_PTY_POLL_COUNT])
 {
-	const bool listening = pty->raw && !pty->deaf && !pty->pending;
+	const bool listening = pty->raw && !pty->input_ended && !pty->pending;
 
 	fds[0] = (struct pollfd){ listening ? STDIN_FILENO : -1, POLLIN, 0 };
 	fds[1] = (struct pollfd){ pty->master, pty->pending ? POLLIN | POLLOUT : POLLIN, 0 };
 }
 
-static bool show(const struct shim_pty *pty)
+static bool copy_output(const struct shim_pty *pty)
 {
 	char chunk[16384];
 	const ssize_t count = read(pty->master, chunk, sizeof(chunk));
@@ -69,7 +70,7 @@ void shim_pty_serve(struct shim_pty *pty, const struct pollfd fds[SHIM_PTY_POLL_
 	if (fds[0].revents) {
 		const ssize_t count = read(STDIN_FILENO, pty->typed, sizeof(pty->typed));
 
-		pty->deaf = count == 0 || (count < 0 && errno != EAGAIN);
+		pty->input_ended = count == 0 || (count < 0 && errno != EAGAIN);
 		pty->pending = count > 0 ? (size_t)count : 0;
 	}
 	const ssize_t taken = pty->pending ? write(pty->master, pty->typed, pty->pending) : 0;
@@ -79,12 +80,12 @@ void shim_pty_serve(struct shim_pty *pty, const struct pollfd fds[SHIM_PTY_POLL_
 		memmove(pty->typed, pty->typed + taken, pty->pending);
 	}
 	if (fds[1].revents)
-		show(pty);
+		copy_output(pty);
 }
 
 void shim_pty_pause(struct shim_pty *pty)
 {
-	for (int round = 0; pty->master >= 0 && round < DRAIN_LIMIT && show(pty); round++)
+	for (int round = 0; pty->master >= 0 && round < DRAIN_LIMIT && copy_output(pty); round++)
 		continue;
 	if (pty->raw && in_foreground())
 		tcsetattr(STDIN_FILENO, TCSADRAIN, &pty->before);

@@ -1,3 +1,4 @@
+/* A self-pipe for signals. The supervisor, init and the shim each have their own. */
 #include "sandbox/run/signals.h"
 
 #include <errno.h>

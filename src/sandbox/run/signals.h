@@ -1,4 +1,6 @@
-/* Signals as events on a pipe, for the supervisor's loop and the keeper's. */
+/*
+ * Turns signals into events on a pipe, for the poll() loops of the supervisor, init and the shim.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -7,21 +9,26 @@
 
 struct signal_event {
 	int number;
-	bool from_terminal; /* A key or a resize, which went to a whole process group. */
-	bool from_self;
+	/* The terminal sent it to a whole process group, for a key or a resize. */
+	bool from_terminal;
+	bool from_self; /* This process sent it. */
 };
 
 /*
- * Catches each of `numbers` (ending in 0) that the caller did not inherit as ignored, and returns
- * the descriptor to poll. One set at a time; a forked child may start its own.
+ * Catches each signal in `numbers`, which ends with 0, except those inherited as ignored. Returns
+ * the descriptor to poll, or -1. A second call replaces the first, also in a forked child.
  */
 int signals_catch(const int *numbers, struct error *err);
+/* Reads the next event without blocking. Returns false if there is none. */
 bool signals_next(struct signal_event *event);
-/* Puts the default actions back. */
+/* Restores the default action of each caught signal. */
 void signals_default(void);
-/* The same, and closes the pipe. */
+/* Calls signals_default() and closes the pipe. */
 void signals_release(void);
-/* Blocks every signal, or restores the mask from before. */
+/* Blocks every signal if `hold`, and otherwise restores the previous mask. Calls do not nest. */
 void signals_hold(bool hold);
-/* Stops the caller, or its whole process group, as `number` would. Returns when it is continued. */
+/*
+ * Stops the caller, or its whole process group, with the signal `number`. Returns when the caller
+ * is continued.
+ */
 void signals_stop(int number, bool group);

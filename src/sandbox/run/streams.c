@@ -1,3 +1,4 @@
+/* Sets up, reads and restores the command's standard streams. Runs in the supervisor. */
 #include "sandbox/run/streams.h"
 
 #include <errno.h>
@@ -5,9 +6,13 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { OWN_TAPS = 2, DRAIN_LIMIT = 64 /* Reads: more than a pipe holds. */ };
+/*
+ * The first two readers are for standard output and error. DRAIN_LIMIT bounds the reads at the end
+ * of a run, and is more than a pipe can hold.
+ */
+enum { OUTPUT_READERS = 2, DRAIN_LIMIT = 64 };
 
-static void keep(void *context, const char *bytes, size_t length)
+static void excerpt_add(void *context, const char *bytes, size_t length)
 {
 	struct excerpt *excerpt = context;
 
@@ -31,7 +36,10 @@ static void render(const struct excerpt *excerpt, struct buf *out)
 		buf_add(out, &excerpt->ring[i % half], 1);
 }
 
-/* A failed write closes the pipe in turn, so the command learns of a full disk. */
+/*
+ * Copies output to the caller's file. After a failed write streams_serve() closes the pipe, so that
+ * the command gets an error too, as it would on a full disk.
+ */
 static void relay(void *context, const char *bytes, size_t length)
 {
 	int *file = context;
@@ -49,30 +57,36 @@ static int pipe_through(struct streams *streams, int fd, struct fd_reader reader
 	reader.fd = ends[0];
 	streams->readers[fd - 1] = reader;
 	streams->theirs[fd] = ends[1];
-	(void)fchmod(ends[1], 0666); /* For /dev/stdout. Only its holders can reach a pipe. */
+	/*
+	 * Let a command with another uid reopen the pipe as /dev/stdout. Mode 0666 is safe, because
+	 * an anonymous pipe can be reached only through a process that holds it.
+	 */
+	(void)fchmod(ends[1], 0666);
 	return 0;
 }
 
 static int capture(struct streams *streams, struct error *err)
 {
-	streams->excerpts = mem_alloc(OWN_TAPS * sizeof(*streams->excerpts));
+	streams->excerpts = mem_alloc(OUTPUT_READERS * sizeof(*streams->excerpts));
 	streams->theirs[STDIN_FILENO] = open("/dev/null", O_RDONLY | O_CLOEXEC);
 	if (streams->theirs[STDIN_FILENO] < 0)
 		return error_sys(err, "open", "/dev/null");
 	for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
 		if (pipe_through(streams, fd,
-				 (struct fd_reader){ -1, keep, &streams->excerpts[fd - 1] },
+				 (struct fd_reader){ -1, excerpt_add, &streams->excerpts[fd - 1] },
 				 err) < 0)
 			return -1;
 	return 0;
 }
 
 /*
- * Opening /dev/stdout checks the file's owner, who is root. A pipe is opened to all, a terminal is
- * lent as login(1) would, and a file, which must stay root's, is written through a pipe.
+ * For a run that root started: makes the stream `fd` usable by the command's host uid. Reopening
+ * it, as /dev/stdout, checks the file's permissions, and root owns it. So a pipe is opened to all
+ * users, and a terminal is given to the host uid as login(1) would. An output file must stay
+ * root's, so it is written through a pipe.
  */
-static int adapt(struct streams *streams, int fd, const struct stat *all, uid_t host_uid,
-		 struct error *err)
+static int share_with_host_uid(struct streams *streams, int fd, const struct stat *all,
+			       uid_t host_uid, struct error *err)
 {
 	const struct stat *status = &all[fd];
 
@@ -82,7 +96,7 @@ static int adapt(struct streams *streams, int fd, const struct stat *all, uid_t 
 		streams->terminals[fd] = *status;
 	if (!S_ISREG(status->st_mode) || fd == STDIN_FILENO)
 		return 0;
-	/* One pipe for one file, to keep the order of what is written. */
+	/* If both streams go to one file, share one pipe, which keeps the order of the writes. */
 	if (fd == STDERR_FILENO && status->st_ino == all[1].st_ino &&
 	    status->st_dev == all[1].st_dev) {
 		streams->theirs[fd] = fcntl(streams->theirs[STDOUT_FILENO], F_DUPFD_CLOEXEC, 3);
@@ -95,8 +109,10 @@ static int adapt(struct streams *streams, int fd, const struct stat *all, uid_t 
 
 static int inherit(struct streams *streams, const struct plan *plan, struct error *err)
 {
-	struct stat
-		all[4]; /* The streams, then a pipe: its device tells a pipe from a named FIFO. */
+	/*
+	 * The three streams, then a new pipe, whose st_dev tells anonymous pipes from named FIFOs.
+	 */
+	struct stat all[4];
 	int ends[2];
 
 	for (int fd = 0; fd <= STDERR_FILENO; fd++) {
@@ -105,8 +121,8 @@ static int inherit(struct streams *streams, const struct plan *plan, struct erro
 		if (S_ISDIR(all[fd].st_mode))
 			return error_refuse(
 				err, REFUSAL_GRANT_TOO_WIDE,
-				"descriptor %d is a directory, which would lead out of the "
-				"grant; redirect it from a file",
+				"descriptor %d is a directory, through which the command could "
+				"reach files outside the sandbox; redirect it from a file",
 				fd);
 	}
 	if (!plan->identity.host_uid)
@@ -117,7 +133,7 @@ static int inherit(struct streams *streams, const struct plan *plan, struct erro
 	close(ends[0]);
 	close(ends[1]);
 	for (int fd = 0; fd <= STDERR_FILENO; fd++)
-		if (adapt(streams, fd, all, plan->identity.host_uid, err) < 0)
+		if (share_with_host_uid(streams, fd, all, plan->identity.host_uid, err) < 0)
 			return -1;
 	return 0;
 }
@@ -126,7 +142,7 @@ int streams_open(struct streams *streams, const struct plan *plan, const struct 
 		 struct error *err)
 {
 	*streams = (struct streams){ .theirs = { -1, -1, -1 } };
-	memcpy(&streams->readers[OWN_TAPS], io->readers, sizeof(io->readers));
+	memcpy(&streams->readers[OUTPUT_READERS], io->readers, sizeof(io->readers));
 	return io->capture ? capture(streams, err) : inherit(streams, plan, err);
 }
 
@@ -143,9 +159,9 @@ void streams_poll(const struct streams *streams, struct pollfd fds[STREAMS_POLL_
 					  POLLIN, 0 };
 }
 
-static void retire(struct streams *streams, size_t index)
+static void stop_reader(struct streams *streams, size_t index)
 {
-	if (index < OWN_TAPS && streams->readers[index].take)
+	if (index < OUTPUT_READERS && streams->readers[index].take)
 		fd_close(&streams->readers[index].fd);
 	streams->readers[index].take = NULL;
 }
@@ -164,8 +180,8 @@ void streams_serve(struct streams *streams, const struct pollfd fds[STREAMS_POLL
 		if (count > 0)
 			reader->take(reader->context, chunk, (size_t)count);
 		if (count == 0 || (count < 0 && errno != EAGAIN && errno != EINTR) ||
-		    (i < OWN_TAPS && streams->files[i] < 0))
-			retire(streams, i);
+		    (i < OUTPUT_READERS && streams->files[i] < 0))
+			stop_reader(streams, i);
 	}
 }
 
@@ -180,8 +196,8 @@ void streams_close(struct streams *streams, struct run_result *result)
 			break;
 		streams_serve(streams, fds);
 	}
-	for (size_t i = 0; i < OWN_TAPS; i++)
-		retire(streams, i);
+	for (size_t i = 0; i < OUTPUT_READERS; i++)
+		stop_reader(streams, i);
 	if (streams->excerpts) {
 		render(&streams->excerpts[0], &result->out);
 		render(&streams->excerpts[1], &result->errors);

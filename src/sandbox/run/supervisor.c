@@ -1,3 +1,4 @@
+/* The supervisor's half of the launch that sandbox/run/init.c describes, and its poll() loop. */
 #include "sandbox/run/supervisor.h"
 
 #include <errno.h>
@@ -18,7 +19,7 @@
 #include "sandbox/run/streams.h"
 #include "sandbox/run/terminal.h"
 
-/* Past the deadline and its grace, the keeper itself is at fault. */
+/* If the run lasts this long past its deadline, init has failed, and the supervisor kills it. */
 enum { BACKSTOP_MS = RUN_GRACE_MS + 5000 };
 
 struct supervisor {
@@ -33,6 +34,9 @@ struct supervisor {
 	bool failed, ended;
 };
 
+/*
+ * Turns a set-up error into the refusal `confinement-unavailable`, unless it is a refusal already.
+ */
 static int unavailable(const struct supervisor *self)
 {
 	const struct boundary *boundary = &self->launch->plan.boundary;
@@ -44,11 +48,12 @@ static int unavailable(const struct supervisor *self)
 	return error_as(self->err, REFUSAL_CONFINEMENT_UNAVAILABLE);
 }
 
-static void order(const struct supervisor *self, int what)
+static void send_to_init(const struct supervisor *self, int what)
 {
 	const unsigned char byte = (unsigned char)what;
 
-	fd_send(self->channel, &byte, 1, NULL); /* A keeper that is gone shows as end of file. */
+	/* Ignore a failure to send: if init is gone, the next read finds end of file. */
+	fd_send(self->channel, &byte, 1, NULL);
 }
 
 static int fork_init(struct supervisor *self)
@@ -92,7 +97,7 @@ static int start_init(struct supervisor *self)
 		return 0;
 	if (isolate_write_id_maps(plan, self->init, self->err) < 0)
 		return -1;
-	order(self, INIT_START);
+	send_to_init(self, INIT_START);
 	return 0;
 }
 
@@ -102,21 +107,24 @@ static int open_door(struct supervisor *self, const struct fd_list *listeners)
 			 self->launch->journal, self->err);
 }
 
-/* Everything outside the keeper is in place before it is told to start the command. */
-static int start(struct supervisor *self)
+/* Forks init, and tells it to start the command only when everything outside is in place. */
+static int start_run(struct supervisor *self)
 {
 	const struct plan *plan = &self->launch->plan;
 	struct fd_list listeners;
 	struct init_message message;
 	const int started = start_init(self);
 
-	/* While the keeper sets up. With no record, it is never told to start the command. */
+	/*
+	 * Write the journal while init sets up. If that fails the command is never started, so no
+	 * run goes unrecorded.
+	 */
 	if (self->io->recorded && !(self->launch->journal = record_start(plan, self->err)))
 		return -1;
 	if (started < 0)
 		return unavailable(self);
 	if (fd_receive(self->channel, &message, sizeof(message), &listeners) != 1) {
-		error_set(self->err, "the keeper died during set-up");
+		error_set(self->err, "cordon's init process died during set-up");
 		return unavailable(self);
 	}
 	if (message.kind != INIT_MSG_READY) {
@@ -129,13 +137,14 @@ static int start(struct supervisor *self)
 		return -1;
 	if (!self->io->capture)
 		terminal_open(&self->terminal, self->init);
-	order(self, INIT_START);
+	send_to_init(self, INIT_START);
 	return 0;
 }
 
 static void note_end(struct run_result *result, const struct init_message *message)
 {
-	int status = message->value; /* Not const: a Mac's WIFSIGNALED() casts that away. */
+	/* This is not const, because macOS's WIFSIGNALED() casts const away. */
+	int status = message->value;
 
 	result->status = process_status(status);
 	result->ending = message->deadline     ? ENDING_DEADLINE
@@ -175,11 +184,14 @@ static void handle_init_message(struct supervisor *self)
 		break;
 	case INIT_MSG_STOPPED:
 		if (terminal_follow_stop(&self->terminal, message.value))
-			order(self, SIGCONT);
+			send_to_init(self, SIGCONT);
 		break;
 	case INIT_MSG_KEY:
 		self->result->interrupted |= message.value == SIGINT;
-		/* The script or pipeline that started cordon would have heard the key too. */
+		/*
+		 * While the command has the terminal, a Ctrl-C reaches only its group. Repeat it to
+		 * cordon's own group, where the calling script or pipeline expects it.
+		 */
 		if (self->terminal.lent)
 			kill(0, message.value);
 		break;
@@ -187,7 +199,11 @@ static void handle_init_message(struct supervisor *self)
 		note_end(self->result, &message);
 		self->ended = true;
 		break;
-	case INIT_MSG_READY: /* A second one, from a launcher's network namespace. */
+	/*
+	 * The shim sends a second INIT_MSG_READY, with the listeners of the runtime's network
+	 * namespace.
+	 */
+	case INIT_MSG_READY:
 		if (open_door(self, &fds) < 0)
 			self->failed = self->ended = true;
 		break;
@@ -204,11 +220,14 @@ static void forward_signals(struct supervisor *self)
 		if (event.number == SIGTSTP)
 			self->terminal.suspending = true;
 		if (!event.from_self)
-			order(self, event.number);
+			send_to_init(self, event.number);
 	}
 }
 
-/* A keeper that did not report the tree gone takes it along, which is over only after this. */
+/*
+ * Waits for a killed init. When process 1 dies the kernel kills its pid namespace, and waitpid()
+ * returns only after that, so no process of the run is left.
+ */
 static void reap(struct supervisor *self)
 {
 	process_wait(self->init);
@@ -254,7 +273,10 @@ static void wait_for_end(struct supervisor *self)
 	}
 }
 
-/* Closing the channel tells a keeper that is still setting up to leave. */
+/*
+ * Releases what the supervisor holds. If init is still setting up, closing the channel makes it
+ * exit. If init died without reporting the end of the run, its process group is killed.
+ */
 static void finish(struct supervisor *self)
 {
 	fd_close(&self->channel);
@@ -263,7 +285,8 @@ static void finish(struct supervisor *self)
 	if (self->init > 0 && self->ended && !self->failed && self->result->ending == ENDING_CUT) {
 		kill(-self->init, SIGKILL);
 		note_end(self->result, &(struct init_message){ .value = SIGKILL });
-		strv_push(&self->result->notes, "the keeper process was killed");
+		strv_push(&self->result->notes,
+			  "cordon's init process was killed, which ended the run");
 		reap(self);
 	}
 	terminal_close(&self->terminal);
@@ -287,7 +310,7 @@ int supervise(struct launch *launch, const struct run_io *io, struct run_result 
 
 	if (outcome == 0 && !io->capture && (self.signals = signals_catch(forwarded, err)) < 0)
 		outcome = -1;
-	if (outcome == 0 && (outcome = start(&self)) == 0)
+	if (outcome == 0 && (outcome = start_run(&self)) == 0)
 		wait_for_end(&self);
 	finish(&self);
 	*init = self.init;

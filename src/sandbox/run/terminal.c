@@ -1,3 +1,4 @@
+/* Moves the terminal's foreground between cordon and the command. Runs in the supervisor. */
 #include "sandbox/run/terminal.h"
 
 #include <fcntl.h>
@@ -20,7 +21,10 @@ void terminal_lend(struct terminal *terminal)
 		terminal->lent = tcsetpgrp(terminal->fd, terminal->group) == 0;
 }
 
-/* With signals held, or asking from the background would stop cordon. */
+/*
+ * Makes cordon's group the foreground again. Signals are blocked, because tcsetpgrp() from the
+ * background would otherwise stop cordon with SIGTTOU.
+ */
 static void take_back(struct terminal *terminal)
 {
 	if (!terminal->lent)
@@ -43,21 +47,25 @@ void terminal_open(struct terminal *terminal, pid_t group)
 
 bool terminal_follow_stop(struct terminal *terminal, int signal)
 {
-	const bool asks = signal == SIGTTIN || signal == SIGTTOU;
-	const bool had_it = terminal->lent;
+	const bool needs_terminal = signal == SIGTTIN || signal == SIGTTOU;
+	const bool was_lent = terminal->lent;
 
-	/* Any other stop is not this job's: whoever stopped the command will continue it. */
-	if (!had_it && !terminal->suspending && !(asks && terminal->fd >= 0))
+	/* Ignore a stop that is not job control's: whoever stopped the command will continue it. */
+	if (!was_lent && !terminal->suspending && !(needs_terminal && terminal->fd >= 0))
 		return false;
 	terminal->suspending = false;
-	terminal->wanted = terminal->wanted || asks;
-	if (!asks || !in_foreground(terminal)) {
+	terminal->wanted = terminal->wanted || needs_terminal;
+	if (!needs_terminal || !in_foreground(terminal)) {
 		take_back(terminal);
-		/* Ctrl-Z would have reached the rest of cordon's group, had it kept the terminal.
+		/*
+		 * If the command had the terminal, stop cordon's whole group, as Ctrl-Z would have.
 		 */
-		signals_stop(asks ? signal : SIGTSTP, had_it);
-		/* An orphaned group does not stop, and the command would ask again at once. */
-		if (asks && !in_foreground(terminal))
+		signals_stop(needs_terminal ? signal : SIGTSTP, was_lent);
+		/*
+		 * An orphaned process group does not stop, so the command would ask for the
+		 * terminal again at once. Pause to avoid a busy loop.
+		 */
+		if (needs_terminal && !in_foreground(terminal))
 			usleep(ORPHAN_PAUSE_US);
 	}
 	terminal_lend(terminal);
