@@ -16,14 +16,16 @@ enum { INIT_START = 0 };
 enum init_message_kind {
 	/* Set-up is done, and init waits for INIT_START. Carries the egress proxy's listeners. */
 	INIT_MSG_READY,
-	INIT_MSG_FAILED, /* Set-up failed: see `err`. */
+	/* Set-up failed: see `err`. */
+	INIT_MSG_FAILED,
 	/* Carries the descriptor for notify_handle(). */
 	INIT_MSG_NOTIFY_FD,
 	/* execvp() failed, and `value` is the errno. */
 	INIT_MSG_EXEC_FAILED,
 	/* The command was stopped by the signal `value`. */
 	INIT_MSG_STOPPED,
-	INIT_MSG_KEY, /* The terminal sent the signal `value` to the command's group. */
+	/* The terminal sent the signal `value` to the command's group. */
+	INIT_MSG_KEY,
 	/* No process of the run is left. `value` is the command's wait status. */
 	INIT_MSG_ENDED,
 };
