@@ -1,3 +1,4 @@
+/* Implements the byte buffer, for any process. Growing leaves the old block to mem.h to free. */
 #include "base/buf.h"
 
 #include <string.h>

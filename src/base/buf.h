@@ -1,4 +1,4 @@
-/* A growing run of bytes, always followed by a NUL. Start it zeroed. */
+/* A growing byte buffer, always followed by a NUL, for any process. Start it zeroed. */
 #pragma once
 
 #include <stddef.h>
@@ -11,8 +11,9 @@ struct buf {
 	size_t capacity;
 };
 
+/* These three append bytes, a string or formatted text. Each may move `buf->data`. */
 void buf_add(struct buf *buf, const void *bytes, size_t length);
 void buf_puts(struct buf *buf, const char *text);
 void buf_printf(struct buf *buf, const char *format, ...) PRINTF(2);
-/* The contents; "" while empty. */
+/* Returns the contents as a string, which is "" while the buffer is empty. */
 const char *buf_text(const struct buf *buf);

@@ -1,3 +1,4 @@
+/* Reads the clocks with clock_gettime() and encodes identifiers in base 36, in any process. */
 #include "base/clock.h"
 
 #include <limits.h>
@@ -70,13 +71,13 @@ static void put_digits(char *out, size_t count, uint64_t value)
 const char *clock_new_id(char kind)
 {
 	char *id = mem_alloc(1 + ID_TIME + ID_RANDOM + 1);
-	uint64_t chance;
+	uint64_t entropy;
 
-	if (getentropy(&chance, sizeof(chance)) < 0)
-		chance = (uint64_t)getpid() * 1000003 + (uint64_t)clock();
+	if (getentropy(&entropy, sizeof(entropy)) < 0)
+		entropy = (uint64_t)getpid() * 1000003 + (uint64_t)clock();
 	id[0] = kind;
 	put_digits(id + 1, ID_TIME, (uint64_t)milliseconds(CLOCK_REALTIME));
-	put_digits(id + 1 + ID_TIME, ID_RANDOM, chance);
+	put_digits(id + 1 + ID_TIME, ID_RANDOM, entropy);
 	return id;
 }
 

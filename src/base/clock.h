@@ -1,17 +1,23 @@
-/* Time, and the identifiers that are made from it. */
+/* Clocks, timestamps, and identifiers that sort by creation time, for any process. */
 #pragma once
 
 #include <stdint.h>
 
-/* Milliseconds on a clock that never goes back. */
+/* Returns CLOCK_MONOTONIC in milliseconds. */
 int64_t clock_ms(void);
-/* What poll() should wait for a clock_ms() deadline; -1 for a deadline of 0, which means none. */
+/*
+ * Returns the poll() timeout that ends at `deadline`, a clock_ms() value. A deadline of 0 means
+ * none, and gives -1.
+ */
 int clock_until(int64_t deadline);
-/* Now, in UTC, as RFC 3339 with milliseconds. These sort as text. */
+/* Returns the present UTC time as RFC 3339 with milliseconds. Such timestamps sort as text. */
 const char *clock_now(void);
-/* A well-formed RFC 3339 time, in milliseconds since 1970; 0 for NULL. */
+/* Converts a well-formed RFC 3339 time to milliseconds since 1970. NULL gives 0. */
 int64_t clock_parse(const char *text);
-/* `kind` ('r' run, 'c' cell, 'p' probe), then 8 characters of time and 7 random ones. */
+/*
+ * Returns a new identifier: `kind` ('r' for a run, 'c' for a cell, 'p' for a probe), then 8
+ * characters of time and 7 random ones.
+ */
 const char *clock_new_id(char kind);
-/* When an identifier was made, in milliseconds since 1970; 0 if it is not one. */
+/* Returns when `id` was made, in milliseconds since 1970, or 0 if it is not an identifier. */
 int64_t clock_id_time(const char *id);

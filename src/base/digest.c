@@ -1,3 +1,4 @@
+/* Computes digests with libsodium's crypto_generichash(), in any process. */
 #include "base/digest.h"
 
 #include <fcntl.h>
@@ -16,7 +17,10 @@ static char *hexadecimal(const unsigned char digest[DIGEST_SIZE])
 	return sodium_bin2hex(mem_alloc(size), size, digest, DIGEST_SIZE);
 }
 
-/* Without sodium_init(), which only picks faster code and costs a launch more than it saves. */
+/*
+ * sodium_init() is skipped here. For hashing it only selects faster code, and on short input it
+ * costs a launch more time than it saves.
+ */
 const char *digest_bytes(const void *bytes, size_t length)
 {
 	unsigned char digest[DIGEST_SIZE];

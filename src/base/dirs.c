@@ -1,3 +1,4 @@
+/* Finds cordon's directories from HOME, the XDG variables and the supervisor's own path. */
 #include "base/dirs.h"
 
 #include <pwd.h>
@@ -10,7 +11,7 @@
 
 static struct dirs found;
 
-/* The XDG specification has a relative value ignored. */
+/* The XDG specification says to ignore a variable whose value is a relative path. */
 static const char *absolute_variable(const char *name)
 {
 	const char *value = getenv(name);

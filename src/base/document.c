@@ -1,3 +1,4 @@
+/* Builds a node tree from libyaml's event stream, in the supervisor. */
 #include "base/document.h"
 
 #include <string.h>
@@ -41,7 +42,7 @@ static int read_scalar(const struct reader *reader, struct node *node)
 
 	if (strlen(text) != reader->event.data.scalar.length)
 		return fail(reader, "a value holds a NUL character; remove it");
-	/* YAML's "~" is left as text: in a list of paths, people mean their home by it. */
+	/* YAML reads "~" as null. It is kept as text here, because in a path it means the home. */
 	if (reader->event.data.scalar.plain_implicit && text_index(nothing, text) >= 0)
 		return 0;
 	node->kind = NODE_TEXT;
@@ -63,7 +64,7 @@ static int read_key(struct reader *reader, const struct node *map, struct node *
 	return advance(reader);
 }
 
-/* Reads the value that starts at the current event. */
+/* Reads the value that starts at the parser's current event into `node`. */
 static int read_node(struct reader *reader, struct node *node, int depth)
 {
 	if (reader->event.type == YAML_SCALAR_EVENT)

@@ -1,4 +1,7 @@
-/* One YAML document as a small tree that remembers its lines. Every scalar is text. */
+/*
+ * Parses a YAML document into a tree whose nodes record their file and line, so that errors can
+ * cite them. Every scalar is kept as text. The supervisor reads configuration and profiles with it.
+ */
 #pragma once
 
 #include <stddef.h>
@@ -14,16 +17,19 @@ struct node {
 	enum node_kind kind;
 	const char *file;
 	int line;
-	const char *key;  /* In a map; otherwise NULL. */
-	const char *text; /* NODE_TEXT alone. */
+	const char *key;  /* The key, for a member of a map; otherwise NULL. */
+	const char *text; /* The value of a NODE_TEXT; otherwise NULL. */
 	struct node *at;  /* The children, for list_foreach(). */
 	size_t count;
 };
 
-/* Refuses aliases, repeated keys, NUL, a second document and a text past the limits above. */
+/*
+ * Parses `text` and returns its root, or NULL. `file` names the text in errors. Aliases, repeated
+ * keys, NUL, a second document and input beyond the limits above are all errors.
+ */
 const struct node *document_parse(const char *file, const struct buf *text, struct error *err);
 
-/* A map's member, or NULL; `map` may be NULL too. */
+/* Returns the member `key` of `map`, or NULL if there is none or `map` is NULL. */
 const struct node *node_get(const struct node *map, const char *key);
 /* Fills `err` with "FILE:LINE: ..." and returns -1. */
 int node_error(const struct node *node, struct error *err, const char *format, ...) PRINTF(3);

@@ -1,3 +1,4 @@
+/* Formats errors into their fixed buffers. It calls no malloc(), so any process can use it. */
 #include "base/error.h"
 
 #include <errno.h>
@@ -15,7 +16,8 @@
 
 int error_set(struct error *err, const char *format, ...)
 {
-	struct error made = { 0 }; /* A copy, because an argument may point into `err`. */
+	/* The text is built in a copy, because an argument may point into `err`. */
+	struct error made = { 0 };
 
 	FORMAT_INTO(made.text, format);
 	*err = made;
@@ -104,7 +106,7 @@ const char *refusal_name(enum refusal refusal)
 	return (size_t)refusal < COUNT(names) ? names[refusal] : "";
 }
 
-/* strerrorname_np() is glibc's alone, so the numbers that a boundary gives are listed here. */
+/* Only glibc has strerrorname_np(), so the errors that a sandbox can cause are listed here. */
 const char *errno_name(int errnum)
 {
 #define NAMED(name) [name] = #name

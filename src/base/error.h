@@ -1,6 +1,7 @@
 /*
- * Errors. A function that can fail takes a `struct error *` last, fills it and returns -1 (or
- * NULL). An error holds no pointer, so a child process can send one through a pipe.
+ * Error reporting, for any process. A function that can fail takes a `struct error *` last, fills
+ * it and returns -1 (or NULL). An error holds no pointer, so a child process can send one through a
+ * pipe.
  */
 #pragma once
 
@@ -11,7 +12,7 @@
 /* The exit status when cordon itself refuses or fails, so that the command did not run. */
 enum { EXIT_REFUSED = 125 };
 
-/* Why cordon would not go on. The names are public: see refusal_name(). */
+/* The reasons for which cordon refuses to go on. Their names are public: see refusal_name(). */
 enum refusal {
 	REFUSAL_NONE,
 	REFUSAL_CONFINEMENT_UNAVAILABLE,
@@ -31,25 +32,32 @@ enum refusal {
 struct error {
 	enum refusal refusal;
 	bool usage; /* The command line is at fault. */
-	int errnum; /* With `call`: set when a system call failed. */
+	int errnum; /* If a system call failed, this is its errno and `call` is its name. */
 	char call[32];
-	char text[1536]; /* One line: the cause, then the fix. Not yet escaped for a terminal. */
+	/*
+	 * The message is one line: the cause, then the fix. It is not yet escaped for a terminal.
+	 */
+	char text[1536];
 };
 
-/* Each of these returns -1, so that a caller can return it. */
+/*
+ * These three fill `err` with a plain error, a usage error or a refusal. They return -1, as do the
+ * other error_*() functions, so that a caller can return their result.
+ */
 int error_set(struct error *err, const char *format, ...) PRINTF(2);
 int error_usage(struct error *err, const char *format, ...) PRINTF(2);
 int error_refuse(struct error *err, enum refusal refusal, const char *format, ...) PRINTF(3);
 /* Records errno as "CALL PATH: reason". `path` may be NULL. */
 int error_sys(struct error *err, const char *call, const char *path);
-/* These amend a filled error: "PREFIX: text" and "text; ADVICE". */
+/* These two change the message of a filled error, to "PREFIX: text" and to "text; ADVICE". */
 int error_prefix(struct error *err, const char *format, ...) PRINTF(2);
 int error_advise(struct error *err, const char *format, ...) PRINTF(2);
 /* Turns a filled error into a refusal, unless it is one already. */
 int error_as(struct error *err, enum refusal refusal);
 
+/* Returns a refusal's public name, such as "grant-too-wide", or "" for REFUSAL_NONE. */
 const char *refusal_name(enum refusal refusal);
-/* "EACCES" for EACCES; "E123" for a number with no name here. */
+/* Returns "EACCES" for EACCES. An unlisted number gives "E123", valid until the next call. */
 const char *errno_name(int errnum);
 /* Whether a look-up that failed with `errnum` shows that there is no such file. EACCES does not. */
 bool errno_means_absent(int errnum);

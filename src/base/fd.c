@@ -1,3 +1,4 @@
+/* The portable part of the descriptor helpers, for any process. */
 #include "base/fd.h"
 
 #include <errno.h>
@@ -6,6 +7,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+/* An aligned buffer for an SCM_RIGHTS message of up to FD_LIST_LIMIT descriptors. */
 union control {
 	struct cmsghdr alignment;
 	char bytes[sizeof(struct cmsghdr) + sizeof(int) * (FD_LIST_LIMIT + 4)];
@@ -29,7 +31,10 @@ int fd_take(int *fd)
 	return taken;
 }
 
-/* cordon has one thread, so nothing can exec between making a descriptor and marking it. */
+/*
+ * macOS has no pipe2() or SOCK_CLOEXEC, so the flag is set afterwards. This is safe because no
+ * process of cordon has a second thread that could exec in between.
+ */
 static int close_on_exec(const int *fds, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
@@ -87,6 +92,7 @@ ssize_t fd_read_all(int fd, void *bytes, size_t length)
 
 int fd_send(int socket, const void *bytes, size_t length, const struct fd_list *fds)
 {
+	/* The union drops `const` for struct iovec. sendmsg() does not write to the bytes. */
 	const union {
 		const void *ours;
 		void *theirs;

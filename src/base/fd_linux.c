@@ -1,3 +1,4 @@
+/* Closes inherited descriptors with close_range(2), in a newly forked process on Linux. */
 #include "base/fd.h"
 
 #include <limits.h>

@@ -1,9 +1,11 @@
+/* Closes inherited descriptors one by one, in a newly forked process on macOS. */
 #include "base/fd.h"
 
 #include <libproc.h>
 #include <unistd.h>
 
-enum { BATCH = 1024 }; /* More than any caller keeps, so a full batch always holds one to close. */
+/* No caller keeps this many, so a full batch always has a descriptor to close and the loop ends. */
+enum { BATCH = 1024 };
 
 static bool is_kept(int fd, const int *keep, size_t count)
 {
@@ -13,7 +15,10 @@ static bool is_kept(int fd, const int *keep, size_t count)
 	return fd <= STDERR_FILENO;
 }
 
-/* There is no close_range(), and a descriptor may lie above the present limit: ask the kernel. */
+/*
+ * macOS has no close_range(), and an open descriptor may lie above the present RLIMIT_NOFILE. So
+ * proc_pidinfo() is asked which descriptors are open.
+ */
 int fd_close_others(const int *keep, size_t count)
 {
 	struct proc_fdinfo open[BATCH];

@@ -1,3 +1,4 @@
+/* Reads, replaces and removes files, for any process. */
 #include "base/file.h"
 
 #include <dirent.h>
@@ -22,6 +23,7 @@ enum {
 	SCRIPT_LIMIT = 8192,
 };
 
+/* Reads the open file `fd`. A negative `fd` reports the errno of the open() that failed. */
 static int read_open(int fd, const char *path, size_t limit, struct buf *out, struct error *err)
 {
 	struct stat status;
@@ -87,6 +89,10 @@ int file_put(const char *path, const char *text, struct error *err)
 	return fd_write_all(fd, text, strlen(text)) < 0 ? error_sys(err, "write", path) : 0;
 }
 
+/*
+ * Writes a temporary file and renames it over `name`. O_EXCL never follows a symbolic link, and
+ * renameat() replaces a link at `name` without writing through it.
+ */
 static int replace_at(int directory, const char *name, const void *bytes, size_t length,
 		      mode_t mode)
 {
@@ -123,7 +129,7 @@ int file_make_directories(const char *path, struct error *err)
 	return 0;
 }
 
-/* Takes the descriptor. */
+/* Lists the open directory `fd`, and closes it. */
 static struct strv list_open(int fd)
 {
 	struct strv names = { 0 };
@@ -156,6 +162,10 @@ int file_list_checked(const char *directory, struct strv *names, struct error *e
 	return 0;
 }
 
+/*
+ * Removes `name` recursively. Every call is relative to `parent` and follows no symbolic link, so a
+ * link planted in the tree cannot lead the removal outside it.
+ */
 static int remove_at(int parent, const char *name, int depth)
 {
 	if (unlinkat(parent, name, 0) == 0 || errno == ENOENT)
@@ -169,7 +179,7 @@ static int remove_at(int parent, const char *name, int depth)
 	const void *mark = mem_mark();
 	const struct strv names = list_open(fcntl(directory, F_DUPFD_CLOEXEC, 0));
 
-	/* What cannot be removed makes the last step fail. */
+	/* A child's failure is ignored here, because it makes the final unlinkat() fail. */
 	strv_foreach(child, &names)
 		if (depth < DEPTH_LIMIT)
 			(void)remove_at(directory, child, depth + 1);
@@ -205,7 +215,10 @@ const char *file_stamp(const struct stat *status)
 			  (unsigned long long)status->st_ctim.tv_sec, status->st_ctim.tv_nsec);
 }
 
-/* Opens the directory that holds `name`, one component at a time. */
+/*
+ * Opens the parent directory of `name`, one component at a time with O_NOFOLLOW, and rejects "..".
+ * With `make`, a component that is missing or is not a directory is replaced by a new directory.
+ */
 static int open_parent(const char *directory, const char *name, bool make)
 {
 	const struct strv parts = strv_split(name, '/');

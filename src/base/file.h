@@ -1,4 +1,4 @@
-/* Files and directories. Nothing here blocks on a FIFO or reads without a limit. */
+/* File and directory helpers, for any process. No read here blocks on a FIFO or lacks a limit. */
 #pragma once
 
 #include <sys/stat.h>
@@ -7,33 +7,45 @@
 #include "base/error.h"
 #include "base/strv.h"
 
-/* Appends a regular file of at most `limit` bytes to `out`. `err->errnum` tells ENOENT. */
+/*
+ * Appends a regular file to `out`, and fails if it is longer than `limit` bytes. A missing file
+ * sets `err->errnum` to ENOENT.
+ */
 int file_read(const char *path, size_t limit, struct buf *out, struct error *err);
-/* A small file's text (64 KiB at most) without its final newline, or NULL. */
+/*
+ * Returns the text of a file of at most 64 KiB without its final newlines, or NULL on any failure.
+ */
 const char *file_text(const char *path);
-/* What follows "#!" in the first 8 KiB of a script; NULL for any other file. */
+/* Returns up to 8 KiB of what follows "#!" in a script, or NULL for any other file. */
 const char *file_script(const char *path);
 /* Writes to a file that exists, such as a kernel's control file. */
 int file_put(const char *path, const char *text, struct error *err);
-/* Replaces `path` whole or not at all. */
+/* Creates or replaces `path` atomically, by renaming a temporary file over it. */
 int file_replace(const char *path, const void *bytes, size_t length, mode_t mode,
 		 struct error *err);
-/* As mkdir -p, with mode 0700. */
+/* Creates `path` and its missing parents with mode 0700, as `mkdir -p` does. */
 int file_make_directories(const char *path, struct error *err);
-/* The sorted names in a directory, without "." and "..". Empty if it cannot be read. */
+/* Returns a directory's sorted names, without "." and "..". The list is empty on failure. */
 struct strv file_list(const char *directory);
 /* Fills `names` likewise, but fails if the directory is there and cannot be read. */
 int file_list_checked(const char *directory, struct strv *names, struct error *err);
-/* Removes a tree, even one whose modes forbid it, following no link. A missing one is fine. */
+/*
+ * Removes a directory tree, even if its modes forbid that, and follows no symbolic link. A missing
+ * `path` is not an error.
+ */
 int file_remove_tree(const char *path, struct error *err);
-/* Waits for an exclusive lock on `path`, which it creates. Closing the result releases it. */
+/*
+ * Creates `path` and waits up to `timeout_ms` for an exclusive flock() on it. Returns a descriptor
+ * that holds the lock until it is closed, or -1.
+ */
 int file_lock(const char *path, int timeout_ms, struct error *err);
-/* Text that changes whenever the file does: inode, size, mode and both times. */
+/* Returns text that changes whenever the file does: its inode, size, mode, mtime and ctime. */
 const char *file_stamp(const struct stat *status);
 
 /*
- * For a directory that an agent can write: no link is followed in any component of `name`.
- * Writing makes the directories on the way, and replaces a link or FIFO that is in it.
+ * These three read a file, replace a file and create a directory at the relative path `name`,
+ * inside a `directory` that an agent can write. They follow no symbolic link in any component of
+ * `name`. The two that write create missing parents, and replace a link or FIFO that is in the way.
  */
 int file_read_beneath(const char *directory, const char *name, size_t limit, struct buf *out,
 		      struct error *err);

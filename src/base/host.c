@@ -1,3 +1,4 @@
+/* The portable part of the facts about the host, cached in whichever process asks for them. */
 #include "base/host.h"
 
 #include <string.h>
@@ -27,7 +28,10 @@ const struct host *host(void)
 	return &facts;
 }
 
-/* Not from host(), whose memory a first call between mem_mark() and mem_release() would lose. */
+/*
+ * This does not call host(). If its first call came between mem_mark() and mem_release(), the
+ * strings that it caches would be freed.
+ */
 const char *host_machine_name(void)
 {
 	static char name[HOST_NAME_SIZE];

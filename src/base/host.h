@@ -1,4 +1,7 @@
-/* Facts about this machine and this process that decide whether a measurement still applies. */
+/*
+ * Facts about this machine and the calling process, which decide whether a stored measurement still
+ * applies. The supervisor and cordon-door both use them.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -7,29 +10,37 @@
 struct host {
 	const char *platform; /* "linux" or "macos". */
 	const char *name;     /* The host name. */
-	const char *kernel;   /* The release. */
+	const char *kernel;   /* The kernel's release. */
 	const char *arch;
 	uid_t uid;
 	gid_t gid;
-	bool root;	  /* The machine's own root, not uid 0 of some user namespace. */
-	int landlock_abi; /* 0 without Landlock. */
+	/* True for the machine's real root, and false for uid 0 of a user namespace. */
+	bool root;
+	int landlock_abi; /* The Landlock ABI version, or 0 without Landlock. */
 	/* What already confines cordon, such as "a user namespace, seccomp"; "" for nothing. */
 	const char *enclosure;
-	/* A key that changes with the enclosure, and with the settings that govern namespaces. */
+	/*
+	 * The domain is a fingerprint of what confines cordon itself. It changes with `enclosure`,
+	 * and with the kernel settings that govern namespaces.
+	 */
 	const char *domain;
 	const char *run; /* The id of the cordon run that this process is inside, or NULL. */
 };
 
+/* Returns the facts. The first call gathers them, and its allocations must never be released. */
 const struct host *host(void);
 
 enum { HOST_NAME_SIZE = 65 };
 
-/* This machine's name in records: its host name, with "_" for each unsafe character. */
+/* Returns this machine's name in records: its host name, with "_" for each unsafe character. */
 const char *host_machine_name(void);
 
-/* The platform's part of host(): sets `root`, `landlock_abi`, `enclosure`, `domain` and `run`. */
+/* Sets `root`, `landlock_abi`, `enclosure`, `domain` and `run` for host(), on each platform. */
 void host_inspect(struct host *facts);
 
-/* A run's id is in this variable, and in this file where the run has a view of its own. */
+/*
+ * A confined command finds its run's id in this variable, and also in this file if the run has its
+ * own root directory.
+ */
 #define HOST_RUN_VARIABLE "CORDON_RUN"
 #define HOST_RUN_FILE "/run/cordon/id"

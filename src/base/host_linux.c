@@ -1,3 +1,4 @@
+/* Learns from /proc what already confines the calling process, on Linux. */
 #include "base/host.h"
 
 #include <stdlib.h>
@@ -18,6 +19,9 @@ static const char *text_or_nothing(const char *path)
 	return text ? text : "";
 }
 
+/*
+ * Returns the value that follows `name` in the text of /proc/self/status, or "0" if it is absent.
+ */
 static const char *field(const char *status, const char *name)
 {
 	const char *line = strstr(status, name);
@@ -38,15 +42,17 @@ void host_inspect(struct host *facts)
 	struct strv layers = { 0 }, key = { 0 };
 	struct stat proc;
 
-	/* /proc belongs to the machine's root, under whatever number that has here. */
+	/* The machine's root owns /proc, so stat() shows which uid root has in this namespace. */
 	facts->root = stat("/proc", &proc) == 0 ? proc.st_uid == facts->uid : facts->uid == 0;
-	facts->root = facts->root && facts->uid != 65534; /* Every unmapped owner reads as this. */
+	/* Any owner that is not mapped into this namespace appears as uid 65534. */
+	facts->root = facts->root && facts->uid != 65534;
 	facts->landlock_abi = abi > 0 ? (int)abi : 0;
 	facts->run = file_text(HOST_RUN_FILE);
 	if (!facts->run)
 		facts->run = getenv(HOST_RUN_VARIABLE);
 	if (facts->run)
 		strv_push(&layers, "a cordon run");
+	/* The initial user namespace maps all 4294967295 uids. */
 	if (*map && !strstr(map, " 4294967295"))
 		strv_push(&layers, "a user namespace");
 	if (strcmp(filters, "0") != 0)

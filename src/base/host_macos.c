@@ -1,3 +1,4 @@
+/* Learns from sandbox_check() whether Seatbelt already confines the calling process, on macOS. */
 #include "base/host.h"
 
 #include <stdlib.h>
@@ -21,7 +22,7 @@ void host_inspect(struct host *facts)
 	if (sandbox_check(getpid(), NULL, SANDBOX_FILTER_NONE) > 0)
 		strv_push(&layers, "Seatbelt");
 	facts->enclosure = strv_join(&layers, ", ");
-	/* An update can change Seatbelt and leave the kernel's release as it was. */
+	/* A system update can change Seatbelt but not the kernel's release, so add the build. */
 	sysctlbyname("kern.osversion", build, &size, NULL, 0);
 	facts->domain = digest_key(mem_printf("%s\n%u\n%s", facts->enclosure, facts->uid, build));
 }

@@ -1,3 +1,4 @@
+/* Converts between jansson's values and cordon's strings and lists, in any process. */
 #include "base/json.h"
 
 #include <stdlib.h>

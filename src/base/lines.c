@@ -1,12 +1,13 @@
+/* Collects a stream's bytes until each newline, in whichever process reads the stream. */
 #include "base/lines.h"
 
 #include <string.h>
 
 #include "base/mem.h"
 
-struct lines lines_new(size_t limit, void (*take)(void *context, char *line), void *context)
+struct lines lines_new(size_t limit, void (*on_line)(void *context, char *line), void *context)
 {
-	return (struct lines){ take, context, mem_alloc(limit + 1), 0, limit };
+	return (struct lines){ on_line, context, mem_alloc(limit + 1), 0, limit };
 }
 
 void lines_feed(void *context, const char *bytes, size_t length)
@@ -25,7 +26,7 @@ void lines_feed(void *context, const char *bytes, size_t length)
 			return;
 		lines->pending[lines->length] = '\0';
 		lines->length = 0;
-		lines->take(lines->context, lines->pending);
+		lines->on_line(lines->context, lines->pending);
 		bytes += piece + 1;
 		length -= piece + 1;
 	}

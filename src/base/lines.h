@@ -1,16 +1,24 @@
-/* Splits what a tap reads into lines, in bounded memory. */
+/*
+ * Splits a byte stream, such as a command's output, into lines in bounded memory, in any process.
+ */
 #pragma once
 
 #include <stddef.h>
 
 struct lines {
-	/* Gets each whole line without its newline, cut to `limit` bytes. It may change it. */
-	void (*take)(void *context, char *line);
+	/*
+	 * Receives each whole line, cut to `limit` bytes and without its newline. It may edit the
+	 * line.
+	 */
+	void (*on_line)(void *context, char *line);
 	void *context;
 	char *pending;
 	size_t length, limit;
 };
 
-struct lines lines_new(size_t limit, void (*take)(void *context, char *line), void *context);
-/* A tap's `take`, for a `context` that is a struct lines. */
+/* Returns a splitter that calls `on_line` with `context` for each line. */
+struct lines lines_new(size_t limit, void (*on_line)(void *context, char *line), void *context);
+/*
+ * Feeds bytes to the struct lines at `context`. Its type suits the callback of a struct fd_reader.
+ */
 void lines_feed(void *context, const char *bytes, size_t length);

@@ -1,3 +1,4 @@
+/* Keeps a process's allocations on one stack, so that mem_release() can free the newest ones. */
 #include "base/mem.h"
 #include "base/error.h"
 
@@ -7,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-/* One malloc() a block, not a bump allocator, so that the sanitizers see each block's end. */
+/* Each block is its own calloc(), so that the sanitizers can detect an overrun of any block. */
 union block {
 	union block *older;
 	max_align_t alignment;
@@ -86,8 +87,8 @@ void mem_release(const void *mark)
 }
 
 /*
- * The capacity follows from the count: it doubles at each power of two from 8. One element more
- * is always allocated and zeroed, which is a string vector's terminator.
+ * The capacity is not stored, because it follows from the count: it starts at 8 and doubles at each
+ * power of two. An extra zeroed element is always allocated, which terminates a string vector.
  */
 void *mem_grow(void *array, size_t count, size_t size)
 {

@@ -1,7 +1,8 @@
 /*
- * Memory that nobody frees by hand. cordon is short-lived, so what these functions return (and so
- * every string, list and buffer of src/base) lasts until exit, or until mem_release() in a long
- * loop. Running out of memory ends the process with status 125: there is no half-made plan.
+ * Memory that is never freed piece by piece, for any process. cordon is short-lived, so what these
+ * functions return (and so every string, list and buffer of src/base) lasts until exit, or until
+ * mem_release() in a long loop. Running out of memory ends the process with status 125, so that a
+ * half-built plan is never used. None of this is thread-safe.
  */
 #pragma once
 
@@ -12,13 +13,14 @@
 
 #define MEM_NEVER_NULL __attribute__((returns_nonnull))
 
-void *mem_alloc(size_t size) MEM_NEVER_NULL; /* Zeroed. */
+void *mem_alloc(size_t size) MEM_NEVER_NULL; /* The memory is zeroed. */
+/* These four return a new NUL-terminated string: a copy, or formatted text. */
 char *mem_dup(const char *text) MEM_NEVER_NULL;
 char *mem_ndup(const char *bytes, size_t length) MEM_NEVER_NULL;
 char *mem_printf(const char *format, ...) PRINTF(1) MEM_NEVER_NULL;
 char *mem_vprintf(const char *format, va_list args) __attribute__((format(printf, 1, 0)));
 
-/* mem_release() frees all that was allocated since its mem_mark(). */
+/* mem_release() frees everything allocated since the mem_mark() call that returned `mark`. */
 const void *mem_mark(void);
 void mem_release(const void *mark);
 

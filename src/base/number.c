@@ -1,3 +1,4 @@
+/* Parses and formats integers, durations and sizes, in any process. */
 #include "base/number.h"
 
 #include <stdlib.h>
@@ -23,7 +24,10 @@ bool number_parse(const char *text, int64_t least, int64_t most, int64_t *value)
 	return *value >= least && *value <= most;
 }
 
-/* Consumes a decimal and its unit. Negative if there is none, which rules out "1e9" and "inf". */
+/*
+ * Consumes a decimal number and its unit from `*text`, and returns their product. Returns -1 for
+ * anything else, including forms such as "1e9" and "inf" that strtod() would accept.
+ */
 static double quantity(const char **text, const struct unit *units)
 {
 	const size_t digits = strspn(*text, DIGITS ".");
@@ -53,7 +57,7 @@ bool number_parse_duration(const char *text, int64_t *milliseconds)
 		const bool first = at == text;
 		const double part = quantity(&at, units);
 
-		/* "1m30" could mean seconds or a typing error. */
+		/* A later part needs a unit, because "1m30" could be a typing error. */
 		if (part < 0 || (!first && strchr(DIGITS ".", at[-1])))
 			return false;
 		total += part;

@@ -1,3 +1,4 @@
+/* Joins, compares and resolves paths, for any process. Grants are checked on what it returns. */
 #include "base/path.h"
 
 #include <errno.h>
@@ -67,6 +68,10 @@ bool path_is_directory(const char *path)
 	return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
+/*
+ * Walks the path one component at a time with readlink(), whose EINVAL means that the component
+ * exists and is not a link. `real` never holds a link, so ".." can be applied to it as text.
+ */
 static const char *resolve(const char *rest, struct path_links *links, bool may_be_missing)
 {
 	const char *real = "/";
@@ -118,8 +123,8 @@ const char *path_search(const char *program, const char *search, const char *dir
 	const struct strv dirs = strv_split(strchr(program, '/') ? "." : search, ':');
 	int failure = ENOENT;
 
-	strv_foreach(place, &dirs) {
-		const char *base = strcmp(place, ".") ? path_join(directory, place) : directory;
+	strv_foreach(entry, &dirs) {
+		const char *base = strcmp(entry, ".") ? path_join(directory, entry) : directory;
 		const char *path = path_join(base, program);
 		struct stat status;
 

@@ -1,4 +1,7 @@
-/* Paths as text, and their resolution. A "real" path is absolute and has no link, "." or "..". */
+/*
+ * Path manipulation and resolution, for any process. A "real" path is absolute and has no symbolic
+ * link, "." or ".." in it.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -6,20 +9,28 @@
 #include "base/error.h"
 #include "base/strv.h"
 
-/* `name` itself if it is absolute. */
+/* Returns DIRECTORY/NAME, or `name` itself if that is absolute. */
 const char *path_join(const char *directory, const char *name);
+/* These two return what precedes and what follows the last slash. Neither looks at the disk. */
 const char *path_parent(const char *path);
 const char *path_name(const char *path);
-/* Whether `path` is `directory` or lies beneath it, by whole components. */
+/*
+ * Returns whether `path` is `directory` or lies beneath it. It compares whole components as text,
+ * so both paths should be real.
+ */
 bool path_within(const char *path, const char *directory);
+/* Returns whether path_within() holds for any of `directories`. */
 bool path_within_any(const char *path, const struct strv *directories);
-bool path_exists(const char *path); /* A dangling link does not. */
+/* These two follow symbolic links. */
+bool path_exists(const char *path); /* A dangling link gives false. */
 bool path_is_directory(const char *path);
 
-/* The one name of a real path that has several, as on a disk that ignores case. */
+/*
+ * Returns the canonical spelling of a real path that has several, as on a disk that ignores case.
+ */
 const char *path_spelling(const char *real);
 
-/* A symbolic link met on the way. `path` is real up to its last component. */
+/* A symbolic link that was followed while resolving. `path` is real up to its last component. */
 struct path_link {
 	const char *path;
 	const char *target;
@@ -31,15 +42,18 @@ struct path_links {
 };
 
 /*
- * As realpath(3) on an absolute path, and appends each link that it followed to `links` (or NULL),
- * so that a caller can ask who could have planted it. Follows at most 40. NULL, with errno.
+ * Resolves an absolute path as realpath(3) does, following at most 40 links. It appends each link
+ * to `links` (unless NULL), so that the caller can check who could have planted it. Returns NULL
+ * with errno on failure.
  */
 const char *path_resolve(const char *path, struct path_links *links);
-/* The same for a path whose tail may not exist yet. NULL only on another failure. */
+/* Works as path_resolve() does, but accepts components that do not exist yet. */
 const char *path_resolve_missing(const char *path, struct path_links *links);
 /*
- * Where a shell in `directory` would find `program` on `search` (a PATH value). The result is
- * absolute, with its links unresolved. NULL with ENOENT, or EACCES if a match is not executable.
+ * Returns where a shell in `directory` would find `program` on `search` (a PATH value). The result
+ * is absolute, with its links unresolved. On failure it returns NULL with ENOENT, or with EACCES if
+ * a match is not executable.
  */
 const char *path_search(const char *program, const char *search, const char *directory);
+/* Returns the working directory, or NULL. */
 const char *path_current(struct error *err);

@@ -1,3 +1,4 @@
+/* Finds the spelling of a path that Seatbelt matches, for any process on macOS. */
 #include "base/path.h"
 
 #include <limits.h>
@@ -7,7 +8,7 @@
 
 #include "base/text.h"
 
-/* Firmlinks show parts of this volume at the root, and Seatbelt knows them by that name alone. */
+/* Firmlinks show parts of this volume under "/", and Seatbelt matches only those shorter paths. */
 #define DATA_VOLUME "/System/Volumes/Data"
 
 static bool is_same(const char *one, const char *other)
@@ -18,7 +19,7 @@ static bool is_same(const char *one, const char *other)
 	       a.st_ino == b.st_ino;
 }
 
-/* Here realpath() gives each name as the disk has it, whatever case or Unicode form was asked. */
+/* On macOS, realpath() returns each name in the case and Unicode form that the disk stores. */
 const char *path_spelling(const char *real)
 {
 	char stored[PATH_MAX];

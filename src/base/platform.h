@@ -1,4 +1,10 @@
-/* What differs between platforms in name alone. Code that differs lives in *_linux.c, *_macos.c. */
+/*
+ * Names that differ between Linux and macOS, for every program. Code that differs is in the files
+ * named *_linux.c and *_macos.c.
+ *
+ * PLATFORM_SIGNAL_FROM_KERNEL is the si_code of a signal that the kernel sent, as it does for a
+ * terminal. PLATFORM_FILE_CLOCK is the clock from which files get their timestamps.
+ */
 #pragma once
 
 #ifdef __APPLE__

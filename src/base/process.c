@@ -1,3 +1,4 @@
+/* Starts helper programs with fork() and execve(), and collects their output, for any process. */
 #include "base/process.h"
 
 #include <errno.h>
@@ -18,14 +19,18 @@ void process_reset_signals(void)
 {
 	sigset_t none;
 
-	/* Handlers go at exec. This is the one signal that cordon ignores. */
+	/* execve() resets handlers but not ignored signals, and cordon ignores only SIGPIPE. */
 	(void)signal(SIGPIPE, SIG_DFL);
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
-/* Moves each descriptor clear of 0..count first, so that placing one cannot overwrite another. */
-static int place(const int *fds, size_t count, int *report)
+/*
+ * In the child, makes `fds[i]` descriptor i and closes all others but `*report`. Each is first
+ * copied to a number of at least `count`, so that one dup2() cannot overwrite the source of
+ * another.
+ */
+static int arrange_fds(const int *fds, size_t count, int *report)
 {
 	int keep[CHILD_FD_LIMIT + 1];
 
@@ -59,7 +64,7 @@ pid_t process_start(const struct strv *argv, const struct strv *env, const int *
 
 	if (pid == 0) {
 		process_reset_signals();
-		if (process_die_with(parent) == 0 && place(fds, count, &ends[1]) == 0) {
+		if (process_die_with(parent) == 0 && arrange_fds(fds, count, &ends[1]) == 0) {
 			if (env)
 				execve(*argv->at, strv_vector(argv), strv_vector(env));
 			else
@@ -72,6 +77,7 @@ pid_t process_start(const struct strv *argv, const struct strv *env, const int *
 	fd_close(&ends[1]);
 	if (pid < 0)
 		return error_sys(err, "fork", NULL);
+	/* A successful exec closes the pipe. Otherwise the child has written its errno there. */
 	if (fd_read_all(failure, &errnum, sizeof(errnum)) != sizeof(errnum))
 		return pid;
 	process_wait(pid);
@@ -118,6 +124,7 @@ static void collect(int *fd, struct buf *into)
 		fd_close(fd);
 }
 
+/* Writes the child's input and reads both of its outputs in one poll() loop, so none can block. */
 static int exchange(struct pollfd ours[3], struct capture *capture, struct error *err)
 {
 	const int64_t deadline = clock_ms() + capture->timeout_ms;

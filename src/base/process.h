@@ -1,4 +1,6 @@
-/* Running a helper or a host program (git, nft, ssh) outside any boundary. Never through a shell.
+/*
+ * Runs a helper or a host program (git, nft, ssh) as a child of the calling process, which is
+ * usually the supervisor. These functions add no confinement and never use a shell.
  */
 #pragma once
 
@@ -10,35 +12,44 @@
 #include "base/error.h"
 #include "base/strv.h"
 
-/* In a new child: default handlers and an empty mask. */
+/* Restores SIGPIPE's default action and unblocks all signals. Call it in a child before exec. */
 void process_reset_signals(void);
-/* Has the kernel, or a watcher, kill the caller when `parent` dies. Fails if it already has. */
+/*
+ * Arranges for the caller to get SIGKILL when `parent` dies: by PR_SET_PDEATHSIG on Linux, and by a
+ * watcher process on macOS. Returns -1 with errno on failure, or if `parent` is already dead.
+ */
 int process_die_with(pid_t parent);
-/* 0 for a process that is gone, or out of sight. */
+/* Returns the parent of `pid`, or 0 if that process is gone or is not visible to the caller. */
 pid_t process_parent(pid_t pid);
-/* The running program's path, or NULL. */
+/* Returns the path of the running program, or NULL. */
 const char *process_self(void);
 
 /*
- * Starts `argv`, whose first word is a path, with `env` (NULL for ours). The child's descriptor i
- * is `fds[i]`, or /dev/null for -1; it has no others. `count` is from 3 to 300. It dies with us.
+ * Starts `argv`, whose first word is a path, with `env` (NULL for the caller's environment). The
+ * child's descriptor i is `fds[i]`, or /dev/null for -1, and it has no others. `count` is from 3 to
+ * 300. The child is killed when the caller dies. Returns its pid, or -1.
  */
 pid_t process_start(const struct strv *argv, const struct strv *env, const int *fds, size_t count,
 		    struct error *err);
 /* Reaps a child. Returns its status as a shell would: 128 + N for signal N. */
 int process_wait(pid_t pid);
+/* Converts a status from waitpid() to the form that process_wait() returns. */
 int process_status(int wait_status);
 
 struct capture {
-	/* In. */
-	const struct strv *env;	 /* NULL for ours. */
-	const struct buf *input; /* NULL for none. */
-	size_t limit;		 /* For each of the outputs. */
+	/* The caller sets these. */
+	const struct strv *env;	 /* NULL passes on the caller's environment. */
+	const struct buf *input; /* The standard input, or NULL for none. */
+	size_t limit;		 /* The most bytes that each output may have. */
 	int64_t timeout_ms;
-	/* Out. */
+	/* process_capture() sets these. */
 	struct buf out, errors;
 	int status;
 };
 
-/* Runs a program to its end. Fails if it cannot start, or passes the limit or the deadline. */
+/*
+ * Runs a program until it exits, and captures its output. Fails if the program cannot start, or
+ * exceeds the limit or the timeout, in which case it is killed. A non-zero `status` is not a
+ * failure.
+ */
 int process_capture(const struct strv *argv, struct capture *capture, struct error *err);

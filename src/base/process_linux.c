@@ -1,3 +1,4 @@
+/* The Linux part of the process helpers, which uses prctl() and /proc, for any process. */
 #include "base/process.h"
 
 #include <errno.h>
@@ -15,13 +16,15 @@ int process_die_with(pid_t parent)
 	if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0)
 		return -1;
 	errno = ESRCH;
+	/* The signal never comes if the parent died before prctl(), so check for that. */
 	return getppid() == parent ? 0 : -1;
 }
 
 pid_t process_parent(pid_t pid)
 {
 	const char *stat = file_text(mem_printf("/proc/%d/stat", pid));
-	const char *fields = stat ? strrchr(stat, ')') : NULL; /* ") STATE PARENT" */
+	/* The name may hold ")", so find the last one. ") STATE PARENT" starts there. */
+	const char *fields = stat ? strrchr(stat, ')') : NULL;
 
 	return fields && strlen(fields) > 4 ? (pid_t)strtol(fields + 4, NULL, 10) : 0;
 }

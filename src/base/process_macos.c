@@ -1,3 +1,4 @@
+/* The macOS part of the process helpers, which uses kqueue and libproc, for any process. */
 #include "base/process.h"
 
 #include <errno.h>
@@ -8,14 +9,18 @@
 
 #include "base/fd.h"
 
-/* It holds none of its ward's descriptors, and has a session that nobody signals. */
-static void watch(pid_t parent, pid_t ward, int ready)
+/*
+ * Runs in the watcher process, and kills `child` if `parent` exits first. The watcher closes the
+ * descriptors that it inherited, so that it holds no pipe open, and calls setsid(), so that signals
+ * to the child's process group miss it.
+ */
+static void watch(pid_t parent, pid_t child, int ready)
 {
 	struct kevent exits[2], ended;
 	const int queue = setsid() < 0 || fd_close_others(&ready, 1) < 0 ? -1 : kqueue();
 
 	EV_SET(&exits[0], parent, EVFILT_PROC, EV_ADD, NOTE_EXIT, 0, NULL);
-	EV_SET(&exits[1], ward, EVFILT_PROC, EV_ADD, NOTE_EXIT, 0, NULL);
+	EV_SET(&exits[1], child, EVFILT_PROC, EV_ADD, NOTE_EXIT, 0, NULL);
 	if (queue < 0 || kevent(queue, exits, COUNT(exits), NULL, 0, NULL) < 0 ||
 	    fd_write_all(ready, "", 1) < 0)
 		return;
@@ -26,12 +31,13 @@ static void watch(pid_t parent, pid_t ward, int ready)
 		if (errno != EINTR)
 			return;
 	if (ended.ident == (uintptr_t)parent)
-		kill(ward, SIGKILL);
+		kill(child, SIGKILL);
 }
 
 /*
- * The kernel has no parent-death signal, so a watcher stands in. It is a grandchild, because the
- * program that the caller goes on to execute must not find a child that it never made.
+ * macOS has no parent-death signal, so a watcher process does that job. The watcher is forked
+ * twice, because the program that the caller goes on to execute must not find a child that it never
+ * made.
  */
 int process_die_with(pid_t parent)
 {

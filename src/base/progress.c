@@ -1,3 +1,4 @@
+/* Passes progress text to the callback that this process registered. */
 #include "base/progress.h"
 
 #include "base/mem.h"

@@ -1,9 +1,15 @@
-/* How slow library code tells a person what it is doing, without printing anything itself. */
+/* Lets slow library code report its progress without printing anything, in the supervisor or a
+ * worker. */
 #pragma once
 
 #include "base/macro.h"
 
-/* `sink` gets each step's text, and NULL when the work is over. Without one, nothing is said. */
+/*
+ * Registers `sink`, which receives each step's text, and NULL when the work is over. Until then,
+ * progress is discarded.
+ */
 void progress_listen(void (*sink)(const char *text));
+/* Reports the step that is starting. */
 void progress_step(const char *format, ...) PRINTF(1);
+/* Reports that the work is over. */
 void progress_done(void);

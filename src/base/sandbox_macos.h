@@ -1,15 +1,21 @@
-/* libSystem's calls on Seatbelt. The SDK declares neither; WebKit and Chromium rely on both. */
+/*
+ * Declares libSystem's calls to Seatbelt (the macOS sandbox), for the processes that confine or
+ * inspect themselves. The SDK declares neither call, but WebKit and Chromium rely on both.
+ */
 #pragma once
 
 #include <stdint.h>
 #include <sys/types.h>
 
 enum { SANDBOX_FILTER_NONE = 0, SANDBOX_FILTER_GLOBAL_NAME = 2 };
-/* Added to a filter, it keeps the question out of the system log. */
+/* Adding this flag to a filter keeps the check out of the system log. */
 extern const int SANDBOX_CHECK_NO_REPORT;
 
-/* 0 if `pid` may do it, 1 if not, -1 on failure. With no operation, 1 if it has any profile. */
+/*
+ * Returns 0 if `pid` may perform `operation`, 1 if it may not, and -1 on failure. With a NULL
+ * operation, it returns 1 if the process is under any profile.
+ */
 int sandbox_check(pid_t pid, const char *operation, int filter, ...);
-/* Confines the caller. `parameters` holds names and values in turn, then NULL. */
+/* Confines the caller by `profile`. `parameters` holds names and values in turn, then NULL. */
 int sandbox_init_with_parameters(const char *profile, uint64_t flags, const char *const *parameters,
 				 char **problem);

@@ -1,3 +1,4 @@
+/* Implements string lists and environments on top of list_push(), for any process. */
 #include "base/strv.h"
 
 #include <stdint.h>
@@ -88,6 +89,7 @@ char *const *strv_vector(const struct strv *list)
 	return list->at ? vector.theirs : empty;
 }
 
+/* Returns the slot of the variable whose name is the first `length` bytes of `name`, or NULL. */
 static const char **env_find(const struct strv *env, const char *name, size_t length)
 {
 	list_foreach(entry, env)

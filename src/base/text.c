@@ -1,3 +1,4 @@
+/* Compares, escapes and quotes strings without depending on the locale, in any process. */
 #include "base/text.h"
 
 #include <stdint.h>
@@ -34,7 +35,9 @@ bool text_is_name(const char *text)
 	return length && length <= NAME_LIMIT && !text[length] && *text != '.' && *text != '-';
 }
 
-/* The length of the UTF-8 character at `at`, or 0 if it is malformed. No locale is involved. */
+/*
+ * Decodes the UTF-8 character at `at` into `*point`. Returns its length, or 0 if it is malformed.
+ */
 static size_t decode(const unsigned char *at, size_t left, uint32_t *point)
 {
 	static const uint32_t least[] = { 0, 0, 0x80, 0x800, 0x10000 };
@@ -53,6 +56,10 @@ static size_t decode(const unsigned char *at, size_t left, uint32_t *point)
 	return *point < least[length] || *point > 0x10ffff || surrogate ? 0 : length;
 }
 
+/*
+ * Returns whether `point` may stay unescaped. Unicode's line separators and bidirectional controls
+ * may not, because they can make a terminal show text in a misleading order.
+ */
 static bool kept(uint32_t point, enum keep keep)
 {
 	if (keep == KEEP_VALID)
@@ -139,7 +146,7 @@ static size_t smaller(size_t a, size_t b)
 	return a < b ? a : b;
 }
 
-/* Edit distance, over at most NAME_LIMIT bytes of `b`. */
+/* Returns the edit distance between `a` and the first NAME_LIMIT bytes of `b`. */
 static size_t distance(const char *a, const char *b)
 {
 	const size_t length = strnlen(b, NAME_LIMIT);
@@ -160,6 +167,7 @@ static size_t distance(const char *a, const char *b)
 	return row[length];
 }
 
+/* Returns whether `a` and `b` differ only by a swap of two adjacent characters. */
 static bool swapped(const char *a, const char *b)
 {
 	for (; *a && *a == *b; a++)

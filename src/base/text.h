@@ -1,4 +1,7 @@
-/* Text: comparing it, and keeping a stranger's bytes from being more than text. */
+/*
+ * String helpers for any process: comparison, and the escaping that stops untrusted bytes from
+ * acting as terminal controls or shell syntax.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -6,26 +9,33 @@
 
 #include "base/strv.h"
 
-bool text_equal(const char *a, const char *b); /* Either may be NULL. */
-/* What follows `prefix` in `text`, or NULL if `text` does not start with it. */
+bool text_equal(const char *a, const char *b); /* Either argument may be NULL. */
+/* Returns what follows `prefix` in `text`, or NULL if `text` does not start with it. */
 const char *text_after(const char *text, const char *prefix);
+/* Returns whether `text` ends with `suffix`. */
 bool text_ends(const char *text, const char *suffix);
-/* Letters, digits and "._-", 1 to 64 bytes, starting with neither "." nor "-": safe in a path. */
+/*
+ * Returns whether `text` is safe as a path component: 1 to 64 letters, digits and "._-", starting
+ * with neither "." nor "-".
+ */
 bool text_is_name(const char *text);
 
-/* For a terminal: control characters, direction overrides and invalid UTF-8 become \xNN. */
+/*
+ * Escapes `text` for a terminal: control characters, direction overrides and invalid UTF-8 become
+ * \xNN.
+ */
 const char *text_escape(const char *text);
-/* The same, but newlines and tabs stay. */
+/* Works as text_escape() does, but keeps newlines and tabs. */
 const char *text_escape_lines(const char *text);
-/* Valid UTF-8 for JSON: only NUL and invalid bytes become \xNN. */
+/* Returns valid UTF-8 for JSON, in which only NUL and invalid bytes have become \xNN. */
 const char *text_utf8(const char *bytes, size_t length);
-/* One word, or a whole command line, for a POSIX shell. */
+/* These two quote a single word, or a whole command line, for a POSIX shell. */
 const char *text_quote(const char *word);
 const char *text_command(const struct strv *words);
 
-/* `names` is a NULL-terminated table, usually indexed by an enum. -1 if absent. */
+/* Returns the index of `text` in the NULL-terminated `names`, or -1 if it is absent or NULL. */
 int text_index(const char *const *names, const char *text);
-/* " (did you mean NAME?)" for the closest of `names`, or "" if none is close. */
+/* Returns " (did you mean NAME?)" for the closest of `names`, or "" if none is close. */
 const char *text_suggest(const char *const *names, const char *text);
-/* "a, b or c". */
+/* Formats the NULL-terminated `names` as "a, b or c". */
 const char *text_choices(const char *const *names);

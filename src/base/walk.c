@@ -1,3 +1,4 @@
+/* Walks a directory tree breadth first, in the supervisor. */
 #include "base/walk.h"
 
 #include <fcntl.h>
@@ -6,10 +7,13 @@
 
 #include "base/path.h"
 
-/* A waiting directory costs an entry for each so many bytes of its path, which bounds memory. */
-enum { BYTES_AN_ENTRY = 128 };
+/*
+ * A queued directory counts as one more entry for each BYTES_PER_ENTRY bytes of its path, so that
+ * the limit on entries also bounds memory.
+ */
+enum { BYTES_PER_ENTRY = 128 };
 
-/* Some file systems leave the type out of a listing. */
+/* Some file systems report DT_UNKNOWN from readdir(), so fstatat() supplies the type. */
 static unsigned char type_of(DIR *directory, const struct dirent *entry)
 {
 	struct stat status;
@@ -44,7 +48,7 @@ bool walk_tree(const char *tree, size_t limit, walk_visit *visit, void *context)
 
 			if (visit(path, name, type, context) && type == DT_DIR) {
 				strv_push(&queue, path_join(path, name));
-				spent += strlen(path) / BYTES_AN_ENTRY;
+				spent += strlen(path) / BYTES_PER_ENTRY;
 			}
 		}
 		closedir(directory);

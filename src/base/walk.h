@@ -1,12 +1,21 @@
-/* A bounded look through a tree that may be huge, or an agent's. It follows no link. */
+/*
+ * A bounded walk, in the supervisor, of a directory tree that may be huge or written by an agent.
+ * It does not descend into symbolic links.
+ */
 #pragma once
 
 #include <dirent.h>
 #include <stdbool.h>
 #include <stddef.h>
 
-/* Is given each entry, with its DT_ type. For a directory, returns whether to go into it. */
+/*
+ * The callback receives each entry with its DT_ type. For a directory, it returns whether to
+ * descend.
+ */
 typedef bool walk_visit(const char *directory, const char *name, unsigned char type, void *context);
 
-/* Visits at most `limit` entries, the shallowest first. Returns whether that was all of them. */
+/*
+ * Visits at most `limit` entries, the shallowest first. Returns false if the limit cut the walk
+ * short or a directory could not be read.
+ */
 bool walk_tree(const char *tree, size_t limit, walk_visit *visit, void *context);
