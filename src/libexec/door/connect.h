@@ -1,4 +1,6 @@
-/* Connects to the first of some addresses that answers. */
+/*
+ * Connects to the first address of a list that answers, without blocking cordon-door's event loop.
+ */
 #pragma once
 
 #include <event2/event.h>
@@ -7,21 +9,25 @@
 #include "libexec/door/resolve.h"
 
 enum {
-	DIAL_ATTEMPT_MS = 3000, /* For an address that has others after it. */
-	DIAL_LAST_MS = 30000,
+	CONNECT_ATTEMPT_MS = 3000, /* The timeout for every address but the last. */
+	CONNECT_LAST_MS = 30000,
 };
 
-struct dial {
+/* The caller sets the members down to `context`, and zeroes the rest. */
+struct connector {
 	const struct addresses *addresses;
 	uint16_t port;
-	bool inside; /* Dial in the run's namespace. */
+	bool inside; /* Connect inside the run's network namespace. */
 	void (*done)(void *context);
 	void *context;
-	int fd;	    /* For `done` to take: the connected socket, or -1 */
-	int errnum; /* with the most telling of the failures. */
+	int fd;	    /* The connected socket, which `done` must take over, or -1. */
+	int errnum; /* If `fd` is -1, the errno of the first address that failed. */
 	size_t tried;
 	struct event event;
 };
 
-/* Calls `done` once, perhaps before it returns. `dial` must last until then. */
-void dial_start(struct dial *dial);
+/*
+ * Starts connecting, and calls `done` exactly once, perhaps before returning. `connector` must stay
+ * valid until then.
+ */
+void connect_start(struct connector *connector);

@@ -1,3 +1,8 @@
+/*
+ * Applies the allow-list to each client, in cordon-door. A connection goes through these steps:
+ * read the request, check the name, resolve it, check the addresses, connect, and start a relay.
+ * The request's bytes come from the agent and are untrusted.
+ */
 #include "libexec/door/connection.h"
 
 #include <errno.h>
@@ -16,7 +21,9 @@
 
 enum { LINGER_MS = 2000, ACCEPT_PAUSE_MS = 100 };
 
-/* A head, and whatever arrived with it. */
+/*
+ * Holds an HTTP head and any bytes that arrived after it. `head` is 0 until the head is complete.
+ */
 struct head_buffer {
 	char *bytes;
 	size_t length, head;
@@ -27,24 +34,29 @@ struct connection {
 	int client;
 	struct event event;
 	int64_t deadline;
-	struct head_buffer asked, answered; /* By the client, and by a chained proxy. */
-	struct http_request request; /* A client of another role is taken to have sent CONNECT. */
+	/* These hold the client's request and the upstream proxy's response. */
+	struct head_buffer from_client, from_proxy;
+	/* For a role other than DOOR_PROXY, this is a CONNECT to the listener's target. */
+	struct http_request request;
 	const struct upstream_proxy *proxy;
-	struct lookup lookup;
-	struct dial dial;
+	struct resolve_request lookup;
+	struct connector connector;
 	bool idle;
-	TAILQ_ENTRY(connection) idlers;
+	TAILQ_ENTRY(connection) idle_list;
 };
 
-/* Visits that only wait for their client, oldest first: these make room when the door is full. */
-static TAILQ_HEAD(, connection) idlers = TAILQ_HEAD_INITIALIZER(idlers);
+/*
+ * These connections are only waiting for their client, oldest first. When the door is full, it
+ * closes the oldest to make room.
+ */
+static TAILQ_HEAD(, connection) idle_list = TAILQ_HEAD_INITIALIZER(idle_list);
 
 static void set_idle(struct connection *connection, bool idle)
 {
 	if (connection->idle)
-		TAILQ_REMOVE(&idlers, connection, idlers);
+		TAILQ_REMOVE(&idle_list, connection, idle_list);
 	if (idle)
-		TAILQ_INSERT_TAIL(&idlers, connection, idlers);
+		TAILQ_INSERT_TAIL(&idle_list, connection, idle_list);
 	connection->idle = idle;
 }
 
@@ -54,11 +66,11 @@ static void end(struct connection *connection)
 	if (event_initialized(&connection->event))
 		event_del(&connection->event);
 	fd_close(&connection->client);
-	fd_close(&connection->dial.fd);
+	fd_close(&connection->connector.fd);
 	server.connections--;
 	server.unflushed -= connection->role == DOOR_DIRECT;
-	free(connection->asked.bytes);
-	free(connection->answered.bytes);
+	free(connection->from_client.bytes);
+	free(connection->from_proxy.bytes);
 	free(connection);
 }
 
@@ -68,7 +80,10 @@ static void wait_for(struct connection *connection, int fd, event_callback_fn ca
 		    connection);
 }
 
-/* Closing with a request's body unread would reset the connection, and lose our answer. */
+/*
+ * Discards the client's input after an error response. Closing a socket with unread data would send
+ * a reset, and the client could lose the response.
+ */
 static void on_linger(int fd, short what, void *context)
 {
 	struct connection *connection = context;
@@ -81,7 +96,10 @@ static void on_linger(int fd, short what, void *context)
 		end(connection);
 }
 
-/* The reason is in the status line too, which is all that many clients show of a failed CONNECT. */
+/*
+ * Sends an HTTP error to a proxy client, and resets any other client. The reason is repeated in the
+ * status line, because that is all that many clients show of a failed CONNECT.
+ */
 static void send_error(struct connection *connection, const char *status, const char *why)
 {
 	if (connection->role != DOOR_PROXY) {
@@ -104,14 +122,17 @@ static void send_error(struct connection *connection, const char *status, const 
 	wait_for(connection, connection->client, on_linger);
 }
 
-/* A request that no rule could allow. */
+/* Reports and answers a malformed request, which no rule could allow. */
 static void reject(struct connection *connection, const char *status, const char *why)
 {
 	server_report(DOOR_REFUSED, connection->role, NULL, NULL, why);
 	send_error(connection, status, why);
 }
 
-/* `address` is where the target led, if that is what no rule has. */
+/*
+ * Reports and answers a request that the allow-list forbids. `address` is NULL if the name is not
+ * allowed, and otherwise is the forbidden address that an allowed name resolved to.
+ */
 static void refuse(struct connection *connection, const struct address *address)
 {
 	const struct target *target = &connection->request.target;
@@ -127,78 +148,81 @@ static void refuse(struct connection *connection, const struct address *address)
 			      rule.text));
 }
 
+/* Reports and answers a request that was allowed but could not be carried out. */
 static void fail(struct connection *connection, const char *status, const char *problem)
 {
 	const struct target_text name = target_format(&connection->request.target);
 	const char *why =
-		connection->proxy ? mem_printf("the chained proxy: %s", problem) : problem;
+		connection->proxy ? mem_printf("the upstream proxy: %s", problem) : problem;
 
 	server_report(DOOR_FAILED, connection->role, &connection->request.target, NULL, why);
 	send_error(connection, status, mem_printf("cannot reach %s: %s", name.text, why));
 }
 
-enum sandbox_state { READING_MORE, READING_DONE, READING_TOO_LONG, READING_CLOSED };
+enum head_state { HEAD_INCOMPLETE, HEAD_COMPLETE, HEAD_TOO_LONG, HEAD_CLOSED };
 
-static enum sandbox_state read_head(struct head_buffer *head_buffer, int fd)
+static enum head_state read_head(struct head_buffer *buffer, int fd)
 {
 	char chunk[HTTP_HEAD_LIMIT];
-	const ssize_t count = read(fd, chunk, sizeof(chunk) - head_buffer->length);
+	const ssize_t count = read(fd, chunk, sizeof(chunk) - buffer->length);
 
 	if (count <= 0)
-		return count < 0 && errno == EAGAIN ? READING_MORE : READING_CLOSED;
-	char *bytes = realloc(head_buffer->bytes, head_buffer->length + (size_t)count);
+		return count < 0 && errno == EAGAIN ? HEAD_INCOMPLETE : HEAD_CLOSED;
+	char *bytes = realloc(buffer->bytes, buffer->length + (size_t)count);
 
 	if (!bytes)
-		return READING_CLOSED;
-	memcpy(bytes + head_buffer->length, chunk, (size_t)count);
-	head_buffer->bytes = bytes;
-	head_buffer->length += (size_t)count;
-	head_buffer->head = http_head_length(bytes, head_buffer->length);
-	if (head_buffer->head)
-		return READING_DONE;
-	return head_buffer->length == sizeof(chunk) ? READING_TOO_LONG : READING_MORE;
+		return HEAD_CLOSED;
+	memcpy(bytes + buffer->length, chunk, (size_t)count);
+	buffer->bytes = bytes;
+	buffer->length += (size_t)count;
+	buffer->head = http_head_length(bytes, buffer->length);
+	if (buffer->head)
+		return HEAD_COMPLETE;
+	return buffer->length == sizeof(chunk) ? HEAD_TOO_LONG : HEAD_INCOMPLETE;
 }
 
 /* Appends at most `most` of the bytes that followed the head, and returns how many. */
-static size_t add_rest(struct buf *out, const struct head_buffer *head_buffer, uint64_t most)
+static size_t add_rest(struct buf *out, const struct head_buffer *buffer, uint64_t most)
 {
-	const size_t rest = head_buffer->length - head_buffer->head,
+	const size_t rest = buffer->length - buffer->head,
 		     count = rest < most ? rest : (size_t)most;
 
 	if (count)
-		buf_add(out, head_buffer->bytes + head_buffer->head, count);
+		buf_add(out, buffer->bytes + buffer->head, count);
 	return count;
 }
 
 /*
- * A chained proxy would obey a second request that we never checked. So it is given a request only
- * if we know where that ends, and everything else goes through a tunnel to the one allowed target.
+ * Returns whether to send the request itself to the upstream proxy. That proxy would also obey a
+ * second request, which the door never checked. So it gets a request only if the door knows where
+ * the request ends. Everything else goes through a CONNECT tunnel to the one allowed target.
  */
 static bool proxy_takes_request(const struct connection *connection)
 {
 	return connection->proxy && connection->request.body != HTTP_UNFRAMED;
 }
 
-static void hand_over(struct connection *connection)
+/* Passes both sockets and any bytes already read to a relay, and frees the connection. */
+static void start_relay(struct connection *connection)
 {
 	const struct http_request *request = &connection->request;
 	const bool plain = request->kind == HTTP_PLAIN;
 	struct relay_setup setup = { .single_response = plain && !request->upgrade };
 	const bool inward = connection->role == DOOR_PUBLISH;
 	struct relay_side *client = inward ? &setup.outside : &setup.inside;
-	struct relay_side *far = inward ? &setup.inside : &setup.outside;
+	struct relay_side *peer = inward ? &setup.inside : &setup.outside;
 
 	if (plain)
 		http_forward(request,
 			     proxy_takes_request(connection) ? connection->proxy->fields : NULL,
-			     &far->preamble);
+			     &peer->preamble);
 	else if (connection->role == DOOR_PROXY)
 		buf_puts(&client->preamble, "HTTP/1.1 200 Connection established\r\n\r\n");
 	setup.outbound_limit =
-		request->body - add_rest(&far->preamble, &connection->asked, request->body);
-	add_rest(&client->preamble, &connection->answered, UINT64_MAX);
+		request->body - add_rest(&peer->preamble, &connection->from_client, request->body);
+	add_rest(&client->preamble, &connection->from_proxy, UINT64_MAX);
 	client->fd = fd_take(&connection->client);
-	far->fd = fd_take(&connection->dial.fd);
+	peer->fd = fd_take(&connection->connector.fd);
 	relay_start(&setup);
 	end(connection);
 }
@@ -206,18 +230,17 @@ static void hand_over(struct connection *connection)
 static void on_proxy_answer(int fd, short what, void *context)
 {
 	struct connection *connection = context;
-	const enum sandbox_state sandbox_state = read_head(&connection->answered, fd);
-	const int status =
-		sandbox_state == READING_DONE
-			? http_parse_status(connection->answered.bytes, connection->answered.head)
-			: 0;
+	const enum head_state state = read_head(&connection->from_proxy, fd);
+	const int status = state == HEAD_COMPLETE ? http_parse_status(connection->from_proxy.bytes,
+								      connection->from_proxy.head)
+						  : 0;
 
 	(void)what;
 	if (status / 100 == 2)
-		hand_over(connection);
+		start_relay(connection);
 	else if (status)
 		fail(connection, "502 Bad Gateway", mem_printf("it answered %d", status));
-	else if (sandbox_state != READING_MORE)
+	else if (state != HEAD_INCOMPLETE)
 		fail(connection, "502 Bad Gateway", "it gave no HTTP answer");
 	else if (clock_ms() >= connection->deadline)
 		fail(connection, "504 Gateway Timeout", "it did not answer in time");
@@ -231,29 +254,32 @@ static void ask_for_tunnel(struct connection *connection)
 	const char *head = mem_printf("CONNECT %s HTTP/1.1\r\nHost: %s\r\n%s\r\n", name.text,
 				      name.text, connection->proxy->fields);
 
-	if (fd_write_all(connection->dial.fd, head, strlen(head)) < 0) {
+	if (fd_write_all(connection->connector.fd, head, strlen(head)) < 0) {
 		fail(connection, "502 Bad Gateway", strerror(errno));
 		return;
 	}
 	connection->deadline = clock_ms() + CONNECTION_UPSTREAM_MS;
-	wait_for(connection, connection->dial.fd, on_proxy_answer);
+	wait_for(connection, connection->connector.fd, on_proxy_answer);
 }
 
-static void on_dialled(void *context)
+static void on_connect_done(void *context)
 {
 	struct connection *connection = context;
-	const int errnum = connection->dial.errnum;
+	const int errnum = connection->connector.errnum;
 
-	if (connection->dial.fd < 0)
+	if (connection->connector.fd < 0)
 		fail(connection, errnum == ETIMEDOUT ? "504 Gateway Timeout" : "502 Bad Gateway",
 		     strerror(errnum));
 	else if (connection->proxy && !proxy_takes_request(connection))
 		ask_for_tunnel(connection);
 	else
-		hand_over(connection);
+		start_relay(connection);
 }
 
-/* What is dialled is this very list: the name is never looked up a second time. */
+/*
+ * Removes the addresses that the rules forbid. The door connects to this very list and never
+ * resolves the name again, so DNS rebinding cannot swap an address after the check.
+ */
 static void keep_allowed(struct addresses *found, const struct target *target)
 {
 	size_t kept = 0;
@@ -264,7 +290,7 @@ static void keep_allowed(struct addresses *found, const struct target *target)
 	found->count = kept;
 }
 
-static void on_looked_up(void *context)
+static void on_resolved(void *context)
 {
 	struct connection *connection = context;
 	const struct target *target = &connection->request.target;
@@ -274,6 +300,7 @@ static void on_looked_up(void *context)
 		fail(connection, "502 Bad Gateway", connection->lookup.problem);
 		return;
 	}
+	/* With an upstream proxy, these are the proxy's own addresses, which the user chose. */
 	if (!connection->proxy)
 		keep_allowed(found, target);
 	if (!found->count) {
@@ -283,15 +310,18 @@ static void on_looked_up(void *context)
 	server_report(DOOR_ALLOWED, connection->role, target,
 		      connection->proxy ? NULL : &found->at[0],
 		      connection->proxy ? "through the chained proxy" : NULL);
-	connection->dial = (struct dial){ .addresses = found,
-					  .port = connection->lookup.target->port,
-					  .inside = connection->role == DOOR_PUBLISH,
-					  .done = on_dialled,
-					  .context = connection };
-	dial_start(&connection->dial);
+	connection->connector = (struct connector){ .addresses = found,
+						    .port = connection->lookup.target->port,
+						    .inside = connection->role == DOOR_PUBLISH,
+						    .done = on_connect_done,
+						    .context = connection };
+	connect_start(&connection->connector);
 }
 
-/* The name is judged first, so that a refused one is never sent to a name server or a proxy. */
+/*
+ * Checks the name before resolving it, so that a refused name never reaches a DNS server or a
+ * proxy, where it could carry data out.
+ */
 static void decide(struct connection *connection)
 {
 	const struct http_request *request = &connection->request;
@@ -302,18 +332,19 @@ static void decide(struct connection *connection)
 	}
 	if (request->kind == HTTP_PLAIN_FOR_TLS) {
 		fail(connection, "501 Not Implemented",
-		     "the door speaks no TLS; use CONNECT for https");
+		     "this proxy does not make TLS connections itself; use CONNECT for https");
 		return;
 	}
 	connection->proxy = upstream_for(&server.upstream, &request->target,
 					 request->kind == HTTP_PLAIN || request->target.port == 80);
 	connection->lookup.target =
 		connection->proxy ? &connection->proxy->target : &request->target;
-	connection->lookup.done = on_looked_up;
+	connection->lookup.done = on_resolved;
 	connection->lookup.context = connection;
-	lookup_start(&connection->lookup);
+	resolve_start(&connection->lookup);
 }
 
+/* sodium_memcmp() takes constant time, so that timing does not reveal the password. */
 static bool is_authorized(const struct http_span *given)
 {
 	return !server.authorization ||
@@ -321,19 +352,20 @@ static bool is_authorized(const struct http_span *given)
 		sodium_memcmp(given->at, server.authorization, given->length) == 0);
 }
 
-static void take_request(struct connection *connection)
+static void handle_request(struct connection *connection)
 {
 	struct http_request *request = &connection->request;
-	const char *problem =
-		http_parse_request(connection->asked.bytes, connection->asked.head, request);
+	const char *problem = http_parse_request(connection->from_client.bytes,
+						 connection->from_client.head, request);
 
 	set_idle(connection, false);
 	if (problem)
 		reject(connection, request->bad_host ? "403 Forbidden" : "400 Bad Request",
 		       problem);
 	else if (!is_authorized(&request->authorization))
-		send_error(connection, "407 Proxy Authentication Required",
-			   "use the name and password in the run's proxy variables");
+		send_error(
+			connection, "407 Proxy Authentication Required",
+			"use the user name and password from the sandbox's HTTPS_PROXY variable");
 	else
 		decide(connection);
 }
@@ -341,19 +373,21 @@ static void take_request(struct connection *connection)
 static void on_request(int fd, short what, void *context)
 {
 	struct connection *connection = context;
-	const enum sandbox_state sandbox_state = read_head(&connection->asked, fd);
+	const enum head_state state = read_head(&connection->from_client, fd);
 
 	(void)what;
-	if (sandbox_state == READING_DONE)
-		take_request(connection);
-	else if (sandbox_state == READING_TOO_LONG)
+	if (state == HEAD_COMPLETE)
+		handle_request(connection);
+	else if (state == HEAD_TOO_LONG)
 		reject(connection, "431 Request Header Fields Too Large",
-		       mem_printf("a request's head has at most %d bytes", HTTP_HEAD_LIMIT));
-	else if (sandbox_state == READING_CLOSED)
+		       mem_printf("the request's headers exceed the limit of %d bytes",
+				  HTTP_HEAD_LIMIT));
+	else if (state == HEAD_CLOSED)
 		end(connection);
 	else if (clock_ms() >= connection->deadline)
 		send_error(connection, "408 Request Timeout",
-			   mem_printf("no whole request came in %d s", CONNECTION_HEAD_MS / 1000));
+			   mem_printf("no complete request arrived within %d s",
+				      CONNECTION_HEAD_MS / 1000));
 	else
 		wait_for(connection, fd, on_request);
 }
@@ -364,15 +398,16 @@ static void begin(const struct connection_listener *listener, int client)
 
 	connection->role = listener->role;
 	connection->client = client;
-	connection->dial.fd = -1;
+	connection->connector.fd = -1;
 	connection->request =
 		(struct http_request){ .target = listener->target, .body = HTTP_UNFRAMED };
 	server.unflushed += connection->role == DOOR_DIRECT;
-	if (++server.connections > server.connection_limit && !TAILQ_EMPTY(&idlers))
-		end(TAILQ_FIRST(&idlers));
+	if (++server.connections > server.connection_limit && !TAILQ_EMPTY(&idle_list))
+		end(TAILQ_FIRST(&idle_list));
 	if (server.connections > server.connection_limit) {
-		const char *why = mem_printf("the door carries at most %zu connections at once",
-					     server.connection_limit);
+		const char *why =
+			mem_printf("the network proxy handles at most %zu connections at once",
+				   server.connection_limit);
 
 		server_report(DOOR_FAILED, connection->role, &listener->target, NULL, why);
 		send_error(connection, "503 Service Unavailable", why);
@@ -395,7 +430,10 @@ static void on_client(int fd, short what, void *context)
 	}
 	const int client = door_accept(fd);
 
-	/* Out of descriptors, the listener stays readable: do not spin on it. */
+	/*
+	 * When accept() fails for lack of descriptors, the listener stays readable. Pause it, so
+	 * that the loop does not spin.
+	 */
 	if (client >= 0)
 		begin(listener, client);
 	else if (errno != EAGAIN && errno != ECONNABORTED)

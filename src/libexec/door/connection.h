@@ -1,4 +1,4 @@
-/* One client, from accept() until it is turned away or handed to a relay. */
+/* Handles each client of cordon-door from accept() until it is refused or passed to a relay. */
 #pragma once
 
 #include <event2/event.h>
@@ -7,16 +7,19 @@
 #include "sandbox/net/door_protocol.h"
 
 enum {
-	CONNECTION_HEAD_MS = 10000,	/* For a client's whole head, however it trickles in. */
-	CONNECTION_UPSTREAM_MS = 60000, /* For a chained proxy's answer. */
+	/*
+	 * A client has this long to send its whole request head, however slowly the bytes arrive.
+	 */
+	CONNECTION_HEAD_MS = 10000,
+	CONNECTION_UPSTREAM_MS = 60000, /* An upstream proxy has this long to answer CONNECT. */
 };
 
 struct connection_listener {
 	enum door_role role;
-	struct target target; /* Unless the role is DOOR_PROXY. */
+	struct target target; /* The destination, unless the role is DOOR_PROXY. */
 	int fd;
 	struct event event;
 };
 
-/* Accepts clients until the listener's event is deleted. */
+/* Accepts clients until the listener's event is deleted. `listener` must stay valid until then. */
 void connection_listen(struct connection_listener *listener);

@@ -1,3 +1,4 @@
+/* Answers the agent's DNS queries and opens a listener for each allowed name, in cordon-door. */
 #include "libexec/door/dns_server.h"
 
 #include <errno.h>
@@ -19,7 +20,7 @@ enum { PORT_SSH = 22 };
 struct name {
 	struct target target;
 	struct address address;
-	struct connection_listener listeners[NAMES_PORT_LIMIT];
+	struct connection_listener listeners[DNS_SERVER_PORT_LIMIT];
 	size_t count;
 	TAILQ_ENTRY(name) by_age;
 };
@@ -27,7 +28,10 @@ struct name {
 static TAILQ_HEAD(, name) names = TAILQ_HEAD_INITIALIZER(names);
 static size_t name_count;
 
-/* From 127.64.0.0/10, and not used again soon: a client may remember an address that we forgot. */
+/*
+ * Returns the next address of 127.64.0.0/10. An address is not reused until the range wraps,
+ * because a client may have cached the address of a name that was evicted.
+ */
 static struct address next_address(void)
 {
 	static uint32_t serial;
@@ -37,13 +41,15 @@ static struct address next_address(void)
 					     (uint8_t)(serial >> 8), (uint8_t)serial });
 }
 
-/* Returns NULL, or why a client will not get through. */
+/*
+ * Listens on `port` at the name's address, in the run's namespace. Returns NULL, or why it failed.
+ */
 static const char *listen_on(struct name *name, uint16_t port)
 {
 	for (size_t i = 0; i < name->count; i++)
 		if (name->listeners[i].target.port == port)
 			return NULL;
-	if (name->count == NAMES_PORT_LIMIT)
+	if (name->count == DNS_SERVER_PORT_LIMIT)
 		return "the name has too many ports";
 	struct connection_listener *listener = &name->listeners[name->count];
 
@@ -75,7 +81,7 @@ static void listen_for_rule(struct name *name, const struct allow_rule *rule)
 	}
 }
 
-static void forget(struct name *name)
+static void evict(struct name *name)
 {
 	for (size_t i = 0; i < name->count; i++) {
 		event_del(&name->listeners[i].event);
@@ -96,8 +102,8 @@ static struct name *find_or_add(const struct target *target)
 	if (name) {
 		TAILQ_REMOVE(&names, name, by_age);
 	} else {
-		if (name_count == NAMES_LIMIT)
-			forget(TAILQ_FIRST(&names));
+		if (name_count == DNS_SERVER_NAME_LIMIT)
+			evict(TAILQ_FIRST(&names));
 		name = server_alloc(sizeof(*name));
 		name->target = *target;
 		name->address = next_address();
@@ -107,18 +113,25 @@ static struct name *find_or_add(const struct target *target)
 	return name;
 }
 
-static const struct address *admit(const struct target *target)
+static const struct address *listen_for_name(const struct target *target)
 {
 	struct name *name = find_or_add(target);
 
 	list_foreach(rule, &server.rules)
 		if (allow_rule_has_host(rule, target))
 			listen_for_rule(name, rule);
-	/* A bare rule does not cover ssh. Refusing it ourselves puts the fix in the summary. */
+	/*
+	 * A rule without a port does not allow ssh. Listening on port 22 anyway lets the door see
+	 * and refuse the attempt, so that the closing note can suggest the rule.
+	 */
 	listen_on(name, PORT_SSH);
 	return &name->address;
 }
 
+/*
+ * Returns the address to answer with, or NULL for NXDOMAIN. For a query that is not for an A
+ * record, any address means only that the name exists.
+ */
 static const struct address *answer(const struct dns_question *question)
 {
 	const struct target *name = &question->name;
@@ -128,7 +141,7 @@ static const struct address *answer(const struct dns_question *question)
 	if (target_is_loopback(name) || target_is_beneath(name, "localhost"))
 		return &address_localhost[0];
 	if (allow_target(&server.rules, name))
-		return question->wants_v4 ? admit(name) : &address_localhost[0];
+		return question->wants_v4 ? listen_for_name(name) : &address_localhost[0];
 	if (strcasecmp(name->host, host()->name) == 0)
 		return &address_localhost[0];
 	if (question->wants_v4)
@@ -139,19 +152,19 @@ static const struct address *answer(const struct dns_question *question)
 static void on_query(int fd, short what, void *context)
 {
 	uint8_t packet[DNS_PACKET_LIMIT];
-	union address_socket asker;
-	socklen_t size = sizeof(asker);
+	union address_socket client;
+	socklen_t size = sizeof(client);
 	struct dns_question question;
-	const ssize_t length = recvfrom(fd, packet, sizeof(packet), 0, &asker.any, &size);
+	const ssize_t length = recvfrom(fd, packet, sizeof(packet), 0, &client.any, &size);
 
 	(void)what;
 	(void)context;
 	if (length > 0 && dns_parse(packet, (size_t)length, &question))
 		(void)sendto(fd, packet, dns_answer(packet, &question, answer(&question)), 0,
-			     &asker.any, size);
+			     &client.any, size);
 }
 
-void names_serve(int fd)
+void dns_server_start(int fd)
 {
 	static struct event event;
 

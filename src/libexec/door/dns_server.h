@@ -1,14 +1,16 @@
 /*
- * The run's name server, for clients that ignore the proxy variables. It forwards nothing. An
- * allowed name gets a loopback address of its own in the run's namespace, where the door then
- * listens on that name's ports. So no port is taken until a client asks for the name.
+ * The run's DNS server in cordon-door, for clients that ignore the proxy variables. It never
+ * forwards a query. Each allowed name gets its own loopback address in the run's namespace, where
+ * the door then listens on the ports allowed for that name. No port is therefore bound until a
+ * client asks for the name.
  */
 #pragma once
 
 enum {
-	NAMES_LIMIT = 256,     /* At once; the one that was asked for longest ago makes room. */
-	NAMES_PORT_LIMIT = 16, /* For each name. */
+	/* Beyond this many names, the least recently queried one is evicted. */
+	DNS_SERVER_NAME_LIMIT = 256,
+	DNS_SERVER_PORT_LIMIT = 16, /* A name can have this many listening ports. */
 };
 
-/* Answers queries on a bound datagram socket. */
-void names_serve(int fd);
+/* Starts answering queries on the bound datagram socket `fd`. Call it at most once. */
+void dns_server_start(int fd);

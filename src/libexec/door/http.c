@@ -1,3 +1,6 @@
+/*
+ * Parses the agent's untrusted HTTP heads in cordon-door. Parsing uses spans and allocates nothing.
+ */
 #include "libexec/door/http.h"
 
 #include <ctype.h>
@@ -6,7 +9,10 @@
 
 #include "base/number.h"
 
-/* Takes what precedes `separator` off the front of `rest`; all of it if there is none. */
+/*
+ * Removes and returns the part of `rest` before `separator`, or all of it if there is no separator.
+ * The separator is removed too.
+ */
 static struct http_span cut(struct http_span *rest, char separator)
 {
 	const char *found = memchr(rest->at, separator, rest->length);
@@ -27,7 +33,7 @@ static struct http_span cut_line(struct http_span *rest)
 	return line;
 }
 
-/* Takes `prefix`, in either case, off the front of `span` if it is there. */
+/* Removes `prefix` from the front of `span`, ignoring case. Returns whether it was there. */
 static bool skip(struct http_span *span, const char *prefix)
 {
 	const size_t length = strlen(prefix);
@@ -62,7 +68,9 @@ static bool is_token(struct http_span span)
 	return span.length > 0;
 }
 
-/* The next hop might take a control character for the end of a line or of a word. */
+/*
+ * Control characters are rejected, because the next server might read one as a line or word break.
+ */
 static bool has_control(struct http_span span, bool tabs_allowed)
 {
 	for (size_t i = 0; i < span.length; i++)
@@ -118,6 +126,10 @@ static const char *parse_url(struct http_span url, struct http_request *request)
 	return parse_authority(url, request->kind == HTTP_PLAIN ? 80 : 443, request);
 }
 
+/*
+ * Validates the header lines and finds the body's length. A request that states its length twice is
+ * rejected, because two servers could disagree on where it ends (request smuggling).
+ */
 static const char *parse_fields(struct http_request *request)
 {
 	struct http_span rest = request->fields;
@@ -165,7 +177,10 @@ const char *http_parse_request(const char *head, size_t length, struct http_requ
 	return problem ? problem : parse_fields(request);
 }
 
-/* Host is among them, so that a shared server is asked for the name that was checked. */
+/*
+ * Returns whether http_forward() drops this header line. Host is dropped and rewritten from the
+ * URL, so that a server with many virtual hosts is asked for the name that was checked.
+ */
 static bool is_replaced(struct http_span line)
 {
 	const struct http_span name = cut(&line, ':');

@@ -1,4 +1,7 @@
-/* The heads of proxy requests, and of a chained proxy's answers. All of it is pure. */
+/*
+ * Parses the heads (the first line and the headers) of proxy requests and of an upstream proxy's
+ * responses, in cordon-door. It does no I/O.
+ */
 #pragma once
 
 #include "base/buf.h"
@@ -6,12 +9,15 @@
 
 enum { HTTP_HEAD_LIMIT = 16384 };
 
-/* A body that has no stated length: chunks, or another protocol after an upgrade. */
+/* The length of a body that states none: it is chunked, or follows CONNECT or an upgrade. */
 #define HTTP_UNFRAMED UINT64_MAX
 
+/*
+ * A request is a CONNECT, names an http:// URL, or names an https:// URL, which the door declines.
+ */
 enum http_kind { HTTP_CONNECT, HTTP_PLAIN, HTTP_PLAIN_FOR_TLS };
 
-/* Borrowed from the head. */
+/* A span points into the head that was parsed, and is not NUL-terminated. */
 struct http_span {
 	const char *at;
 	size_t length;
@@ -19,22 +25,23 @@ struct http_span {
 
 struct http_request {
 	enum http_kind kind;
-	struct target target; /* Always with a port. */
+	struct target target; /* The target always has a port. */
 	struct http_span method, path, version, fields;
 	struct http_span authorization; /* Proxy-Authorization's value. */
-	uint64_t body;
+	uint64_t body;			/* The body's length, or HTTP_UNFRAMED. */
 	bool upgrade;
-	bool bad_host; /* With a problem: the host is what is at fault. */
+	bool bad_host; /* Parsing failed because the host was invalid. */
 };
 
-/* The length of the head that `bytes` starts with, blank line included; 0 if it is unfinished. */
+/* Returns the length of the head at `bytes`, with its blank line, or 0 if it is incomplete. */
 size_t http_head_length(const char *bytes, size_t length);
-/* Returns NULL, or what is wrong with the head. */
+/* Fills `request`, which points into `head`. Returns NULL, or what is wrong with the head. */
 const char *http_parse_request(const char *head, size_t length, struct http_request *request);
 /*
- * The head to send on for an HTTP_PLAIN request, made from what was parsed: to the server itself if
- * `proxy_fields` is NULL, and otherwise to a proxy, with those lines added.
+ * Appends to `out` the head to forward for an HTTP_PLAIN request, rebuilt from the parsed values.
+ * If `proxy_fields` is NULL, the head is for the origin server. Otherwise it is for a proxy, and
+ * has those header lines added.
  */
 void http_forward(const struct http_request *request, const char *proxy_fields, struct buf *out);
-/* A response's status, or 0 if `head` is not one. */
+/* Returns a response's status code, or 0 if `head` is not an HTTP/1 response. */
 int http_parse_status(const char *head, size_t length);

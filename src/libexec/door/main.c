@@ -1,4 +1,7 @@
-/* cordon-door: the allow-list proxy's own process. See door_wire.h for what it is given. */
+/*
+ * The entry point of cordon-door, the egress proxy's own process. It reads its arguments (see
+ * sandbox/net/door_protocol.h), confines itself, and then serves clients until the run ends.
+ */
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -17,10 +20,10 @@
 #include "libexec/door/server.h"
 #include "sandbox/net/platform.h"
 
-/* Two sockets, and a pipe while one direction is stalled. */
+/* A connection uses two sockets, and a pipe's two ends while one direction is stalled. */
 enum { FDS_PER_CONNECTION = 4, FDS_WANTED = 32768 };
 
-/* Those that the door was started with. */
+/* These are the listeners that the supervisor passed in. */
 static struct {
 	struct pollfd *at;
 	size_t count;
@@ -34,16 +37,16 @@ static int add_listener(enum door_role role, const char *target, struct error *e
 	listener->role = role;
 	listener->fd = DOOR_FD_LISTENERS + (int)listeners.count;
 	if (*target && target_parse(target, strlen(target), &listener->target))
-		return error_set(err, "'%s' is no target", target);
+		return error_set(err, "'%s' is not HOST:PORT", target);
 	list_push(&listeners, ((struct pollfd){ listener->fd, POLLIN, 0 }));
 	if (role == DOOR_DNS)
-		names_serve(listener->fd);
+		dns_server_start(listener->fd);
 	else
 		connection_listen(listener);
 	return 0;
 }
 
-static int take_argument(const char *argument, struct error *err)
+static int parse_argument(const char *argument, struct error *err)
 {
 	const char *rule = text_after(argument, "allow=");
 	const char *equals = strchr(argument, '=');
@@ -58,7 +61,7 @@ static int take_argument(const char *argument, struct error *err)
 	return add_listener((enum door_role)role, equals + 1, err);
 }
 
-static int take_environment(struct error *err)
+static int read_environment(struct error *err)
 {
 	const char *key = getenv(DOOR_KEY_VARIABLE);
 	struct strv env = { 0 };
@@ -69,6 +72,7 @@ static int take_environment(struct error *err)
 	return upstream_parse(&env, &server.upstream, err);
 }
 
+/* Raises RLIMIT_NOFILE where it can, and returns how many connections that limit allows. */
 static size_t connection_limit(void)
 {
 	struct rlimit files = { 0 };
@@ -90,10 +94,14 @@ static void on_run_over(int fd, short what, void *context)
 	(void)what;
 	if (!flush_deadline)
 		flush_deadline = clock_ms() + DOOR_FLUSH_MS;
-	/* So that the loop comes round to see the deadline. */
+	/* Set a timer, so that the event loop wakes up at the deadline. */
 	server_wait(context, -1, 0, clock_until(flush_deadline), on_run_over, context);
 }
 
+/*
+ * After the run ends, the door exits once no client waits and nothing is unsent, or at the
+ * deadline.
+ */
 static bool is_finished(void)
 {
 	return flush_deadline &&
@@ -105,7 +113,7 @@ static int prepare(char **arguments, struct error *err)
 {
 	static struct event parent_pipe;
 
-	/* A session of its own: the terminal's signals are meant for the command. */
+	/* Leave the terminal's session, because its signals are meant for the command. */
 	setsid();
 	(void)signal(SIGPIPE, SIG_IGN);
 	if (chdir("/") < 0)
@@ -115,16 +123,20 @@ static int prepare(char **arguments, struct error *err)
 	if (!server.base)
 		return error_sys(err, "event_base_new", NULL);
 	for (; *arguments; arguments++)
-		if (take_argument(*arguments, err) < 0)
+		if (parse_argument(*arguments, err) < 0)
 			return -1;
 	server_wait(&parent_pipe, DOOR_FD_PARENT_PIPE, EV_READ, -1, on_run_over, &parent_pipe);
-	host(); /* It keeps what it learns, which it can only do now. */
-	if (take_environment(err) < 0 || lookup_init(err) < 0)
+	/* host() caches what it reads from /proc, which door_confine() makes unreadable. */
+	host();
+	if (read_environment(err) < 0 || resolve_init(err) < 0)
 		return -1;
 	return door_confine(err);
 }
 
-/* It leaves through _exit(): look-ups may be running, and exit handlers have no files to use. */
+/*
+ * main() ends with _exit(), because resolver threads may still be running, and the confined process
+ * cannot open the files that exit handlers might need.
+ */
 int main(int argc, char **argv)
 {
 	struct error err;
@@ -139,14 +151,15 @@ int main(int argc, char **argv)
 	}
 	const void *mark = mem_mark();
 
-	/* So whatever outlasts one turn of the loop comes from server_alloc(). */
+	/* mem_alloc() memory is freed after each pass, so lasting state must use server_alloc(). */
 	while (!is_finished()) {
 		if (event_base_loop(server.base, EVLOOP_ONCE) < 0)
 			_exit(EXIT_FAILURE);
 		mem_release(mark);
 	}
 	if (server.unflushed)
-		server_report(DOOR_FAILED, DOOR_DIRECT, NULL, NULL,
-			      "the run ended before a slow server had taken all that it sent");
+		server_report(
+			DOOR_FAILED, DOOR_DIRECT, NULL, NULL,
+			"the run ended before a slow server had received all the data sent to it");
 	_exit(EXIT_SUCCESS);
 }

@@ -1,3 +1,4 @@
+/* Moves bytes for established connections in cordon-door, and passes on half-closes and resets. */
 #include "libexec/door/relay.h"
 
 #include <errno.h>
@@ -11,16 +12,23 @@
 #include "libexec/door/splice.h"
 #include "sandbox/net/platform.h"
 
-enum { SETTLE_MS = 20, STATUS_LINE_LIMIT = 256 };
+enum { UNSENT_POLL_MS = 20, STATUS_LINE_LIMIT = 256 };
 
 enum flow_state {
 	FLOW_OPEN,
-	FLOW_DROPPING, /* Nobody takes its bytes any more; reading them keeps the sender moving. */
+	/*
+	 * The bytes can no longer be delivered. They are read and discarded, so that the sender
+	 * does not block.
+	 */
+	FLOW_DROPPING,
 	FLOW_ENDED,
 	FLOW_RESET,
 };
 
-/* One direction. It reads only while it holds nothing, so a stalled reader stalls the sender. */
+/*
+ * A flow is one direction of a relay. It reads only when its buffer is empty, so a slow receiver
+ * slows the sender and memory stays bounded.
+ */
 struct flow {
 	struct door_relay *relay;
 	struct flow *opposite;
@@ -29,8 +37,8 @@ struct flow {
 	struct event event;
 	short waiting;
 	char *preamble;
-	size_t lead_length, lead_sent;
-	struct splice_buffer buffer_state;
+	size_t preamble_length, preamble_sent;
+	struct splice_buffer buffer;
 	uint64_t left;
 	bool before_response;
 };
@@ -55,34 +63,34 @@ static void wait_for(struct flow *flow, short what)
 	flow->waiting = what;
 }
 
-static void set_lead(struct flow *flow, const char *bytes, size_t length)
+static void set_preamble(struct flow *flow, const char *bytes, size_t length)
 {
 	free(flow->preamble);
 	flow->preamble = length ? memcpy(server_alloc(length), bytes, length) : NULL;
-	flow->lead_length = length;
-	flow->lead_sent = 0;
+	flow->preamble_length = length;
+	flow->preamble_sent = 0;
 }
 
 static void start_dropping(struct flow *flow)
 {
-	set_lead(flow, NULL, 0);
-	splice_buffer_clear(&flow->buffer_state);
+	set_preamble(flow, NULL, 0);
+	splice_buffer_clear(&flow->buffer);
 	flow->state = FLOW_DROPPING;
 	wait_for(flow, EV_READ);
 }
 
 static int send_held(struct flow *flow)
 {
-	while (flow->lead_sent < flow->lead_length) {
-		const ssize_t count = write(flow->to, flow->preamble + flow->lead_sent,
-					    flow->lead_length - flow->lead_sent);
+	while (flow->preamble_sent < flow->preamble_length) {
+		const ssize_t count = write(flow->to, flow->preamble + flow->preamble_sent,
+					    flow->preamble_length - flow->preamble_sent);
 
 		if (count < 0)
 			return -1;
-		flow->lead_sent += (size_t)count;
+		flow->preamble_sent += (size_t)count;
 	}
-	set_lead(flow, NULL, 0);
-	return splice_buffer_drain(&flow->buffer_state, flow->to);
+	set_preamble(flow, NULL, 0);
+	return splice_buffer_drain(&flow->buffer, flow->to);
 }
 
 static void push(struct flow *flow)
@@ -97,7 +105,10 @@ static void push(struct flow *flow)
 		start_dropping(flow);
 }
 
-/* Not every server that is asked to close says that it will. */
+/*
+ * Reads the start of a response and inserts "Connection: close" after its status line. The door
+ * asked the server to close, but not every server tells the client that it will.
+ */
 static ssize_t read_status_line(struct flow *flow)
 {
 	static const char field[] = "Connection: close\r\n";
@@ -115,7 +126,7 @@ static ssize_t read_status_line(struct flow *flow)
 		memcpy(end, field, sizeof(field) - 1);
 		length += strlen(field);
 	}
-	set_lead(flow, text, length);
+	set_preamble(flow, text, length);
 	flow->before_response = false;
 	return count;
 }
@@ -128,7 +139,7 @@ static ssize_t receive(struct flow *flow)
 		return read(flow->from, dropped, sizeof(dropped));
 	if (flow->before_response)
 		return read_status_line(flow);
-	return splice_buffer_fill(&flow->buffer_state, flow->from, (size_t)flow->left);
+	return splice_buffer_fill(&flow->buffer, flow->from, (size_t)flow->left);
 }
 
 static void pull(struct flow *flow)
@@ -156,9 +167,12 @@ static void finish(struct door_relay *relay)
 	for (size_t i = 0; i < COUNT(flows); i++)
 		event_del(&flows[i]->event);
 	for (size_t i = 0; i < COUNT(flows); i++) {
-		set_lead(flows[i], NULL, 0);
-		splice_buffer_clear(&flows[i]->buffer_state);
-		/* A cut stream must not pass for a whole one. */
+		set_preamble(flows[i], NULL, 0);
+		splice_buffer_clear(&flows[i]->buffer);
+		/*
+		 * Pass a reset on, so that the receiver does not mistake a cut stream for a whole
+		 * one.
+		 */
 		if (flows[i]->state == FLOW_RESET && !door_unsent(flows[i]->to))
 			server_reset(&flows[i]->to);
 		fd_close(&flows[i]->to);
@@ -170,9 +184,9 @@ static void finish(struct door_relay *relay)
 
 /*
  * Ends the relay once nothing more can be delivered. Closing a socket whose peer is still sending
- * resets it and discards what it has queued, so that case waits until the queue is empty.
+ * resets it and discards its send queue, so in that case this polls until the queue is empty.
  */
-static void settle(struct door_relay *relay)
+static void finish_if_done(struct door_relay *relay)
 {
 	struct flow *over = is_over(&relay->outbound) ? &relay->outbound : &relay->inbound;
 
@@ -185,7 +199,7 @@ static void settle(struct door_relay *relay)
 	if (is_over(over->opposite) || !door_unsent(over->to))
 		finish(relay);
 	else
-		server_wait(&over->event, -1, 0, SETTLE_MS, on_ready, over);
+		server_wait(&over->event, -1, 0, UNSENT_POLL_MS, on_ready, over);
 }
 
 static void on_ready(int fd, short what, void *context)
@@ -197,7 +211,7 @@ static void on_ready(int fd, short what, void *context)
 		pull(flow);
 	else if (what & EV_WRITE)
 		push(flow);
-	settle(flow->relay);
+	finish_if_done(flow->relay);
 }
 
 static void start_flow(struct door_relay *relay, struct flow *flow, const struct relay_side *from,
@@ -207,7 +221,7 @@ static void start_flow(struct door_relay *relay, struct flow *flow, const struct
 	flow->opposite = flow == &relay->inbound ? &relay->outbound : &relay->inbound;
 	flow->from = from->fd;
 	flow->to = to->fd;
-	set_lead(flow, to->preamble.data, to->preamble.length);
+	set_preamble(flow, to->preamble.data, to->preamble.length);
 	push(flow);
 }
 
@@ -222,5 +236,5 @@ void relay_start(const struct relay_setup *setup)
 	relay->inbound.before_response = setup->single_response;
 	start_flow(relay, &relay->inbound, &setup->outside, &setup->inside);
 	start_flow(relay, &relay->outbound, &setup->inside, &setup->outside);
-	settle(relay);
+	finish_if_done(relay);
 }

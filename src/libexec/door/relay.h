@@ -1,4 +1,6 @@
-/* Carries bytes both ways between two sockets, for as long as either side has any to send. */
+/*
+ * Copies bytes both ways between two sockets in cordon-door, until neither side has more to send.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -8,14 +10,19 @@
 
 struct relay_side {
 	int fd;
-	struct buf preamble; /* Written to this side before anything that the other sends. */
+	/* These bytes are written to this side before any that the other side sends. */
+	struct buf preamble;
 };
 
 struct relay_setup {
 	struct relay_side inside, outside;
-	uint64_t outbound_limit; /* What the inside sends past this many bytes is dropped. */
-	bool single_response;	 /* Tell an HTTP client not to use the connection again. */
+	/* Anything that the inside sends beyond this many bytes is dropped. */
+	uint64_t outbound_limit;
+	bool single_response; /* Tell an HTTP client not to use the connection again. */
 };
 
-/* Takes the descriptors, and copies the rest. The relay counts in `server` until it ends. */
+/*
+ * Starts a relay, which takes over both descriptors and copies the rest of `setup`. It counts
+ * towards `server.connections` until it ends, and then frees itself.
+ */
 void relay_start(const struct relay_setup *setup);

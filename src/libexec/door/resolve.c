@@ -1,3 +1,4 @@
+/* Runs getaddrinfo() on short-lived threads of cordon-door, and caches the answers briefly. */
 #include "libexec/door/resolve.h"
 
 #include <event2/event_struct.h>
@@ -9,15 +10,18 @@
 #include "base/clock.h"
 #include "base/fd.h"
 #include "base/text.h"
-#include "sandbox/net/platform.h"
 #include "libexec/door/server.h"
+#include "sandbox/net/platform.h"
 
 enum { CACHE_SIZE = 32 };
 
-/* A thread owns its lookup from its start until it writes the pointer to `finished`. */
+/*
+ * A thread owns its request until it writes the request's address to this pipe. Only the event
+ * loop's thread touches the other variables here, so no lock is needed.
+ */
 static int finished[2];
 static size_t running;
-static STAILQ_HEAD(, lookup) waiting = STAILQ_HEAD_INITIALIZER(waiting);
+static STAILQ_HEAD(, resolve_request) waiting = STAILQ_HEAD_INITIALIZER(waiting);
 
 static struct {
 	struct target target;
@@ -25,47 +29,51 @@ static struct {
 	int64_t until;
 } cache[CACHE_SIZE];
 
-/* Moves the next address of `family` from the resolver's list to ours. */
-static void take_next(const struct addrinfo **next, int family, struct addresses *found)
+/* Appends the next address of `family` in getaddrinfo()'s list to `found`, and advances `*next`. */
+static void append_next(const struct addrinfo **next, int family, struct addresses *found)
 {
 	union address_socket socket = { 0 };
 
 	while (*next && ((*next)->ai_family != family || (*next)->ai_addrlen > sizeof(socket)))
 		*next = (*next)->ai_next;
-	if (!*next || found->count == LOOKUP_ADDRESS_LIMIT)
+	if (!*next || found->count == RESOLVE_ADDRESS_LIMIT)
 		return;
 	memcpy(&socket, (*next)->ai_addr, (*next)->ai_addrlen);
 	found->at[found->count++] = address_of_socket(&socket);
 	*next = (*next)->ai_next;
 }
 
-static void *resolve(void *context)
+static void *resolve_thread(void *context)
 {
 	static const struct addrinfo hints = { .ai_socktype = SOCK_STREAM };
-	struct lookup *lookup = context;
+	struct resolve_request *request = context;
 	struct addrinfo *list = NULL;
 
-	/* A single label means nothing without the host's search domains. */
-	if (strchr(lookup->target->host, '.'))
+	/*
+	 * Search domains could turn an allowed name into another host, so they are disabled. A
+	 * single label keeps them, because it means nothing without them.
+	 */
+	if (strchr(request->target->host, '.'))
 		door_resolve_exactly();
-	const int result = getaddrinfo(lookup->target->host, NULL, &hints, &list);
+	const int result = getaddrinfo(request->target->host, NULL, &hints, &list);
 	const struct addrinfo *v4 = list, *v6 = list;
 
-	for (size_t i = 0; result == 0 && i < LOOKUP_ADDRESS_LIMIT; i++) {
-		take_next(&v4, AF_INET, &lookup->found);
-		take_next(&v6, AF_INET6, &lookup->found);
+	for (size_t i = 0; result == 0 && i < RESOLVE_ADDRESS_LIMIT; i++) {
+		append_next(&v4, AF_INET, &request->found);
+		append_next(&v6, AF_INET6, &request->found);
 	}
-	lookup->problem = gai_strerror(result ? result : EAI_NONAME);
+	request->problem = gai_strerror(result ? result : EAI_NONAME);
 	if (result == 0)
 		freeaddrinfo(list);
 	(void)fd_write_all(finished[1], (const void *)&context, sizeof(context));
 	return NULL;
 }
 
-static bool answer_at_once(struct lookup *lookup)
+/* Answers for a literal address, for localhost or from the cache. Returns whether it could. */
+static bool answer_at_once(struct resolve_request *request)
 {
-	const struct target *target = lookup->target;
-	struct addresses *found = &lookup->found;
+	const struct target *target = request->target;
+	struct addresses *found = &request->found;
 
 	found->count = 0;
 	if (target->literal)
@@ -78,20 +86,20 @@ static bool answer_at_once(struct lookup *lookup)
 	return found->count > 0;
 }
 
-void lookup_start(struct lookup *lookup)
+void resolve_start(struct resolve_request *request)
 {
 	pthread_t thread;
 
-	if (answer_at_once(lookup)) {
-		lookup->done(lookup->context);
-	} else if (running == LOOKUP_THREAD_LIMIT) {
-		STAILQ_INSERT_TAIL(&waiting, lookup, queue);
-	} else if (pthread_create(&thread, NULL, resolve, lookup) == 0) {
+	if (answer_at_once(request)) {
+		request->done(request->context);
+	} else if (running == RESOLVE_THREAD_LIMIT) {
+		STAILQ_INSERT_TAIL(&waiting, request, queue);
+	} else if (pthread_create(&thread, NULL, resolve_thread, request) == 0) {
 		pthread_detach(thread);
 		running++;
 	} else {
-		lookup->problem = "the door could not start a thread to look it up";
-		lookup->done(lookup->context);
+		request->problem = "the network proxy could not start a thread to look up the name";
+		request->done(request->context);
 	}
 }
 
@@ -102,21 +110,21 @@ static void on_finished(int fd, short what, void *context)
 	(void)what;
 	if (read(fd, (void *)&context, sizeof(context)) != sizeof(context))
 		return;
-	struct lookup *lookup = context;
+	struct resolve_request *request = context;
 
 	running--;
-	cache[oldest].target = *lookup->target;
-	cache[oldest].found = lookup->found;
-	cache[oldest].until = clock_ms() + LOOKUP_CACHE_MS;
+	cache[oldest].target = *request->target;
+	cache[oldest].found = request->found;
+	cache[oldest].until = clock_ms() + RESOLVE_CACHE_MS;
 	oldest = (oldest + 1) % CACHE_SIZE;
-	lookup->done(lookup->context);
-	while (running < LOOKUP_THREAD_LIMIT && (lookup = STAILQ_FIRST(&waiting))) {
+	request->done(request->context);
+	while (running < RESOLVE_THREAD_LIMIT && (request = STAILQ_FIRST(&waiting))) {
 		STAILQ_REMOVE_HEAD(&waiting, queue);
-		lookup_start(lookup);
+		resolve_start(request);
 	}
 }
 
-int lookup_init(struct error *err)
+int resolve_init(struct error *err)
 {
 	static struct event event;
 

@@ -1,7 +1,12 @@
-/* The door gives up all that it does not need. */
+/*
+ * cordon-door confines itself, because it parses an agent's bytes and can reach the host's network.
+ */
 #pragma once
 
 #include "base/error.h"
 
-/* In cordon-door, before it reads a byte from the run: gives up all that it does not need. */
+/*
+ * Drops the process's privileges, and restricts it to networking and to reading what the resolver
+ * needs. Call it before reading any byte from the run, and before starting a thread.
+ */
 int door_confine(struct error *err);

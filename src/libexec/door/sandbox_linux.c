@@ -1,4 +1,4 @@
-/* The door reads a stranger's bytes with the host's network in reach, so it keeps little else. */
+/* Confines cordon-door on Linux: it drops privileges, then applies Landlock, then seccomp. */
 #include "libexec/door/sandbox.h"
 
 #include <errno.h>
@@ -20,9 +20,13 @@
 #include "base/text.h"
 #include "sandbox/kernel/landlock_abi.h"
 
-/* Not the command's stand-in, which a wall may match. No allocation scheme hands this one out. */
+/*
+ * A door started by root takes this uid and gid. It differs from the command's host uid, whose
+ * packets the firewall may reject, and lies outside the ranges that systems allocate.
+ */
 enum { DOOR_ID = 2147000000 };
 
+/* These system calls are allowed with any arguments. */
 /* clang-format off */
 static const char *const plain_calls[] = {
 	"read", "write", "readv", "writev", "pread64", "lseek", "close", "pipe2", "splice",
@@ -39,7 +43,7 @@ static const char *const plain_calls[] = {
 
 #define OPEN_CHANGES (O_ACCMODE | O_CREAT | O_TRUNC)
 
-/* Each is allowed where `argument & mask` equals `value`. */
+/* These system calls are allowed only when the numbered argument, masked, equals `value`. */
 static const struct {
 	const char *name;
 	unsigned argument;
@@ -59,20 +63,27 @@ static int drop_privileges(struct error *err)
 	const struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = { 0 };
 	const pid_t parent = getppid();
 
-	/* Root of a user namespace may have no such id, and is nobody special outside it. */
+	/*
+	 * A failure is fatal only for the machine's real root. In a user namespace DOOR_ID may be
+	 * unmapped, and uid 0 there has no privilege outside the namespace.
+	 */
 	if (geteuid() == 0 &&
 	    (setgroups(0, NULL) < 0 || setgid(DOOR_ID) < 0 || setuid(DOOR_ID) < 0) && host()->root)
 		return error_sys(err, "setuid", NULL);
 	if (syscall(SYS_capset, &header, none) < 0)
 		return error_sys(err, "capset", NULL);
-	/* A change of uid forgets the parent-death signal. */
+	/* Changing the uid clears PR_SET_PDEATHSIG, so process_die_with() sets it again. */
 	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 || prctl(PR_SET_DUMPABLE, 0) < 0 ||
 	    process_die_with(parent) < 0)
 		return error_sys(err, "prctl", NULL);
 	return 0;
 }
 
-/* A network manager keeps its resolv.conf in a directory of its own, and replaces it there. */
+/*
+ * Returns the path to allow for reading `path`. If `path` links into /run, that is the target's
+ * whole directory, because a network manager replaces the file there and a Landlock rule follows
+ * the inode.
+ */
 static const char *linked_file(const char *path)
 {
 	const char *real = path_resolve(path, NULL);
@@ -86,7 +97,10 @@ static int restrict_files(int abi, struct error *err)
 {
 	const struct landlock_handled all = { LANDLOCK_EVERYTHING, 0,
 					      LANDLOCK_SCOPE_ABSTRACT | LANDLOCK_SCOPE_SIGNALS };
-	/* All of /etc, because a file that is replaced there loses a rule of its own. */
+	/*
+	 * All of /etc is allowed, because a rule on a single file is lost when the file is
+	 * replaced.
+	 */
 	const char *const readable[] = {
 		"/etc",
 		linked_file("/etc/resolv.conf"),
@@ -108,7 +122,10 @@ static int restrict_files(int abi, struct error *err)
 	return landlock_commit(&ruleset, err);
 }
 
-/* ENOSYS, because that is what makes libc fall back from clone3, whose flags no filter can see. */
+/*
+ * Loads the seccomp allow-list. Other calls fail with ENOSYS, because that makes libc fall back
+ * from clone3(), whose flags a filter cannot inspect, to clone().
+ */
 static int restrict_calls(struct error *err)
 {
 	scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ERRNO(ENOSYS));

@@ -1,3 +1,4 @@
+/* Confines cordon-door on macOS: it gives up root, then applies a Seatbelt profile. */
 #include "libexec/door/sandbox.h"
 
 #include <unistd.h>
@@ -6,7 +7,7 @@
 
 #define NOBODY ((uid_t)-2)
 
-/* The door reads a stranger's bytes with the host's network in reach, so it keeps little else. */
+/* The profile denies everything but IP networking and name resolution. */
 static const char profile[] =
 	"(version 1)\n"
 	"(deny default)\n"

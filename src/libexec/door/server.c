@@ -1,3 +1,4 @@
+/* Holds cordon-door's shared state, and its channels to the supervisor and to init. */
 #include "libexec/door/server.h"
 
 #include <errno.h>
@@ -8,7 +9,7 @@
 
 #include "base/fd.h"
 
-enum { KEEPER_WAIT_MS = 5000 };
+enum { INIT_WAIT_MS = 5000 };
 
 struct door_server server;
 
@@ -25,12 +26,15 @@ void server_report(enum door_decision decision, enum door_role role, const struc
 		report.address = address_format(address);
 	if (reason)
 		(void)snprintf(report.reason, sizeof(report.reason), "%s", reason);
-	/* This blocks if the supervisor is behind: nothing passes unrecorded. */
+	/* The write blocks if the supervisor is behind, so no connection goes unreported. */
 	if (fd_write_all(DOOR_FD_REPORTS, &report, sizeof(report)) < 0)
 		_exit(EXIT_FAILURE);
 }
 
-/* The keeper answers at once. An answer that came too late is for the family that it names. */
+/*
+ * Init (or cordon-entry) normally replies at once, so waiting here does not stall the loop. A late
+ * reply to an earlier request may arrive first, and is discarded if it names the other IP version.
+ */
 int server_socket_inside(int family)
 {
 	const char wanted = family == AF_INET ? 4 : 6;
@@ -40,7 +44,7 @@ int server_socket_inside(int family)
 
 	if (fd_send(init.fd, &wanted, 1, NULL) < 0)
 		return -1;
-	while (poll(&init, 1, KEEPER_WAIT_MS) > 0 && fd_receive(init.fd, &answer, 1, &fds) > 0) {
+	while (poll(&init, 1, INIT_WAIT_MS) > 0 && fd_receive(init.fd, &answer, 1, &fds) > 0) {
 		auto_close int fd = fds.count ? fds.at[0] : -1;
 
 		if (answer != wanted)

@@ -1,4 +1,7 @@
-/* What the parts of cordon-door share. It has one event loop, and lives as long as one run. */
+/*
+ * The state and helpers that the parts of cordon-door (the egress proxy) share. The process has one
+ * event loop, and serves a single run.
+ */
 #pragma once
 
 #include <event2/event.h>
@@ -13,22 +16,30 @@ struct door_server {
 	struct event_base *base;
 	struct allow_list rules;
 	struct upstream upstream;
-	const char *authorization; /* What proxy clients must present, or NULL. */
+	/* The Proxy-Authorization value that clients must present, or NULL. */
+	const char *authorization;
 	size_t connections, connection_limit;
-	size_t unflushed; /* Connections that may still hold bytes that the run sent. */
+	/* The number of connections that may still hold bytes that the run sent. */
+	size_t unflushed;
 };
 
 extern struct door_server server;
 
-/* Tells the supervisor before the client can learn of it. The last three may be NULL. */
+/*
+ * Reports a decision to the supervisor, and exits if it cannot. Call it before the client can learn
+ * of the decision. The last three arguments may be NULL.
+ */
 void server_report(enum door_decision decision, enum door_role role, const struct target *target,
 		   const struct address *address, const char *reason);
-/* A non-blocking TCP socket of the run's namespace, or -1. */
+/* Returns a new non-blocking TCP socket of the run's network namespace, or -1 with errno. */
 int server_socket_inside(int family);
-/* Arms `event` for one wait, with no timeout if `timeout_ms` is negative. */
+/*
+ * Sets `event` to wait for libevent's `what` on `fd`, replacing any wait that it had. A negative
+ * `timeout_ms` means no timeout. The process exits if libevent fails.
+ */
 void server_wait(struct event *event, int fd, short what, int timeout_ms,
 		 event_callback_fn callback, void *context);
 /* Closes a socket so that its peer sees a reset, not a clean end. */
 void server_reset(int *fd);
-/* Zeroed memory, for free(). Running out ends the door. */
+/* Returns zeroed memory that the caller must free(). The process exits if memory runs out. */
 void *server_alloc(size_t size) MEM_NEVER_NULL;

@@ -1,4 +1,4 @@
-/* splice(2) through a pipe, so that the bytes never enter the door's memory. */
+/* On Linux the buffer is a pipe filled by splice(2), so bytes never enter cordon-door's memory. */
 #include "libexec/door/splice.h"
 
 #include <errno.h>
@@ -8,8 +8,9 @@
 #include <unistd.h>
 
 /*
- * Flows share a few large pipes, and one keeps a pipe only while its reader is behind. Further
- * pipes are small: they count against an allowance that all of the user's processes share.
+ * All connections share a few large pipes, and keep one only while their receiver is behind.
+ * Further pipes are small, because pipe memory counts against a limit that all of the user's
+ * processes share (fs.pipe-user-pages-soft).
  */
 enum { LARGE_COUNT = 8, LARGE_SIZE = 1 << 20, SMALL_SIZE = 8192 };
 
@@ -21,65 +22,66 @@ struct splice_storage {
 static struct splice_storage *spares[LARGE_COUNT];
 static size_t spare_count, large_count;
 
-static struct splice_storage *borrow(void)
+static struct splice_storage *acquire_storage(void)
 {
 	if (spare_count)
 		return spares[--spare_count];
-	struct splice_storage *buffer = malloc(sizeof(*buffer));
+	struct splice_storage *storage = malloc(sizeof(*storage));
 
-	if (!buffer || pipe2(buffer->ends, O_NONBLOCK | O_CLOEXEC) < 0) {
-		free(buffer);
+	if (!storage || pipe2(storage->ends, O_NONBLOCK | O_CLOEXEC) < 0) {
+		free(storage);
 		return NULL;
 	}
-	buffer->large = large_count < LARGE_COUNT;
-	large_count += buffer->large;
-	/* A pipe of any size works. */
-	(void)fcntl(buffer->ends[0], F_SETPIPE_SZ, buffer->large ? LARGE_SIZE : SMALL_SIZE);
-	return buffer;
+	storage->large = large_count < LARGE_COUNT;
+	large_count += storage->large;
+	/* A failure is ignored, because a pipe of any size works. */
+	(void)fcntl(storage->ends[0], F_SETPIPE_SZ, storage->large ? LARGE_SIZE : SMALL_SIZE);
+	return storage;
 }
 
-void splice_buffer_clear(struct splice_buffer *buffer_state)
+void splice_buffer_clear(struct splice_buffer *buffer)
 {
-	struct splice_storage *buffer = buffer_state->buffer;
+	struct splice_storage *storage = buffer->storage;
 	const int errnum = errno;
 
-	if (buffer && buffer->large && !buffer_state->held) {
-		spares[spare_count++] = buffer;
-	} else if (buffer) {
-		large_count -= buffer->large;
-		close(buffer->ends[0]);
-		close(buffer->ends[1]);
-		free(buffer);
+	/* Only an empty pipe is reused, so that no bytes pass to another connection. */
+	if (storage && storage->large && !buffer->held) {
+		spares[spare_count++] = storage;
+	} else if (storage) {
+		large_count -= storage->large;
+		close(storage->ends[0]);
+		close(storage->ends[1]);
+		free(storage);
 	}
-	*buffer_state = (struct splice_buffer){ 0 };
+	*buffer = (struct splice_buffer){ 0 };
 	errno = errnum;
 }
 
-ssize_t splice_buffer_fill(struct splice_buffer *buffer_state, int from, size_t most)
+ssize_t splice_buffer_fill(struct splice_buffer *buffer, int from, size_t most)
 {
-	buffer_state->buffer = borrow();
-	if (!buffer_state->buffer)
+	buffer->storage = acquire_storage();
+	if (!buffer->storage)
 		return -1;
-	const ssize_t count = splice(from, NULL, buffer_state->buffer->ends[1], NULL,
+	const ssize_t count = splice(from, NULL, buffer->storage->ends[1], NULL,
 				     most < LARGE_SIZE ? most : LARGE_SIZE, SPLICE_F_NONBLOCK);
 
 	if (count > 0)
-		buffer_state->held = (size_t)count;
+		buffer->held = (size_t)count;
 	else
-		splice_buffer_clear(buffer_state);
+		splice_buffer_clear(buffer);
 	return count;
 }
 
-int splice_buffer_drain(struct splice_buffer *buffer_state, int to)
+int splice_buffer_drain(struct splice_buffer *buffer, int to)
 {
-	while (buffer_state->held) {
-		const ssize_t count = splice(buffer_state->buffer->ends[0], NULL, to, NULL,
-					     buffer_state->held, SPLICE_F_NONBLOCK);
+	while (buffer->held) {
+		const ssize_t count = splice(buffer->storage->ends[0], NULL, to, NULL, buffer->held,
+					     SPLICE_F_NONBLOCK);
 
 		if (count < 0)
 			return -1;
-		buffer_state->held -= (size_t)count;
+		buffer->held -= (size_t)count;
 	}
-	splice_buffer_clear(buffer_state);
+	splice_buffer_clear(buffer);
 	return 0;
 }

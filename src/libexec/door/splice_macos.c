@@ -1,4 +1,4 @@
-/* There is no splice(2), so the bytes pass through the door's memory. */
+/* macOS has no splice(2), so the bytes are copied through cordon-door's memory. */
 #include "libexec/door/splice.h"
 
 #include <errno.h>
@@ -10,51 +10,51 @@ struct splice_storage {
 	char bytes[65536];
 };
 
-/* Most reads are written on at once, so one buffer serves every flow whose reader keeps up. */
+/* Most data is forwarded at once, so one spare serves every connection whose receiver keeps up. */
 static struct splice_storage *spare;
 
-void splice_buffer_clear(struct splice_buffer *buffer_state)
+void splice_buffer_clear(struct splice_buffer *buffer)
 {
 	const int errnum = errno;
 
 	if (spare)
-		free(buffer_state->buffer);
+		free(buffer->storage);
 	else
-		spare = buffer_state->buffer;
-	*buffer_state = (struct splice_buffer){ 0 };
+		spare = buffer->storage;
+	*buffer = (struct splice_buffer){ 0 };
 	errno = errnum;
 }
 
-ssize_t splice_buffer_fill(struct splice_buffer *buffer_state, int from, size_t most)
+ssize_t splice_buffer_fill(struct splice_buffer *buffer, int from, size_t most)
 {
-	struct splice_storage *buffer = spare ? spare : malloc(sizeof(*buffer));
+	struct splice_storage *storage = spare ? spare : malloc(sizeof(*storage));
 
-	if (!buffer)
+	if (!storage)
 		return -1;
 	spare = NULL;
-	buffer->sent = 0;
-	buffer_state->buffer = buffer;
-	const ssize_t count = read(from, buffer->bytes,
-				   most < sizeof(buffer->bytes) ? most : sizeof(buffer->bytes));
+	storage->sent = 0;
+	buffer->storage = storage;
+	const ssize_t count = read(from, storage->bytes,
+				   most < sizeof(storage->bytes) ? most : sizeof(storage->bytes));
 
 	if (count > 0)
-		buffer_state->held = (size_t)count;
+		buffer->held = (size_t)count;
 	else
-		splice_buffer_clear(buffer_state);
+		splice_buffer_clear(buffer);
 	return count;
 }
 
-int splice_buffer_drain(struct splice_buffer *buffer_state, int to)
+int splice_buffer_drain(struct splice_buffer *buffer, int to)
 {
-	while (buffer_state->held) {
-		struct splice_storage *buffer = buffer_state->buffer;
-		const ssize_t count = write(to, buffer->bytes + buffer->sent, buffer_state->held);
+	while (buffer->held) {
+		struct splice_storage *storage = buffer->storage;
+		const ssize_t count = write(to, storage->bytes + storage->sent, buffer->held);
 
 		if (count < 0)
 			return -1;
-		buffer->sent += (size_t)count;
-		buffer_state->held -= (size_t)count;
+		storage->sent += (size_t)count;
+		buffer->held -= (size_t)count;
 	}
-	splice_buffer_clear(buffer_state);
+	splice_buffer_clear(buffer);
 	return 0;
 }

@@ -1,3 +1,7 @@
+/*
+ * Starts cordon-door when the first client connects, and reads its reports. All of this runs in the
+ * supervisor, except door_listen(), which runs in init or the shim.
+ */
 #include "sandbox/egress/door.h"
 
 #include <errno.h>
@@ -16,19 +20,23 @@
 enum { REPORT_BATCH = 64 };
 
 struct door {
-	struct door_listeners layout;
+	struct door_listeners config;
 	struct door_stats stats;
 	bool opened;
-	pid_t pid; /* 0 until a first client comes, and again once it has been reaped. */
+	/*
+	 * The pid of cordon-door is 0 until the first client connects, and again once it is reaped.
+	 */
+	pid_t pid;
 	int sockets, parent_pipe, reports;
 };
 
-static int open_listener(const struct door_listener *listener, int (*maker)(int family, int type))
+static int open_listener(const struct door_listener *listener,
+			 int (*make_socket)(int family, int type))
 {
 	const int family = address_is_v4(&listener->address) ? AF_INET : AF_INET6;
 	const int type = listener->role == DOOR_DNS ? SOCK_DGRAM : SOCK_STREAM;
 
-	return listener_bind(maker(family, type), type, &listener->address, listener->port);
+	return listener_bind(make_socket(family, type), type, &listener->address, listener->port);
 }
 
 static int listen_error(const struct door_listener *listener, struct error *err)
@@ -40,14 +48,14 @@ static int listen_error(const struct door_listener *listener, struct error *err)
 	errno = errnum;
 	error_sys(err, "bind", text.text);
 	if (listener->role != DOOR_PUBLISH)
-		return error_prefix(err, "the door cannot listen");
+		return error_prefix(err, "cordon's network proxy cannot listen");
 	error_prefix(err, "--publish %u", listener->port);
 	return error_advise(err, "choose a port that is free on the host");
 }
 
-static void close_entrances(struct door *door)
+static void close_listeners(struct door *door)
 {
-	list_foreach(listener, &door->layout.listeners)
+	list_foreach(listener, &door->config.listeners)
 		fd_close(&listener->fd);
 	fd_close(&door->sockets);
 }
@@ -58,54 +66,59 @@ int door_new(struct plan *plan, struct door **door, struct error *err)
 
 	*door = NULL;
 	made->sockets = made->parent_pipe = made->reports = -1;
-	if (door_listeners_plan(plan, &made->layout, err) < 0)
+	if (door_listeners_plan(plan, &made->config, err) < 0)
 		return -1;
-	if (!made->layout.listeners.count)
+	if (!made->config.listeners.count)
 		return 0;
-	list_foreach(listener, &made->layout.listeners) {
+	list_foreach(listener, &made->config.listeners) {
 		if (!listener->on_host)
 			continue;
 		listener->fd = open_listener(listener, door_socket);
 		if (listener->fd < 0) {
 			listen_error(listener, err);
-			close_entrances(made);
+			close_listeners(made);
 			return -1;
 		}
 		listener->port = listener_port(listener->fd);
 	}
-	door_listeners_set_proxy_env(plan, &made->layout);
-	if (made->layout.rules.count && door_confine_gap())
+	door_listeners_set_proxy_env(plan, &made->config);
+	if (made->config.rules.count && door_confine_gap())
 		strv_push(&plan->gaps, door_confine_gap());
 	*door = made;
 	return 0;
 }
 
-static int listen_inside(const struct door_listener *listener, int (*maker)(int family, int type))
+/* Binds a listener in the run's network namespace, adding its address to loopback if necessary. */
+static int listen_inside(const struct door_listener *listener,
+			 int (*make_socket)(int family, int type))
 {
-	int fd = open_listener(listener, maker);
+	int fd = open_listener(listener, make_socket);
 
 	if (fd < 0 && errno == EADDRNOTAVAIL && address_is_v4(&listener->address)) {
-		auto_close int control = maker(AF_INET, SOCK_DGRAM);
+		auto_close int control = make_socket(AF_INET, SOCK_DGRAM);
 
 		door_claim_address(control, &listener->address);
-		fd = open_listener(listener, maker);
+		fd = open_listener(listener, make_socket);
 	}
-	/* An unbound socket keeps the place of one that could not be had: see door_open(). */
+	/*
+	 * door_open() matches descriptors to listeners by position. So an optional listener that
+	 * failed is replaced by an unbound socket, which door_open() closes.
+	 */
 	return fd < 0 && listener->optional ? door_socket(AF_INET, SOCK_DGRAM) : fd;
 }
 
-int door_listen(const struct door *door, int (*maker)(int family, int type),
+int door_listen(const struct door *door, int (*make_socket)(int family, int type),
 		struct fd_list *listeners, struct error *err)
 {
 	listeners->count = 0;
 	if (!door)
 		return 0;
-	if (door->layout.rules.count && !maker)
+	if (door->config.rules.count && !make_socket)
 		door_unlock_low_ports();
-	list_foreach(listener, &door->layout.listeners) {
+	list_foreach(listener, &door->config.listeners) {
 		if (listener->on_host)
 			continue;
-		const int fd = listen_inside(listener, maker ? maker : door_socket);
+		const int fd = listen_inside(listener, make_socket ? make_socket : door_socket);
 
 		if (fd < 0)
 			return listen_error(listener, err);
@@ -125,12 +138,12 @@ int door_open(struct door *door, const struct fd_list *listeners, int sockets,
 	}
 	door->sockets = sockets;
 	door->stats.journal = journal;
-	list_foreach(listener, &door->layout.listeners) {
+	list_foreach(listener, &door->config.listeners) {
 		if (listener->on_host)
 			continue;
 		if (!listeners || taken == listeners->count)
-			return error_set(err,
-					 "the run's namespace gave the door too few listeners");
+			return error_set(err, "the sandbox passed too few listening sockets to "
+					      "cordon's network proxy");
 		listener->fd = listeners->at[taken++];
 		if (listener->optional && !listener_port(listener->fd))
 			fd_close(&listener->fd);
@@ -139,6 +152,7 @@ int door_open(struct door *door, const struct fd_list *listeners, int sockets,
 	return 0;
 }
 
+/* Executes cordon-door with the arguments and descriptors that door_protocol.h describes. */
 static int spawn(struct door *door, int parent_pipe, int reports, struct error *err)
 {
 	int fds[DOOR_FD_LISTENERS + FD_LIST_LIMIT] = {
@@ -151,9 +165,9 @@ static int spawn(struct door *door, int parent_pipe, int reports, struct error *
 	struct strv argv = { 0 };
 
 	strv_push(&argv, dirs_helper("cordon-door"));
-	strv_foreach(rule, &door->layout.rules)
+	strv_foreach(rule, &door->config.rules)
 		strv_push(&argv, mem_printf("allow=%s", rule));
-	list_foreach(listener, &door->layout.listeners) {
+	list_foreach(listener, &door->config.listeners) {
 		const struct target_text target = target_format(&listener->target);
 
 		if (listener->fd < 0)
@@ -161,13 +175,16 @@ static int spawn(struct door *door, int parent_pipe, int reports, struct error *
 		strv_push(&argv, mem_printf("%s=%s", door_role_names[listener->role], target.text));
 		fds[count++] = listener->fd;
 	}
-	const pid_t pid = process_start(&argv, &door->layout.env, fds, count, err);
+	const pid_t pid = process_start(&argv, &door->config.env, fds, count, err);
 
 	door->pid = pid < 0 ? 0 : pid;
 	return pid < 0 ? -1 : 0;
 }
 
-/* Whatever happens, the supervisor keeps no listener: without a door, connections are refused. */
+/*
+ * Starts cordon-door. The supervisor closes its own listeners even on failure, so that when no door
+ * is running a client is refused and does not hang.
+ */
 static void start(struct door *door)
 {
 	int parent_pipe[2] = { -1, -1 }, reports[2] = { -1, -1 };
@@ -182,9 +199,12 @@ static void start(struct door *door)
 	door->reports = reports[0];
 	fd_close(&parent_pipe[0]);
 	fd_close(&reports[1]);
-	close_entrances(door);
+	close_listeners(door);
 }
 
+/*
+ * Kills and reaps cordon-door, and records how it died unless the supervisor had told it to stop.
+ */
 static void reap(struct door *door)
 {
 	const bool expected = door->parent_pipe < 0;
@@ -199,7 +219,7 @@ static void reap(struct door *door)
 						  : mem_printf("status %d", status);
 }
 
-/* Each report is written whole, so a read holds whole reports. */
+/* cordon-door writes each report atomically, so read() returns only whole reports. */
 static void read_reports(struct door *door)
 {
 	struct door_report reports[REPORT_BATCH];
@@ -219,7 +239,7 @@ size_t door_poll(const struct door *door, struct pollfd fds[DOOR_POLL_LIMIT])
 		return 0;
 	if (door->pid)
 		fds[count++] = (struct pollfd){ door->reports, POLLIN, 0 };
-	list_foreach(listener, &door->layout.listeners)
+	list_foreach(listener, &door->config.listeners)
 		if (listener->fd >= 0)
 			fds[count++] = (struct pollfd){ listener->fd, POLLIN, 0 };
 	return count;
@@ -252,13 +272,16 @@ static bool serve_within(struct door *door, int timeout_ms)
 
 void door_close(struct door *door, struct strv *notes)
 {
-	struct strv unwanted = { 0 };
+	struct strv discarded = { 0 };
 
 	if (!door)
 		return;
-	/* A command may have connected, sent and ended before anybody looked. */
+	/*
+	 * A short command may have connected, sent its data and exited before the supervisor polled
+	 * the listeners. Start the door now for such a client.
+	 */
 	serve_within(door, 0);
-	close_entrances(door);
+	close_listeners(door);
 	fd_close(&door->parent_pipe);
 	const int64_t deadline = clock_ms() + 2 * (int64_t)DOOR_FLUSH_MS;
 
@@ -266,6 +289,6 @@ void door_close(struct door *door, struct strv *notes)
 		if (clock_ms() >= deadline || !serve_within(door, clock_until(deadline)))
 			reap(door);
 	if (door->opened)
-		door_stats_finish(&door->stats, notes ? notes : &unwanted);
+		door_stats_finish(&door->stats, notes ? notes : &discarded);
 	door->opened = false;
 }

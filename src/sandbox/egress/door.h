@@ -1,6 +1,7 @@
 /*
- * The supervisor's side of the door: the allow-list proxy, which also carries --host-port and
- * --publish. Every function but door_new() accepts a NULL door, and then does nothing.
+ * The supervisor's side of the door (the egress proxy, cordon-door), which enforces the allow-list
+ * and also relays --host-port and --publish. Every function but door_new() accepts a NULL door, and
+ * then does nothing.
  */
 #pragma once
 
@@ -15,26 +16,39 @@ enum { DOOR_POLL_LIMIT = FD_LIST_LIMIT + 8 };
 struct door;
 
 /*
- * Checks the plan's rules, binds what must be bound on the host, and adds the door's variables,
- * overlays and ports to the plan. Leaves `*door` NULL where the plan has no door.
+ * Validates the plan's network rules, binds the listeners that belong on the host, and adds the
+ * door's variables, injected files and ports to the plan. Leaves `*door` NULL if the plan needs no
+ * door.
  */
 int door_new(struct plan *plan, struct door **door, struct error *err);
 /*
- * In the keeper, for the netns rung alone: it is in the run's network namespace, with loopback up
- * and every capability there. Opens the listeners, which the keeper passes out and closes.
- * From outside a launcher's namespace, `maker` gets each non-blocking socket. Otherwise it is NULL.
+ * Opens the listeners that belong in the run's network namespace, which only the netns rung has.
+ * The caller sends them to the supervisor and closes its own copies.
+ *
+ * Init calls this from inside the namespace, with loopback up, every capability there and a NULL
+ * `make_socket`. The shim is outside the namespace that a runtime made, so it passes a
+ * `make_socket` that fetches a non-blocking socket from inside.
  */
-int door_listen(const struct door *door, int (*maker)(int family, int type),
+int door_listen(const struct door *door, int (*make_socket)(int family, int type),
 		struct fd_list *listeners, struct error *err);
 /*
- * Back in the supervisor, before the command starts; takes the descriptors. For each byte (4 or 6)
- * written to `sockets`, the keeper answers with that byte and a new TCP socket of the run's
- * namespace (see fd_receive), which is how --publish dials in. `journal` may be NULL.
+ * Takes ownership of the descriptors from door_listen() and of `sockets`. The supervisor calls this
+ * before the command starts. `journal` may be NULL.
+ *
+ * For each byte (4 or 6) written to `sockets`, init or cordon-entry replies with that byte and a
+ * new TCP socket of that IP version from the run's namespace (see fd_receive()). The door uses such
+ * sockets to connect inwards for --publish, and to listen for the names that it resolves.
  */
 int door_open(struct door *door, const struct fd_list *listeners, int sockets,
 	      struct journal *journal, struct error *err);
-/* The supervisor polls what door_poll() lists, then hands the same entries to door_serve(). */
+/*
+ * door_poll() fills `fds` and returns their number. The supervisor polls them, then passes the same
+ * entries to door_serve(), which starts cordon-door or reads its reports.
+ */
 size_t door_poll(const struct door *door, struct pollfd fds[DOOR_POLL_LIMIT]);
 void door_serve(struct door *door, const struct pollfd *fds, size_t count);
-/* Ends the door's process. Appends a sentence to `notes` if it refused something, or died. */
+/*
+ * Stops cordon-door, after giving it time to deliver pending data. Appends a sentence to `notes`
+ * (unless NULL) if the door refused or failed a connection, or died.
+ */
 void door_close(struct door *door, struct strv *notes);

@@ -1,3 +1,4 @@
+/* Turns the plan's network rules and ports into a list of listeners, in the supervisor. */
 #include "sandbox/egress/door_listeners.h"
 
 #include <sodium.h>
@@ -8,9 +9,11 @@
 #include "sandbox/net/dns.h"
 #include "sandbox/net/upstream.h"
 
-/* Above the kernel's ephemeral range, and no well-known server's choice. */
+/* This port is above Linux's default ephemeral range, and no well-known server uses it. */
 enum { PROXY_FIRST_PORT = 61080 };
-/* The rest of one message is kept for the proxy and the name server. */
+/*
+ * All listeners travel in one SCM_RIGHTS message, which also holds the proxy's and the DNS socket.
+ */
 enum { RELAY_LIMIT = FD_LIST_LIMIT - 2 };
 
 static const char *const proxy_variables[] = { "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY",
@@ -24,14 +27,14 @@ static bool has_port(const struct ports *ports, uint16_t port)
 	return false;
 }
 
-static void add(struct door_listeners *layout, struct door_listener listener)
+static void add(struct door_listeners *config, struct door_listener listener)
 {
-	list_foreach(other, &layout->listeners)
+	list_foreach(other, &config->listeners)
 		if (other->port == listener.port && other->role == listener.role &&
 		    address_equal(&other->address, &listener.address))
 			return;
 	listener.fd = -1;
-	list_push(&layout->listeners, listener);
+	list_push(&config->listeners, listener);
 }
 
 static struct target localhost(uint16_t port)
@@ -39,13 +42,16 @@ static struct target localhost(uint16_t port)
 	return (struct target){ .host = "localhost", .port = port };
 }
 
-/* A listener in the run's namespace at the very address that a client would dial outside. */
-static void add_mirror(struct door_listeners *layout, const struct target *target)
+/*
+ * Listens in the run's namespace on the target's own address and port, so that a client can connect
+ * to it directly.
+ */
+static void add_direct(struct door_listeners *config, const struct target *target)
 {
 	for (size_t i = 0; i < (target->literal ? 1 : COUNT(address_localhost)); i++) {
 		const struct address at = target->literal ? target->address : address_localhost[i];
 
-		add(layout, (struct door_listener){
+		add(config, (struct door_listener){
 				    .role = DOOR_DIRECT,
 				    .address = at,
 				    .port = target->port,
@@ -55,9 +61,12 @@ static void add_mirror(struct door_listeners *layout, const struct target *targe
 	}
 }
 
-/* Lets clients that dial an allowed address themselves, as all do for loopback, reach it. */
-static void mirror_rule(struct plan *plan, struct door_listeners *layout,
-			const struct allow_rule *rule)
+/*
+ * Adds listeners for a rule that names an address or localhost. They serve the clients that bypass
+ * the proxy, as most do for loopback.
+ */
+static void add_direct_for_rule(struct plan *plan, struct door_listeners *config,
+				const struct allow_rule *rule)
 {
 	struct target target = rule->target;
 	uint16_t ports[2];
@@ -66,41 +75,41 @@ static void mirror_rule(struct plan *plan, struct door_listeners *layout,
 	if (rule->wildcard || !(target.literal || target_is_loopback(&target)))
 		return;
 	if (!target_is_loopback(&target) && !address_is_v4(&target.address)) {
-		strv_push_once(&plan->gaps,
-			       "clients that ignore proxy variables cannot reach an IPv6 address");
+		strv_push_once(
+			&plan->gaps,
+			"programs that ignore HTTPS_PROXY cannot reach an allowed IPv6 address");
 		return;
 	}
-	if (!target_is_loopback(&target) && layout->listeners.count + count > RELAY_LIMIT / 2) {
-		strv_push_once(&plan->gaps, "there are too many allowed addresses for clients that "
-					    "ignore proxy variables to reach them all");
+	if (!target_is_loopback(&target) && config->listeners.count + count > RELAY_LIMIT / 2) {
+		strv_push_once(&plan->gaps, "programs that ignore HTTPS_PROXY cannot reach every "
+					    "allowed IP address, because there are too many");
 		return;
 	}
 	for (size_t i = 0; i < count; i++) {
 		target.port = ports[i];
-		add_mirror(layout, &target);
+		add_direct(config, &target);
 	}
 }
 
-static bool is_taken(const struct door_listeners *layout, uint16_t port)
+static bool is_taken(const struct door_listeners *config, uint16_t port)
 {
-	list_foreach(listener, &layout->listeners)
+	list_foreach(listener, &config->listeners)
 		if (listener->port == port)
 			return true;
 	return false;
 }
 
-static int add_published(const struct plan *plan, struct door_listeners *layout, struct error *err)
+static int add_published(const struct plan *plan, struct door_listeners *config, struct error *err)
 {
 	list_foreach(port, &plan->publish) {
-		list_foreach(other, &layout->listeners)
+		list_foreach(other, &config->listeners)
 			if (other->role == DOOR_DIRECT && other->port == *port &&
 			    target_is_loopback(&other->target))
-				return error_usage(
-					err,
-					"port %u cannot both be published and lead to the "
-					"host (--host-port or --allow-net); drop one",
-					*port);
-		add(layout, (struct door_listener){ .role = DOOR_PUBLISH,
+				return error_usage(err,
+						   "port %u is given both to --publish and to "
+						   "--host-port or --allow-net; remove one",
+						   *port);
+		add(config, (struct door_listener){ .role = DOOR_PUBLISH,
 						    .address = address_localhost[0],
 						    .port = *port,
 						    .target = localhost(*port),
@@ -109,44 +118,50 @@ static int add_published(const struct plan *plan, struct door_listeners *layout,
 	return 0;
 }
 
-static int lay_out_namespace(struct plan *plan, const struct allow_list *rules,
-			     struct door_listeners *layout, struct error *err)
+/*
+ * Plans the listeners for a run that has its own network namespace. The proxy's port is chosen
+ * last, so that it cannot collide with a port that the user asked for.
+ */
+static int plan_in_namespace(struct plan *plan, const struct allow_list *rules,
+			     struct door_listeners *config, struct error *err)
 {
 	uint16_t port = PROXY_FIRST_PORT;
 
-	add(layout, (struct door_listener){ .role = DOOR_PROXY, .address = address_localhost[0] });
+	add(config, (struct door_listener){ .role = DOOR_PROXY, .address = address_localhost[0] });
 	list_foreach(each, &plan->host_ports) {
 		const struct target target = localhost(*each);
 
-		add_mirror(layout, &target);
+		add_direct(config, &target);
 	}
 	list_foreach(rule, rules)
-		mirror_rule(plan, layout, rule);
-	if (add_published(plan, layout, err) < 0)
+		add_direct_for_rule(plan, config, rule);
+	if (add_published(plan, config, err) < 0)
 		return -1;
-	if (layout->listeners.count - 1 > RELAY_LIMIT)
-		return error_usage(
-			err,
-			"the door relays at most %d ports, and a host port counts twice; "
-			"give fewer to --host-port, --publish and --allow-net",
-			RELAY_LIMIT);
-	while (is_taken(layout, port))
+	if (config->listeners.count - 1 > RELAY_LIMIT)
+		return error_usage(err,
+				   "cordon forwards at most %d ports, and a host port counts "
+				   "twice; give fewer to --host-port, --publish and --allow-net",
+				   RELAY_LIMIT);
+	while (is_taken(config, port))
 		port++;
-	layout->listeners.at[0].port = port;
-	add(layout, (struct door_listener){ .role = DOOR_DNS,
+	config->listeners.at[0].port = port;
+	add(config, (struct door_listener){ .role = DOOR_DNS,
 					    .address = door_resolver_plan(plan, rules),
 					    .port = DNS_PORT,
 					    .optional = true });
 	return 0;
 }
 
-/* Clients dial loopback themselves, so a wall must let those rules' ports through. */
-static void lay_out_shared(struct plan *plan, const struct allow_list *rules,
-			   struct door_listeners *layout)
+/*
+ * Plans the proxy's listener for a run that shares the host's network namespace. Clients connect to
+ * loopback directly, so the ports of loopback rules join `host_ports`, which the wall lets through.
+ */
+static void plan_on_host(struct plan *plan, const struct allow_list *rules,
+			 struct door_listeners *config)
 {
 	bool remote = false;
 
-	add(layout, (struct door_listener){
+	add(config, (struct door_listener){
 			    .role = DOOR_PROXY, .address = address_localhost[0], .on_host = true });
 	list_foreach(rule, rules) {
 		const struct target *target = &rule->target;
@@ -161,23 +176,28 @@ static void lay_out_shared(struct plan *plan, const struct allow_list *rules,
 				list_push(&plan->host_ports, ports[i]);
 	}
 	if (remote && plan->boundary.egress == EGRESS_WALL)
-		strv_push(&plan->gaps, "on this rung, clients that ignore proxy variables cannot "
-				       "reach the allowed hosts");
+		strv_push(&plan->gaps,
+			  "programs that ignore HTTPS_PROXY cannot reach the allowed hosts, "
+			  "because the run has no network namespace of its own");
 }
 
-/* On the host's loopback, other users must not get to spend the caller's proxy password. */
-static void make_key(struct door_listeners *layout)
+/*
+ * Makes a password that the door's clients must present. Any local user can connect to the host's
+ * loopback, and could otherwise use the caller's upstream proxy credentials through the door.
+ */
+static void make_key(struct door_listeners *config)
 {
 	uint8_t bytes[16];
 	char key[2 * sizeof(bytes) + 1];
 
 	randombytes_buf(bytes, sizeof(bytes));
 	sodium_bin2hex(key, sizeof(key), bytes, sizeof(bytes));
-	env_set(&layout->env, DOOR_KEY_VARIABLE, mem_printf("cordon:%s", key));
+	env_set(&config->env, DOOR_KEY_VARIABLE, mem_printf("cordon:%s", key));
 }
 
-static int chain(struct plan *plan, const struct allow_list *rules, struct door_listeners *layout,
-		 struct error *err)
+/* Passes the caller's own proxy settings to the door, if any rule leads off this machine. */
+static int plan_upstream(struct plan *plan, const struct allow_list *rules,
+			 struct door_listeners *config, struct error *err)
 {
 	struct upstream upstream;
 	bool remote = false;
@@ -186,55 +206,56 @@ static int chain(struct plan *plan, const struct allow_list *rules, struct door_
 		remote |= rule->wildcard || !target_is_loopback(&rule->target);
 	if (!remote)
 		return 0;
-	upstream_inherit(&layout->env);
-	if (upstream_parse(&layout->env, &upstream, err) < 0)
+	upstream_inherit(&config->env);
+	if (upstream_parse(&config->env, &upstream, err) < 0)
 		return -1;
 	if (*upstream.http.target.host || *upstream.https.target.host)
-		strv_push(&plan->gaps,
-			  "your own proxy looks up the names that the door sends it, so "
-			  "the door cannot check their addresses");
+		strv_push(&plan->gaps, "your own proxy resolves the allowed host names, so cordon "
+				       "cannot check that their addresses are public");
 	if (plan->boundary.rung != RUNG_NETNS && (*upstream.http.fields || *upstream.https.fields))
-		make_key(layout);
+		make_key(config);
 	return 0;
 }
 
-int door_listeners_plan(struct plan *plan, struct door_listeners *layout, struct error *err)
+int door_listeners_plan(struct plan *plan, struct door_listeners *config, struct error *err)
 {
 	struct allow_list rules = { 0 };
 
 	list_foreach(rule, &plan->allow_net) {
 		if (allow_add(&rules, rule->text, err) < 0)
 			return error_prefix(err, "%s", rule->origin.label);
-		strv_push(&layout->rules, rule->text);
+		strv_push(&config->rules, rule->text);
 	}
 	if (plan->boundary.egress == EGRESS_OPEN)
 		return 0;
-	if (plan->boundary.rung == RUNG_SECCOMP) /* rung_prepare() refuses a run that needs one. */
+	/* The seccomp rung has no door. rung_prepare() refuses a run that needs one. */
+	if (plan->boundary.rung == RUNG_SECCOMP)
 		return 0;
-	/* For clients that send even loopback to the proxy. */
+	/* Allow the host ports by rule too, for clients that send even loopback to the proxy. */
 	list_foreach(port, &plan->host_ports)
-		strv_add(&layout->rules, mem_printf("localhost:%u", *port),
+		strv_add(&config->rules, mem_printf("localhost:%u", *port),
 			 mem_printf("127.0.0.1:%u", *port), mem_printf("[::1]:%u", *port), NULL);
-	if (chain(plan, &rules, layout, err) < 0)
+	if (plan_upstream(plan, &rules, config, err) < 0)
 		return -1;
 	if (plan->boundary.rung == RUNG_NETNS)
-		return lay_out_namespace(plan, &rules, layout, err);
-	lay_out_shared(plan, &rules, layout);
+		return plan_in_namespace(plan, &rules, config, err);
+	plan_on_host(plan, &rules, config);
 	return 0;
 }
 
-void door_listeners_set_proxy_env(struct plan *plan, const struct door_listeners *layout)
+void door_listeners_set_proxy_env(struct plan *plan, const struct door_listeners *config)
 {
 	static const char direct[] = "localhost,127.0.0.1,::1";
-	const struct door_listener *proxy = layout->listeners.at;
-	const char *key = env_get(&layout->env, DOOR_KEY_VARIABLE);
+	const struct door_listener *proxy = config->listeners.at;
+	const char *key = env_get(&config->env, DOOR_KEY_VARIABLE);
 	const char *url =
 		mem_printf("http://%s%s127.0.0.1:%u", key ? key : "", key ? "@" : "", proxy->port);
 
 	for (size_t i = 0; i < COUNT(proxy_variables); i++) {
 		if (plan_env_was_asked(plan, proxy_variables[i]))
-			strv_push(&plan->notes,
-				  mem_printf("the door takes the place of %s", proxy_variables[i]));
+			strv_push(&plan->notes, mem_printf("your value of %s is not used: cordon "
+							   "points it at its own network proxy",
+							   proxy_variables[i]));
 		plan_set_env(plan, proxy_variables[i], url, origin_cordon("the door"));
 	}
 	if (!plan_env_was_asked(plan, "NO_PROXY") && !plan_env_was_asked(plan, "no_proxy")) {

@@ -1,4 +1,7 @@
-/* Where the door listens, and what a plan needs so that clients find it there. */
+/*
+ * Decides, in the supervisor, where the door (the egress proxy) listens, and changes the plan so
+ * that the command's clients find it there.
+ */
 #pragma once
 
 #include "sandbox/net/allowlist.h"
@@ -7,11 +10,12 @@
 
 struct door_listener {
 	enum door_role role;
-	struct address address; /* Where it listens. */
+	struct address address; /* The address to bind. */
 	uint16_t port;
-	struct target target; /* Where it leads, for DOOR_DIRECT and DOOR_PUBLISH. */
-	bool on_host;	      /* Otherwise it is in the run's namespace. */
-	bool optional;	      /* A host may lack IPv6, or forbid an extra address. */
+	struct target target; /* The destination, for DOOR_DIRECT and DOOR_PUBLISH. */
+	bool on_host;	      /* If false, it is in the run's network namespace. */
+	/* Binding may fail, because a host may lack IPv6 or forbid an extra address. */
+	bool optional;
 	int fd;
 };
 
@@ -20,13 +24,19 @@ struct door_listeners {
 		struct door_listener *at;
 		size_t count;
 	} listeners;
-	struct strv rules; /* The plan's, and those that --host-port implies. */
-	struct strv env;   /* The door's own. */
+	struct strv rules; /* The plan's allow rules, and those that --host-port implies. */
+	struct strv env;   /* The environment of cordon-door. */
 };
 
-/* Checks the plan's rules and ports. Leaves `listeners` empty where the plan has no door. */
-int door_listeners_plan(struct plan *plan, struct door_listeners *layout, struct error *err);
-/* Points the command at the proxy, which is the first entrance, once its port is known. */
-void door_listeners_set_proxy_env(struct plan *plan, const struct door_listeners *layout);
-/* Makes the run's name look-ups arrive at the address that this returns. */
+/*
+ * Validates the plan's rules and ports, and fills the zeroed `config`. It binds nothing, and leaves
+ * `config->listeners` empty if the plan needs no door.
+ */
+int door_listeners_plan(struct plan *plan, struct door_listeners *config, struct error *err);
+/*
+ * Sets the command's proxy variables to the proxy, which is the first listener. Call this once that
+ * listener's port is known.
+ */
+void door_listeners_set_proxy_env(struct plan *plan, const struct door_listeners *config);
+/* Arranges for the run's DNS queries to go to one address, and returns that address. */
 struct address door_resolver_plan(struct plan *plan, const struct allow_list *rules);

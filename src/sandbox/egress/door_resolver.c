@@ -1,4 +1,7 @@
-/* Steers the run's resolver to the door, for clients that ignore the proxy variables. */
+/*
+ * Points the run's resolver at the door's DNS server, for clients that ignore the proxy variables.
+ * It runs in the supervisor, while the plan is built.
+ */
 #include "sandbox/egress/door_listeners.h"
 
 #include <string.h>
@@ -10,7 +13,7 @@
 #define HOSTS "/etc/hosts"
 #define RESOLV_CONF "/etc/resolv.conf"
 
-/* What a resolver asks when it has no configuration. */
+/* A resolver queries 127.0.0.1 when resolv.conf names no server. */
 #define DEFAULT_SERVER (address_localhost[0])
 
 static struct strv words_of(const char *line)
@@ -30,7 +33,10 @@ static bool is_door_name(const struct allow_list *rules, const char *word)
 	       !target_is_loopback(&name) && allow_target(rules, &name);
 }
 
-/* The host's table without the allowed names, which it would answer first. NULL if it has none. */
+/*
+ * Returns the text of /etc/hosts without the allowed names, or NULL if it has none of them. The
+ * resolver reads that file first, so it would never ask the door for a name that is listed there.
+ */
 static const char *hosts_without(const struct allow_list *rules)
 {
 	const struct strv lines = strv_split(file_text(HOSTS), '\n');
@@ -51,7 +57,10 @@ static const char *hosts_without(const struct allow_list *rules)
 	return changed ? buf_text(&table) : NULL;
 }
 
-/* With no view to put a file in, the door takes the name server's place in the namespace. */
+/*
+ * Returns the host's first usable name server. A run without its own root directory cannot be given
+ * another resolv.conf, so the door binds that server's address inside the run's namespace.
+ */
 static struct address host_server(struct plan *plan, const struct allow_list *rules)
 {
 	const struct strv lines = strv_split(file_text(RESOLV_CONF), '\n');
@@ -69,8 +78,8 @@ static struct address host_server(struct plan *plan, const struct allow_list *ru
 		has_v6 = true;
 	}
 	if (has_v6 && rules->count)
-		strv_push(&plan->gaps, "clients that ignore proxy variables cannot look up names: "
-				       "this host's name servers are IPv6 alone");
+		strv_push(&plan->gaps, "programs that ignore HTTPS_PROXY cannot look up names, "
+				       "because this machine has only IPv6 name servers");
 	return DEFAULT_SERVER;
 }
 
@@ -89,8 +98,8 @@ struct address door_resolver_plan(struct plan *plan, const struct allow_list *ru
 	if (!plan_has_rootfs(plan)) {
 		if (hosts)
 			strv_push(&plan->gaps,
-				  "clients that ignore proxy variables reach an allowed "
-				  "name in " HOSTS " only if a rule has its address");
+				  "programs that ignore HTTPS_PROXY can reach an allowed name "
+				  "in " HOSTS " only if a rule has its address");
 		return host_server(plan, rules);
 	}
 	if (hosts)

@@ -1,3 +1,4 @@
+/* Validates and counts cordon-door's reports, and words the closing notes, in the supervisor. */
 #include "sandbox/egress/door_stats.h"
 
 #include <string.h>
@@ -33,7 +34,10 @@ static json_t *to_json(const struct door_report *report)
 	return fields;
 }
 
-/* A resolver that is told no asks again with each search domain appended: that is no news. */
+/*
+ * Returns whether `host` is already in the summary. After a refusal, a resolver retries with each
+ * search domain appended, so a DNS query that extends a known name counts as known.
+ */
 static bool is_known(const struct door_stats *stats, const char *host, enum door_role role)
 {
 	strv_foreach(known, &stats->hosts) {
@@ -75,7 +79,10 @@ static void remember_refusal(struct door_stats *stats, const struct door_report 
 		return;
 	}
 	strv_push(&stats->hosts, mem_dup(host.text));
-	/* The name was allowed, and where it led was not. */
+	/*
+	 * A refusal has an address when the name was allowed but its address was not. The rule to
+	 * suggest is then for the address.
+	 */
 	if (address_parse(report->address.text, &address))
 		target = target_of_address(&address, report->port);
 	const struct target_text rule = allow_suggest(&target);
@@ -87,6 +94,7 @@ void door_stats_add(struct door_stats *stats, struct door_report *report)
 {
 	if (report->decision >= DOOR_DECISION_COUNT || report->role >= DOOR_ROLE_COUNT)
 		return;
+	/* cordon-door parses the agent's bytes, so do not trust it to terminate its strings. */
 	report->host[sizeof(report->host) - 1] = '\0';
 	report->address.text[sizeof(report->address.text) - 1] = '\0';
 	report->reason[sizeof(report->reason) - 1] = '\0';
@@ -106,9 +114,9 @@ void door_stats_add(struct door_stats *stats, struct door_report *report)
 static const char *summary(const struct door_stats *stats)
 {
 	if (!stats->hosts.count)
-		return "the door refused a request that it could not accept as sent; "
-		       "the run's journal says why";
-	return mem_printf("the door refused %s%s; to allow %s: --allow-net %s",
+		return "blocked a network request that was malformed; `cordon show` with this "
+		       "run's id gives the reason";
+	return mem_printf("blocked network access to %s%s; to allow %s: --allow-net %s",
 			  strv_join(&stats->hosts, ", "), stats->more_hosts ? " and more" : "",
 			  stats->hosts.count > 1 ? "these" : "it",
 			  strv_join(&stats->rules, " --allow-net "));
@@ -127,11 +135,12 @@ void door_stats_finish(struct door_stats *stats, struct strv *notes)
 	if (refused)
 		strv_push(notes, summary(stats));
 	if (stats->failure)
-		strv_push(notes, mem_printf("the door could not reach %s", stats->failure));
+		strv_push(notes, mem_printf("could not connect to %s", stats->failure));
 	if (stats->broken)
-		strv_push(notes, mem_printf("the door died (%s), and nothing passed it afterwards",
+		strv_push(notes, mem_printf("the network proxy died (%s), so later connections "
+					    "through it failed",
 					    stats->broken));
 	if (stats->journal_failed)
-		strv_push(notes,
-			  "some of the door's decisions could not be written to the journal");
+		strv_push(notes, "some network events could not be written to this run's record; "
+				 "check for free space in cordon's state directory");
 }

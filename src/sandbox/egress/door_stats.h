@@ -1,25 +1,31 @@
-/* The supervisor's account of what the door reported: journal events, and a closing summary. */
+/*
+ * Turns the reports of the door (the egress proxy) into journal events and into the notes that are
+ * printed when the run ends. It runs in the supervisor.
+ */
 #pragma once
 
 #include "sandbox/journal/journal.h"
 #include "sandbox/net/door_protocol.h"
 
 enum {
-	DOOR_STATS_JOURNAL_LIMIT = 5000, /* Events of each decision; later ones are only counted. */
-	DOOR_STATS_SUMMARY_LIMIT = 8,	 /* Hosts that the summary names. */
+	/* The journal gets this many events of each decision. Later ones are only counted. */
+	DOOR_STATS_JOURNAL_LIMIT = 5000,
+	DOOR_STATS_SUMMARY_LIMIT = 8, /* The summary names at most this many hosts. */
 };
 
 struct door_stats {
-	struct journal *journal; /* Or NULL. */
+	struct journal *journal; /* NULL if the run has no journal. */
 	int64_t counts[DOOR_DECISION_COUNT];
-	struct strv hosts; /* Refused ones, */
-	struct strv rules; /* and what would allow them. */
+	struct strv hosts; /* The hosts that were refused. */
+	struct strv rules; /* The rules that would allow them, quoted for a shell. */
 	bool more_hosts;
-	const char *failure; /* The first that has a host, as "HOST: why"; or NULL. */
+	/* The first failure that named a host, as "HOST: reason", or NULL. */
+	const char *failure;
 	bool journal_failed;
 	const char *broken; /* Why the door stopped before the run did, or NULL. */
 };
 
+/* Counts and journals one untrusted report. It ignores a report whose enums are out of range. */
 void door_stats_add(struct door_stats *stats, struct door_report *report);
-/* Journals the totals, if there was anything to count, and appends the summary. */
+/* Journals the totals, if there was anything to count, and appends the closing notes to `notes`. */
 void door_stats_finish(struct door_stats *stats, struct strv *notes);

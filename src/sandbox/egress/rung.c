@@ -1,3 +1,4 @@
+/* Holds the table of rungs, with what each requires and how it is set up, for the supervisor. */
 #include "sandbox/egress/rung.h"
 
 #include "base/host.h"
@@ -9,12 +10,12 @@ struct rung_kind {
 	const char *platform;
 	bool has_door;
 	int (*check)(const struct boundary *boundary, struct error *err);
-	/* NULL where the confinement makes the wall. */
+	/* Sets the wall up from outside the run. It is NULL if the confinement does that itself. */
 	int (*raise)(const struct plan *plan, pid_t init, struct error *err);
 };
 
-/* These two make a network namespace themselves. */
-static bool has_launcher(const struct boundary *boundary)
+/* A runtime (bwrap, podman or docker) creates the network namespace itself. */
+static bool has_runtime(const struct boundary *boundary)
 {
 	return boundary->confinement == CONFINEMENT_BUBBLEWRAP ||
 	       boundary->confinement == CONFINEMENT_CONTAINER;
@@ -22,8 +23,8 @@ static bool has_launcher(const struct boundary *boundary)
 
 static int check_netns(const struct boundary *boundary, struct error *err)
 {
-	if (boundary->isolation == ISOLATION_NONE && !has_launcher(boundary))
-		return error_set(err, "it needs a user namespace, and this boundary has none");
+	if (boundary->isolation == ISOLATION_NONE && !has_runtime(boundary))
+		return error_set(err, "it needs a user namespace, and this run would have none");
 	return 0;
 }
 
@@ -92,23 +93,26 @@ int rung_check(const struct boundary *boundary, struct error *err)
 	if (boundary->rung == RUNG_NONE)
 		return 0;
 	if (!text_equal(kind->platform, host()->platform))
-		error_set(err, "it exists on %s alone", kind->platform);
+		error_set(err, "it is available only on %s", kind->platform);
 	else if (kind->check(boundary, err) == 0)
 		return 0;
 	return unavailable(boundary->rung, err);
 }
 
+/* Fails if the plan asks for something that its rung cannot provide. */
 static int check_plan(const struct plan *plan, struct error *err)
 {
 	const enum rung rung = plan->boundary.rung;
 
 	if (!rung_has_door(rung) &&
 	    (plan->allow_net.count || plan->host_ports.count || plan->publish.count))
-		return error_set(err, "it allows no IP socket, so it has no door; choose another "
-				      "--rung, or accept an uncut network with --egress door-only");
+		return error_set(err, "it blocks every IP socket, so no host or port can be "
+				      "allowed; choose another --rung, or use --egress door-only, "
+				      "which does not block direct connections");
 	if (rung_uses_firewall(rung) && plan->publish.count)
-		return error_set(err, "it stops a server's replies, so --publish cannot work; use "
-				      "--rung netns");
+		return error_set(
+			err,
+			"it blocks a server's replies, so --publish cannot work; use --rung netns");
 	if (rung == RUNG_SEPARATE_UID && !plan->identity.host_uid)
 		return error_set(err, "this run has no uid of its own; use another --rung");
 	return 0;
@@ -122,7 +126,8 @@ int rung_prepare(struct plan *plan, struct error *err)
 		return unavailable(plan->boundary.rung, err);
 	if ((rung_uses_firewall(plan->boundary.rung) || plan->boundary.rung == RUNG_NETNS) &&
 	    host()->root && !plan->identity.host_uid)
-		strv_push(&plan->gaps, "the command runs as root, so it can lift the wall");
+		strv_push(&plan->gaps,
+			  "the command runs as root, so it can remove the network restrictions");
 	return 0;
 }
 

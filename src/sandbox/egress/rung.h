@@ -1,29 +1,37 @@
 /*
- * The rungs of the wall. A confinement makes the network namespace, the seccomp filter and the
- * Seatbelt profile itself; the others are raised from outside, by the supervisor. Every function
- * accepts a plan with RUNG_NONE.
+ * The wall (network isolation) and its rungs (the methods that can provide it). A confinement
+ * creates the network namespace, the seccomp filter or the Seatbelt profile itself. The supervisor
+ * sets up the two nftables rungs from outside the run. Every function runs in the supervisor and
+ * accepts RUNG_NONE.
  */
 #pragma once
 
 #include "sandbox/plan/plan.h"
 
-/* Whether a run behind this rung can reach the door. */
+/* Returns whether a run that is isolated by `rung` can reach the door (the egress proxy). */
 bool rung_has_door(enum rung rung);
-/* Whether raising it changes the firewall of the caller's network namespace. */
+/* Returns whether `rung` adds nftables rules to the caller's network namespace. */
 bool rung_uses_firewall(enum rung rung);
 /*
- * Refuses with `egress-wall-unavailable` where the rung cannot go with the rest of the boundary, or
- * with this platform or user. It launches and changes nothing.
+ * Refuses with `egress-wall-unavailable` if the rung cannot work with the rest of the boundary, on
+ * this platform or for this user. It launches nothing and changes nothing.
  */
 int rung_check(const struct boundary *boundary, struct error *err);
 
-/* After door_new(): rung_check(), and the same for the plan's door. It changes nothing. */
+/*
+ * Does rung_check(), and also checks that the rung can serve the plan's allowed hosts and ports.
+ * Call it after door_new(). It may add a gap to the plan, but changes nothing on the host.
+ */
 int rung_prepare(struct plan *plan, struct error *err);
 /*
- * Once the keeper exists, and before it forks the command. Call rung_lower() after a failure too.
+ * Installs the rung's firewall rules, if it has any. Call it once init exists and before init forks
+ * the command. Call rung_lower() afterwards even if this fails.
  */
 int rung_raise(const struct plan *plan, pid_t init, struct error *err);
-/* Once no process of the run is left. It does nothing where nothing was raised. */
+/* Undoes rung_raise(), if that did anything. Call it only once no process of the run is left. */
 void rung_lower(const struct plan *plan);
-/* Removes the rules and cgroups of runs whose cordon died. With none, it lists one directory. */
+/*
+ * Removes the firewall rules and cgroups that were left by runs whose supervisor died. If there are
+ * none, it costs one directory listing.
+ */
 void rung_sweep(void);

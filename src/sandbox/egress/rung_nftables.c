@@ -1,3 +1,4 @@
+/* Creates and deletes a run's nftables table by running nft, in a supervisor that is root. */
 #include "sandbox/egress/rung_nftables.h"
 
 #include <ctype.h>
@@ -12,14 +13,21 @@
 #include "sandbox/kernel/cgroup.h"
 
 enum { NFT_WAIT_MS = 10000, NFT_OUTPUT_LIMIT = 65536, HIDDEN_LEVELS = 16 };
-/* A lease's lines. The occupant is a uid, or a cgroup's path. */
-enum { LINE_ID, LINE_NETWORK, LINE_OCCUPANT, LINE_COUNT };
+/*
+ * These are the lines of a cleanup record: the run's id, the inode of the network namespace, and
+ * the subject that the rules match, which is a uid or a cgroup's path.
+ */
+enum { LINE_ID, LINE_NETWORK, LINE_SUBJECT, LINE_COUNT };
 
+/* The kernel gives the initial cgroup namespace this fixed inode number. */
 #define FIRST_CGROUP_NAMESPACE "4026531835"
 
-/* A process supervises one run at a time. `nft` is found once, outside that run's grant. */
-static struct cleanup_record held;
-static const char *held_nft;
+/*
+ * A process supervises one run at a time, so this state can be static. The path of nft is found
+ * once, before the command starts, and outside every directory that the command can write.
+ */
+static struct cleanup_record current_record;
+static const char *current_nft;
 
 static const char *find_nft(const struct strv *writable, struct error *err)
 {
@@ -30,7 +38,10 @@ static const char *find_nft(const struct strv *writable, struct error *err)
 	return nft;
 }
 
-/* A sweep has no plan, and PATH may name a directory that some run could write. */
+/*
+ * Finds nft in the system's directories alone. A sweep has no plan that lists what agents can
+ * write, and PATH may name such a directory.
+ */
 static const char *system_nft(void)
 {
 	return path_search("nft", "/usr/sbin:/sbin:/usr/bin:/run/current-system/sw/bin", "/");
@@ -39,11 +50,11 @@ static const char *system_nft(void)
 int firewall_check(struct error *err)
 {
 	if (!host()->root)
-		return error_set(err, "it changes the firewall, which takes root; run as root");
+		return error_set(err, "it changes the firewall, which needs root; run as root");
 	return find_nft(NULL, err) ? 0 : -1;
 }
 
-/* nft applies a script as one transaction. */
+/* nft applies a script as one transaction, so a failure leaves no partial table. */
 static int run_nft(const char *nft, const struct buf *script, struct error *err)
 {
 	static const struct strv no_variables;
@@ -55,9 +66,9 @@ static int run_nft(const char *nft, const struct buf *script, struct error *err)
 	strv_add(&argv, nft, buf_text(script), NULL);
 	if (process_capture(&argv, &capture, err) < 0)
 		return -1;
-	const char *said = buf_text(&capture.errors);
+	const char *errors = buf_text(&capture.errors);
 
-	return capture.status ? error_set(err, "nft: %.*s", (int)strcspn(said, "\n"), said) : 0;
+	return capture.status ? error_set(err, "nft: %.*s", (int)strcspn(errors, "\n"), errors) : 0;
 }
 
 static const char *namespace_of(const char *kind)
@@ -75,8 +86,12 @@ static void allow_ports(struct buf *script, const struct ports *ports)
 		buf_printf(script, "ip daddr 127.0.0.1 tcp dport %u accept; ", *port);
 }
 
-/* `matches` picks out the run's packets. Nothing else on the machine meets a verdict of ours. */
-static int raise_table(const struct plan *plan, const struct strv *matches, const char *occupant,
+/*
+ * Creates the run's table. Only packets that fit one of `matches` jump to the chain that rejects,
+ * so other traffic on the machine is unaffected. The cleanup record is written before nft runs, so
+ * that a crash cannot leave a table that has no record.
+ */
+static int raise_table(const struct plan *plan, const struct strv *matches, const char *subject,
 		       struct error *err)
 {
 	struct buf script = { 0 };
@@ -84,21 +99,24 @@ static int raise_table(const struct plan *plan, const struct strv *matches, cons
 	buf_printf(&script, "table inet cordon_%s { chain wall { ", plan->id);
 	allow_ports(&script, &plan->door_ports);
 	allow_ports(&script, &plan->host_ports);
-	/* A reset, so that connect() fails at once. A dropped datagram gives EPERM. */
+	/*
+	 * TCP gets a reset, so that connect() fails at once. Sending a dropped datagram gives
+	 * EPERM.
+	 */
 	buf_puts(&script, "meta l4proto tcp reject with tcp reset; drop; }; "
 			  "chain output { type filter hook output priority filter; ");
 	strv_foreach(match, matches)
 		buf_printf(&script, "%s jump wall; ", match);
 	buf_puts(&script, "}; }");
-	const char *text = mem_printf("%s\n%s\n%s", plan->id, namespace_of("net"), occupant);
+	const char *text = mem_printf("%s\n%s\n%s", plan->id, namespace_of("net"), subject);
 
-	held_nft = find_nft(&plan->agent_writable, err);
-	if (!held_nft ||
-	    cleanup_record_create(plan->id, FIREWALL_CLEANUP_KIND, text, &held, err) < 0)
+	current_nft = find_nft(&plan->agent_writable, err);
+	if (!current_nft ||
+	    cleanup_record_create(plan->id, FIREWALL_CLEANUP_KIND, text, &current_record, err) < 0)
 		return -1;
-	if (run_nft(held_nft, &script, err) == 0)
+	if (run_nft(current_nft, &script, err) == 0)
 		return 0;
-	cleanup_record_close(&held, true);
+	cleanup_record_close(&current_record, true);
 	return error_advise(err, "this rung needs CAP_NET_ADMIN, and nf_tables in the kernel");
 }
 
@@ -114,7 +132,11 @@ int firewall_raise_for_uid(const struct plan *plan, pid_t init, struct error *er
 
 int firewall_raise_for_cgroup(const struct plan *plan, pid_t init, struct error *err)
 {
-	/* A cgroup namespace hides the true depth, and a rule at the wrong one matches nothing. */
+	/*
+	 * nft matches a cgroup at an absolute depth, and a rule at the wrong depth matches nothing.
+	 * A cgroup namespace hides the true depth, so inside one a rule is added for each likely
+	 * depth.
+	 */
 	const size_t hidden =
 		text_equal(namespace_of("cgroup"), FIRST_CGROUP_NAMESPACE) ? 0 : HIDDEN_LEVELS;
 	struct strv matches = { 0 };
@@ -131,6 +153,9 @@ int firewall_raise_for_cgroup(const struct plan *plan, pid_t init, struct error 
 	return raise_table(plan, &matches, cgroup.path, err);
 }
 
+/*
+ * Returns whether any process has the real uid `uid`. A zombie counts only if it still has threads.
+ */
 static bool uid_is_running(const char *uid)
 {
 	const struct strv names = file_list("/proc");
@@ -156,12 +181,12 @@ static bool remove_table(const char *nft, const char *text)
 
 	if (lines.count != LINE_COUNT || !text_is_name(lines.at[LINE_ID]))
 		return true;
-	const char *id = lines.at[LINE_ID], *occupant = lines.at[LINE_OCCUPANT];
+	const char *id = lines.at[LINE_ID], *subject = lines.at[LINE_SUBJECT];
 
 	if (!nft || !text_equal(lines.at[LINE_NETWORK], namespace_of("net")) ||
-	    (*occupant == '/' ? !cgroup_remove(occupant) : uid_is_running(occupant)))
+	    (*subject == '/' ? !cgroup_remove(subject) : uid_is_running(subject)))
 		return false;
-	/* Adding it first makes a table that is already gone no failure. */
+	/* The table is added first, so that the deletion succeeds even if it is already gone. */
 	buf_printf(&script, "add table inet cordon_%s; delete table inet cordon_%s", id, id);
 	return run_nft(nft, &script, &ignored) == 0;
 }
@@ -173,6 +198,7 @@ bool firewall_remove(const char *text)
 
 void firewall_lower(void)
 {
-	if (held.path)
-		cleanup_record_close(&held, remove_table(held_nft, held.text));
+	if (current_record.path)
+		cleanup_record_close(&current_record,
+				     remove_table(current_nft, current_record.text));
 }

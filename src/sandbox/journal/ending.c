@@ -1,3 +1,4 @@
+/* Defines the stored names of the endings, for the supervisor and the measurement workers. */
 #include "sandbox/journal/ending.h"
 
 #include <stddef.h>

@@ -1,3 +1,4 @@
+/* Writes, reads and prunes the journal files, in the supervisor. */
 #include "sandbox/journal/journal.h"
 
 #include <errno.h>
@@ -19,7 +20,7 @@
 enum { PRUNE_EVERY_SECONDS = 3600, DAY_SECONDS = 86400 };
 
 struct journal {
-	int fd; /* Locked for as long as the run's supervisor lives. */
+	int fd; /* The supervisor holds a flock() on it until the run is over. */
 	const char *path;
 };
 
@@ -28,7 +29,9 @@ static const char *journal_path(const char *id)
 	return mem_printf("%s/runs/%s" SUFFIX, dirs()->state, id);
 }
 
-/* No fsync: a line outlives cordon's death, which is the case that matters, if not the machine's.
+/*
+ * There is no fsync(). A written line survives a crash of cordon, which is the case that matters,
+ * but may not survive a crash of the machine.
  */
 int journal_append(struct journal *journal, const char *event, json_t *fields, struct error *err)
 {
@@ -89,6 +92,7 @@ struct strv journal_list(void)
 	return ids;
 }
 
+/* A run is live while its supervisor holds the lock, which the kernel releases if it dies. */
 static bool is_running(const char *path)
 {
 	auto_close int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
@@ -96,6 +100,7 @@ static bool is_running(const char *path)
 	return fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) < 0 && errno == EWOULDBLOCK;
 }
 
+/* Merges a "start" or "end" event into `run`, and appends any other event to its "events". */
 static void fold(json_t *run, json_t *entry)
 {
 	const char *event = json_text_at(entry, "event");
@@ -114,7 +119,11 @@ static void fold(json_t *run, json_t *entry)
 json_t *journal_read(const char *id, struct error *err)
 {
 	const char *path = journal_path(text_is_name(id) ? id : "-");
-	const bool running = is_running(path); /* First: a run writes its end before it unlocks. */
+	/*
+	 * Test the lock before reading. A run writes its end before it unlocks, so a run that ends
+	 * in between is never reported as cut.
+	 */
+	const bool running = is_running(path);
 	struct buf text = { 0 };
 
 	if (file_read(path, JOURNAL_SIZE_LIMIT, &text, err) < 0)
@@ -123,7 +132,7 @@ json_t *journal_read(const char *id, struct error *err)
 		json_pack("{sssss[]}", "id", id, "ending", running ? "running" : "cut", "events");
 	const struct strv lines = strv_split(buf_text(&text), '\n');
 
-	/* A line that a crash cut short is passed over. */
+	/* A line that a crash cut short does not parse, and is skipped. */
 	strv_foreach(line, &lines) {
 		auto_json *entry = json_loads(line, 0, NULL);
 

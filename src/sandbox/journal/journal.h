@@ -1,6 +1,7 @@
 /*
- * A run's journal: STATE/runs/ID.jsonl, one JSON object a line, only ever appended to. Each has
- * "event" and "at". The first is "start", with "format"; a run that was seen to end has an "end".
+ * A run's journal is the file STATE/runs/ID.jsonl, to which the supervisor appends one JSON object
+ * a line. Each object has "event" and "at". The first event is "start", which also has "format". If
+ * the supervisor saw the run end, there is an "end" event.
  */
 #pragma once
 
@@ -16,18 +17,29 @@ enum {
 
 struct journal;
 
-/* Writes the "start" event, or refuses with `state-unwritable`. Takes `start`'s reference. */
+/*
+ * Creates and locks the journal, and writes the "start" event with the members of `start`, whose
+ * reference it takes. On failure it returns NULL with the refusal `state-unwritable`.
+ */
 struct journal *journal_create(const char *id, json_t *start, struct error *err);
-/* Takes `fields`' reference. With a NULL journal it does nothing else. */
+/*
+ * Appends an event with the members of `fields`, whose reference it takes. With a NULL journal it
+ * only drops that reference.
+ */
 int journal_append(struct journal *journal, const char *event, json_t *fields, struct error *err);
+/* Closes and unlocks the journal, which marks the run as over. `journal` may be NULL. */
 void journal_close(struct journal *journal);
 
-/* The ids of the journals, oldest first. */
+/* Returns the ids of all journals, oldest first. */
 struct strv journal_list(void);
 /*
- * A run as one object: the members of its "start" and "end", "started_at", "ended_at", "ending"
- * ("running" or "cut" with no end), and the other events in "events". ENOENT if there is none.
+ * Returns a run as one new object. It has the members of the "start" and "end" events,
+ * "started_at", "ended_at", "ending" ("running" or "cut" if there is no end), and the other events
+ * in "events". On failure it returns NULL, with ENOENT in `err->errnum` if there is no such run.
  */
 json_t *journal_read(const char *id, struct error *err);
-/* Removes finished journals past either limit above. It looks at most once an hour. */
+/*
+ * Removes finished journals beyond JOURNAL_KEEP_DAYS or JOURNAL_KEEP_COUNT. It does the work at
+ * most once an hour.
+ */
 void journal_prune(void);

@@ -1,3 +1,4 @@
+/* Holds the tables of non-public address ranges, for the supervisor and cordon-door. */
 #include "sandbox/net/address.h"
 
 #include <arpa/inet.h>
@@ -24,7 +25,7 @@ static const struct range v4_ranges[] = {
 	{ { 10 }, 8, "private" },
 	{ { 100, 64 }, 10, "private" },
 	{ { 127 }, 8, "loopback" },
-	{ { 168, 63, 129, 16 }, 32, "link-local" }, /* Azure's platform address. */
+	{ { 168, 63, 129, 16 }, 32, "link-local" }, /* This is Azure's platform service. */
 	{ { 169, 254 }, 16, "link-local" },
 	{ { 172, 16 }, 12, "private" },
 	{ { 192, 0, 0 }, 24, "reserved" },
@@ -34,7 +35,7 @@ static const struct range v4_ranges[] = {
 	{ { 198, 18 }, 15, "reserved" },
 	{ { 198, 51, 100 }, 24, "reserved" },
 	{ { 203, 0, 113 }, 24, "reserved" },
-	{ { 224 }, 3, "reserved" }, /* Multicast, class E and broadcast. */
+	{ { 224 }, 3, "reserved" }, /* This covers multicast, class E and broadcast. */
 	{ { 0 }, 0, NULL },
 };
 
@@ -43,15 +44,18 @@ static const struct range v6_ranges[] = {
 	{ { 0xfc }, 7, "private" },
 	{ { 0xfe, 0x80 }, 10, "link-local" },
 	{ { 0xfe, 0xc0 }, 10, "private" },
-	{ { 0x20, 0x01 }, 23, "reserved" }, /* Protocol assignments, Teredo among them. */
+	{ { 0x20, 0x01 }, 23, "reserved" }, /* These are protocol assignments, such as Teredo. */
 	{ { 0x20, 0x01, 0x0d, 0xb8 }, 32, "reserved" },
 	{ { 0x3f, 0xff }, 20, "reserved" },
 	{ { 0x20 }, 3, NULL },
 	{ { 0 }, 0, "reserved" },
 };
 
-/* IPv6 prefixes that lead to the IPv4 address in the four bytes that follow them. */
-static const struct range carriers[] = {
+/*
+ * These IPv6 prefixes embed an IPv4 address in the four bytes that follow them. Such an address is
+ * judged by the IPv4 table, so that an IPv6 spelling cannot reach a private IPv4 host.
+ */
+static const struct range v4_embeddings[] = {
 	{ { [10] = 0xff, 0xff }, 96, NULL },
 	{ { 0x00, 0x64, 0xff, 0x9b }, 96, NULL }, /* NAT64. */
 	{ { 0x20, 0x02 }, 16, NULL },		  /* 6to4. */
@@ -74,9 +78,9 @@ static const char *look_up(const uint8_t *bytes, const struct range *range)
 
 const char *address_restriction(const struct address *address)
 {
-	for (size_t i = 0; i < COUNT(carriers); i++)
-		if (within(address->bytes, &carriers[i]))
-			return look_up(address->bytes + carriers[i].bits / 8, v4_ranges);
+	for (size_t i = 0; i < COUNT(v4_embeddings); i++)
+		if (within(address->bytes, &v4_embeddings[i]))
+			return look_up(address->bytes + v4_embeddings[i].bits / 8, v4_ranges);
 	return look_up(address->bytes, v6_ranges);
 }
 
@@ -108,7 +112,7 @@ struct address_text address_format(const struct address *address)
 
 bool address_is_v4(const struct address *address)
 {
-	return within(address->bytes, &carriers[0]);
+	return within(address->bytes, &v4_embeddings[0]);
 }
 
 bool address_is_loopback(const struct address *address)

@@ -1,4 +1,7 @@
-/* IP addresses, and which of them a name may lead to. All of it is pure. */
+/*
+ * IP addresses, and the test of whether one is public. The supervisor and cordon-door both use
+ * these functions, which do no I/O.
+ */
 #pragma once
 
 #include <netinet/in.h>
@@ -21,20 +24,24 @@ union address_socket {
 	struct sockaddr_in6 v6;
 };
 
-/* 127.0.0.1, then ::1. */
+/* The two addresses of localhost are 127.0.0.1 and ::1, in that order. */
 extern const struct address address_localhost[2];
 
-/* Dotted decimal or IPv6 text, without brackets or a zone. */
+/* Parses dotted decimal or IPv6 text, without brackets or a zone. Returns whether it is valid. */
 bool address_parse(const char *text, struct address *address);
+/* Returns the address as text, in dotted decimal if it is IPv4. */
 struct address_text address_format(const struct address *address);
+/* Returns the IPv4 address whose bytes, in network order, are `bytes`. */
 struct address address_v4(const uint8_t bytes[4]);
+/* These three test for IPv4, for loopback (127.0.0.0/8 or ::1) and for equality. */
 bool address_is_v4(const struct address *address);
 bool address_is_loopback(const struct address *address);
 bool address_equal(const struct address *a, const struct address *b);
-/* NULL for a public address; otherwise "loopback", "private", "link-local" or "reserved". */
+/* Returns NULL for a public address, or else "loopback", "private", "link-local" or "reserved". */
 const char *address_restriction(const struct address *address);
 
-/* Returns the length of `socket`. */
+/* Fills `socket` for bind() or connect(), and returns the length to pass with it. */
 socklen_t address_to_socket(const struct address *address, uint16_t port,
 			    union address_socket *socket);
+/* Returns the address in an AF_INET or AF_INET6 `socket`. */
 struct address address_of_socket(const union address_socket *socket);

@@ -1,3 +1,4 @@
+/* Parses and matches allow rules. The supervisor validates them, and cordon-door enforces them. */
 #include "sandbox/net/allowlist.h"
 
 #include <string.h>
@@ -7,6 +8,7 @@
 
 enum { PORT_HTTP = 80, PORT_HTTPS = 443 };
 
+/* Returns NULL, or what is wrong with the rule. */
 static const char *parse(const char *text, struct allow_rule *rule)
 {
 	const char *domain = text_after(text, "*.");

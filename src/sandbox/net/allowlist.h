@@ -1,12 +1,16 @@
-/* The door's allow-list. Deciding is pure: it looks nothing up. */
+/*
+ * The allow-list of the door (the egress proxy), for the supervisor and cordon-door. Its decisions
+ * do no I/O and resolve no name.
+ */
 #pragma once
 
 #include "base/error.h"
 #include "sandbox/net/target.h"
 
 struct allow_rule {
-	struct target target; /* With no port it means 443 and 80. */
-	bool wildcard;	      /* The names beneath `target`, and not that name itself. */
+	struct target target; /* A rule with no port allows 443 and 80. */
+	/* The rule matches the subdomains of `target`, but not `target` itself. */
+	bool wildcard;
 };
 
 struct allow_list {
@@ -14,18 +18,24 @@ struct allow_list {
 	size_t count;
 };
 
-/* Appends HOST, *.DOMAIN or an address, each with an optional :PORT. */
+/*
+ * Appends the rule `text`, which is HOST, *.DOMAIN or an address, with an optional :PORT. Anything
+ * else is a usage error.
+ */
 int allow_add(struct allow_list *list, const char *text, struct error *err);
-/* Fills `ports` and returns how many the rule has. */
+/* Fills both elements of `ports`, and returns how many distinct ports the rule allows. */
 size_t allow_rule_ports(const struct allow_rule *rule, uint16_t ports[2]);
+/* Returns whether the rule matches the target's host, whatever the port. */
 bool allow_rule_has_host(const struct allow_rule *rule, const struct target *target);
-/* Whether a rule has the target's host and port. A target with no port asks about any port. */
+/* Returns whether a rule matches the target's host and port. A target with no port matches any. */
 bool allow_target(const struct allow_list *list, const struct target *target);
 /*
- * Whether an allowed target may be dialled at `address`: it is public, or a rule names it, with the
- * target's port or with none. "localhost" names its own two addresses.
+ * Returns whether the door may connect to `address` for an allowed target. The address must be
+ * public, or a rule must name it, with the target's port or with no port. A loopback target, such
+ * as "localhost", may also use loopback addresses. This check stops an allowed name from leading
+ * into the local network.
  */
 bool allow_address(const struct allow_list *list, const struct target *target,
 		   const struct address *address);
-/* The shortest rule that allows `target`. */
+/* Returns the shortest rule that allows `target`. */
 struct target_text allow_suggest(const struct target *target);

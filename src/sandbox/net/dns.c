@@ -1,14 +1,16 @@
+/* Parses the agent's untrusted DNS queries and builds the answers, in cordon-door. */
 #include "sandbox/net/dns.h"
 
 #include <string.h>
 
 enum {
 	HEADER_SIZE = 12,
-	RESPONSE = 0x80, /* These four are in the header's third byte. */
+	RESPONSE = 0x80, /* This flag and the next three are in the header's third byte. */
 	OPCODE = 0x78,
 	AUTHORITATIVE = 0x04,
 	RECURSION_DESIRED = 0x01,
-	RECURSION_AVAILABLE = 0x80, /* These two are in its fourth. */
+	/* This flag and the next code are in the header's fourth byte. */
+	RECURSION_AVAILABLE = 0x80,
 	NO_SUCH_NAME = 3,
 	TTL_SECONDS = 10,
 };
@@ -26,9 +28,11 @@ bool dns_parse(const uint8_t *packet, size_t length, struct dns_question *questi
 	while (at < length && packet[at]) {
 		const size_t label = packet[at++];
 
+		/* The limit on a label's length also rejects compression pointers. */
 		if (label > TARGET_LABEL_LIMIT || at + label > length ||
 		    used + label >= sizeof(name))
 			return false;
+		/* A dot inside a label would make the name read as a different one. */
 		ambiguous |= memchr(packet + at, '.', label) != NULL;
 		memcpy(name + used, packet + at, label);
 		at += label;
@@ -47,7 +51,10 @@ bool dns_parse(const uint8_t *packet, size_t length, struct dns_question *questi
 size_t dns_answer(uint8_t packet[DNS_PACKET_LIMIT], const struct dns_question *question,
 		  const struct address *address)
 {
-	/* A pointer to the question's name, type A, class IN, the TTL and the data's length. */
+	/*
+	 * The record holds a pointer to the question's name, type A, class IN, the TTL and the
+	 * length of the address.
+	 */
 	static const uint8_t record[] = {
 		0xc0, HEADER_SIZE, 0, 1, 0, 1, 0, 0, 0, TTL_SECONDS, 0, 4
 	};

@@ -1,8 +1,10 @@
 /*
- * What passes between the supervisor and cordon-door, which always come from one installation.
+ * The interface between the supervisor and cordon-door (the egress proxy). Both always come from
+ * one installation, so the interface has no version.
  *
- * Each argument is "allow=RULE", or "ROLE=TARGET" for the next listener. The environment holds the
- * caller's proxy variables, and DOOR_KEY_VARIABLE if clients must present it.
+ * Each argument of cordon-door is "allow=RULE", or "ROLE=TARGET" to describe the next listening
+ * descriptor. Its environment holds the caller's proxy variables, and DOOR_KEY_VARIABLE if clients
+ * must present that USER:PASSWORD.
  */
 #pragma once
 
@@ -10,41 +12,46 @@
 
 #define DOOR_KEY_VARIABLE "CORDON_DOOR_KEY"
 
+/* cordon-door starts with these descriptors. Listeners follow on from DOOR_FD_LISTENERS. */
 enum door_fd {
-	DOOR_FD_PARENT_PIPE = 0, /* Its end of file says that the run is over. */
+	DOOR_FD_PARENT_PIPE = 0, /* End of file on this pipe means that the run is over. */
 	DOOR_FD_REPORTS = 1,
-	DOOR_FD_SOCKETS = 3, /* See door_open(). */
+	DOOR_FD_SOCKETS = 3, /* It supplies sockets of the run's namespace: see door_open(). */
 	DOOR_FD_LISTENERS = 4,
 };
 
-/* How long bytes that the run sent before it ended may take to leave. */
+/* After the run ends, the door has this long to deliver the bytes that the run already sent. */
 enum { DOOR_FLUSH_MS = 1000 };
 
-/* How a client came to the door. */
+/* A role says what kind of listener a client connected to. */
 enum door_role {
 	DOOR_PROXY,
 	DOOR_DNS,
-	DOOR_DIRECT,  /* At an address in the run's namespace that stands for one target. */
-	DOOR_PUBLISH, /* From the host, for a port in the run's namespace. */
+	DOOR_DIRECT,  /* The listener is in the run's namespace and leads to one target. */
+	DOOR_PUBLISH, /* The listener is on the host and leads to a port inside the run. */
 	DOOR_ROLE_COUNT,
 };
 
+/* Each role's name in arguments and in the journal, followed by NULL. */
 extern const char *const door_role_names[];
 
 enum door_decision {
 	DOOR_ALLOWED,
 	DOOR_REFUSED,
-	DOOR_FAILED, /* No rule was in the way. */
+	DOOR_FAILED, /* The connection failed for a reason other than the allow-list. */
 	DOOR_BROKEN, /* The door itself could not start. */
 	DOOR_DECISION_COUNT,
 };
 
-/* Small enough for one atomic write to a pipe. The supervisor trusts none of it. */
+/*
+ * cordon-door sends a report for each decision. A report fits in PIPE_BUF, so that its write is
+ * atomic. The supervisor treats every field as untrusted.
+ */
 struct door_report {
 	uint8_t decision;
 	uint8_t role;
 	uint16_t port;
-	char host[TARGET_NAME_LIMIT + 1]; /* "" if the request named none. */
-	struct address_text address;	  /* What the host led to, or "". */
+	char host[TARGET_NAME_LIMIT + 1]; /* It is "" if the request named no host. */
+	struct address_text address;	  /* The address that the host resolved to, or "". */
 	char reason[160];
 };

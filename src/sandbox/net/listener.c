@@ -1,3 +1,4 @@
+/* Binds the door's listening sockets, in whichever process creates them. */
 #include "sandbox/net/listener.h"
 
 #include <netinet/tcp.h>

@@ -1,9 +1,12 @@
-/* Listening sockets, for the supervisor, the keeper and the door alike. */
+/* Listening sockets, for the supervisor, init, the shim and cordon-door. */
 #pragma once
 
 #include "sandbox/net/address.h"
 
-/* Binds `fd`, and listens if it is a stream socket. Returns `fd`, or closes it and returns -1. */
+/*
+ * Binds `fd`, and listens if `type` is SOCK_STREAM. Returns `fd`, or closes it and returns -1 with
+ * errno. A negative `fd` gives -1 and leaves errno as it was.
+ */
 int listener_bind(int fd, int type, const struct address *address, uint16_t port);
-/* The port that the kernel chose, or 0. */
+/* Returns the port that `fd` is bound to, or 0 if it is not bound. */
 uint16_t listener_port(int fd);

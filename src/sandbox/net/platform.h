@@ -1,21 +1,30 @@
-/* What the door needs that POSIX lacks. */
+/*
+ * The calls that the door (the egress proxy) needs and that POSIX lacks. They serve cordon-door and
+ * the processes that open its listeners: the supervisor, init and the shim.
+ */
 #pragma once
 
 #include "base/error.h"
 #include "sandbox/net/address.h"
 
-/* Both are non-blocking and close-on-exec; -1 with errno. */
+/* These two return a non-blocking, close-on-exec socket, or -1 with errno. */
 int door_socket(int family, int type);
 int door_accept(int listener);
-/* Bytes written to a TCP socket that its peer has yet to acknowledge. */
+/* Returns how many bytes written to a TCP socket its peer has not yet acknowledged. */
 int door_unsent(int socket);
 /* Stops the calling thread's resolver from appending search domains to a name. */
 void door_resolve_exactly(void);
 
-/* In the run's network namespace: makes an IPv4 address local there. */
+/*
+ * Adds an IPv4 address to the loopback interface of the network namespace that the socket `control`
+ * belongs to. Pass only a socket of the run's namespace.
+ */
 void door_claim_address(int control, const struct address *address);
-/* There too: lets the door, which has no capability, listen on ports below 1024. */
+/*
+ * Lets cordon-door, which has no capability, listen on ports below 1024. It changes the caller's
+ * network namespace, so call it only inside the run's.
+ */
 void door_unlock_low_ports(void);
 
-/* What door_confine() cannot do on this host, or NULL. */
+/* Returns a sentence on what door_confine() cannot enforce on this host, or NULL. */
 const char *door_confine_gap(void);

@@ -1,3 +1,4 @@
+/* The door's socket calls on Linux, for cordon-door and the processes that open its listeners. */
 #include "sandbox/net/platform.h"
 
 #include <linux/sockios.h>
@@ -44,7 +45,7 @@ static int set_address(int control, struct ifreq *alias, unsigned long request,
 	return ioctl(control, request, alias);
 }
 
-/* A failure shows when the address is bound. */
+/* Errors are ignored here, because the bind() that follows reports the missing address. */
 void door_claim_address(int control, const struct address *address)
 {
 	static unsigned aliases;
@@ -56,7 +57,9 @@ void door_claim_address(int control, const struct address *address)
 		set_address(control, &alias, SIOCSIFNETMASK, &one_host);
 }
 
-/* The setting belongs to the namespace. Where it is read-only, the door reports each failed bind.
+/*
+ * This sysctl belongs to the network namespace, so the host's value does not change. If /proc/sys
+ * is read-only, cordon-door later reports each bind() that fails.
  */
 void door_unlock_low_ports(void)
 {
@@ -69,5 +72,6 @@ const char *door_confine_gap(void)
 {
 	return host()->landlock_abi || host()->root
 		       ? NULL
-		       : "with no Landlock, the door's own process could read your files";
+		       : "this kernel has no Landlock, so cordon's network proxy is not blocked "
+			 "from reading your files";
 }

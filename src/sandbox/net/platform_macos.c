@@ -1,3 +1,4 @@
+/* The door's socket calls on macOS, for cordon-door and the supervisor. */
 #include "sandbox/net/platform.h"
 
 #include <fcntl.h>
@@ -5,8 +6,11 @@
 
 #include "base/fd.h"
 
-/* The door executes nothing, and cordon has one thread: no exec can come before the flags. */
-static int adopt(int fd)
+/*
+ * macOS has no SOCK_CLOEXEC, so the flags are set afterwards. No exec can come in between, because
+ * cordon-door executes nothing and the supervisor has one thread.
+ */
+static int set_flags(int fd)
 {
 	if (fd >= 0 && (fcntl(fd, F_SETFD, FD_CLOEXEC) < 0 || fd_nonblocking(fd) < 0))
 		fd_close(&fd);
@@ -15,12 +19,12 @@ static int adopt(int fd)
 
 int door_socket(int family, int type)
 {
-	return adopt(socket(family, type, 0));
+	return set_flags(socket(family, type, 0));
 }
 
 int door_accept(int listener)
 {
-	return adopt(accept(listener, NULL, NULL));
+	return set_flags(accept(listener, NULL, NULL));
 }
 
 int door_unsent(int socket)
@@ -31,12 +35,12 @@ int door_unsent(int socket)
 	return getsockopt(socket, SOL_SOCKET, SO_NWRITE, &count, &size) < 0 ? 0 : count;
 }
 
-/* mDNSResponder already appends search domains to a single label alone. */
+/* Nothing is needed, because mDNSResponder appends search domains only to a single label. */
 void door_resolve_exactly(void)
 {
 }
 
-/* These two are for the netns rung, which rung_check() refuses here. */
+/* The next two functions serve the netns rung, which rung_check() refuses on macOS. */
 void door_claim_address(int control, const struct address *address)
 {
 	(void)control, (void)address;

@@ -1,3 +1,4 @@
+/* Parses HOST:PORT, from rules in the supervisor and from the agent's requests in cordon-door. */
 #include "sandbox/net/target.h"
 
 #include <ctype.h>
@@ -7,7 +8,10 @@
 #include "base/number.h"
 #include "base/text.h"
 
-/* Resolvers read "127.1", "2130706433" and "0x7f.1" as addresses, so these are not names. */
+/*
+ * getaddrinfo() reads "127.1", "2130706433" and "0x7f.1" as addresses. A name whose last label is
+ * numeric is therefore rejected, so that an address cannot pass for a name.
+ */
 static bool is_numeric(const char *label)
 {
 	const char *hex = text_after(label, "0x");

@@ -1,3 +1,4 @@
+/* Parses http_proxy, https_proxy, all_proxy and no_proxy, in the supervisor and in cordon-door. */
 #include "sandbox/net/upstream.h"
 
 #include <sodium.h>
@@ -9,7 +10,7 @@
 #include "base/number.h"
 #include "base/text.h"
 
-/* In each, the first that is set and not empty wins. */
+/* In each list, the first variable that is set and not empty wins. */
 static const char *const http_names[] = { "http_proxy", "HTTP_PROXY", "all_proxy", "ALL_PROXY",
 					  NULL };
 static const char *const https_names[] = { "https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY",
@@ -29,6 +30,7 @@ void upstream_inherit(struct strv *env)
 		}
 }
 
+/* Returns the name, not the value, of the first of `names` that is set and not empty, or NULL. */
 static const char *first_set(const struct strv *env, const char *const *names)
 {
 	for (; *names; names++) {
@@ -49,6 +51,7 @@ const char *upstream_basic(const char *credentials, size_t length)
 					    length, sodium_base64_VARIANT_ORIGINAL));
 }
 
+/* Builds a Proxy-Authorization line from the percent-encoded USER[:PASSWORD] of a proxy's URL. */
 static const char *authorization_line(const char *user, const char *end)
 {
 	struct buf plain = { 0 };
@@ -85,7 +88,7 @@ static int parse_proxy(const struct strv *env, const char *name, struct upstream
 
 	if (problem)
 		return error_set(err,
-				 "the door cannot chain to $%s: %s; set it to "
+				 "cannot use the proxy in $%s: %s; set it to "
 				 "http://[USER:PASSWORD@]HOST[:PORT], or unset it",
 				 name, problem);
 	if (!proxy->target.port)
@@ -108,7 +111,7 @@ int upstream_parse(const struct strv *env, struct upstream *upstream, struct err
 	return parse_proxy(env, first_set(env, http_names), &upstream->http, err);
 }
 
-/* `entry` is ADDRESS or ADDRESS/BITS. */
+/* Returns whether `entry`, which is ADDRESS or ADDRESS/BITS, contains `address`. */
 static bool range_has(const char *entry, const struct address *address)
 {
 	const size_t length = strcspn(entry, "/");
@@ -130,6 +133,7 @@ static bool range_has(const char *entry, const struct address *address)
 	return true;
 }
 
+/* Returns whether the no_proxy entry `entry` matches `target`. */
 static bool exempts(const char *entry, const struct target *target)
 {
 	const char *name = entry + strspn(entry, "*.");
