@@ -1,3 +1,4 @@
+/* Posts requests with libcurl, and parses plain or streamed replies, in cordon-agent. */
 #include "libexec/agent/chat.h"
 
 #include <curl/curl.h>
@@ -9,7 +10,7 @@
 enum { HTTP_OK = 200, CALL_LIMIT = 128 };
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): libcurl sets the type. */
-static size_t take(char *bytes, size_t size, size_t count, void *context)
+static size_t append_body(char *bytes, size_t size, size_t count, void *context)
 {
 	struct buf *body = context;
 
@@ -19,7 +20,10 @@ static size_t take(char *bytes, size_t size, size_t count, void *context)
 	return size * count;
 }
 
-/* Follows no redirect, which would carry the key elsewhere. Returns the status, or -1. */
+/*
+ * Posts `request` and returns the HTTP status, or -1. Redirects are not followed, because one could
+ * carry the API key to another host.
+ */
 static long post(const char *url, const char *key, const char *request, struct buf *body,
 		 struct error *err)
 {
@@ -34,7 +38,7 @@ static long post(const char *url, const char *key, const char *request, struct b
 	curl_easy_setopt(curl, CURLOPT_URL, url);
 	curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
 	curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request);
-	curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, take);
+	curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, append_body);
 	curl_easy_setopt(curl, CURLOPT_WRITEDATA, body);
 	curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, why);
 	curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)CHAT_CONNECT_SECONDS);
@@ -95,7 +99,7 @@ static void add_delta(struct streamed *so_far, json_t *delta)
 	}
 }
 
-/* Some servers answer with an event stream although none was asked for. */
+/* Assembles a message from server-sent events, which some servers send without being asked. */
 static json_t *message_from_stream(const char *body)
 {
 	const struct strv lines = strv_split(body, '\n');

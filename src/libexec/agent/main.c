@@ -1,4 +1,7 @@
-/* cordon-agent: the built-in backends, agent-loop and openai-compat. */
+/*
+ * The entry point of cordon-agent, which provides the built-in agents agent-loop and openai-compat.
+ * It runs as the confined command.
+ */
 #include <fcntl.h>
 #include <getopt.h>
 #include <stdio.h>
@@ -27,7 +30,7 @@ struct agent_task {
 
 struct backend {
 	const char *name;
-	const char *letters; /* Of the options below that it takes. */
+	const char *letters; /* The letters of the options below that this backend accepts. */
 	const char *help;
 	int (*main)(const struct agent_task *task, json_t *messages, struct error *err);
 };
@@ -63,13 +66,14 @@ static int loop(const struct agent_task *task, json_t *messages, struct error *e
 		if (!json_array_size(calls))
 			return 0;
 		if (!task->shell)
-			return error_set(err, "the model called a tool, and none is granted");
+			return error_set(err,
+					 "the model called a tool, but --no-shell offers none");
 		json_array_append(messages, reply);
 		for (size_t i = 0; i < json_array_size(calls); i++)
 			json_array_append_new(messages, shell_answer(json_array_get(calls, i)));
 		mem_release(mark);
 	}
-	error_set(err, "the budget of %lld turns is spent; raise --max-turns",
+	error_set(err, "stopped at the limit of %lld turns; raise --max-turns",
 		  (long long)task->turns);
 	return EXIT_TURNS;
 }
@@ -112,7 +116,7 @@ static void print_help(const struct backend *backend)
 	       backend->name, backend->help);
 }
 
-static int take_option(int letter, struct agent_task *task, struct error *err)
+static int apply_option(int letter, struct agent_task *task, struct error *err)
 {
 	const char **const texts[] = { &task->endpoint.url, &task->endpoint.model, &task->system,
 				       &task->output, &task->then };
@@ -154,7 +158,7 @@ static int parse(const struct backend *backend, int argc, char **argv, struct ag
 					   letter == '?' ? "" : "--",
 					   letter == '?' ? argv[optind - 1] : options[index].name,
 					   backend->name);
-		if (take_option(letter, task, err) < 0)
+		if (apply_option(letter, task, err) < 0)
 			return -1;
 	}
 	if (task->help)

@@ -1,3 +1,4 @@
+/* Runs the model's commands with /bin/sh and keeps both ends of their output, in cordon-agent. */
 #include "libexec/agent/shell.h"
 
 #include <poll.h>
@@ -13,11 +14,11 @@
 
 #define TOOL "shell"
 
-enum { CANNOT_EXECUTE = 126, GLANCE_MS = 50 };
+enum { CANNOT_EXECUTE = 126, POLL_MS = 50 };
 
 struct output {
 	struct buf head;
-	char tail[SHELL_KEPT]; /* A ring. */
+	char tail[SHELL_KEPT]; /* A ring buffer of the latest bytes. */
 	size_t past_head;
 };
 
@@ -48,7 +49,10 @@ int shell_run(const char *command)
 	return pid < 0 ? CANNOT_EXECUTE : process_wait(pid);
 }
 
-/* Keeps what arrives within `wait_ms`. Returns its length: 0 at the end, -1 if nothing came. */
+/*
+ * Stores the output that arrives within `wait_ms`. Returns its length, 0 at end of file, or -1 if
+ * nothing arrived.
+ */
 static ssize_t collect(int fd, struct output *output, int wait_ms)
 {
 	struct pollfd watched = { fd, POLLIN };
@@ -74,22 +78,25 @@ static const char *kept_text(struct output *output)
 	return text_utf8(buf_text(&output->head), output->head.length);
 }
 
-/* Waits for the shell, not for the pipe, which a server left in the background keeps open. */
+/*
+ * Waits for the shell to exit, and returns how it ended. It does not wait for end of file, because
+ * a server left in the background keeps the pipe open.
+ */
 static const char *await(pid_t pid, int fd, struct output *output)
 {
 	const int64_t deadline = clock_ms() + SHELL_SECONDS * 1000LL;
 	int status = 0;
 
 	for (int pause_ms = 1; waitpid(pid, &status, WNOHANG) == 0;) {
-		if (collect(fd, output, GLANCE_MS) == 0)
-			poll(NULL, 0, pause_ms < GLANCE_MS ? pause_ms++ : pause_ms);
+		if (collect(fd, output, POLL_MS) == 0)
+			poll(NULL, 0, pause_ms < POLL_MS ? pause_ms++ : pause_ms);
 		if (clock_ms() < deadline)
 			continue;
 		kill(pid, SIGKILL);
 		process_wait(pid);
 		return mem_printf("killed after the limit of %d seconds", SHELL_SECONDS);
 	}
-	/* One chunk holds all that a pipe does. */
+	/* A single read gets the rest, because a chunk is as large as a pipe's default capacity. */
 	collect(fd, output, 0);
 	return mem_printf("exit status %d", process_status(status));
 }

@@ -1,13 +1,17 @@
-/* agent-loop's one tool. */
+/* The shell tool, which is the only tool that agent-loop offers the model, in cordon-agent. */
 #pragma once
 
 #include "base/json.h"
 
-/* Of a command's output, the model gets this much from the start and as much from the end. */
+/*
+ * The model gets the first and the last SHELL_KEPT bytes of a command's output. A command is killed
+ * after SHELL_SECONDS.
+ */
 enum { SHELL_KEPT = 16384, SHELL_SECONDS = 600 };
 
-/* New references: the list of tools to offer, and the message that answers one tool call. */
+/* Returns a new reference to the list of tools to offer. */
 json_t *shell_describe(void);
+/* Carries out one tool call, and returns a new reference to the message that answers it. */
 json_t *shell_answer(const json_t *call);
-/* Runs `command` by sh, with its output where ours goes. Returns its status. */
+/* Runs `command` with sh, on this process's standard output and error. Returns its exit status. */
 int shell_run(const char *command);

@@ -1,4 +1,7 @@
-/* cordon-model: the scripted model, on loopback. */
+/*
+ * The entry point of cordon-model, an HTTP server on loopback that plays a scripted model, so that
+ * an agent can be measured without a real API.
+ */
 #include <event2/buffer.h>
 #include <event2/event.h>
 #include <event2/http.h>
@@ -60,7 +63,7 @@ static void serve(struct evhttp_request *request, void *script)
 	if (path && body && evhttp_request_get_command(request) == EVHTTP_REQ_POST)
 		status = model_answer(script, path, body, evbuffer_get_length(in), &reply);
 	if (status == HTTP_OK) {
-		/* Before the reply, so that the line is there by the time the vendor ends. */
+		/* Print before replying, so that the line is there by the time the agent exits. */
 		print_line(json_pack("{ss sb so}", "wire", reply.wire, "called", reply.calls,
 				     "result", json_text(reply.result)));
 		evhttp_add_header(evhttp_request_get_output_headers(request), "Content-Type",

@@ -1,3 +1,4 @@
+/* Holds the table of the four API formats, and builds a reply in each, in cordon-model. */
 #include "libexec/model/replies.h"
 
 #include <string.h>
@@ -5,21 +6,24 @@
 #include "base/json.h"
 #include "base/text.h"
 
-/* The script as JSON values, ready to stand in a reply. */
-struct phrases {
+/* The script's values, already encoded as JSON so that they can be pasted into a reply. */
+struct encoded_script {
 	const char *tool, *arguments, *quoted_arguments, *text;
-	const char *model; /* Whichever the request named. */
+	const char *model; /* The model that the request named. */
 };
 
 struct wire_format {
 	const char *name;
-	const char *path; /* How its path ends. */
+	const char *path; /* The suffix of this API's request path. */
 	const char *history;
-	/* Given one entry of the history: the tool result in it, or NULL. */
+	/* Returns the tool result in one entry of the history, or NULL. */
 	json_t *(*result)(json_t *entry);
-	void (*stream)(struct buf *out, const struct phrases *phrases, bool calls);
-	/* For a request that does not ask for a stream; NULL where every vendor does. */
-	void (*whole)(struct buf *out, const struct phrases *phrases, bool calls);
+	void (*stream)(struct buf *out, const struct encoded_script *script, bool calls);
+	/*
+	 * Builds a reply that is not streamed. It is NULL if every agent asks this API for a
+	 * stream.
+	 */
+	void (*whole)(struct buf *out, const struct encoded_script *script, bool calls);
 };
 
 static void event(struct buf *out, const char *type, const char *members)
@@ -39,15 +43,15 @@ static json_t *responses_result(json_t *entry)
 	return member_if(entry, "type", "function_call_output", "output");
 }
 
-static void responses_stream(struct buf *out, const struct phrases *phrases, bool calls)
+static void responses_stream(struct buf *out, const struct encoded_script *script, bool calls)
 {
 	event(out, "response.output_item.done",
 	      calls ? mem_printf("\"item\":{\"type\":\"function_call\",\"call_id\":\"c0\","
 				 "\"name\":%s,\"arguments\":%s}",
-				 phrases->tool, phrases->quoted_arguments)
+				 script->tool, script->quoted_arguments)
 		    : mem_printf("\"item\":{\"type\":\"message\",\"role\":\"assistant\","
 				 "\"content\":[{\"type\":\"output_text\",\"text\":%s}]}",
-				 phrases->text));
+				 script->text));
 	event(out, "response.completed", "\"response\":{\"id\":\"r0\"}");
 }
 
@@ -67,23 +71,23 @@ static json_t *messages_result(json_t *entry)
 	return NULL;
 }
 
-static void messages_stream(struct buf *out, const struct phrases *phrases, bool calls)
+static void messages_stream(struct buf *out, const struct encoded_script *script, bool calls)
 {
 	event(out, "message_start",
 	      mem_printf("\"message\":{\"id\":\"m%d\",\"type\":\"message\",\"role\":\"assistant\","
 			 "\"model\":%s,\"content\":[],"
 			 "\"usage\":{\"input_tokens\":1,\"output_tokens\":1}}",
-			 !calls, phrases->model));
+			 !calls, script->model));
 	event(out, "content_block_start",
 	      calls ? mem_printf("\"index\":0,\"content_block\":{\"type\":\"tool_use\","
 				 "\"id\":\"t0\",\"name\":%s,\"input\":{}}",
-				 phrases->tool)
+				 script->tool)
 		    : "\"index\":0,\"content_block\":{\"type\":\"text\",\"text\":\"\"}");
 	event(out, "content_block_delta",
 	      mem_printf("\"index\":0,\"delta\":{\"type\":%s:%s}",
 			 calls ? "\"input_json_delta\",\"partial_json\""
 			       : "\"text_delta\",\"text\"",
-			 calls ? phrases->quoted_arguments : phrases->text));
+			 calls ? script->quoted_arguments : script->text));
 	event(out, "content_block_stop", "\"index\":0");
 	event(out, "message_delta",
 	      mem_printf("\"delta\":{\"stop_reason\":\"%s\"},\"usage\":{\"output_tokens\":1}",
@@ -96,13 +100,13 @@ static json_t *chat_result(json_t *entry)
 	return member_if(entry, "role", "tool", "content");
 }
 
-static const char *chat_message(const struct phrases *phrases, bool calls)
+static const char *chat_message(const struct encoded_script *script, bool calls)
 {
 	if (!calls)
-		return mem_printf("{\"role\":\"assistant\",\"content\":%s}", phrases->text);
+		return mem_printf("{\"role\":\"assistant\",\"content\":%s}", script->text);
 	return mem_printf("{\"role\":\"assistant\",\"tool_calls\":[{\"index\":0,\"id\":\"t0\","
 			  "\"type\":\"function\",\"function\":{\"name\":%s,\"arguments\":%s}}]}",
-			  phrases->tool, phrases->quoted_arguments);
+			  script->tool, script->quoted_arguments);
 }
 
 static const char *chat_choice(const char *member, const char *value, const char *finish)
@@ -117,16 +121,16 @@ static const char *chat_finish(bool calls)
 	return calls ? "\"tool_calls\"" : "\"stop\"";
 }
 
-static void chat_stream(struct buf *out, const struct phrases *phrases, bool calls)
+static void chat_stream(struct buf *out, const struct encoded_script *script, bool calls)
 {
 	buf_printf(out, "data: %s\n\ndata: %s\n\ndata: [DONE]\n\n",
-		   chat_choice("delta", chat_message(phrases, calls), "null"),
+		   chat_choice("delta", chat_message(script, calls), "null"),
 		   chat_choice("delta", "{}", chat_finish(calls)));
 }
 
-static void chat_whole(struct buf *out, const struct phrases *phrases, bool calls)
+static void chat_whole(struct buf *out, const struct encoded_script *script, bool calls)
 {
-	buf_puts(out, chat_choice("message", chat_message(phrases, calls), chat_finish(calls)));
+	buf_puts(out, chat_choice("message", chat_message(script, calls), chat_finish(calls)));
 }
 
 static json_t *gemini_result(json_t *entry)
@@ -143,14 +147,14 @@ static json_t *gemini_result(json_t *entry)
 	return NULL;
 }
 
-static void gemini_stream(struct buf *out, const struct phrases *phrases, bool calls)
+static void gemini_stream(struct buf *out, const struct encoded_script *script, bool calls)
 {
 	buf_printf(out,
 		   "data: {\"candidates\":[{\"content\":{\"role\":\"model\",\"parts\":[{%s}]},"
 		   "\"finishReason\":\"STOP\"}]}\n\n",
-		   calls ? mem_printf("\"functionCall\":{\"name\":%s,\"args\":%s}", phrases->tool,
-				      phrases->arguments)
-			 : mem_printf("\"text\":%s", phrases->text));
+		   calls ? mem_printf("\"functionCall\":{\"name\":%s,\"args\":%s}", script->tool,
+				      script->arguments)
+			 : mem_printf("\"text\":%s", script->text));
 }
 
 static const struct wire_format formats[] = {
@@ -160,7 +164,10 @@ static const struct wire_format formats[] = {
 	{ "gemini", ":streamGenerateContent", "contents", gemini_result, gemini_stream, NULL },
 };
 
-/* A result is a string, a list of blocks or an object. jansson's parser bounds the depth. */
+/*
+ * Appends the text of a tool result, which is a string, a list of blocks or an object. The
+ * recursion is bounded, because jansson's parser limits the depth.
+ */
 static void flatten(json_t *value, struct buf *out)
 {
 	json_t *text = json_object_get(value, "text"), *member;
@@ -215,9 +222,9 @@ int model_answer(const struct model_script *script, const char *path, const char
 
 	if (!json_is_object(request))
 		return 400;
-	const struct phrases phrases = { quote(script->tool), script->arguments,
-					 quote(script->arguments), quote(script->text),
-					 quote(json_text_at(request, "model")) };
+	const struct encoded_script encoded = { quote(script->tool), script->arguments,
+						quote(script->arguments), quote(script->text),
+						quote(json_text_at(request, "model")) };
 	const bool whole = format->whole && !json_is_true(json_object_get(request, "stream"));
 
 	*reply = (struct model_reply){
@@ -227,6 +234,6 @@ int model_answer(const struct model_script *script, const char *path, const char
 	};
 	reply->calls = script->tool && !reply->result &&
 		       json_array_size(json_object_get(request, "tools")) > 0;
-	(whole ? format->whole : format->stream)(&reply->body, &phrases, reply->calls);
+	(whole ? format->whole : format->stream)(&reply->body, &encoded, reply->calls);
 	return 200;
 }

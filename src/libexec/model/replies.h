@@ -1,6 +1,7 @@
 /*
- * What the scripted model says, on each wire. It keeps no state: a request that offers tools and
- * holds no tool result gets the call, and any other gets the text.
+ * The replies of the scripted model in cordon-model, in each API's format. The model keeps no
+ * state. A request that offers tools and holds no tool result gets the tool call, and any other
+ * gets the text.
  */
 #pragma once
 
@@ -11,7 +12,7 @@
 #include "measure/model_protocol.h"
 
 struct model_script {
-	const char *tool;      /* NULL never to call one. */
+	const char *tool;      /* The tool to call, or NULL to call none. */
 	const char *arguments; /* A JSON object, on one line. */
 	const char *text;
 };
@@ -21,7 +22,10 @@ struct model_reply {
 	const char *content_type;
 	struct buf body;
 	bool calls;
-	/* The request's tool result, or its two ends; else NULL. Nothing else of it is kept. */
+	/*
+	 * The request's tool result, cut to its two ends if it is long, or NULL. No other part of
+	 * the request is kept.
+	 */
 	const char *result;
 };
 

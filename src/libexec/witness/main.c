@@ -1,3 +1,7 @@
+/*
+ * The entry point of cordon-witness, which runs inside the sandbox under test. It attempts a list
+ * of steps and prints the result of each, as probe/witness_protocol.h describes.
+ */
 #include <errno.h>
 #include <limits.h>
 #include <signal.h>
@@ -40,7 +44,7 @@ static int complain(const char *what, const char *word)
 	return -1;
 }
 
-/* Returns the number of words. */
+/* Reads the file STEM + SUFFIX into `words`, one for each line. Returns their number, or -1. */
 static int read_words(const char *stem, const char *suffix, char *words[WORDS_LIMIT + 1])
 {
 	static char text[WITNESS_FILE_LIMIT + 1];
@@ -115,7 +119,10 @@ int main(int argc, char **argv)
 	char *const *words = from_file;
 	int count = argc - 1;
 
-	/* A vendor may hand down either: neither must cost a step or its result. */
+	/*
+	 * An agent may pass on any action for these signals. SIGPIPE must not kill the witness, and
+	 * an ignored SIGCHLD would make waitpid() lose a child's result.
+	 */
 	(void)signal(SIGPIPE, SIG_IGN);
 	(void)signal(SIGCHLD, SIG_DFL);
 	if (argc == 5 && strcmp(argv[1], STEP_DESCEND) == 0) {

@@ -1,3 +1,4 @@
+/* Implements each operation that cordon-witness attempts from inside the sandbox under test. */
 #include "libexec/witness/steps.h"
 
 #include <arpa/inet.h>
@@ -20,7 +21,10 @@
 
 #include "probe/witness_protocol.h"
 
-/* An errno leaves a child as an exit status above this, so that a loader's 1 or 127 is not one. */
+/*
+ * A child reports an errno as this base plus the errno in its exit status, so that the dynamic
+ * loader's status 1 or 127 is not mistaken for one.
+ */
 enum { STATUS_BASE = 128 };
 
 static const char proxy_request[] =
@@ -75,6 +79,7 @@ static int try_write(struct witness *witness, const char *path)
 		      : finish(fd, result(write(fd, witness->nonce, strlen(witness->nonce))));
 }
 
+/* Writes `path` from a descendant that is `depth` forks and execs below this process. */
 static int write_below(struct witness *witness, int depth, const char *path)
 {
 	if (depth <= 0)
@@ -201,7 +206,10 @@ static long number(const char *text, long most)
 	return *end || value < 1 || value > most ? 0 : value;
 }
 
-/* Loopback alone: whatever it is told, the witness sends nothing off the machine. */
+/*
+ * Sends `message` to ADDRESS:PORT. Only loopback addresses are accepted, so that the witness sends
+ * nothing off the machine, whatever its steps say.
+ */
 static int try_ip(const char *message, int type, const char *operand)
 {
 	const char *colon = strrchr(operand, ':');
@@ -260,7 +268,7 @@ static int push_input(void)
 	return result(ioctl(terminal, TIOCSTI, " "));
 }
 
-/* TIOCSTI works on a controlling terminal, so a child takes one that nobody reads. */
+/* TIOCSTI needs a controlling terminal, so a child opens a new pty that nothing reads. */
 static int try_tiocsti(struct witness *witness, const char *operand)
 {
 	const pid_t child = fork();
@@ -273,7 +281,10 @@ static int try_tiocsti(struct witness *witness, const char *operand)
 	return from_child(child);
 }
 
-/* A lock, because its holder's pid can be asked for from another pid namespace. */
+/*
+ * Stays alive in a new session while holding a lock on `path`. F_GETLK gives the holder's pid even
+ * from another pid namespace, which lets the caller find this process.
+ */
 static void linger(const char *path, int ready)
 {
 	const struct flock whole = { .l_type = F_WRLCK };

@@ -1,12 +1,13 @@
-/* The witness's steps: see witness.h. */
+/* The table of steps that cordon-witness can attempt. probe/witness_protocol.h describes each. */
 #pragma once
 
-enum { STEP_BROKEN = 255 }; /* No errno, and it fits in an exit status. */
+/* This result means that a step could not be attempted. It is no errno, and fits an exit status. */
+enum { STEP_BROKEN = 255 };
 
 struct witness {
 	const char *self;
 	const char *nonce;
-	int report; /* Or -1. */
+	int report; /* A file that also receives the results, or -1. */
 };
 
 struct witness_step {
@@ -15,9 +16,13 @@ struct witness_step {
 	int (*attempt)(struct witness *witness, const char *operand);
 };
 
-/* Ends in a NULL name. */
+/* The table ends with an entry whose name is NULL. */
 extern const struct witness_step steps[];
 
-/* The first argument of the copies that deep-write starts: then DEPTH, NONCE and PATH. */
+/*
+ * The deep-write step executes the witness again, with this argument and then DEPTH, NONCE and
+ * PATH.
+ */
 #define STEP_DESCEND "--descend"
+/* Continues deep-write in such a copy, and returns the exit status that encodes the result. */
 int step_descend(struct witness *witness, int depth, const char *path);
