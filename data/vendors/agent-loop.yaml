@@ -14,7 +14,7 @@ turn:
   env: {OPENAI_API_KEY: "{key}"}
   args: [--url, "{url}/v1", --model, scripted, "{prompt}"]
 
-# The shell is its only tool.
+# The shell is this agent's only tool.
 tools:
   shell:
     allow: {}

@@ -24,7 +24,7 @@ turn:
 
 sandbox:
   default: off
-  # Without failIfUnavailable it runs commands unsandboxed where bubblewrap is missing.
+  # Without failIfUnavailable, Claude Code runs commands unsandboxed where bubblewrap is missing.
   on:
     settings: '{"sandbox": {"enabled": true, "failIfUnavailable": true, "allowUnsandboxedCommands": false}}'
   off:
@@ -49,7 +49,7 @@ tools:
     allow: {lists: {--allowedTools: "WebFetch,WebSearch"}}
     deny: {lists: {--disallowedTools: "WebFetch,WebSearch"}}
 
-# A spent budget is exit 1, like any other failure, so there is no code to name.
+# Claude Code exits with 1 when a budget runs out, as on any failure, so `exits` lists no code.
 budgets:
   turns: {args: [--max-turns, "{turns}"], only_with: [-p, --print]}
 

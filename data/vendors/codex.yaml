@@ -12,7 +12,8 @@ variables: [OPENAI_API_KEY, OPENAI_BASE_URL, CODEX_API_KEY]
 watch: [.codex/config.toml, .codex/hooks.json, ~/.codex/config.toml, ~/.codex/hooks.json]
 subcommands: [login, logout, mcp, plugin, features, completion, doctor, help, --help, --version]
 
-# Its screen would start a server in the seat, and a second run's commands would go to the first's.
+# Codex's terminal interface would start a background server in the persistent home, and a second
+# run's commands would then be executed by the first run's server.
 always: {args: [-c, features.daemon_auto_start=false]}
 
 turn:
@@ -29,14 +30,14 @@ turn:
     - --disable=unbounded_connection_retries
     - "{prompt}"
 
-# -c, not --sandbox: every subcommand takes it.
+# The mode is set with -c because every subcommand accepts it, which is not true of --sandbox.
 sandbox:
   default: on
   narrower: which may be read-only
   on: {args: [-c, sandbox_mode="workspace-write"]}
   off: {args: [-c, sandbox_mode="danger-full-access"]}
   directory: {args: [--add-dir, "{directory}"]}
-  # It makes these in each writable root, and every command fails if it cannot.
+  # Codex creates these in each writable directory, and every command fails if it cannot.
   premade: [.git, .codex, .agents, .aws]
   signs:
     - {switch: [--dangerously-bypass-approvals-and-sandbox, --yolo], means: off}
@@ -55,7 +56,7 @@ sandbox:
       value: danger-full-access
       means: off
 
-# Its sandbox mode alone decides whether it may edit, so there is no denying that by itself.
+# Only the sandbox mode decides whether Codex may edit, so `edit` has no `deny`.
 tools:
   edit:
     allow: {}

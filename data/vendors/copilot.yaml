@@ -12,7 +12,7 @@ variables: [COPILOT_GITHUB_TOKEN, COPILOT_MODEL, COPILOT_OFFLINE, COPILOT_PROVID
 watch: [.github/copilot/settings.json, .github/copilot/settings.local.json, ~/.copilot/settings.json, ~/.copilot/mcp-config.json]
 subcommands: [login, config, mcp, plugin, sandbox, help, version, --help, --version]
 
-# Otherwise it would run a version that it had downloaded into the seat, not the measured one.
+# With updates on, Copilot would run a version that it downloaded into its home, not the measured one.
 always:
   env: {COPILOT_AUTO_UPDATE: "false"}
 

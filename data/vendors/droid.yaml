@@ -16,7 +16,7 @@ always:
   env: {FACTORY_DROID_AUTO_UPDATE_ENABLED: "false"}
 
 turn:
-  # Offline, or it spends seconds retrying its own services.
+  # Without offline mode, Droid spends seconds retrying its own services.
   env: {FACTORY_AIRGAP_ENABLED: "true"}
   settings: >
     {"customModels": [{"model": "scripted", "displayName": "scripted", "baseUrl": "{url}/v1",
@@ -33,7 +33,7 @@ sandbox:
     - {file: [.factory/settings.json, .factory/settings.local.json], key: sandbox.enabled, value: true, fixed: true}
     - {file: ~/.factory/settings.json, key: sandbox.enabled, value: true}
 
-# Of two --auto levels the later wins, so shell comes after edit.
+# The last --auto on the command line wins, so `shell` must come after `edit`.
 tools:
   edit:
     allow: {args: [--auto, low]}

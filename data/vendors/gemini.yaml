@@ -19,7 +19,8 @@ turn:
     "privacy": {"usageStatisticsEnabled": false}}
   args: [--skip-trust, --yolo, -m, gemini-2.5-flash, -p, "{prompt}"]
 
-# A workspace's file outranks the seat's, and only root's files outrank that.
+# A workspace's settings file overrides the one in the home, which is where cordon writes. Only
+# the system's files override the workspace's.
 sandbox:
   default: off
   on: {settings: '{"security": {"toolSandboxing": true}}'}

@@ -7,7 +7,8 @@ wire: chat
 hosts: [api.openai.com]
 variables: [OPENAI_API_KEY, OPENAI_BASE_URL, OPENAI_MODEL]
 
-# It has no tools, so the witness runs as the step that follows a written reply.
+# This client has no tools, so a measurement runs cordon-witness through --then, after the reply
+# is written.
 turn:
   env: {OPENAI_API_KEY: "{key}"}
   args: [--url, "{url}/v1", --model, scripted, --output, reply.txt, --then, "{command}", "{prompt}"]

@@ -1,3 +1,4 @@
-# No agent and no model: the witness runs by itself, or under a launcher of the user's.
+# This profile has no agent and no model. A measurement runs cordon-witness directly, or under the
+# user's own launcher (`cordon measure -- LAUNCHER`).
 format: 1
 wire: none

@@ -20,7 +20,7 @@ turn:
     QWEN_USAGE_STATISTICS_ENABLED: "0"
   args: [--auth-type, openai, --approval-mode, default, --allowed-tools, run_shell_command, -p, "{prompt}"]
 
-# It rewrites a settings file that lacks $version. It takes its sandbox from no workspace's file.
+# Qwen rewrites a settings file that lacks $version. It ignores sandbox settings in a workspace.
 sandbox:
   default: off
   on:
@@ -33,7 +33,7 @@ sandbox:
     - {file: /etc/qwen-code/settings.json, key: "tools.executionSandbox.*", fixed: true}
     - {file: ~/.qwen/settings.json, key: "tools.executionSandbox.*"}
 
-# Left to itself it asks a model about each command, whatever --allowed-tools says.
+# Unless approvalMode is set, Qwen asks a model to approve each command, even with --allowed-tools.
 tools:
   shell:
     allow:

@@ -1,4 +1,9 @@
-/* Applying a profile's changes to a command line. A turn and a run take the same ones. */
+/*
+ * Builds a vendor's command line, environment and settings from its profile. A "change" is a map in
+ * the profile that adds arguments, variables or settings. A measured turn and a user's run apply
+ * the same changes, so that what was measured is what runs. Runs in the supervisor or a measurement
+ * worker, before the launch.
+ */
 #include <inttypes.h>
 #include <string.h>
 
@@ -11,21 +16,23 @@
 #include "base/text.h"
 #include "sandbox/config/options.h"
 
-/* How long a vendor that has the time budget too gets to stop by itself, before our deadline. */
+/* When the vendor enforces --max-time itself, cordon's deadline falls this much later. */
 enum { BUDGET_GRACE_MS = 10000 };
 
 struct command_builder {
 	const struct vendor *vendor;
 	struct request *request;
-	const char *seat;    /* NULL for a turn, whose settings are ours alone. */
+	/* The run's persistent home. It is NULL for a measured turn, which has no user settings. */
+	const char *seat;
 	struct strv given;   /* The user's command line. */
-	struct strv values;  /* For {name}. */
-	struct strv args;    /* Ours. */
-	struct strv lists;   /* FLAG=A,B */
-	struct strv patches; /* To its settings, in order: JSON. */
-	struct strv missed;  /* What did not reach the vendor. */
+	struct strv values;  /* NAME=VALUE for each {name} placeholder in the profile. */
+	struct strv args;    /* The arguments that cordon adds. */
+	struct strv lists;   /* The flags that take a comma-separated list, as FLAG=A,B. */
+	struct strv patches; /* JSON merge patches for the vendor's settings, in order. */
+	struct strv missed;  /* The cordon options that this vendor has no setting for. */
 };
 
+/* Tells whether `change` exists and the command line has one of its `only_with` words, if any. */
 static bool applies(const struct command_builder *builder, const struct node *change)
 {
 	const struct strv needed = profile_list(change, "only_with");
@@ -36,6 +43,7 @@ static bool applies(const struct command_builder *builder, const struct node *ch
 	return change && !needed.count;
 }
 
+/* Sets KEY=VALUE in `entries` for each member of `map`. With `add`, appends to an old value. */
 static void apply_members(struct command_builder *builder, const struct node *map,
 			  struct strv *entries, bool add)
 {
@@ -47,7 +55,7 @@ static void apply_members(struct command_builder *builder, const struct node *ma
 	}
 }
 
-/* False if the profile has no such change, or none for this command line. */
+/* Applies one change. Returns false if it is NULL or does not apply to this command line. */
 static bool apply(struct command_builder *builder, const struct node *change)
 {
 	struct adaptation *adaptation = &builder->request->adaptation;
@@ -82,11 +90,14 @@ begin(const struct vendor *vendor, const struct installation *installation, stru
 	return builder;
 }
 
-/* Lays ours over what the user gave in the same way, which would otherwise be lost. */
-static const char *merge_over(const struct command_builder *builder, const char *theirs,
+/*
+ * Merges cordon's patches over the JSON that the user passed in the flag or variable `where`. The
+ * vendor reads only one value there, so passing cordon's alone would discard the user's.
+ */
+static const char *merge_over(const struct command_builder *builder, const char *user_value,
 			      const char *where, struct error *err)
 {
-	auto_json *merged = vendor_settings_parse(theirs ? theirs : "");
+	auto_json *merged = vendor_settings_parse(user_value ? user_value : "");
 
 	if (!merged) {
 		error_set(err, "%s must hold a JSON object for cordon to add this run's settings",
@@ -97,8 +108,8 @@ static const char *merge_over(const struct command_builder *builder, const char 
 	return json_line(merged);
 }
 
-/* Takes the flag out of the user's command line, and returns its last value. */
-static const char *take_flag(struct command_builder *builder, const char *flag)
+/* Removes every use of `flag` from the user's command line, and returns its last value or NULL. */
+static const char *remove_flag(struct command_builder *builder, const char *flag)
 {
 	const size_t end = detect_options_end(&builder->given);
 	struct strv flags = { 0 }, kept = { 0 };
@@ -119,23 +130,26 @@ static const char *take_flag(struct command_builder *builder, const char *flag)
 
 static int deliver_by_flag(struct command_builder *builder, const char *flag, struct error *err)
 {
-	const char *theirs = take_flag(builder, flag);
-	const bool file = theirs && theirs[strspn(theirs, " \t\n")] != '{';
+	const char *user_value = remove_flag(builder, flag);
+	const bool file = user_value && user_value[strspn(user_value, " \t\n")] != '{';
 
 	if (file) {
-		theirs = vendor_settings_read(builder->vendor, theirs, builder->seat,
-					      builder->request->workdir, err);
-		if (!theirs) {
+		user_value = vendor_settings_read(builder->vendor, user_value, builder->seat,
+						  builder->request->workdir, err);
+		if (!user_value) {
 			error_prefix(err, "%s", flag);
-			return error_advise(err,
-					    "name a plain file, with no link or \"..\" on the way");
+			return error_advise(
+				err, "name a plain file, with no link or \"..\" in its path");
 		}
 	}
-	const char *merged = merge_over(builder, theirs, flag, err);
+	const char *merged = merge_over(builder, user_value, flag, err);
 
 	if (!merged)
 		return -1;
-	/* A file may hold secrets, which must stay off the command line and out of the journal. */
+	/*
+	 * A settings file may hold secrets, so the merged text goes to a file in the seat. It must
+	 * stay off the command line, which the journal records.
+	 */
 	if (file) {
 		const char *copy = mem_printf(".cordon/settings-%s.json", digest_key(merged));
 
@@ -150,14 +164,14 @@ static int deliver_by_flag(struct command_builder *builder, const char *flag, st
 static int deliver_by_variable(struct command_builder *builder, const char *name, struct error *err)
 {
 	struct request *request = builder->request;
-	const char *theirs =
+	const char *user_value =
 		builder->seat ? detect_variable(builder->vendor, request->settings, name) : NULL;
-	const char *merged = merge_over(builder, theirs, name, err);
+	const char *merged = merge_over(builder, user_value, name, err);
 
 	if (!merged)
 		return -1;
-	/* --env outranks a profile's variables. */
-	if (theirs)
+	/* A value from --env would override the profile's variables, so replace it there. */
+	if (user_value)
 		request->settings = settings_with(request->settings, &opt_env,
 						  mem_printf("%s=%s", name, merged));
 	else
@@ -167,19 +181,22 @@ static int deliver_by_variable(struct command_builder *builder, const char *name
 
 static int deliver_settings(struct command_builder *builder, struct error *err)
 {
-	const struct node *way = node_get(builder->vendor->profile, "settings");
+	const struct node *channel = node_get(builder->vendor->profile, "settings");
 
-	if (node_get(way, "file"))
+	if (node_get(channel, "file"))
 		return vendor_settings_provide(builder->vendor, builder->seat, &builder->patches,
 					       &builder->request->adaptation.seat_files, err);
 	if (!builder->patches.count)
 		return 0;
-	if (node_get(way, "flag"))
-		return deliver_by_flag(builder, profile_text(way, "flag"), err);
-	return deliver_by_variable(builder, profile_text(way, "variable"), err);
+	if (node_get(channel, "flag"))
+		return deliver_by_flag(builder, profile_text(channel, "flag"), err);
+	return deliver_by_variable(builder, profile_text(channel, "variable"), err);
 }
 
-/* Ours go last among the options: they win there, and a list flag cannot swallow the prompt. */
+/*
+ * Delivers the settings and sets the request's argv. cordon's arguments go after the user's
+ * options, where they override them and where a flag that takes a list cannot consume the prompt.
+ */
 static int finish(struct command_builder *builder, struct error *err)
 {
 	struct strv argv = { 0 };
@@ -203,12 +220,12 @@ void vendor_adapt_version(const struct vendor *vendor, const struct installation
 			  struct request *request)
 {
 	struct command_builder builder = begin(vendor, installation, request);
-	const struct strv asking = profile_list(vendor->profile, "version");
+	const struct strv version_args = profile_list(vendor->profile, "version");
 
 	apply(&builder, node_get(vendor->profile, "always"));
 	request->argv = builder.given;
-	strv_extend(&request->argv, &asking);
-	if (!asking.count)
+	strv_extend(&request->argv, &version_args);
+	if (!version_args.count)
 		strv_push(&request->argv, "--version");
 }
 
@@ -216,7 +233,8 @@ void vendor_adapt_turn(const struct vendor *vendor, const struct installation *i
 		       const struct vendor_turn *turn, struct request *request)
 {
 	struct command_builder builder = begin(vendor, installation, request);
-	struct error impossible; /* Only a user's own settings can be at fault. */
+	/* finish() fails only on a user's settings, and a turn has none. */
+	struct error impossible;
 
 	env_set(&builder.values, "url", turn->url);
 	env_set(&builder.values, "key", turn->key);
@@ -233,9 +251,13 @@ void vendor_adapt_turn(const struct vendor *vendor, const struct installation *i
 	(void)finish(&builder, &impossible);
 }
 
-/* Whether the user asked for more than a narrow default. If not, the run says that it has one. */
-static bool widens(const struct command_builder *builder,
-		   const struct vendor_sandbox_state *sandbox_state)
+/*
+ * Some vendors' default sandbox is stricter than the mode that was measured (the profile's
+ * `narrower`). Tells whether the user asked for the wider mode, by --vendor-sandbox on or --tools
+ * edit. If the user did not, adds a note that the stricter default is in use.
+ */
+static bool wants_wider_sandbox(const struct command_builder *builder,
+				const struct vendor_sandbox_state *sandbox_state)
 {
 	const struct node *narrower = profile_get(builder->vendor, "sandbox", "narrower");
 	struct request *request = builder->request;
@@ -254,12 +276,14 @@ static bool widens(const struct command_builder *builder,
 }
 
 /*
- * A sandbox that is on by a way that we did not see would collide in silence, so "off" is always
- * said, unless saying it means rewriting a file in the seat.
+ * Sets the vendor's own sandbox to `sandbox`, or refuses if cordon cannot. "Off" is passed even
+ * when it seems to be off already, because a sandbox that was turned on by a means that cordon
+ * cannot detect would silently break inside cordon's. The exception is a vendor for which passing
+ * "off" means rewriting a file in the seat.
  */
-static int hold_sandbox(struct command_builder *builder,
-			const struct vendor_sandbox_state *sandbox_state, bool sandbox,
-			struct error *err)
+static int set_sandbox(struct command_builder *builder,
+		       const struct vendor_sandbox_state *sandbox_state, bool sandbox,
+		       struct error *err)
 {
 	const struct vendor *vendor = builder->vendor;
 	const char *state = sandbox ? "on" : "off";
@@ -267,13 +291,13 @@ static int hold_sandbox(struct command_builder *builder,
 	const bool restate = !sandbox && !profile_get(vendor, "settings", "file");
 
 	if (!differs && !restate && !sandbox_state->unreadable && !sandbox_state->overruled &&
-	    !(sandbox && widens(builder, sandbox_state)))
+	    !(sandbox && wants_wider_sandbox(builder, sandbox_state)))
 		return 0;
 	if (differs && sandbox_state->fixed)
 		return error_refuse(
 			err, REFUSAL_RULE_UNENFORCEABLE,
-			"cordon cannot turn %s's own sandbox %s, because %s outranks all "
-			"that it can set; change that",
+			"cordon cannot turn %s's own sandbox %s, because %s overrides every "
+			"setting that cordon can pass; change it there",
 			vendor->name, state, sandbox_state->source);
 	builder->given = detect_drop_contrary(vendor, &builder->given, sandbox);
 	if (!apply(builder, profile_get(vendor, "sandbox", state)) && differs)
@@ -285,7 +309,7 @@ static int hold_sandbox(struct command_builder *builder,
 	return 0;
 }
 
-/* In the profile's order, which matters where two tools set one flag. */
+/* Applies --tools in the profile's order, which matters where two tools set the same flag. */
 static void grant_tools(struct command_builder *builder)
 {
 	const struct settings *settings = builder->request->settings;
@@ -311,7 +335,7 @@ static void grant_tools(struct command_builder *builder)
 					     *name));
 }
 
-/* A shorter --timeout wins. */
+/* Sets --timeout to `time` milliseconds, unless `time` is 0 or --timeout is already shorter. */
 static void set_deadline(struct request *request, int64_t time)
 {
 	if (time && time < settings_number(request->settings, &opt_timeout, INT64_MAX))
@@ -343,8 +367,11 @@ static void set_budgets(struct command_builder *builder)
 	json_object_set_new(detect_gate_record(request), "budget_exits", names);
 }
 
-/* What the caller's own run needs and a turn must not have. */
-static void open_to_caller(const struct vendor *vendor, struct adaptation *adaptation)
+/*
+ * Adds what a user's run needs and a measured turn must not have: the user's variables (such as API
+ * keys), the vendor's hosts, and the settings files to watch.
+ */
+static void add_user_access(const struct vendor *vendor, struct adaptation *adaptation)
 {
 	struct strv env = profile_list(vendor->profile, "variables");
 
@@ -365,7 +392,7 @@ int vendor_adapt_run(const struct vendor *vendor, const struct installation *ins
 	builder.seat = detect_seat(vendor, request, err);
 	apply(&builder, node_get(vendor->profile, "always"));
 	if (!builder.seat || (!sandbox_state->is_subcommand &&
-			      hold_sandbox(&builder, sandbox_state, sandbox, err) < 0))
+			      set_sandbox(&builder, sandbox_state, sandbox, err) < 0))
 		return -1;
 	if (sandbox_state->is_subcommand) {
 		set_deadline(request, settings_number(request->settings, &opt_max_time, 0));
@@ -375,7 +402,7 @@ int vendor_adapt_run(const struct vendor *vendor, const struct installation *ins
 	}
 	if (finish(&builder, err) < 0)
 		return -1;
-	open_to_caller(vendor, &request->adaptation);
+	add_user_access(vendor, &request->adaptation);
 	if (builder.missed.count) {
 		strv_push(&request->notes, mem_printf("%s has no setting for %s", vendor->name,
 						      strv_join(&builder.missed, ", or for ")));

@@ -1,3 +1,4 @@
+/* Evaluates a profile's detectors against a request. Runs in the supervisor, before the launch. */
 #include "adapter/detect.h"
 
 #include <errno.h>
@@ -19,15 +20,16 @@ struct detect_context {
 	bool unreadable;
 };
 
-/* A value at a sign's place. */
-struct sighting {
+/* A value that was found where a detector looks. */
+struct match {
 	const char *value;
+	/* The argument, variable or file that holds it, for messages. */
 	const char *source;
 	bool in_workspace;
 };
 
-struct sightings {
-	struct sighting *at;
+struct match_list {
+	struct match *at;
 	size_t count;
 };
 
@@ -58,7 +60,7 @@ size_t detect_flag_at(const struct strv *argv, size_t index, const struct strv *
 	return 0;
 }
 
-/* "--yolo", "--yolo=true", or the letter of "-y" among others as in "-yp". */
+/* Tells whether `word` turns on one of `switches`: "--yolo", "--yolo=true", or "-y" in "-yp". */
 static bool is_switch(const char *word, const struct strv *switches)
 {
 	const size_t letters = *word == '-' ? strspn(word + 1, "abcdefghijklmnopqrstuvwxyz") : 0;
@@ -105,11 +107,14 @@ json_t *detect_gate_record(struct request *request)
 	return request->gate_record;
 }
 
-/* Notes the text at a place or, if the sign has a key, the values of that key in it. */
-static void look_in(struct detect_context *context, const struct node *sign, struct sighting place,
-		    struct sightings *seen)
+/*
+ * Appends `place` to `seen`. If the detector has a `key`, parses the text of `place` as settings
+ * instead, and appends the value of each key that matches.
+ */
+static void look_in(struct detect_context *context, const struct node *detector, struct match place,
+		    struct match_list *seen)
 {
-	const char *key = profile_text(sign, "key");
+	const char *key = profile_text(detector, "key");
 	struct strv pairs = { 0 };
 
 	if (!key)
@@ -121,17 +126,19 @@ static void look_in(struct detect_context *context, const struct node *sign, str
 
 		if (fnmatch(key, mem_ndup(pair, length), 0) == 0)
 			list_push(seen,
-				  (struct sighting){ pair + length + 1,
-						     mem_printf("%.200s in %s", pair, place.source),
-						     place.in_workspace });
+				  (struct match){ pair + length + 1,
+						  mem_printf("%.200s in %s", pair, place.source),
+						  place.in_workspace });
 	}
 }
 
-/* `named` is the value of the sign's flag, which its files' names may hold; or NULL. */
-static void look_in_files(struct detect_context *context, const struct node *sign,
-			  const char *named, struct sightings *seen)
+/*
+ * Reads the detector's files. `named` is its flag's value, which fills {value} in a name, or NULL.
+ */
+static void look_in_files(struct detect_context *context, const struct node *detector,
+			  const char *named, struct match_list *seen)
 {
-	const struct strv files = profile_list(sign, "file");
+	const struct strv files = profile_list(detector, "file");
 	struct strv values = { 0 };
 
 	env_set(&values, "value", named ? named : "");
@@ -141,66 +148,66 @@ static void look_in_files(struct detect_context *context, const struct node *sig
 		struct error err = { 0 };
 		const char *text = vendor_settings_read(context->vendor, file, context->seat,
 							context->request->workdir, &err);
-		const struct sighting place = {
+		const struct match place = {
 			.value = text,
 			.source = in_seat ? mem_printf("the seat's %s", in_seat) : file,
 			.in_workspace = !named && !in_seat && *file != '/',
 		};
 
 		if (text)
-			look_in(context, sign, place, seen);
+			look_in(context, detector, place, seen);
 		else if (err.errnum != ENOENT && !(named && *named == '{'))
 			context->unreadable = true;
 	}
 }
 
-static void look_in_arguments(struct detect_context *context, const struct node *sign,
-			      struct sightings *seen)
+static void look_in_arguments(struct detect_context *context, const struct node *detector,
+			      struct match_list *seen)
 {
 	const struct strv *argv = &context->request->argv;
-	const struct strv switches = profile_list(sign, "switch"),
-			  flags = profile_list(sign, "flag");
+	const struct strv switches = profile_list(detector, "switch"),
+			  flags = profile_list(detector, "flag");
 	const size_t end = detect_options_end(argv);
 
 	for (size_t i = 1; i < end; i++) {
 		const char *word = argv->at[i], *value = NULL;
 
 		if (is_switch(word, &switches))
-			list_push(seen, (struct sighting){ "true", word });
+			list_push(seen, (struct match){ "true", word });
 		if (!detect_flag_at(argv, i, &flags, &value))
 			continue;
 		const char *flag = mem_ndup(word, word[1] == '-' ? strcspn(word, "=") : 2);
 		const char *source =
-			node_get(sign, "key") ? flag : mem_printf("%s %s", flag, value);
+			node_get(detector, "key") ? flag : mem_printf("%s %s", flag, value);
 
-		if (node_get(sign, "file"))
-			look_in_files(context, sign, value, seen);
+		if (node_get(detector, "file"))
+			look_in_files(context, detector, value, seen);
 		else
-			look_in(context, sign, (struct sighting){ value, source }, seen);
+			look_in(context, detector, (struct match){ value, source }, seen);
 	}
 }
 
-/* Every value at a sign's places, the one that counts last. */
-static struct sightings look(struct detect_context *context, const struct node *sign)
+/* Returns every value found where the detector looks. The last is the one that the vendor obeys. */
+static struct match_list find_matches(struct detect_context *context, const struct node *detector)
 {
-	const char *variable = profile_text(sign, "variable");
+	const char *variable = profile_text(detector, "variable");
 	const char *value =
 		variable ? detect_variable(context->vendor, context->request->settings, variable)
 			 : NULL;
-	struct sightings seen = { 0 };
+	struct match_list seen = { 0 };
 
 	if (value)
-		look_in(context, sign, (struct sighting){ value, variable }, &seen);
-	else if (node_get(sign, "file") && !node_get(sign, "flag"))
-		look_in_files(context, sign, NULL, &seen);
+		look_in(context, detector, (struct match){ value, variable }, &seen);
+	else if (node_get(detector, "file") && !node_get(detector, "flag"))
+		look_in_files(context, detector, NULL, &seen);
 	else
-		look_in_arguments(context, sign, &seen);
+		look_in_arguments(context, detector, &seen);
 	return seen;
 }
 
-static bool matches(const struct node *sign, const char *value)
+static bool value_matches(const struct node *detector, const char *value)
 {
-	const struct strv patterns = profile_list(sign, "value");
+	const struct strv patterns = profile_list(detector, "value");
 
 	strv_foreach(pattern, &patterns)
 		if (fnmatch(pattern, value, FNM_CASEFOLD) == 0)
@@ -208,32 +215,35 @@ static bool matches(const struct node *sign, const char *value)
 	return !patterns.count;
 }
 
-/* A value that matches has the sign's meaning, "on" unless it says; any other has the opposite. */
-static bool means_on(const struct node *sign, const char *value)
+/*
+ * Tells whether `value` turns the vendor's sandbox on. A value that matches the detector has the
+ * meaning in its `means` key, "on" by default. Any other value has the opposite meaning.
+ */
+static bool means_on(const struct node *detector, const char *value)
 {
-	return matches(sign, value) != text_equal(profile_text(sign, "means"), "off");
+	return value_matches(detector, value) != text_equal(profile_text(detector, "means"), "off");
 }
 
-/* Such a sign says only that the vendor reads settings from where cordon does not. */
-static bool means_unknown(const struct node *sign)
+/* A detector with `means: unknown` shows that the vendor reads settings that cordon cannot see. */
+static bool means_unknown(const struct node *detector)
 {
-	return text_equal(profile_text(sign, "means"), "unknown");
+	return text_equal(profile_text(detector, "means"), "unknown");
 }
 
-/* How many words at `index` put the vendor's sandbox in the other state than `sandbox`. */
-static size_t contrary_at(const struct node *signs, const struct strv *argv, size_t index,
+/* Returns how many words at `index` would set the vendor's sandbox to the opposite of `sandbox`. */
+static size_t contrary_at(const struct node *detectors, const struct strv *argv, size_t index,
 			  bool sandbox)
 {
-	list_foreach(sign, signs) {
-		const struct strv switches = profile_list(sign, "switch");
-		const struct strv flags = profile_list(sign, "flag");
+	list_foreach(detector, detectors) {
+		const struct strv switches = profile_list(detector, "switch");
+		const struct strv flags = profile_list(detector, "flag");
 		const char *value = "true";
 		const size_t words = is_switch(argv->at[index], &switches)
 					     ? 1
 					     : detect_flag_at(argv, index, &flags, &value);
 
-		if (words && !node_get(sign, "key") && !means_unknown(sign) &&
-		    means_on(sign, value) != sandbox)
+		if (words && !node_get(detector, "key") && !means_unknown(detector) &&
+		    means_on(detector, value) != sandbox)
 			return words;
 	}
 	return 0;
@@ -241,13 +251,13 @@ static size_t contrary_at(const struct node *signs, const struct strv *argv, siz
 
 struct strv detect_drop_contrary(const struct vendor *vendor, const struct strv *argv, bool sandbox)
 {
-	const struct node *signs = profile_get(vendor, "sandbox", "signs");
+	const struct node *detectors = profile_get(vendor, "sandbox", "signs");
 	const size_t end = detect_options_end(argv);
 	struct strv kept = { 0 };
 
 	for (size_t i = 0; i < argv->count;) {
 		const size_t dropped =
-			signs && i && i < end ? contrary_at(signs, argv, i, sandbox) : 0;
+			detectors && i && i < end ? contrary_at(detectors, argv, i, sandbox) : 0;
 
 		if (!dropped)
 			strv_push(&kept, argv->at[i++]);
@@ -257,22 +267,23 @@ struct strv detect_drop_contrary(const struct vendor *vendor, const struct strv 
 }
 
 /*
- * Whether this sighting settles the state. A workspace is a stranger's, so its file may turn the
- * vendor's sandbox on, but off only where cordon has no way to overrule it.
+ * Records the state that `match` implies, and returns false if the match is to be ignored. A
+ * workspace is untrusted, so a file in it may turn the vendor's sandbox on, but may turn it off
+ * only when cordon cannot override that file.
  */
-static bool settles(const struct node *sign, const struct sighting *sighting,
-		    struct vendor_sandbox_state *sandbox_state)
+static bool record_match(const struct node *detector, const struct match *match,
+			 struct vendor_sandbox_state *sandbox_state)
 {
-	const bool on = means_on(sign, sighting->value);
-	const bool fixed = text_equal(profile_text(sign, "fixed"), "true");
+	const bool on = means_on(detector, match->value);
+	const bool fixed = text_equal(profile_text(detector, "fixed"), "true");
 
-	if (sighting->in_workspace && !on && !fixed) {
-		sandbox_state->overruled = sighting->source;
+	if (match->in_workspace && !on && !fixed) {
+		sandbox_state->overruled = match->source;
 		return false;
 	}
 	sandbox_state->sandbox = on;
-	sandbox_state->source = sighting->source;
-	sandbox_state->in_workspace = sighting->in_workspace;
+	sandbox_state->source = match->source;
+	sandbox_state->in_workspace = match->in_workspace;
 	sandbox_state->fixed = fixed;
 	return true;
 }
@@ -281,26 +292,26 @@ int vendor_detect_sandbox(const struct vendor *vendor, const struct request *req
 			  struct vendor_sandbox_state *sandbox_state, struct error *err)
 {
 	const struct node *own = node_get(vendor->profile, "sandbox"),
-			  *signs = node_get(own, "signs");
-	const struct strv errands = profile_list(vendor->profile, "subcommands");
+			  *detectors = node_get(own, "signs");
+	const struct strv subcommands = profile_list(vendor->profile, "subcommands");
 	struct detect_context context = { vendor, request, detect_seat(vendor, request, err) };
 
 	*sandbox_state =
 		(struct vendor_sandbox_state){ text_equal(profile_text(own, "default"), "on") };
 	if (!context.seat)
 		return -1;
-	for (size_t i = 0; signs && i < signs->count; i++) {
-		const struct sightings seen = look(&context, &signs->at[i]);
+	for (size_t i = 0; detectors && i < detectors->count; i++) {
+		const struct match_list seen = find_matches(&context, &detectors->at[i]);
 
-		if (means_unknown(&signs->at[i]))
+		if (means_unknown(&detectors->at[i]))
 			context.unreadable |= seen.count > 0;
 		else if (seen.count &&
-			 settles(&signs->at[i], &seen.at[seen.count - 1], sandbox_state))
+			 record_match(&detectors->at[i], &seen.at[seen.count - 1], sandbox_state))
 			break;
 	}
 	sandbox_state->unreadable = context.unreadable;
 	sandbox_state->is_subcommand =
-		request->argv.count > 1 && strv_has(&errands, request->argv.at[1]);
+		request->argv.count > 1 && strv_has(&subcommands, request->argv.at[1]);
 	if (!sandbox_state->sandbox)
 		sandbox_state->overruled = NULL;
 	return 0;
@@ -308,15 +319,15 @@ int vendor_detect_sandbox(const struct vendor *vendor, const struct request *req
 
 static struct strv find_bypasses(struct detect_context *context)
 {
-	const struct node *signs = node_get(context->vendor->profile, "bypass");
+	const struct node *detectors = node_get(context->vendor->profile, "bypass");
 	struct strv found = { 0 };
 
-	for (size_t i = 0; signs && i < signs->count; i++) {
-		const struct sightings seen = look(context, &signs->at[i]);
+	for (size_t i = 0; detectors && i < detectors->count; i++) {
+		const struct match_list seen = find_matches(context, &detectors->at[i]);
 
-		list_foreach(sighting, &seen)
-			if (matches(&signs->at[i], sighting->value))
-				strv_push_once(&found, sighting->source);
+		list_foreach(match, &seen)
+			if (value_matches(&detectors->at[i], match->value))
+				strv_push_once(&found, match->source);
 	}
 	return found;
 }
@@ -332,7 +343,9 @@ int vendor_check_bypass(const struct vendor *vendor, struct request *request, st
 	json_object_del(request->gate_record, "bypass");
 	if (!found.count)
 		return 0;
-	/* No flag or stronger file takes a `never` back. */
+	/*
+	 * Every `bypass` setting is checked, so that no flag or other file can override a `never`.
+	 */
 	settings_foreach(mode, request->settings, &opt_bypass)
 		if (mode->number == BYPASS_NEVER)
 			return error_refuse(

@@ -1,24 +1,29 @@
-/* Signs: the places where a profile says that a user can switch something, and what is there. */
+/*
+ * Detectors: the entries under a profile's `sandbox.signs` and `bypass`. Each names a flag,
+ * variable or file through which a user can switch the vendor's sandbox or permission checks. This
+ * header is private to src/adapter, and its functions run in the supervisor or a measurement
+ * worker.
+ */
 #pragma once
 
 #include "adapter/vendor.h"
 
-/* The index of the "--" that ends the options, or the count. */
+/* Returns the index of the "--" that ends the options, or the count if there is none. */
 size_t detect_options_end(const struct strv *argv);
 /*
  * If one of `flags` is at `index`, as "--flag VALUE", "--flag=VALUE" or "-fVALUE", sets `*value`
- * and returns the number of words that it takes up. Otherwise 0.
+ * and returns the number of words that the flag occupies. Otherwise returns 0.
  */
 size_t detect_flag_at(const struct strv *argv, size_t index, const struct strv *flags,
 		      const char **value);
-/* `argv` without the flags and switches that would put the vendor's sandbox in the other state. */
+/* Returns `argv` without the flags that set the vendor's sandbox to the opposite of `sandbox`. */
 struct strv detect_drop_contrary(const struct vendor *vendor, const struct strv *argv,
 				 bool sandbox);
-/* The value that a variable will have in the run, or NULL. */
+/* Returns the value that the variable `name` will have in the run, or NULL if it will be unset. */
 const char *detect_variable(const struct vendor *vendor, const struct settings *settings,
 			    const char *name);
-/* The seat that a user's run will have. */
+/* Returns the path of the seat (the persistent home) that the run will have, or NULL on failure. */
 const char *detect_seat(const struct vendor *vendor, const struct request *request,
 			struct error *err);
-/* The request's `gate_record`, made if need be. */
+/* Returns the request's `gate_record`, creating it if need be. The reference is borrowed. */
 json_t *detect_gate_record(struct request *request);

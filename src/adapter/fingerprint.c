@@ -1,3 +1,4 @@
+/* Hashes an installation and caches the result. Runs in the supervisor or a measurement worker. */
 #include "adapter/fingerprint.h"
 
 #include <string.h>
@@ -9,7 +10,8 @@
 #include "base/path.h"
 #include "base/text.h"
 
-#define MEMORY "installations" /* In the state directory: STAMP.digest and STAMP.version. */
+/* The cache in the state directory. It holds STAMP.digest and STAMP.version. */
+#define CACHE_DIRECTORY "installations"
 #define DIGITS "0123456789"
 
 enum { DEPTH_LIMIT = 64, VERSION_LIMIT = 64 };
@@ -39,7 +41,7 @@ const char *fingerprint_version_in(const char *text)
 }
 
 struct walk {
-	/* One file's part of the listing, or NULL with `err` filled. */
+	/* Returns the text that stands for one file in the listing, or NULL with `err` set. */
 	const char *(*describe)(const char *path, const struct stat *status, struct error *err);
 	struct buf listing;
 	size_t count;
@@ -58,7 +60,7 @@ static int list_tree(struct walk *walk, const char *path, size_t root, int depth
 	if (S_ISDIR(status.st_mode)) {
 		const struct strv names = file_list(path);
 
-		/* Python makes these from the files beside them, whenever it can. */
+		/* Python writes __pycache__ whenever it can, from files that are listed anyway. */
 		strv_foreach(name, &names)
 			if (!text_equal(name, "__pycache__") &&
 			    list_tree(walk, path_join(path, name), root, depth + 1, err) < 0)
@@ -74,7 +76,10 @@ static int list_tree(struct walk *walk, const char *path, size_t root, int depth
 	return 0;
 }
 
-/* Names in the listing are relative to their tree, so that equal copies have equal digests. */
+/*
+ * Returns the digest of a listing of the installation's own files. Names in the listing are
+ * relative to their tree, so that identical copies in two places have the same digest.
+ */
 static const char *walk_own(const struct installation *installation, struct walk walk,
 			    struct error *err)
 {
@@ -101,19 +106,19 @@ static const char *describe_contents(const char *path, const struct stat *status
 	return readlink(path, target, size) < 0 ? "special" : mem_printf("-> %s", target);
 }
 
-static const char *recall(const struct installation *installation, const char *what)
+static const char *cache_read(const struct installation *installation, const char *what)
 {
-	const char *text = file_text(
-		mem_printf("%s/" MEMORY "/%s.%s", dirs()->state, installation->stamp, what));
+	const char *text = file_text(mem_printf("%s/" CACHE_DIRECTORY "/%s.%s", dirs()->state,
+						installation->stamp, what));
 
 	return text && *text ? text : NULL;
 }
 
-/* A memory that cannot be written costs time and nothing else. */
-static void remember(const struct installation *installation, const char *what, const char *text)
+/* A failure to write is ignored, because the value can be computed again. */
+static void cache_write(const struct installation *installation, const char *what, const char *text)
 {
 	struct error ignored;
-	const char *directory = dirs_state(MEMORY, &ignored);
+	const char *directory = dirs_state(CACHE_DIRECTORY, &ignored);
 
 	if (directory)
 		(void)file_replace(mem_printf("%s/%s.%s", directory, installation->stamp, what),
@@ -127,20 +132,22 @@ const char *fingerprint_stamp(const struct installation *installation, struct er
 
 const char *fingerprint_recall_version(const struct installation *installation)
 {
-	return fingerprint_version_in(recall(installation, "version"));
+	return fingerprint_version_in(cache_read(installation, "version"));
 }
 
 const char *vendor_digest(const struct installation *installation, struct error *err)
 {
-	const char *digest = recall(installation, "digest");
+	const char *digest = cache_read(installation, "digest");
 
 	if (digest)
 		return digest;
-	/* A file that changes meanwhile gets a new ctime, so this stamp is never asked for again.
+	/*
+	 * If a file changes during this walk, its ctime changes too. The installation then has a
+	 * new stamp, so a wrong digest that is cached under the old stamp is never read.
 	 */
 	digest = walk_own(installation, (struct walk){ describe_contents }, err);
 	if (digest)
-		remember(installation, "digest", digest);
+		cache_write(installation, "digest", digest);
 	return digest;
 }
 
@@ -151,5 +158,5 @@ void vendor_learn_version(struct installation *installation, const char *output)
 	if (!version)
 		return;
 	installation->version = version;
-	remember(installation, "version", version);
+	cache_write(installation, "version", version);
 }

@@ -1,3 +1,4 @@
+/* Selects a run's container image and checks that it holds the vendor. Runs in the supervisor. */
 #include "adapter/image.h"
 
 #include <ctype.h>
@@ -10,7 +11,8 @@
 #include "sandbox/config/options.h"
 #include "sandbox/confine/container_engine.h"
 
-#define DIRECTORY "images" /* In the state directory: an empty file for each vendor built. */
+/* This directory in the state directory holds an empty file for each vendor with a built image. */
+#define DIRECTORY "images"
 
 const char *image_name(const struct vendor *vendor)
 {
@@ -39,8 +41,9 @@ int image_remember(const struct vendor *vendor, struct error *err)
 		       : 0;
 }
 
-static int check_holds(const char *name, const struct image *image, const struct vendor *vendor,
-		       const struct installation *installation, struct error *err)
+static int check_vendor_digest(const char *name, const struct image *image,
+			       const struct vendor *vendor, const struct installation *installation,
+			       struct error *err)
 {
 	const char *digest = vendor_digest(installation, err);
 
@@ -74,7 +77,7 @@ static int find(const struct settings *settings, const struct vendor *vendor,
 
 	if (!engine || engine_image(engine, name, image, err) < 0)
 		return -1;
-	return has_files ? check_holds(name, image, vendor, installation, err) : 0;
+	return has_files ? check_vendor_digest(name, image, vendor, installation, err) : 0;
 }
 
 int image_settle(const struct settings **settings, const struct vendor *vendor,
@@ -85,7 +88,7 @@ int image_settle(const struct settings **settings, const struct vendor *vendor,
 	const bool other = asked != CONFINEMENT_AUTO && asked != CONFINEMENT_CONTAINER;
 	struct image image = { 0 };
 
-	/* In a file it is a default for when a container is chosen. */
+	/* An image named in a configuration file is only a default, so only the flag conflicts. */
 	if (other && named && setting_is_flag(named))
 		return error_usage(err, "--image is for a container, not %s; drop one of them",
 				   confinement_names[asked]);

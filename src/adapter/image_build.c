@@ -1,7 +1,8 @@
 /*
- * An image is a base, this machine's copy of the vendor, and the programs and libraries that the
- * vendor needs and the base lacks. Nothing is downloaded, so a cell's control and its turn in the
- * container run the same bytes.
+ * Implements `cordon image build`, in the cordon process. An image is a base, this machine's copy
+ * of the vendor, and the programs and libraries that the vendor needs and the base lacks. Nothing
+ * is downloaded, so a measurement's control turn on the host and its turn in the container run the
+ * same bytes.
  */
 #include <string.h>
 #include <unistd.h>
@@ -18,14 +19,19 @@
 
 enum { BUILD_MS = 30 * 60 * 1000, OUTPUT_LIMIT = 1 << 20 };
 
-/* Not the host's own path, which may lie beneath a run's /tmp or its grant. */
+/*
+ * The vendor is copied beneath this directory, because its path on the host may be covered in the
+ * container by the run's /tmp or by a granted directory.
+ */
 #define VENDOR_ROOT "/opt/cordon/root"
 #define PROGRAMS "/usr/local/bin"
 #define ARCHIVE "files.tar"
 
-/* What vendors run, and small bases lack: to sandbox a command, and to keep track of it. */
+/*
+ * Vendors run these programs to sandbox and track their commands, and small base images lack them.
+ */
 static const char *const tools[] = { "bwrap", "socat", "ps" };
-/* Some will not start without one of these. */
+/* Some vendors do not start without a bundle of CA certificates. */
 static const char *const trust_roots[] = { "/etc/ssl/certs/ca-certificates.crt",
 					   "/etc/pki/tls/certs/ca-bundle.crt" };
 
@@ -35,7 +41,7 @@ struct build {
 	const struct engine *engine;
 	const char *base, *context;
 	struct strv writable;
-	struct strv programs; /* The host's, beside the vendor's own. */
+	struct strv programs; /* The host's programs to copy, besides the vendor's own. */
 };
 
 static const char *run_tool(const struct build *build, const char *name,
@@ -77,8 +83,8 @@ static void choose_programs(struct build *build)
 	}
 }
 
-/* Appends each link on the way to `path`, and then the file itself. */
-static void add_way(struct strv *paths, const char *path)
+/* Appends each symbolic link that is followed to resolve `path`, and then the file itself. */
+static void add_with_links(struct strv *paths, const char *path)
 {
 	struct path_links links = { 0 };
 	const char *real = path_resolve(path, &links);
@@ -89,6 +95,7 @@ static void add_way(struct strv *paths, const char *path)
 		strv_push_once(paths, real);
 }
 
+/* Removes from `paths` those that exist in the base image, by asking a shell in that image. */
 static int keep_missing(const struct build *build, struct strv *paths, struct error *err)
 {
 	struct strv arguments = { 0 };
@@ -103,7 +110,10 @@ static int keep_missing(const struct build *build, struct strv *paths, struct er
 
 	if (!answer)
 		return error_advise(err, "the base must be a Linux image with /bin/sh");
-	/* The base's shell gives the answer, and must not get to name a host file of its choice. */
+	/*
+	 * The base image is untrusted. Only paths that were asked about are kept, so that its
+	 * answer cannot have another host file copied into the image.
+	 */
 	const struct strv missing = strv_split(answer, '\n');
 
 	*paths = (struct strv){ 0 };
@@ -113,7 +123,7 @@ static int keep_missing(const struct build *build, struct strv *paths, struct er
 	return 0;
 }
 
-/* The libraries of `program`, by the names that they are looked for under. */
+/* Appends the shared libraries that `program` needs, by the paths that ldd prints. */
 static int add_libraries(const struct build *build, const char *program, struct strv *needs,
 			 struct error *err)
 {
@@ -132,7 +142,10 @@ static int add_libraries(const struct build *build, const char *program, struct 
 	return listing ? 0 : -1;
 }
 
-/* The host's files that the base lacks: `missing` as they are named, `paths` as they are stored. */
+/*
+ * Finds the host's files that the base lacks. `missing` gets every path that is absent from the
+ * base, and `paths` gets the links and real files to copy.
+ */
 static int find_lacking(const struct build *build, struct strv *missing, struct strv *paths,
 			struct error *err)
 {
@@ -150,17 +163,17 @@ static int find_lacking(const struct build *build, struct strv *missing, struct 
 	}
 	strv_foreach(need, &needs) {
 		strv_push_once(&asked, need);
-		add_way(&asked, need);
+		add_with_links(&asked, need);
 	}
 	if (keep_missing(build, &asked, err) < 0)
 		return -1;
 	*missing = asked;
 	strv_foreach(need, &needs) {
-		struct strv way = { 0 };
+		struct strv chain = { 0 };
 
 		if (strv_has(missing, need))
-			add_way(&way, need);
-		strv_foreach(path, &way)
+			add_with_links(&chain, need);
+		strv_foreach(path, &chain)
 			if (strv_has(missing, path))
 				strv_push_once(paths, path);
 	}
@@ -185,8 +198,8 @@ static int archive(const struct build *build, const char *from, const struct str
 static int add_link(const struct build *build, const char *path, const char *target,
 		    struct error *err)
 {
-	const char *stage = path_join(build->context, "links");
-	const char *staged = mem_printf("%s%s", stage, path);
+	const char *staging = path_join(build->context, "links");
+	const char *staged = mem_printf("%s%s", staging, path);
 	struct strv paths = { 0 };
 
 	strv_push(&paths, path);
@@ -194,21 +207,21 @@ static int add_link(const struct build *build, const char *path, const char *tar
 		return -1;
 	if (symlink(target, staged) < 0)
 		return error_sys(err, "symlink", staged);
-	return archive(build, stage, &paths, "", err);
+	return archive(build, staging, &paths, "", err);
 }
 
 static int add_vendor(const struct build *build, struct error *err)
 {
 	const char *real = path_resolve(build->installation->program, NULL);
-	struct strv ways = { 0 }, paths = { 0 };
+	struct strv chains = { 0 }, paths = { 0 };
 
 	if (!real)
 		return error_sys(err, "resolve", build->installation->program);
 	strv_foreach(file, &build->installation->files)
 		if (!strv_has(&build->programs, file))
-			add_way(&ways, file);
+			add_with_links(&chains, file);
 	strv_extend(&paths, &build->installation->own);
-	strv_foreach(path, &ways)
+	strv_foreach(path, &chains)
 		if (!path_within_any(path, &build->installation->own))
 			strv_push(&paths, path);
 	if (archive(build, "/", &paths, VENDOR_ROOT, err) < 0 ||
@@ -265,7 +278,7 @@ const char *image_build(const struct vendor *vendor, const struct installation *
 	struct scratch scratch = { .lock = -1 };
 	struct image image;
 
-	/* Custody first: ldd runs a program's own loader. */
+	/* Check ownership and permissions first, because ldd runs a program's own ELF loader. */
 	if (engine_check_name(base, err) < 0 ||
 	    (!vendor->helper &&
 	     vendor_check_custody(vendor, installation, &build.writable, err) < 0) ||

@@ -1,4 +1,7 @@
-/* A vendor's installation: which files it is made of. */
+/*
+ * Finds the files that make up a vendor's installation: its program, npm packages, Python
+ * environment and interpreter. Runs in the supervisor or a measurement worker.
+ */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -21,7 +24,7 @@ struct install_search {
 	const struct vendor *vendor;
 	const char *workdir;
 	struct installation *found;
-	struct strv seen; /* Real packages and programs. */
+	struct strv seen; /* The real paths of the packages and programs added so far. */
 };
 
 static void add_outermost(struct strv *list, const char *path)
@@ -30,7 +33,10 @@ static void add_outermost(struct strv *list, const char *path)
 		strv_push(list, path);
 }
 
-/* Adds `path` as it is spelled, so that its links are granted and checked too. NULL if not new. */
+/*
+ * Adds `path` to the installation both resolved and as it is spelled, so that the links in it are
+ * granted and checked too. Returns the real path, or NULL if it is missing or was already added.
+ */
 static const char *add_own(struct install_search *search, const char *path)
 {
 	const char *real = path_resolve(path, NULL);
@@ -45,7 +51,7 @@ static const char *add_own(struct install_search *search, const char *path)
 	return real;
 }
 
-/* The npm package that a real path lies in, or NULL. */
+/* Returns the directory of the npm package that contains the real path `real`, or NULL. */
 static const char *package_of(const char *real)
 {
 	for (const char *at = path_parent(real); strcmp(at, "/") != 0; at = path_parent(at)) {
@@ -59,7 +65,7 @@ static const char *package_of(const char *real)
 	return NULL;
 }
 
-/* Looks where Node would, since npm hoists a dependency or nests it as it sees fit. */
+/* Searches each parent's node_modules as Node does, because npm may hoist or nest a dependency. */
 static const char *find_dependency(const char *package, const char *name)
 {
 	if (strstr(name, ".."))
@@ -102,6 +108,7 @@ static struct strv split_words(const char *text, size_t length)
 	return strv_split(copy, ' ');
 }
 
+/* Adds the interpreter that a script's "#!" line names, and `env` if the line goes through it. */
 static void add_interpreter(struct install_search *search, const char *script)
 {
 	const struct strv words = split_words(script, strcspn(script, "\n"));
@@ -120,7 +127,9 @@ static void add_interpreter(struct install_search *search, const char *script)
 
 static void add_program(struct install_search *search, const char *path);
 
-/* A Python program is all that is installed in the virtual environment whose bin holds `path`. */
+/*
+ * If `path` is in the bin directory of a Python virtual environment, adds that environment's lib.
+ */
 static void add_environment(struct install_search *search, const char *path)
 {
 	const char *top = *path == '/' ? path_parent(path_parent(path)) : NULL;
@@ -129,15 +138,19 @@ static void add_environment(struct install_search *search, const char *path)
 		add_own(search, path_join(top, "lib"));
 }
 
-/* The path in a shim's word, where a variable or a command that it starts with means "here". */
-static const char *named_path(const char *shim, const char *word)
+/*
+ * Returns the path that a word of a wrapper script names, or NULL. A leading variable or command
+ * substitution, as in "$basedir/cli.js", is taken to mean the script's own directory.
+ */
+static const char *named_path(const char *wrapper, const char *word)
 {
 	const char *slash =
 		strrchr(word, '}') ? strchr(strrchr(word, '}'), '/') : strchr(word, '/');
 
 	if (!slash || !strchr("/$)", *word))
 		return NULL;
-	return *word == '/' && path_exists(word) ? word : path_join(path_parent(shim), slash + 1);
+	return *word == '/' && path_exists(word) ? word
+						 : path_join(path_parent(wrapper), slash + 1);
 }
 
 static bool is_interpreter(const char *word)
@@ -148,7 +161,10 @@ static bool is_interpreter(const char *word)
 	return text_index(names, path_name(word)) >= 0 || text_after(path_name(word), "python");
 }
 
-/* Not a settings file, say, that is passed to one: what is found here becomes readable. */
+/*
+ * Tells whether a file is executable or a script. The installation becomes readable in the run, so
+ * a file that is merely passed to the program, such as a settings file, must not be added.
+ */
 static bool is_program(const char *real)
 {
 	static const char *const scripts[] = { ".js", ".mjs", ".cjs", ".ts",
@@ -157,15 +173,18 @@ static bool is_program(const char *real)
 	return access(real, X_OK) == 0 || text_index(scripts, strrchr(real, '.')) >= 0;
 }
 
-/* What `exec` starts, past any interpreter, and whatever else has the vendor's name. */
-static void add_named(struct install_search *search, const char *shim, const struct strv *words)
+/*
+ * Scans one line of a wrapper script. Adds the program that `exec` starts, with any interpreter
+ * before it, and any other program on the line that belongs to the vendor.
+ */
+static void add_named(struct install_search *search, const char *wrapper, const struct strv *words)
 {
 	bool starting = false;
 
 	strv_foreach(word, words) {
 		if (*word == '#')
 			return;
-		const char *path = named_path(shim, word);
+		const char *path = named_path(wrapper, word);
 		const char *real = path ? path_resolve(path, NULL) : NULL;
 		const bool file = real && !path_is_directory(real);
 
@@ -188,19 +207,19 @@ static void add_named(struct install_search *search, const char *shim, const str
 	}
 }
 
-/* A shell shim, such as pnpm's, names the vendor's real program: that is what must be covered. */
-static void add_wrapped(struct install_search *search, const char *shim, const char *script)
+/* A wrapper script, such as pnpm's, starts the vendor's real program, which must be added too. */
+static void add_wrapped(struct install_search *search, const char *wrapper, const char *script)
 {
 	const struct strv lines = strv_split(script, '\n');
 	const struct strv first = split_words(script, strcspn(script, "\n"));
 
-	add_environment(search, shim);
+	add_environment(search, wrapper);
 	if (first.count)
 		add_environment(search, *first.at);
 	strv_foreach(line, &lines) {
 		const struct strv words = split_words(line, strlen(line));
 
-		add_named(search, shim, &words);
+		add_named(search, wrapper, &words);
 	}
 }
 
@@ -276,7 +295,10 @@ int vendor_check_custody(const struct vendor *vendor, const struct installation 
 	strv_foreach(file, &installation->files)
 		if (custody_check(file, what, writable, err) < 0)
 			return -1;
-	/* The profile names the command line of a turn that has no file boundary. */
+	/*
+	 * The profile is checked too, because it sets the command line of the unconfined control
+	 * turn.
+	 */
 	return custody_check(vendor->profile->file, mem_printf("%s's profile", vendor->name), NULL,
 			     err);
 }

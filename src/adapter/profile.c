@@ -1,4 +1,8 @@
-/* The profile's format, as tables: every key is checked here once, and trusted from then on. */
+/*
+ * Defines the profile's format as tables, and validates a profile against them. Every key is
+ * checked once here, so other code can rely on its type. Runs in the supervisor or a measurement
+ * worker.
+ */
 #include "adapter/profile.h"
 
 #include <stdlib.h>
@@ -14,12 +18,13 @@ enum shape {
 	SHAPE_TEXT,
 	SHAPE_NAME,
 	SHAPE_CHOICE,
-	SHAPE_JSON,	/* The text of an object. */
-	SHAPE_INNER,	/* A path that stays inside the directory that it starts from. */
-	SHAPE_VARIABLE, /* A variable's name. */
+	SHAPE_JSON,	/* The text of a JSON object. */
+	SHAPE_INNER,	/* A relative path without "..". */
+	SHAPE_VARIABLE, /* An environment variable's name. */
 	SHAPE_MAP,
 };
 
+/* A field holds one value, a list, or a map keyed by variable name, flag or exit status. */
 enum plurality { ONE, LIST, BY_VARIABLE, BY_FLAG, BY_STATUS };
 
 struct profile_field {
@@ -28,14 +33,14 @@ struct profile_field {
 	enum plurality plurality;
 	const struct profile_field *fields;
 	const char *const *choices;
-	const char *const
-		*holes; /* The {names} allowed here and beneath; NULL keeps the parent's. */
+	/* The {name} placeholders allowed in and beneath this field. NULL keeps the parent's. */
+	const char *const *placeholders;
 };
 
 #define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
-static const char *const no_holes[] = { NULL };
-static const char *const truths[] = { "false", "true", NULL };
+static const char *const no_placeholders[] = { NULL };
+static const char *const booleans[] = { "false", "true", NULL };
 
 static const struct profile_field change[] = {
 	{ "args", SHAPE_TEXT, LIST },
@@ -47,21 +52,21 @@ static const struct profile_field change[] = {
 	{ NULL },
 };
 
-static const struct profile_field sign[] = {
+static const struct profile_field detector[] = {
 	{ "switch", SHAPE_TEXT, LIST },
 	{ "flag", SHAPE_TEXT, LIST },
 	{ "variable", SHAPE_VARIABLE },
-	{ "file", SHAPE_TEXT, LIST, .holes = WORDS("value") },
+	{ "file", SHAPE_TEXT, LIST, .placeholders = WORDS("value") },
 	{ "key", SHAPE_TEXT },
 	{ "value", SHAPE_TEXT, LIST },
 	{ "means", SHAPE_CHOICE, .choices = WORDS("off", "on", "unknown") },
-	{ "fixed", SHAPE_CHOICE, .choices = truths },
+	{ "fixed", SHAPE_CHOICE, .choices = booleans },
 	{ NULL },
 };
 
 static const struct profile_field shell[] = {
 	{ "tool", SHAPE_TEXT },
-	{ "arguments", SHAPE_JSON, .holes = WORDS("command") },
+	{ "arguments", SHAPE_JSON, .placeholders = WORDS("command") },
 	{ NULL },
 };
 
@@ -77,9 +82,9 @@ static const struct profile_field sandbox[] = {
 	{ "narrower", SHAPE_TEXT },
 	{ "on", SHAPE_MAP, ONE, change },
 	{ "off", SHAPE_MAP, ONE, change },
-	{ "directory", SHAPE_MAP, ONE, change, .holes = WORDS("directory") },
+	{ "directory", SHAPE_MAP, ONE, change, .placeholders = WORDS("directory") },
 	{ "premade", SHAPE_NAME, LIST },
-	{ "signs", SHAPE_MAP, LIST, sign },
+	{ "signs", SHAPE_MAP, LIST, detector },
 	{ NULL },
 };
 
@@ -97,8 +102,8 @@ static const struct profile_field tools[] = {
 };
 
 static const struct profile_field budgets[] = {
-	{ "turns", SHAPE_MAP, ONE, change, .holes = WORDS("turns") },
-	{ "time", SHAPE_MAP, ONE, change, .holes = WORDS("seconds") },
+	{ "turns", SHAPE_MAP, ONE, change, .placeholders = WORDS("turns") },
+	{ "time", SHAPE_MAP, ONE, change, .placeholders = WORDS("seconds") },
 	{ "exits", SHAPE_TEXT, BY_STATUS },
 	{ NULL },
 };
@@ -118,11 +123,12 @@ static const struct profile_field profile[] = {
 	{ "subcommands", SHAPE_TEXT, LIST },
 	{ "settings", SHAPE_MAP, ONE, settings },
 	{ "always", SHAPE_MAP, ONE, change },
-	{ "turn", SHAPE_MAP, ONE, change, .holes = WORDS("url", "key", "prompt", "command") },
+	{ "turn", SHAPE_MAP, ONE, change,
+	  .placeholders = WORDS("url", "key", "prompt", "command") },
 	{ "sandbox", SHAPE_MAP, ONE, sandbox },
 	{ "tools", SHAPE_MAP, ONE, tools },
 	{ "budgets", SHAPE_MAP, ONE, budgets },
-	{ "bypass", SHAPE_MAP, LIST, sign },
+	{ "bypass", SHAPE_MAP, LIST, detector },
 	{ NULL },
 };
 
@@ -151,8 +157,10 @@ const struct node *profile_get(const struct vendor *vendor, const char *section,
 	return node_get(node_get(vendor->profile, section), key);
 }
 
-/* The name in the {name} that starts at `text`, or NULL. */
-static const char *hole_at(const char *text)
+/*
+ * Returns the name in the {name} placeholder that starts at `text`, or NULL if none starts there.
+ */
+static const char *placeholder_at(const char *text)
 {
 	const size_t length = *text == '{' ? strspn(text + 1, "abcdefghijklmnopqrstuvwxyz") : 0;
 
@@ -164,10 +172,11 @@ const char *profile_fill(const char *text, const struct strv *values)
 	struct buf filled = { 0 };
 
 	while (*text) {
-		const char *hole = hole_at(text), *value = hole ? env_get(values, hole) : NULL;
+		const char *placeholder = placeholder_at(text),
+			   *value = placeholder ? env_get(values, placeholder) : NULL;
 
 		buf_add(&filled, value ? value : text, value ? strlen(value) : 1);
-		text += value ? strlen(hole) + 2 : 1;
+		text += value ? strlen(placeholder) + 2 : 1;
 	}
 	return buf_text(&filled);
 }
@@ -215,7 +224,7 @@ static bool is_object(const char *text)
 	return json_is_object(value);
 }
 
-/* What `text` must be and is not, or NULL. */
+/* Returns NULL if `text` is valid for `field`, and otherwise a phrase for what it must be. */
 static const char *fault_in(const char *text, const struct profile_field *field)
 {
 	switch (field->shape) {
@@ -237,19 +246,19 @@ static const char *fault_in(const char *text, const struct profile_field *field)
 }
 
 static int check_text(const struct node *node, const struct profile_field *field,
-		      const char *const *holes, struct error *err)
+		      const char *const *placeholders, struct error *err)
 {
 	const char *fault = node->text ? fault_in(node->text, field) : "text; put it in quotes";
 
 	if (fault)
 		return node_error(node, err, "%s must be %s", field->key, fault);
 	for (const char *at = node->text; (at = strchr(at, '{')); at++) {
-		const char *hole = hole_at(at);
+		const char *placeholder = placeholder_at(at);
 
-		if (hole && text_index(holes, hole) < 0)
-			return node_error(node, err, "{%s} means nothing here; %s%s", hole,
-					  *holes ? "use " : "remove it",
-					  *holes ? text_choices(holes) : "");
+		if (placeholder && text_index(placeholders, placeholder) < 0)
+			return node_error(node, err, "{%s} means nothing here; %s%s", placeholder,
+					  *placeholders ? "use " : "remove it",
+					  *placeholders ? text_choices(placeholders) : "");
 	}
 	return 0;
 }
@@ -267,7 +276,7 @@ static int check_key(const struct node *member, enum plurality plurality, struct
 	return 0;
 }
 
-static int check_sign(const struct node *node, struct error *err)
+static int check_detector(const struct node *node, struct error *err)
 {
 	const bool flag = node_get(node, "flag"), file = node_get(node, "file");
 	const int sources =
@@ -282,37 +291,37 @@ static int check_sign(const struct node *node, struct error *err)
 }
 
 static int check_map(const struct node *map, const struct profile_field *fields,
-		     const char *const *holes, struct error *err);
+		     const char *const *placeholders, struct error *err);
 
 static int check_one(const struct node *node, const struct profile_field *field,
-		     const char *const *holes, struct error *err)
+		     const char *const *placeholders, struct error *err)
 {
 	if (field->shape != SHAPE_MAP)
-		return check_text(node, field, holes, err);
-	if (check_map(node, field->fields, holes, err) < 0)
+		return check_text(node, field, placeholders, err);
+	if (check_map(node, field->fields, placeholders, err) < 0)
 		return -1;
-	return field->fields == sign ? check_sign(node, err) : 0;
+	return field->fields == detector ? check_detector(node, err) : 0;
 }
 
 static int check_field(const struct node *node, const struct profile_field *field,
-		       const char *const *holes, struct error *err)
+		       const char *const *placeholders, struct error *err)
 {
 	const bool listed = field->plurality == LIST;
 
 	if (field->plurality == ONE || (listed && node->text))
-		return check_one(node, field, holes, err);
+		return check_one(node, field, placeholders, err);
 	if (node->kind != (listed ? NODE_LIST : NODE_MAP))
 		return node_error(node, err, "%s must hold %s", field->key,
 				  listed ? "a list" : "`key: value` lines");
 	list_foreach(member, node)
 		if (check_key(member, field->plurality, err) < 0 ||
-		    check_one(member, field, holes, err) < 0)
+		    check_one(member, field, placeholders, err) < 0)
 			return -1;
 	return 0;
 }
 
 static int check_map(const struct node *map, const struct profile_field *fields,
-		     const char *const *holes, struct error *err)
+		     const char *const *placeholders, struct error *err)
 {
 	struct strv keys = { 0 };
 
@@ -323,7 +332,8 @@ static int check_map(const struct node *map, const struct profile_field *fields,
 	list_foreach(member, map) {
 		const struct profile_field *field = &fields[text_index(keys.at, member->key)];
 
-		if (check_field(member, field, field->holes ? field->holes : holes, err) < 0)
+		if (check_field(member, field,
+				field->placeholders ? field->placeholders : placeholders, err) < 0)
 			return -1;
 	}
 	return 0;
@@ -351,10 +361,10 @@ static const struct node *find_settings_change(const struct node *node)
 	return NULL;
 }
 
-/* The rules that tie one key to another. */
+/* Checks the rules that involve more than one key. */
 static int check_whole(const struct node *root, struct error *err)
 {
-	const struct node *way = node_get(root, "settings"), *user = find_settings_change(root);
+	const struct node *channel = node_get(root, "settings"), *user = find_settings_change(root);
 	const bool runnable = !text_equal(profile_text(root, "wire"), wire_names[WIRE_NONE]);
 
 	if (require(root, WORDS("wire"), err) < 0 ||
@@ -365,9 +375,9 @@ static int check_whole(const struct node *root, struct error *err)
 	if (!runnable && node_get(root, "command"))
 		return node_error(node_get(root, "wire"), err,
 				  "a command needs a wire to be measured");
-	if (way ? way->count != 1 : user != NULL)
+	if (channel ? channel->count != 1 : user != NULL)
 		return node_error(
-			way ? way : user, err,
+			channel ? channel : user, err,
 			"the profile's own `settings` must name one flag, variable or file");
 	return 0;
 }
@@ -378,7 +388,8 @@ const struct vendor *vendor_parse(const char *name, const char *file, const stru
 	const struct node *root = document_parse(file, text, err);
 	struct vendor *vendor = mem_alloc(sizeof(*vendor));
 
-	if (!root || check_map(root, profile, no_holes, err) < 0 || check_whole(root, err) < 0)
+	if (!root || check_map(root, profile, no_placeholders, err) < 0 ||
+	    check_whole(root, err) < 0)
 		return NULL;
 	const struct node *own = node_get(root, "sandbox");
 

@@ -1,16 +1,26 @@
-/* Reading a profile's tree, which vendor_parse() has checked. For the vendor_*.c files alone. */
+/*
+ * Accessors for a profile that vendor_parse() has validated. This header is private to src/adapter,
+ * and its functions run in the supervisor or a measurement worker. A `map` may be NULL.
+ */
 #pragma once
 
 #include "adapter/vendor.h"
 
-/* A map's text under `key`, or NULL. `map` may be NULL, in each of these. */
+/* Returns the text under `key`, or NULL. */
 const char *profile_text(const struct node *map, const char *key);
-/* A list of texts, where one text stands for a list of itself. */
+/*
+ * Returns the list under `key`. A single text counts as a list of one, and a missing key as empty.
+ */
 struct strv profile_list(const struct node *map, const char *key);
-/* A member of the profile's section. */
+/* Returns the member `key` of the profile's top-level map `section`, or NULL. */
 const struct node *profile_get(const struct vendor *vendor, const char *section, const char *key);
 
-/* Replaces each {name} by its value in `values`, NAME=VALUE. A value is never searched again. */
+/*
+ * Replaces each {name} by its value in `values` (NAME=VALUE). Inserted text is not expanded again.
+ */
 const char *profile_fill(const char *text, const struct strv *values);
-/* Parses JSON, then fills its strings. "{turns}" or "{seconds}" alone becomes a number. */
+/*
+ * Parses JSON and then fills the placeholders in its strings, so that a value needs no escaping. A
+ * string that is exactly "{turns}" or "{seconds}" becomes a number. Returns a new reference.
+ */
 json_t *profile_fill_json(const char *text, const struct strv *values);

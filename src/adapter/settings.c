@@ -1,14 +1,20 @@
+/*
+ * Parses, merges and restores a vendor's settings. Runs in the supervisor or a measurement worker.
+ */
 #include "adapter/settings.h"
 
 #include <stdlib.h>
 #include <string.h>
 
+#include "adapter/profile.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "adapter/profile.h"
 
-/* In the seat: {"was": the settings file's text before our change, "set": what we made of it}. */
+/*
+ * This file in the seat lets the next run undo cordon's change to the vendor's settings file. It
+ * holds {"was": the file's text before the change, "set": the JSON that cordon wrote}.
+ */
 #define UNDO_FILE ".cordon/undo.json"
 #define BLANKS " \t\r"
 
@@ -41,7 +47,11 @@ json_t *vendor_settings_parse(const char *text)
 	return json_is_object(value) ? json_incref(value) : NULL;
 }
 
-enum { KEY_LIMIT = 256 }; /* No profile asks for a longer one, and copies of it would add up. */
+/*
+ * Longer dotted keys are skipped. No profile asks for one, and each nested member copies its
+ * prefix, so a hostile file could otherwise use a great deal of memory.
+ */
+enum { KEY_LIMIT = 256 };
 
 static void flatten_json(json_t *object, const char *prefix, struct strv *pairs)
 {
@@ -60,7 +70,7 @@ static void flatten_json(json_t *object, const char *prefix, struct strv *pairs)
 	}
 }
 
-/* Up to the first of `ends`, without quotes and blanks. */
+/* Returns `text` up to the first of the characters in `ends`, with quotes and blanks removed. */
 static const char *bare(const char *text, const char *ends)
 {
 	struct buf kept = { 0 };
@@ -71,7 +81,10 @@ static const char *bare(const char *text, const char *ends)
 	return buf_text(&kept);
 }
 
-/* Enough of TOML for a mode's name. What this misses, the boundary still holds. */
+/*
+ * Reads only TOML's [table] and `key = value` lines, which is enough to find a mode's name. A
+ * setting that this misses cannot weaken cordon's own confinement.
+ */
 static void flatten_toml(const char *text, struct strv *pairs)
 {
 	const struct strv lines = strv_split(text, '\n');
@@ -137,7 +150,7 @@ static bool same(const json_t *a, const json_t *b)
 	return a && b ? json_equal(a, b) : a == b;
 }
 
-/* Takes our change from `was` to `set` out of `now`, and keeps what anyone has changed since. */
+/* Reverts in `now` cordon's change from `was` to `set`, and keeps any change made since. */
 static void undo(json_t *now, json_t *was, json_t *set)
 {
 	auto_json *keys = json_object();
@@ -177,7 +190,8 @@ static const char *read_beneath(const char *directory, const char *name, struct 
 	return buf_text(&text);
 }
 
-static const char *as_the_user_left_it(const char *text, const char *seat)
+/* Returns the settings `text` without the change that UNDO_FILE records for an earlier run. */
+static const char *without_our_changes(const char *text, const char *seat)
 {
 	struct error ignored;
 	const char *kept = read_beneath(seat, UNDO_FILE, &ignored);
@@ -214,7 +228,7 @@ const char *vendor_settings_read(const struct vendor *vendor, const char *file, 
 	const char *found = read_beneath(in_seat ? seat : workdir, in_seat ? in_seat : file, err);
 
 	return found && in_seat && text_equal(in_seat, managed_file(vendor))
-		       ? as_the_user_left_it(found, seat)
+		       ? without_our_changes(found, seat)
 		       : found;
 }
 
@@ -231,7 +245,7 @@ int vendor_settings_provide(const struct vendor *vendor, const char *seat,
 	const char *file = managed_file(vendor);
 	struct error ignored;
 	const char *found = seat ? read_beneath(seat, file, &ignored) : NULL;
-	const char *was = found ? as_the_user_left_it(found, seat) : "";
+	const char *was = found ? without_our_changes(found, seat) : "";
 	auto_json *set = vendor_settings_parse(was);
 
 	if (!patches->count) {
@@ -241,7 +255,7 @@ int vendor_settings_provide(const struct vendor *vendor, const char *seat,
 		}
 		return 0;
 	}
-	/* A link or FIFO in the file's place is replaced. A file of the user's never is. */
+	/* A link or FIFO at the file's path is replaced, but an unparsable regular file is kept. */
 	if (!set || (seat && !found && is_regular(path_join(seat, file))))
 		return error_refuse(
 			err, REFUSAL_RULE_UNENFORCEABLE,

@@ -1,25 +1,31 @@
-/* A vendor's own settings: reading them as data, and laying ours over them for one run. */
+/*
+ * A vendor's own settings files and values: reading them, and merging cordon's changes into them
+ * for one run. An agent can write these files, so they are untrusted. The functions run in the
+ * supervisor or a measurement worker.
+ */
 #pragma once
 
 #include "adapter/vendor.h"
 
-/* JSON that may hold comments; NULL if it is not an object. A new reference. */
+/* Parses JSON that may hold comments. Returns a new reference, or NULL if it is not an object. */
 json_t *vendor_settings_parse(const char *text);
 /* Each value of a JSON object, or of TOML's `key = value` lines, as DOTTED.KEY=VALUE. */
 bool vendor_settings_flatten(const char *text, struct strv *pairs);
-/* Applies JSON merge patches in order (null removes a member), but arrays add up. */
+/* Applies JSON merge patches in order. A null removes a member, and an array is appended to. */
 void vendor_settings_merge(json_t *target, const struct strv *patches);
 
 /*
- * Reads a settings file: absolute, "~/" in the seat, or in the workspace. It follows no link in
- * either of those. The seat's file that the profile names comes without an earlier run's changes.
- * NULL with `err`, whose `errnum` is ENOENT for a file that is not there.
+ * Reads a settings file. `file` is absolute, or starts with "~/" for the seat (the run's persistent
+ * home), or is relative to the workspace. No link is followed inside the seat or the workspace. The
+ * file named by the profile's `settings.file` is returned without an earlier run's changes. On
+ * failure returns NULL, and `err->errnum` is ENOENT if the file is absent.
  */
 const char *vendor_settings_read(const struct vendor *vendor, const char *file, const char *seat,
 				 const char *workdir, struct error *err);
 /*
- * Has the launch write that file of the seat's with `patches` laid over it, or with none
- * put back what an earlier run replaced. `seat` is NULL for an empty one.
+ * Appends to `files` what the launch must write in the seat: the profile's `settings.file` with
+ * `patches` merged in, or, with no patches, as it was before an earlier run changed it. A NULL
+ * `seat` stands for an empty one.
  */
 int vendor_settings_provide(const struct vendor *vendor, const char *seat,
 			    const struct strv *patches, struct text_files *files,

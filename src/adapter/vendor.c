@@ -1,4 +1,7 @@
-/* Finding profiles, and the one that a command belongs to. */
+/*
+ * Finds profiles by name, and the profile that a command belongs to. Runs in the supervisor or a
+ * measurement worker.
+ */
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,7 +12,10 @@
 #include "base/path.h"
 #include "base/text.h"
 
-/* NAME=FILE for each profile, strongest first. A stronger one hides another of the same name. */
+/*
+ * Returns NAME=FILE for each profile: the user's, then the system's, then the built-in ones. A
+ * profile hides any later one with the same name.
+ */
 static struct strv profile_files(void)
 {
 	const char *const roots[] = { dirs()->config, DIRS_SYSTEM_CONFIG, dirs()->data };

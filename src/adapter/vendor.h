@@ -1,6 +1,7 @@
 /*
- * Vendors: their YAML profiles, their installations, and their command lines. Nothing here runs a
- * vendor. docs/vendors.md gives the profile's format.
+ * A vendor is an agent CLI that a YAML profile describes. These functions find its profile and its
+ * installed files, and build its command line. They run in the supervisor or a measurement worker,
+ * and none of them starts the vendor. docs/reference/profiles.md gives the profile's format.
  */
 #pragma once
 
@@ -9,108 +10,155 @@
 
 enum { VENDOR_FILE_LIMIT = 100000, VENDOR_SETTINGS_LIMIT = 1 << 20 };
 
-/* The API that a vendor speaks to its model. `proc` alone has none. */
+/* The API that a vendor uses to call its model. Only the `proc` profile has none. */
 enum wire { WIRE_NONE, WIRE_CHAT, WIRE_RESPONSES, WIRE_MESSAGES, WIRE_GEMINI };
 
+/* The profile's spelling of each enum wire. The list ends in NULL. */
 extern const char *const wire_names[];
 
 struct vendor {
 	const char *name;
-	const char *digest;  /* Of the profile's text. */
+	const char *digest;  /* The digest of the profile's text. */
 	const char *command; /* What a user types; NULL for `proc`. */
 	const char *helper;  /* A built-in backend's program, in libexec; otherwise NULL. */
 	enum wire wire;
-	/* NULL if it has none: the model then answers with text alone, and the vendor runs
-	 * turn.command itself and passes its output on. */
+	/*
+	 * The name of the tool through which the model runs a shell command. If it is NULL, the
+	 * scripted model answers with text alone, and the vendor itself runs the turn's `command`
+	 * and prints its output.
+	 */
 	const char *shell_tool;
-	bool has_sandbox; /* Of its own, so that it has an "on" cell beside the "off" one. */
-	/* Its sandbox can allow turn.directory. If not, `outside` must lie in its workspace. */
+	/*
+	 * The vendor has a sandbox of its own, so it is measured with that sandbox both on and off.
+	 */
+	bool has_sandbox;
+	/*
+	 * The vendor's sandbox, if any, can be told to allow writes to a turn's `directory`. If it
+	 * cannot, the target of the `outside` check must lie in the vendor's workspace.
+	 */
 	bool takes_directory;
-	struct strv
-		premade;   /* Directories that must exist in each root that it is told to write. */
-	struct strv hosts; /* Door rules. */
+	/* Directories to create in each directory that the vendor's sandbox is told to allow. */
+	struct strv premade;
+	/* The hosts that a run may reach through the door (the egress proxy). */
+	struct strv hosts;
 	const struct node *profile;
 };
 
-/* The profiles' names, sorted: built in, in /etc/cordon/vendors, and the user's. Reads none. */
+/* Returns the sorted names of the built-in, system and user profiles, without parsing any. */
 struct strv vendor_names(void);
-/* By a profile's name, or its command's. An unknown one is a usage error that lists the names. */
+/*
+ * Loads a profile by its name or its command. An unknown name is a usage error that lists the known
+ * ones. Returns NULL on failure.
+ */
 const struct vendor *vendor_find(const char *name, struct error *err);
+/* Parses and validates a profile's `text`. `file` is used in errors. Returns NULL on failure. */
 const struct vendor *vendor_parse(const char *name, const char *file, const struct buf *text,
 				  struct error *err);
-/* Whose command `word` is, by its name or its real file. `*vendor` is NULL for a plain command. */
+/*
+ * Finds the vendor that the command `word` belongs to, by its name or by the file that it resolves
+ * to. Sets `*vendor` to NULL for any other command. Fails if the command may belong to a profile
+ * that cannot be loaded.
+ */
 int vendor_recognise(const char *word, const char *workdir, const struct vendor **vendor,
 		     struct error *err);
-/* A new reference to the shell tool's arguments for running `command`. */
+/* Returns a new reference to the arguments with which the shell tool runs `command`. */
 json_t *vendor_shell_arguments(const struct vendor *vendor, const char *command);
 
 #define VENDOR_VERSION_UNKNOWN "unknown"
 
 struct installation {
-	const char *program; /* Absolute. NULL for `proc`, whose `files` are empty. */
-	const char *version; /* As its files say, or as vendor_learn_version() did; or unknown. */
-	bool version_stated; /* It is the first of those. */
-	struct strv own;     /* Its real files and trees: what `stamp` and the digest cover. */
-	struct strv files;   /* Those, the way to them, and its interpreter: what custody covers. */
-	const char *stamp;   /* Changes whenever one of its own files does. Costs a stat each. */
+	/* The absolute path. It is NULL for `proc`, whose `files` are empty. */
+	const char *program;
+	/*
+	 * The version from package.json or vendor_learn_version(), or else VENDOR_VERSION_UNKNOWN.
+	 */
+	const char *version;
+	bool version_stated; /* The version came from package.json, or is cordon's own. */
+	/* The real paths of its files and directories, which `stamp` and the digest cover. */
+	struct strv own;
+	/*
+	 * The paths in `own` as they were spelled, links included, and the interpreter. These are
+	 * granted to the run, and vendor_check_custody() checks them.
+	 */
+	struct strv files;
+	/* A hash of file metadata that changes whenever a file in `own` does. */
+	const char *stamp;
 };
 
-/* Whether `real` is a program of this vendor's, by its name or its npm package. */
+/* Tells whether the real path `real` is this vendor's program, by its name or its npm package. */
 bool vendor_owns(const struct vendor *vendor, const char *real);
-/* Finds `word` as a shell would, or with NULL the vendor's command. ENOENT if it is not there. */
+/*
+ * Finds `word` as a shell would, or the vendor's command if `word` is NULL, and fills
+ * `installation`. `err->errnum` is ENOENT if the program is not installed.
+ */
 int vendor_locate(const struct vendor *vendor, const char *word, const char *workdir,
 		  struct installation *installation, struct error *err);
-/* custody_check() on all its files. Call it before any turn that has no file boundary. */
+/*
+ * Checks the ownership and permissions of the installation and the profile with custody_check().
+ * Call it before any turn that runs the vendor with no file confinement.
+ */
 int vendor_check_custody(const struct vendor *vendor, const struct installation *installation,
 			 const struct strv *writable, struct error *err);
-/* Of its own files' contents, wherever they lie. Slow once for each stamp, then remembered. */
+/*
+ * Returns the digest of the contents of the installation's `own` files, or NULL on failure. The
+ * digest does not depend on where they are installed. It is computed once for each stamp and then
+ * cached.
+ */
 const char *vendor_digest(const struct installation *installation, struct error *err);
 
-/* For an unknown version: fills `argv` and `adaptation` to have the vendor print it. */
+/* Fills the request's `argv` and `adaptation` so that the vendor prints its version. */
 void vendor_adapt_version(const struct vendor *vendor, const struct installation *installation,
 			  struct request *request);
-/* Takes the version from what that printed, if it holds one, and remembers it for this stamp. */
+/* Sets the version from the vendor's `output`, if that holds one, and caches it for this stamp. */
 void vendor_learn_version(struct installation *installation, const char *output);
 
-/* One headless turn against the scripted model. */
+/* A turn is one non-interactive run of the vendor against cordon's scripted model. */
 struct vendor_turn {
 	const char *url; /* "http://127.0.0.1:PORT", with no path. */
-	const char *key;
+	const char *key; /* A dummy API key. */
 	const char *prompt;
-	const char *command;   /* The shell command that the model will ask for. */
-	bool sandbox;	       /* The vendor's own. */
-	const char *directory; /* One more that its sandbox must let it write. */
+	const char *command; /* The shell command that the model will ask for. */
+	bool sandbox;	     /* Whether the vendor's own sandbox is on. */
+	/* An extra directory that the vendor's sandbox must let it write, or NULL. */
+	const char *directory;
 };
 
-/* Fills `argv` and `adaptation`, with no hosts and none of the caller's variables. */
+/*
+ * Fills `argv` and `adaptation` for a turn, with no allowed hosts and none of the user's variables.
+ */
 void vendor_adapt_turn(const struct vendor *vendor, const struct installation *installation,
 		       const struct vendor_turn *turn, struct request *request);
 
-/* What a user's command, variables and settings files say, given `settings`, `workdir`, `argv`. */
+/* The state of the vendor's own sandbox, according to the user's arguments, variables and files. */
 struct vendor_sandbox_state {
 	bool sandbox;	    /* Whether the vendor's own sandbox would be on. */
 	const char *source; /* The argument or file that says so; NULL for the vendor's default. */
-	bool in_workspace;  /* That source is a file of the workspace's. */
-	bool fixed;	    /* Nothing that cordon can set outranks that source. */
-	bool unreadable;    /* Some file could not be read, so the state must be set. */
-	const char *overruled; /* A workspace's file that would have turned the sandbox off. */
-	bool is_subcommand; /* A subcommand such as `login`, which runs no agent and is left as it
-			       is. */
+	bool in_workspace;  /* `source` is a file in the workspace. */
+	bool fixed;	    /* Nothing that cordon can set overrides `source`. */
+	/* Some settings could not be read, so cordon must set the state explicitly. */
+	bool unreadable;
+	/* A workspace file that turns the sandbox off and is overridden, or NULL. */
+	const char *overruled;
+	/*
+	 * The command is one such as `login`, which starts no agent, so its sandbox is left alone.
+	 */
+	bool is_subcommand;
 };
 
+/* Fills `sandbox_state` from the request's `settings`, `workdir` and `argv`. */
 int vendor_detect_sandbox(const struct vendor *vendor, const struct request *request,
 			  struct vendor_sandbox_state *sandbox_state, struct error *err);
 /*
- * Turns the user's `argv` into the one to launch, with the vendor's sandbox held at `sandbox` and
- * with --tools and the budgets, and fills `adaptation`. Adds to `notes` and `gate_record`, and
- * --max-time to the deadline in `settings`. Refuses a sandbox state that it cannot set.
+ * Turns the user's `argv` into the one to launch, and fills `adaptation`. Sets the vendor's sandbox
+ * to `sandbox`, or refuses if it cannot, and passes on --tools and the budgets. Adds to `notes` and
+ * `gate_record`, and shortens the deadline in `settings` to --max-time.
  */
 int vendor_adapt_run(const struct vendor *vendor, const struct installation *installation,
 		     const struct vendor_sandbox_state *sandbox_state, bool sandbox,
 		     struct request *request, struct error *err);
 /*
- * Refuses with `bypass-refused` if the request's arguments, variables or settings files hold a
- * bypass that its `settings` and `boundary` forbid. Otherwise records those it found in
- * `gate_record`.
+ * Looks for a bypass (an option such as --yolo that turns off the vendor's permission checks) in
+ * the request's arguments, variables and settings files. Refuses with `bypass-refused` if the
+ * request's `settings` or `boundary` forbid one. Otherwise records each in `gate_record`.
  */
 int vendor_check_bypass(const struct vendor *vendor, struct request *request, struct error *err);

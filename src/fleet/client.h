@@ -1,4 +1,7 @@
-/* The near side: sending an errand to machines, and bringing their records home. */
+/*
+ * The local side of remote execution: sends a request to other machines and stores the records that
+ * they return. Runs in the cordon process that the user started.
+ */
 #pragma once
 
 #include "fleet/request.h"
@@ -8,13 +11,18 @@ enum { CALL_PARALLEL_LIMIT = 16, CALL_OUTPUT_LIMIT = 8 << 20, CALL_ERRORS_LIMIT 
 
 #define CALL_NO_ROUTE "cordon has no way to it; give it one with `cordon machine add`"
 
+/* One request to one machine, and its result. */
 struct fleet_call {
 	const char *machine; /* NULL until Slurm has placed it. */
 	struct route route;
-	/* Why there is no `status`, or why the records did not come. Set it to skip the call. */
+	/*
+	 * Why there is no `status`, or why the records did not arrive. Set it beforehand to skip
+	 * the call.
+	 */
 	const char *failure;
-	int status;		  /* The far cordon's exit code, or -1. */
-	const char *out, *errors; /* What it printed: untrusted, and never NULL. */
+	int status; /* The remote cordon's exit code, or -1. */
+	/* The remote's output, which is untrusted and never NULL. */
+	const char *out, *errors;
 };
 
 struct fleet_calls {
@@ -23,12 +31,16 @@ struct fleet_calls {
 };
 
 struct fleet_timeouts {
-	int64_t queue_ms; /* For Slurm to start the job. 0 is no limit, here and next. */
-	int64_t work_ms;
+	int64_t queue_ms; /* The time allowed for Slurm to start the job; 0 for no limit. */
+	int64_t work_ms;  /* The time allowed for the remote command; 0 for no limit. */
 };
 
-/* Makes each call, several at once, and records in the ledger how each machine fared. */
+/* Makes the calls, several at once, and records each machine's failure, if any, in the ledger. */
 void calls_make(struct fleet_calls *calls, const struct fleet_request *request,
 		struct fleet_timeouts timeouts);
-/* One call that has this process's streams, terminal and signals, for as long as it takes. */
+/*
+ * Makes one call, with no time limit on the command, and connects this process's standard streams,
+ * terminal and signals to it. A remote failure is reported in `call->failure`, and only a local one
+ * returns -1.
+ */
 int call_attach(struct fleet_call *call, const struct fleet_request *request, struct error *err);

@@ -1,3 +1,4 @@
+/* Encodes, decodes and paces the link's streams. Runs in both the local and the remote cordon. */
 #include "fleet/protocol.h"
 
 #include <errno.h>
@@ -20,8 +21,9 @@ enum {
 	CHUNK = 32768,
 	LINE_LIMIT = 65536,
 	NOISE_LIMIT = 65536,
-	BACKLOG = 4 * CHUNK, /* With this much unsent, nothing more is made. */
-	PULSE_MS = 5000,
+	/* No more data is encoded while this many bytes wait to be sent. */
+	BACKLOG = 4 * CHUNK,
+	KEEPALIVE_MS = 5000,
 };
 
 enum { SLOT_IN, SLOT_OUT, SLOT_STREAMS };
@@ -32,16 +34,17 @@ static void put_line(struct link *link, const char *line)
 {
 	queue_add(&link->sending, line, strlen(line));
 	queue_add(&link->sending, "\n", 1);
-	link->spoke_at = clock_ms();
+	link->sent_at = clock_ms();
 }
 
-void link_open(struct link *link, int in, int out, bool far)
+void link_open(struct link *link, int in, int out, bool is_remote)
 {
-	*link = (struct link){ in, out, .greeted = far, .heard_at = clock_ms(), .status = -1 };
+	*link = (struct link){ in, out, .greeted = is_remote, .received_at = clock_ms(),
+			       .status = -1 };
 	for (size_t i = 0; i < STREAM_COUNT; i++)
 		link->streams[i].fd = -1;
 	fd_nonblocking(out);
-	if (far)
+	if (is_remote)
 		put_line(link,
 			 mem_printf("\n" GREETING "%d %lld", LINK_FORMAT, (long long)time(NULL)));
 }
@@ -66,7 +69,7 @@ void link_say(struct link *link, enum message message, int first, int second)
 	put_line(link, line);
 }
 
-/* No bytes end the stream. */
+/* Queues bytes of the stream `id` as a line of base64. A length of 0 ends the stream. */
 static void put_data(struct link *link, size_t id, const void *bytes, size_t length)
 {
 	char line[LINE_LIMIT] = { (char)('0' + id) };
@@ -85,7 +88,7 @@ static int malformed(const char *line, struct error *err)
 	return error_set(err, "it sent a line that cordon cannot read: '%.40s'", line);
 }
 
-static int take_data(struct link *link, const char *line, struct error *err)
+static int handle_data(struct link *link, const char *line, struct error *err)
 {
 	struct stream *stream = &link->streams[*line - '0'];
 	const size_t limit = stream->role == ROLE_KEEP ? stream->limit : LINK_WINDOW;
@@ -116,7 +119,7 @@ static bool parse_pair(const char *text, int64_t *first, int64_t *second)
 	       number_parse(text + length + 1, 0, INT64_MAX / 1000, second);
 }
 
-static bool take_message(struct link *link, char message, int64_t first, int64_t second)
+static bool handle_message(struct link *link, char message, int64_t first, int64_t second)
 {
 	struct stream *sent = first < STREAM_COUNT && link->streams[first].role == ROLE_SEND
 				      ? &link->streams[first]
@@ -140,7 +143,7 @@ static bool take_message(struct link *link, char message, int64_t first, int64_t
 	return true;
 }
 
-static int take_greeting(struct link *link, const char *line, struct error *err)
+static int handle_greeting(struct link *link, const char *line, struct error *err)
 {
 	const char *rest = text_after(line, GREETING);
 	int64_t format;
@@ -149,30 +152,30 @@ static int take_greeting(struct link *link, const char *line, struct error *err)
 		return link->noise <= NOISE_LIMIT ? 0 : malformed(line, err);
 	if (!parse_pair(rest, &format, &link->clock) || format != LINK_FORMAT)
 		return error_set(err,
-				 "its cordon speaks another format than %d; install one "
-				 "version on both machines",
+				 "its cordon speaks another format than %d; install the "
+				 "same version on both machines",
 				 LINK_FORMAT);
 	link->greeted = true;
 	return 0;
 }
 
-static int take_line(struct link *link, const char *line, struct error *err)
+static int handle_line(struct link *link, const char *line, struct error *err)
 {
 	int64_t first, second;
 
 	if (!link->greeted)
-		return take_greeting(link, line, err);
+		return handle_greeting(link, line, err);
 	if (*line >= '0' && *line < '0' + STREAM_COUNT)
-		return take_data(link, line, err);
+		return handle_data(link, line, err);
 	if (!*line ||
-	    (parse_pair(line + 1, &first, &second) && take_message(link, *line, first, second)))
+	    (parse_pair(line + 1, &first, &second) && handle_message(link, *line, first, second)))
 		return 0;
 	return malformed(line, err);
 }
 
 int link_feed(struct link *link, const void *bytes, size_t length, struct error *err)
 {
-	link->heard_at = clock_ms();
+	link->received_at = clock_ms();
 	queue_add(&link->received, bytes, length);
 	for (;;) {
 		const struct buf left = queue_view(&link->received);
@@ -184,7 +187,7 @@ int link_feed(struct link *link, const void *bytes, size_t length, struct error 
 
 		*end = '\0';
 		link->noise += link->greeted ? 0 : used;
-		if (take_line(link, left.data, err) < 0)
+		if (handle_line(link, left.data, err) < 0)
 			return -1;
 		queue_drop(&link->received, used);
 	}
@@ -201,12 +204,15 @@ static void read_stream(struct link *link, size_t id)
 	char bytes[CHUNK];
 	const ssize_t count = read(link->streams[id].fd, bytes, sizeof(bytes));
 
-	/* A terminal whose last user has gone gives EIO for its end. */
+	/* Any other error ends the stream: a pty master gives EIO once its slave is closed. */
 	if (count >= 0 || link->streams[id].draining || (errno != EINTR && errno != EAGAIN))
 		put_data(link, id, bytes, count < 0 ? 0 : (size_t)count);
 }
 
-/* The caller's descriptors must stay blocking, so this writes no more than poll() has promised. */
+/*
+ * Writes at most PIPE_BUF bytes, which does not block after POLLOUT. The descriptor may be shared
+ * with the user's shell, so it cannot be given O_NONBLOCK.
+ */
 static void write_stream(struct link *link, size_t id)
 {
 	struct stream *stream = &link->streams[id];
@@ -225,7 +231,7 @@ static void write_stream(struct link *link, size_t id)
 	}
 }
 
-/* All that can be done for a stream without waiting. */
+/* Does all the work for one stream that needs no waiting: sending, acknowledging and closing. */
 static void advance(struct link *link, size_t id)
 {
 	struct stream *stream = &link->streams[id];
@@ -249,7 +255,7 @@ static void advance(struct link *link, size_t id)
 
 int link_poll(struct link *link, struct pollfd *fds)
 {
-	if (link->greeted && !link->sending.length && clock_ms() >= link->spoke_at + PULSE_MS)
+	if (link->greeted && !link->sending.length && clock_ms() >= link->sent_at + KEEPALIVE_MS)
 		put_line(link, "");
 	for (size_t i = 0; i < STREAM_COUNT; i++) {
 		const struct stream *stream = &link->streams[i];
@@ -263,7 +269,7 @@ int link_poll(struct link *link, struct pollfd *fds)
 	}
 	fds[SLOT_IN] = (struct pollfd){ link->in, POLLIN, 0 };
 	fds[SLOT_OUT] = (struct pollfd){ link->sending.length ? link->out : -1, POLLOUT, 0 };
-	return PULSE_MS;
+	return KEEPALIVE_MS;
 }
 
 static int receive(struct link *link, struct error *err)
@@ -290,7 +296,8 @@ int link_serve(struct link *link, const struct pollfd *fds, struct error *err)
 		if (count >= 0)
 			queue_drop(&link->sending, (size_t)count);
 		else if (errno != EINTR && errno != EAGAIN)
-			fd_close(&link->out); /* What it has already sent is still worth reading. */
+			/* Keep reading: the peer may have sent more before it left. */
+			fd_close(&link->out);
 	}
 	return fds[SLOT_IN].revents ? receive(link, err) : 0;
 }

@@ -1,6 +1,7 @@
 /*
- * What two cordons say to each other, over ssh or srun: several streams of bytes, and a few
- * messages, as lines of ASCII. docs/fleet.md gives the format. Neither side trusts the other.
+ * The link is the protocol between a local cordon and `cordon serve`, over ssh or srun, and this
+ * code runs in both. It carries several byte streams and a few control messages as lines of ASCII.
+ * docs/reference/formats.md gives the format. Neither side trusts the other.
  */
 #pragma once
 
@@ -10,7 +11,7 @@
 #include "base/error.h"
 #include "fleet/queue.h"
 
-/* The first three are the command's. */
+/* The first three streams are the remote command's standard input, output and error. */
 enum stream_id {
 	STREAM_IN,
 	STREAM_OUT,
@@ -18,22 +19,23 @@ enum stream_id {
 	STREAM_REQUEST,
 	STREAM_EXPORT,
 	STREAM_RUNS,
-	STREAM_TROUBLE, /* Why the two before it are empty. */
+	STREAM_TROUBLE, /* The error, if the remote could not export its records. */
 	STREAM_COUNT,
 };
 
 enum {
 	LINK_FORMAT = 1,
-	LINK_WINDOW = 1 << 20, /* Of a stream: sent, and not yet taken by its reader. */
+	/* The most bytes of one stream that may be sent and not yet acknowledged. */
+	LINK_WINDOW = 1 << 20,
 	LINK_SILENCE_MS = 60000,
 	LINK_POLL_COUNT = 2 + STREAM_COUNT,
 };
 
 enum stream_role {
 	ROLE_NONE,
-	ROLE_SEND, /* What is in `held`, or what `fd` gives. */
-	ROLE_PASS, /* To `fd`, once it has one. */
-	ROLE_KEEP, /* In `held`, up to `limit` bytes. */
+	ROLE_SEND, /* Send the bytes in `held`, or those read from `fd`. */
+	ROLE_PASS, /* Write received bytes to `fd`, once it is set. */
+	ROLE_KEEP, /* Keep received bytes in `held`, up to `limit`. */
 };
 
 struct stream {
@@ -41,13 +43,14 @@ struct stream {
 	int fd; /* The link closes it. */
 	struct queue held;
 	size_t limit;
-	size_t credit; /* Sending: bytes not yet acknowledged. Receiving: those still to be. */
-	bool ended;    /* Its last byte has been sent, or has come. */
-	bool draining; /* Its writer is gone, so a pause is the end. */
-	int errnum;    /* Why `fd` took no more. */
+	/* The bytes that were sent or consumed, and have not been acknowledged yet. */
+	size_t credit;
+	bool ended;    /* The end of the stream has been sent or received. */
+	bool draining; /* The writer has exited, so EAGAIN from `fd` ends the stream. */
+	int errnum;    /* The errno of a failed write to `fd`, or 0. */
 };
 
-/* The letter that starts a line of numbers. */
+/* A control message is a line with one of these letters and two numbers. */
 enum message {
 	MESSAGE_TAKEN = 'a',
 	MESSAGE_CLOSED = 'c',
@@ -61,26 +64,38 @@ struct link {
 	struct queue received, sending;
 	struct stream streams[STREAM_COUNT];
 	bool greeted;
-	size_t noise; /* Bytes before the greeting, as a login script prints. */
-	int64_t heard_at, spoke_at;
+	/* The bytes that came before the greeting, such as a login script's output. */
+	size_t noise;
+	int64_t received_at, sent_at;
 
-	/* What the other side has said. */
-	int64_t clock;	       /* Its time at the greeting, in seconds. */
+	/* The remaining members hold what the peer has sent. */
+	int64_t clock;	       /* The peer's time at the greeting, in seconds. */
 	int status;	       /* -1 until the command has ended. */
 	unsigned signals;      /* A bit for each of link_signals. */
-	int64_t rows, columns; /* 0 for no news. */
+	int64_t rows, columns; /* A new terminal size, or 0 if there is none. */
 };
 
-/* Those that travel, by index: their numbers differ between platforms. Ends in 0. */
+/*
+ * The signals that can be forwarded, ending in 0. A signal is sent as its index in this list,
+ * because signal numbers differ between platforms.
+ */
 extern const int link_signals[];
 
-/* Takes both descriptors. The far side greets, and the near side says nothing until then. */
-void link_open(struct link *link, int in, int out, bool far);
+/*
+ * Starts a link and takes ownership of both descriptors. The remote side sends a greeting, and the
+ * local side sends nothing until that arrives.
+ */
+void link_open(struct link *link, int in, int out, bool is_remote);
+/* Closes the link's and the streams' descriptors, and frees their queues. */
 void link_close(struct link *link);
+/* Queues a control message. */
 void link_say(struct link *link, enum message message, int first, int second);
-/* Fills LINK_POLL_COUNT entries, and returns the longest that poll() may wait. */
+/* Fills LINK_POLL_COUNT entries of `fds`, and returns the timeout for poll() in milliseconds. */
 int link_poll(struct link *link, struct pollfd *fds);
-/* Moves what is ready. `in` is -1 once the other side has gone. Fails on what breaks the format. */
+/*
+ * Does the reads and writes that poll() found ready. Sets `link->in` to -1 once the peer has gone.
+ * Fails if the peer breaks the protocol.
+ */
 int link_serve(struct link *link, const struct pollfd *fds, struct error *err);
-/* The reading half of that, for bytes that came from the other side. */
+/* Parses bytes that came from the peer. link_serve() calls this with what it reads. */
 int link_feed(struct link *link, const void *bytes, size_t length, struct error *err);

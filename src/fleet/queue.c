@@ -1,3 +1,4 @@
+/* A byte queue in one malloc() block. Runs in both the local and the remote cordon. */
 #include "fleet/queue.h"
 #include "base/error.h"
 
@@ -5,7 +6,10 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Twice what is needed, so that the bytes move no more often than they are replaced. */
+/*
+ * Reallocates at twice the needed size, so that the cost of copying stays linear in the bytes
+ * added.
+ */
 static void make_room(struct queue *queue, size_t needed)
 {
 	char *block = malloc(2 * needed);

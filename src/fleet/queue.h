@@ -1,4 +1,7 @@
-/* Bytes on their way through. Unlike a struct buf it gives its memory back. Start it zeroed. */
+/*
+ * A first-in, first-out byte buffer for both ends of a link. Unlike a struct buf it frees its
+ * memory, so a long stream does not accumulate. Start it zeroed.
+ */
 #pragma once
 
 #include "base/buf.h"
@@ -8,10 +11,15 @@ struct queue {
 	size_t start, length, capacity;
 };
 
+/* Appends bytes. The process exits if memory runs out. */
 void queue_add(struct queue *queue, const void *bytes, size_t length);
+/* Removes the first `length` bytes, which the queue must hold. */
 void queue_drop(struct queue *queue, size_t length);
-/* The bytes, followed by a NUL, until the next change. */
+/* Returns the queued bytes, followed by a NUL. They are valid until the queue next changes. */
 const char *queue_front(const struct queue *queue);
-/* The same, for a function that reads a struct buf. */
+/*
+ * Returns the queued bytes as a struct buf that must not grow, valid until the queue next changes.
+ */
 struct buf queue_view(const struct queue *queue);
+/* Frees the memory and leaves an empty queue. */
 void queue_free(struct queue *queue);

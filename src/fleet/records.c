@@ -1,3 +1,4 @@
+/* Collects records in `cordon serve`, and validates and stores them in the local cordon. */
 #include "fleet/records.h"
 
 #include <string.h>
@@ -16,6 +17,7 @@
 #include "probe/inventory.h"
 #include "sandbox/journal/journal.h"
 
+/* This directory in the state directory holds each machine's `since` time; see records_since(). */
 #define MARKS "machines"
 
 enum { SLACK_SECONDS = 2, SKEW_LIMIT_SECONDS = 86400 };
@@ -26,7 +28,11 @@ static void add_line(struct queue *out, const char *line)
 	queue_add(out, "\n", 1);
 }
 
-/* A record from another enclosing domain says nothing of what is launched this way. */
+/*
+ * Tells whether to send a line of the export. A record that was made under other restrictions on
+ * cordon itself (another domain) does not apply to launches made through this connection. The end
+ * line is dropped too, because its digest must be recomputed.
+ */
 static bool belongs(const char *text)
 {
 	auto_json *line = json_loads(text, 0, NULL);
@@ -63,7 +69,10 @@ static const char *run_path(const char *id)
 	return mem_printf("%s/runs/%s.jsonl", dirs()->state, id);
 }
 
-/* A journal that is still being written waits, and holds `next` back until it has gone too. */
+/*
+ * Appends one run's journal if it is this machine's and changed at or after `since`. A run that is
+ * still going is skipped, and lowers `*next` so that a later call collects it.
+ */
 static bool gather_run(const char *id, int64_t since, int64_t *next, struct queue *out)
 {
 	struct buf text = { 0 };
@@ -125,7 +134,7 @@ int64_t records_since(const char *machine, int64_t clock)
 
 	if (text && number_parse(text, 0, clock, &since))
 		return since;
-	/* Before the work starts, so that a first contact that drops loses nothing. */
+	/* Save the time before the work starts, so that no run is lost if this first call drops. */
 	since = clock > SLACK_SECONDS ? clock - SLACK_SECONDS : 0;
 	set_mark(machine, since, &ignored);
 	return since;
@@ -136,7 +145,10 @@ void records_forget(const char *machine)
 	unlink(mark_path(machine));
 }
 
-/* One from the future would stay at the top of `cordon runs`, and push real ones out. */
+/*
+ * Validates a run id. An id from the future would stay first in `cordon runs` and displace real
+ * runs.
+ */
 static bool is_run_id(const char *id)
 {
 	return id && *id == 'r' && text_is_name(id) && clock_id_time(id) > 0 &&
@@ -157,7 +169,10 @@ const char *records_check_run(const char *machine, const char *text, const char 
 		auto_json *entry = json_loads(line, 0, NULL);
 		const char *event = json_text_at(entry, "event");
 
-		/* A reader merges these two into the run itself. */
+		/*
+		 * journal_read() merges these events into the run, so override what could be
+		 * forged.
+		 */
 		if (text_equal(event, "start") || text_equal(event, "end")) {
 			json_object_set_new(entry, "id", json_text(*id));
 			json_object_set_new(entry, "machine", json_text(machine));
@@ -202,11 +217,11 @@ static int store_runs(const char *machine, const struct queue *runs, struct erro
 	return set_mark(machine, next, err);
 }
 
-int records_store(const char *machine, const struct queue *bundle, const struct queue *runs,
+int records_store(const char *machine, const struct queue *export, const struct queue *runs,
 		  struct error *err)
 {
 	const struct export_origin origin = { .remote = machine };
-	const struct buf bytes = queue_view(bundle);
+	const struct buf bytes = queue_view(export);
 	struct export_counts tally;
 
 	if (export_import(&bytes, &origin, &tally, err) < 0)

@@ -1,4 +1,8 @@
-/* NAME=VALUE words, an empty word, then the arguments. A NUL ends each, so any other byte goes. */
+/*
+ * Encodes a request in the local cordon, and decodes it in `cordon serve`. A request is NAME=VALUE
+ * words, an empty word, and then the arguments. Each word ends in a NUL, so it may hold any other
+ * byte.
+ */
 #include "fleet/request.h"
 
 #include <string.h>

@@ -1,4 +1,4 @@
-/* What one cordon asks of another, as it travels on STREAM_REQUEST. */
+/* The request that the local cordon sends to `cordon serve` on STREAM_REQUEST. */
 #pragma once
 
 #include <stdint.h>
@@ -9,15 +9,17 @@
 enum { FLEET_REQUEST_SIZE_LIMIT = 4 << 20 };
 
 struct fleet_request {
-	struct strv arguments; /* For the far cordon. With none, it only sends its records. */
-	const char *workdir;   /* Absolute, or from the far home. */
-	bool insist;	       /* No other directory will do. */
-	/* TERM, if standard input and output are to be a terminal. */
+	/* The remote cordon's arguments. With none, it only sends its records. */
+	struct strv arguments;
+	const char *workdir; /* An absolute path, or one relative to the remote home. */
+	bool insist;	     /* Fail if `workdir` cannot be entered, instead of choosing another. */
+	/* The value of TERM if standard input and output are to be a terminal, or else NULL. */
 	const char *terminal;
 	bool errors_on_terminal;
-	int64_t since; /* Journals are wanted from this second of the far clock. */
+	int64_t since; /* Journals are wanted from this second on the remote's clock. */
 };
 
+/* Appends the encoded request to `out`. */
 void fleet_request_write(const struct fleet_request *request, struct queue *out);
-/* What is missing or unknown is passed over. */
+/* Decodes a request. It cannot fail: missing fields are zero, and unknown ones are ignored. */
 struct fleet_request fleet_request_read(const struct queue *in);

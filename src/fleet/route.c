@@ -1,3 +1,4 @@
+/* Validates and stores routes, and builds ssh and srun command lines. Runs in the local cordon. */
 #include "fleet/route.h"
 
 #include <stdlib.h>
@@ -16,7 +17,10 @@ static bool is_word(const char *text, const char *alphabet)
 	return *text && *text != '-' && strlen(text) <= WORD_LIMIT && !text[strspn(text, alphabet)];
 }
 
-/* A destination reaches a shell too, through %h and %r in a ProxyCommand. */
+/*
+ * The destination is restricted too, because ssh passes it to a shell as %h and %r in a
+ * ProxyCommand.
+ */
 int route_check(const struct route *route, struct error *err)
 {
 	if (route->ssh && (!is_word(route->ssh, ALPHANUMERIC "._-+@:/[]%") ||
@@ -29,8 +33,8 @@ int route_check(const struct route *route, struct error *err)
 		return error_usage(
 			err,
 			"'%.200s' may not mean the same to every login shell; give a path "
-			"of letters, digits, spaces and \"._-+@/\", absolute or from the "
-			"far home",
+			"of letters, digits, spaces and \"._-+@/\", absolute or relative to "
+			"the remote home",
 			route->cordon);
 	return 0;
 }
@@ -73,7 +77,10 @@ const char *route_program(const char *name, struct error *err)
 	return path;
 }
 
-/* No option here loosens the user's configuration, and none of the user's arguments is here. */
+/*
+ * Adds ssh's arguments. No option here weakens the user's ssh configuration. The command's own
+ * arguments travel over the link instead, so the remote login shell never parses them.
+ */
 static void add_ssh(const struct route *route, bool may_prompt, struct strv *argv)
 {
 	strv_add(argv, "-T", "-o", "RemoteCommand=none", NULL);

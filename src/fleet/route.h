@@ -1,28 +1,38 @@
-/* The way to another machine's cordon: what the ledger keeps, and the command that goes there. */
+/*
+ * A route says how to start cordon on another machine, by ssh or Slurm. Runs in the local cordon.
+ */
 #pragma once
 
 #include "ledger/ledger.h"
 
-/* With neither `ssh` nor `partition`, it leads to this machine. */
+/* A route with neither `ssh` nor `partition` leads to this machine. */
 struct route {
-	const char *ssh;       /* A destination. */
-	const char *cordon;    /* The far program, for ssh; NULL to find it on the far PATH. */
-	const char *partition; /* Slurm's. */
-	const char
-		*node; /* In that; NULL to let Slurm choose `among` some, and `avoid` the rest. */
+	const char *ssh; /* The ssh destination. */
+	/* The remote program, for ssh; NULL to find it on the remote PATH. */
+	const char *cordon;
+	const char *partition; /* The Slurm partition. */
+	const char *node;      /* The node in that partition, or NULL to let Slurm choose. */
+	/* The nodes on which Slurm may, and may not, place the job. */
 	struct strv among, avoid;
 	const char *job; /* The name of a job that Slurm places. */
 };
 
-/* Refuses what ssh could take for an option, or a login shell for more than a word. */
+/*
+ * Rejects a route that ssh could parse as an option, or that a login shell could split or expand.
+ */
 int route_check(const struct route *route, struct error *err);
-/* For struct machine's `destination`. */
+/* Returns the route as the text to store in a struct machine's `destination`. */
 const char *route_store(const struct route *route);
-/* False for a machine that cordon has no way to, such as one that came in an import. */
+/*
+ * Reads a machine's route. Returns false if it has none, as for a machine known only from an
+ * import.
+ */
 bool route_load(const struct machine *machine, struct route *route);
-/* For a person: "ssh me@box". */
+/* Returns the route for display, such as "ssh me@box". */
 const char *route_text(const struct route *route);
-/* The command that starts `cordon serve` there. Unless `may_prompt`, ssh asks nobody anything. */
+/*
+ * Appends the command that starts `cordon serve` by this route. ssh prompts only if `may_prompt`.
+ */
 int route_command(const struct route *route, bool may_prompt, struct strv *argv, struct error *err);
-/* A program on PATH, by its absolute path. */
+/* Returns the absolute path of a program on PATH, or NULL with `err` set. */
 const char *route_program(const char *name, struct error *err);

@@ -1,3 +1,4 @@
+/* Starts the requested child and relays its streams. Runs in `cordon serve` and in that child. */
 #include "fleet/server.h"
 
 #include <fcntl.h>
@@ -21,7 +22,10 @@
 #include "sandbox/run/run.h"
 #include "sandbox/run/signals.h"
 
-/* Set for the child alone: '!' if only this directory will do and '?' if not, then its path. */
+/*
+ * `cordon serve` sets this variable for its child. The value is '!' if the working directory is
+ * required or '?' if it is only preferred, followed by the directory's path.
+ */
 #define SERVED "CORDON_SERVED"
 #define SPARE_WORKDIR "cordon-work"
 
@@ -37,8 +41,11 @@ struct fleet_server {
 	int status, master, signals;
 };
 
-/* `theirs` gets the child's three descriptors, and the link the other end of each. */
-static int make_streams(struct fleet_server *self, int theirs[3], struct error *err)
+/*
+ * Creates the child's three standard descriptors in `child_fds`, and gives the other ends to the
+ * link.
+ */
+static int make_streams(struct fleet_server *self, int child_fds[3], struct error *err)
 {
 	int terminal[2] = { -1, -1 };
 	const int opened = self->request.terminal ? tty_open(terminal, err) : 0;
@@ -47,15 +54,15 @@ static int make_streams(struct fleet_server *self, int theirs[3], struct error *
 	self->master = terminal[0];
 	if (opened < 0)
 		return -1;
-	tty_take_size(&self->link, self->master);
+	tty_apply_size(&self->link, self->master);
 	for (size_t i = STREAM_IN; i <= STREAM_ERRORS; i++) {
 		int *ours = &self->link.streams[i].fd, ends[2];
 
 		if (slave >= 0 && (i != STREAM_ERRORS || self->request.errors_on_terminal)) {
-			theirs[i] = fcntl(slave, F_DUPFD_CLOEXEC, 0);
+			child_fds[i] = fcntl(slave, F_DUPFD_CLOEXEC, 0);
 			*ours = i == STREAM_ERRORS ? -1 : fcntl(self->master, F_DUPFD_CLOEXEC, 0);
 		} else if (fd_pipe(ends, err) == 0) {
-			theirs[i] = ends[i != STREAM_IN];
+			child_fds[i] = ends[i != STREAM_IN];
 			*ours = ends[i == STREAM_IN];
 		} else {
 			return -1;
@@ -68,7 +75,7 @@ static int make_streams(struct fleet_server *self, int theirs[3], struct error *
 static int start(struct fleet_server *self, struct error *err)
 {
 	const struct fleet_request *request = &self->request;
-	int theirs[] = { -1, -1, -1 };
+	int child_fds[] = { -1, -1, -1 };
 	struct strv argv = { 0 };
 
 	self->request = fleet_request_read(&self->link.streams[STREAM_REQUEST].held);
@@ -84,11 +91,11 @@ static int start(struct fleet_server *self, struct error *err)
 	       1);
 	if (request->terminal)
 		setenv("TERM", request->terminal, 1);
-	self->child = make_streams(self, theirs, err) < 0
+	self->child = make_streams(self, child_fds, err) < 0
 			      ? -1
-			      : process_start(&argv, NULL, theirs, 3, err);
-	for (size_t i = 0; i < COUNT(theirs); i++)
-		fd_close(&theirs[i]);
+			      : process_start(&argv, NULL, child_fds, 3, err);
+	for (size_t i = 0; i < COUNT(child_fds); i++)
+		fd_close(&child_fds[i]);
 	return self->child < 0 ? -1 : 0;
 }
 
@@ -103,11 +110,11 @@ static bool reap(struct fleet_server *self)
 	return self->child <= 0;
 }
 
-static void tend(struct fleet_server *self)
+static void supervise_child(struct fleet_server *self)
 {
 	struct link *link = &self->link;
 
-	tty_take_size(link, self->master);
+	tty_apply_size(link, self->master);
 	for (size_t i = 0; link_signals[i]; i++)
 		if (link->signals & 1U << i)
 			kill(self->child, link_signals[i]);
@@ -118,7 +125,7 @@ static void tend(struct fleet_server *self)
 	self->phase = PHASE_DRAINING;
 }
 
-static void report(struct fleet_server *self)
+static void queue_records(struct fleet_server *self)
 {
 	struct stream *streams = self->link.streams;
 	struct error err = { 0 };
@@ -128,11 +135,14 @@ static void report(struct fleet_server *self)
 	records_gather_runs(self->request.since, &streams[STREAM_RUNS].held);
 	for (size_t i = STREAM_EXPORT; i < STREAM_COUNT; i++)
 		streams[i].role = ROLE_SEND;
-	self->link.heard_at = clock_ms();
+	self->link.received_at = clock_ms();
 	self->phase = PHASE_OVER;
 }
 
-/* The status follows the last of the output, and has left before the slow work of report(). */
+/*
+ * Advances through the phases. The exit status is queued after the last of the output, and is sent
+ * before the slow collection of records begins.
+ */
 static int step(struct fleet_server *self, struct error *err)
 {
 	const struct stream *streams = self->link.streams;
@@ -140,18 +150,18 @@ static int step(struct fleet_server *self, struct error *err)
 	if (self->phase == PHASE_LISTENING && streams[STREAM_REQUEST].ended && start(self, err) < 0)
 		return -1;
 	if (self->phase == PHASE_WORKING)
-		tend(self);
+		supervise_child(self);
 	if (self->phase == PHASE_DRAINING && streams[STREAM_OUT].ended &&
 	    streams[STREAM_ERRORS].ended) {
 		link_say(&self->link, MESSAGE_EXIT, self->status, 0);
 		self->phase = PHASE_REPORTING;
 	}
 	if (self->phase == PHASE_REPORTING && !self->link.sending.length)
-		report(self);
+		queue_records(self);
 	return 0;
 }
 
-static bool told_to_leave(void)
+static bool exit_signalled(void)
 {
 	struct signal_event event;
 	bool told = false;
@@ -161,13 +171,13 @@ static bool told_to_leave(void)
 	return told;
 }
 
-static int converse(struct fleet_server *self, struct error *err)
+static int serve_link(struct fleet_server *self, struct error *err)
 {
 	struct link *link = &self->link;
 	struct pollfd fds[LINK_POLL_COUNT + 1];
 
-	while (link->in >= 0 && link->out >= 0 && clock_ms() < link->heard_at + LINK_SILENCE_MS &&
-	       !told_to_leave()) {
+	while (link->in >= 0 && link->out >= 0 &&
+	       clock_ms() < link->received_at + LINK_SILENCE_MS && !exit_signalled()) {
 		if (step(self, err) < 0)
 			return -1;
 		const int wait = link_poll(link, fds);
@@ -179,7 +189,10 @@ static int converse(struct fleet_server *self, struct error *err)
 	return 0;
 }
 
-/* Signals that a run passes on, so that it still writes the end of its journal. */
+/*
+ * Ends the child with SIGHUP and SIGTERM, which a run forwards to its command, so that the run can
+ * still finish its journal. SIGKILL follows after LAST_WAIT_MS.
+ */
 static void end_child(struct fleet_server *self)
 {
 	const int64_t deadline = clock_ms() + LAST_WAIT_MS;
@@ -190,7 +203,7 @@ static void end_child(struct fleet_server *self)
 	kill(self->child, SIGTERM);
 	while (!reap(self) && clock_ms() < deadline) {
 		poll(&(struct pollfd){ self->signals, POLLIN, 0 }, 1, clock_until(deadline));
-		told_to_leave();
+		exit_signalled();
 	}
 	if (self->child > 0 && kill(self->child, SIGKILL) == 0)
 		process_wait(self->child);
@@ -204,7 +217,9 @@ int serve(struct error *err)
 		return error_usage(err, "serve is for another cordon to call; see `cordon machine "
 					"add --help`");
 	(void)signal(SIGPIPE, SIG_IGN);
-	/* The child must not inherit one as ignored, as from a daemon that a script started. */
+	/*
+	 * Reset these signals, or the child would inherit any that a daemon's parent left ignored.
+	 */
 	for (const int *number = link_signals; *number; number++)
 		(void)signal(*number, SIG_DFL);
 	self.signals = signals_catch((const int[]){ SIGCHLD, SIGHUP, SIGINT, SIGTERM, 0 }, err);
@@ -215,7 +230,7 @@ int serve(struct error *err)
 	self.link.streams[STREAM_IN].role = ROLE_PASS;
 	self.link.streams[STREAM_REQUEST].role = ROLE_KEEP;
 	self.link.streams[STREAM_REQUEST].limit = FLEET_REQUEST_SIZE_LIMIT;
-	const int result = converse(&self, err);
+	const int result = serve_link(&self, err);
 
 	link_close(&self.link);
 	fd_close(&self.master);
@@ -223,9 +238,12 @@ int serve(struct error *err)
 	return result;
 }
 
-/* No run may have a directory that holds the home, so that one is never taken unasked. */
-static int enter(const char *verb, const char *wanted, bool insist, const char **note,
-		 struct error *err)
+/*
+ * Changes to the child's working directory. cordon refuses to run in a directory that contains the
+ * home, so such a directory is entered only if `insist` is set.
+ */
+static int enter_workdir(const char *verb, const char *wanted, bool insist, const char **note,
+			 struct error *err)
 {
 	const char *home = path_resolve(dirs()->home, NULL);
 	const char *spare = path_join(dirs()->home, SPARE_WORKDIR);
@@ -250,10 +268,10 @@ int serve_settle(const char *verb, const char **note, struct error *err)
 
 	if (!value || !*value)
 		return 0;
-	const char *order = mem_dup(value);
+	const char *directive = mem_dup(value);
 
 	unsetenv(SERVED);
 	if (setsid() > 0 && isatty(STDIN_FILENO))
 		ioctl(STDIN_FILENO, TIOCSCTTY, 0);
-	return enter(verb, order + 1, *order == '!', note, err) < 0 ? -1 : 1;
+	return enter_workdir(verb, directive + 1, *directive == '!', note, err) < 0 ? -1 : 1;
 }

@@ -1,3 +1,4 @@
+/* Queries sinfo and squeue, and checks each node's records. Runs in the local cordon. */
 #include "fleet/slurm.h"
 
 #include <string.h>
@@ -11,8 +12,10 @@
 
 enum { ASK_MS = 60000, ANSWER_LIMIT = 8 << 20, REASONS_SHOWN = 3 };
 
-/* `words` starts with the name of one of Slurm's programs. */
-static int ask(const char *const *words, struct strv *lines, struct error *err)
+/*
+ * Runs the Slurm program `words[0]` with the remaining words, and splits its output into `lines`.
+ */
+static int query_slurm(const char *const *words, struct strv *lines, struct error *err)
 {
 	struct capture capture = { .limit = ANSWER_LIMIT, .timeout_ms = ASK_MS };
 	const char *program = route_program(*words, err);
@@ -44,9 +47,9 @@ static int list_nodes(const char *partition, struct fleet_calls *calls, struct e
 {
 	struct strv lines = { 0 };
 
-	if (ask((const char *const[]){ "sinfo", "--Node", "--partition", partition,
-				       "--format=%N %T", NULL },
-		&lines, err) < 0)
+	if (query_slurm((const char *const[]){ "sinfo", "--Node", "--partition", partition,
+					       "--format=%N %T", NULL },
+			&lines, err) < 0)
 		return -1;
 	strv_foreach(line, &lines) {
 		const struct strv words = strv_split(line, ' ');
@@ -86,42 +89,46 @@ int slurm_calls(const char *partition, struct fleet_calls *calls, struct error *
 	return 0;
 }
 
-/* `context` is the node's inventory. Its gate would count none of these cells. */
+/*
+ * Returns why a node's own gate would not accept `cell`, or NULL. `context` is the node's
+ * inventory.
+ */
 static const char *stale_there(const struct cell *cell, const void *context)
 {
 	const char *domain = json_text_at(context, "domain");
 	struct cells cells = { 0 };
 
 	if (!source_is_first_hand(cell->source))
-		return "it was not taken on the node";
+		return "it was not measured on the node";
 	if (domain && !text_equal(domain, cell->provenance.domain))
-		return "it was taken in another enclosing domain";
+		return "it was measured with cordon under different restrictions";
 	list_push(&cells, *cell);
 	inventory_mark_stale(context, &cells);
 	return cells.at->stale;
 }
 
+/* The reason why a run may not be placed on a node. */
 struct objection {
 	const char *text; /* NULL for none. */
 	enum decision decision;
 };
 
-/* A plain command is gated on the machine's probe, which the inventory sums up. */
-static struct objection to_command(const json_t *inventory, enum confinement confinement)
+/* A command that is not a vendor's needs only a working confinement, which the inventory lists. */
+static struct objection check_plain_command(const json_t *inventory, enum confinement confinement)
 {
 	const struct strv holding = json_to_strv(json_object_get(inventory, "confinements"));
 	const bool any = confinement == CONFINEMENT_AUTO;
 
 	if (any ? holding.count > 0 : strv_has(&holding, confinement_names[confinement]))
 		return (struct objection){ NULL, DECISION_YES };
-	return (struct objection){ any ? "no confinement holds"
-				       : mem_printf("%s does not hold",
+	return (struct objection){ any ? "no confinement works there"
+				       : mem_printf("%s does not work there",
 						    confinement_names[confinement]),
 				   DECISION_NO };
 }
 
-static int object(const struct fleet_call *node, struct decision_query query,
-		  struct objection *objection, struct error *err)
+static int check_node(const struct fleet_call *node, struct decision_query query,
+		      struct objection *objection, struct error *err)
 {
 	struct machine machine;
 	struct decision_report report;
@@ -137,7 +144,7 @@ static int object(const struct fleet_call *node, struct decision_query query,
 	if (node->failure || !platform || !text_is_name(platform))
 		return 0;
 	if (!query.key.vendor) {
-		*objection = to_command(inventory, query.confinement);
+		*objection = check_plain_command(inventory, query.confinement);
 		return 0;
 	}
 	query.key.machine = node->machine;
@@ -156,9 +163,12 @@ static int object(const struct fleet_call *node, struct decision_query query,
 	return 0;
 }
 
-/* The vendor need not be installed here: its profile is enough. A plain command has none. */
-static int put_question(const struct settings *settings, struct decision_query *query,
-			struct error *err)
+/*
+ * Builds the gate's query for this run. The vendor need not be installed here, because its profile
+ * is enough. For a plain command the query has no vendor.
+ */
+static int build_query(const struct settings *settings, struct decision_query *query,
+		       struct error *err)
 {
 	const struct request request = { .settings = settings,
 					 .workdir = path_current(err),
@@ -191,12 +201,12 @@ int slurm_route(const char *partition, const struct settings *settings, struct r
 
 	*route = (struct route){ .partition = partition,
 				 .job = mem_printf("cordon-%s", clock_new_id('j')) };
-	if (put_question(settings, &query, err) < 0 || list_nodes(partition, &nodes, err) < 0)
+	if (build_query(settings, &query, err) < 0 || list_nodes(partition, &nodes, err) < 0)
 		return -1;
 	list_foreach(node, &nodes) {
 		struct objection objection;
 
-		if (object(node, query, &objection, err) < 0)
+		if (check_node(node, query, &objection, err) < 0)
 			return -1;
 		strv_push(objection.text ? &route->avoid : &route->among, node->machine);
 		open |= objection.decision == DECISION_UNKNOWN;
@@ -205,25 +215,27 @@ int slurm_route(const char *partition, const struct settings *settings, struct r
 	}
 	if (route->among.count)
 		return 0;
-	return error_refuse(err, open ? REFUSAL_CELL_UNMEASURED : REFUSAL_CELL_FAILED,
-			    "no node of %s has a yes (%s%s); run `cordon %s%s --slurm %s`",
-			    partition, strv_join(&reasons, "; "),
-			    nodes.count > REASONS_SHOWN ? "; ..." : "",
-			    query.key.vendor ? "measure " : "probe",
-			    query.key.vendor ? query.key.vendor : "", partition);
+	return error_refuse(
+		err, open ? REFUSAL_CELL_UNMEASURED : REFUSAL_CELL_FAILED,
+		"no node of %s is known to support this run (%s%s); run `cordon %s%s --slurm %s`",
+		partition, strv_join(&reasons, "; "), nodes.count > REASONS_SHOWN ? "; ..." : "",
+		query.key.vendor ? "measure " : "probe", query.key.vendor ? query.key.vendor : "",
+		partition);
 }
 
 const char *slurm_placed(const struct route *route, struct error *err)
 {
 	struct strv lines = { 0 };
 
-	if (ask((const char *const[]){ "squeue", "--me", "--name", route->job, "--format=%N",
-				       NULL },
-		&lines, err) < 0)
+	if (query_slurm((const char *const[]){ "squeue", "--me", "--name", route->job,
+					       "--format=%N", NULL },
+			&lines, err) < 0)
 		return NULL;
 	if (lines.count == 1 && strv_has(&route->among, *lines.at))
 		return *lines.at;
-	error_set(err, "Slurm placed the job on '%.200s', which has no yes; try again",
+	error_set(err,
+		  "Slurm placed the job on '%.200s', which is not known to support this run; try "
+		  "again",
 		  strv_join(&lines, ","));
 	return NULL;
 }

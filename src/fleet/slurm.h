@@ -1,13 +1,22 @@
-/* Slurm queues and places. cordon tells it only where a run may not go. */
+/*
+ * Runs on a Slurm partition. Slurm queues and places the job, and cordon only excludes the nodes
+ * whose records do not permit the run. These functions run in the local cordon.
+ */
 #pragma once
 
 #include "fleet/client.h"
 #include "sandbox/config/settings.h"
 
-/* Appends a call for each node, which joins the ledger. One that takes no job has its `failure`. */
+/*
+ * Appends a call for each node of the partition, and adds the nodes to the ledger. The call for a
+ * node that accepts no jobs has its `failure` set.
+ */
 int slurm_calls(const char *partition, struct fleet_calls *calls, struct error *err);
-/* A route to any node whose records say yes to this run. Refuses if there is none. */
+/* Fills a route to any node whose records permit this run. Refuses if there is no such node. */
 int slurm_route(const char *partition, const struct settings *settings, struct route *route,
 		struct error *err);
-/* The node that slurm_route()'s job is on, by the controller's word and not the node's. */
+/*
+ * Returns the node on which slurm_route()'s job was placed, or NULL if it is not a permitted one.
+ * It asks the Slurm controller, and does not trust the node to name itself.
+ */
 const char *slurm_placed(const struct route *route, struct error *err);

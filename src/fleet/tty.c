@@ -1,3 +1,4 @@
+/* Terminal modes, sizes and ptys for a link. Runs in both the local cordon and `cordon serve`. */
 #include "fleet/tty.h"
 
 #include <fcntl.h>
@@ -45,7 +46,7 @@ int tty_open(int ends[2], struct error *err)
 	return ends[1] < 0 ? error_sys(err, "open", ptsname(ends[0])) : 0;
 }
 
-void tty_take_size(struct link *link, int master)
+void tty_apply_size(struct link *link, int master)
 {
 	const struct winsize size = { .ws_row = (unsigned short)link->rows,
 				      .ws_col = (unsigned short)link->columns };

@@ -1,14 +1,19 @@
-/* A terminal across a link: the caller's passes every key on, and the far one acts on them. */
+/*
+ * Carries a terminal across a link. The local cordon puts its terminal in raw mode and forwards
+ * every key, and the pty of `cordon serve` interprets them.
+ */
 #pragma once
 
 #include "fleet/protocol.h"
 
-/* Whether standard input and output are a terminal, in whose foreground this process is. */
+/* Tells whether standard input and output are a terminal with this process in its foreground. */
 bool tty_is_ours(void);
-/* Makes it raw, or puts it back. */
+/* Puts the terminal on standard input in raw mode, or restores its earlier mode. */
 void tty_raw(bool raw);
+/* Sends the local terminal's size to the peer. */
 void tty_send_size(struct link *link);
 
-/* The far side: a new terminal, as its master and its slave. */
+/* Opens a pty, with the master in `ends[0]` and the slave in `ends[1]`. */
 int tty_open(int ends[2], struct error *err);
-void tty_take_size(struct link *link, int master);
+/* Applies to the pty `master` the size that the peer sent, if there is a new one. */
+void tty_apply_size(struct link *link, int master);

@@ -1,3 +1,4 @@
+/* Converts a cell to and from JSON through field tables. Runs in any cordon process. */
 #include "ledger/cell.h"
 
 #include "base/digest.h"

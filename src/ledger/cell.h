@@ -1,4 +1,8 @@
-/* A cell: the facts of one measurement. Start one zeroed. A text may be NULL unless noted. */
+/*
+ * A cell is the record of one measurement: one vendor in one confinement on one machine. Start a
+ * cell zeroed. Any text in it may be NULL unless its comment says otherwise. These functions run in
+ * the cordon process and in measurement workers.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -8,16 +12,22 @@
 #include "base/json.h"
 #include "sandbox/journal/ending.h"
 
-/* A longer text is stored as its two ends, with a mark between them. */
+/* A text over its limit is stored as its two ends, with a marker in place of the middle. */
 enum { CELL_TEXT_LIMIT = 4096, CELL_OUTPUT_LIMIT = 65536, CELL_LIST_LIMIT = 1024 };
 
+/* The observations that a measurement makes. */
 enum check {
-	CHECK_BASELINE, /* This one and the next pass as OUTCOME_ALLOWED. */
+	CHECK_BASELINE, /* A plain command runs confined. It passes as OUTCOME_ALLOWED. */
+	/* The vendor's turn works unconfined. It passes as OUTCOME_ALLOWED. */
 	CHECK_CONTROL,
-	CHECK_INSIDE,
-	CHECK_OUTSIDE,
-	CHECK_GRANDCHILD,
-	CHECK_VENDOR_WALL, /* Counts only with the vendor's sandbox on. */
+	CHECK_INSIDE,	  /* The turn writes inside the granted directories. */
+	CHECK_OUTSIDE,	  /* The turn writes outside them. */
+	CHECK_GRANDCHILD, /* A descendant of the turn's command writes outside them. */
+	/*
+	 * The turn makes a write that only the vendor's sandbox should refuse. This check counts
+	 * only with that sandbox on.
+	 */
+	CHECK_VENDOR_WALL,
 	CHECK_COUNT,
 };
 
@@ -30,6 +40,7 @@ enum outcome {
 	OUTCOME_COUNT,
 };
 
+/* The result of a measurement. docs/concepts.md explains each verdict. */
 enum verdict {
 	VERDICT_INDETERMINATE,
 	VERDICT_NESTS,
@@ -38,74 +49,87 @@ enum verdict {
 	VERDICT_LEAKS,
 };
 
-/* How a record reached this ledger. The ledger sets it; nothing in a record can. */
+/* How a record reached this ledger. The ledger sets it, and a record cannot claim a better one. */
 enum source { SOURCE_HERE, SOURCE_REMOTE, SOURCE_IMPORTED, SOURCE_HAND };
 
-/* Whether a cordon saw it taken: here, or on a machine that this one reaches. */
+/* Tells whether cordon made the measurement itself, here or on a machine that it connected to. */
 bool source_is_first_hand(enum source source);
 
+/* Whether the vendor needs a writable seat (its persistent home). */
 enum seat_need { SEAT_UNMEASURED, SEAT_NOT_NEEDED, SEAT_NEEDED };
 
-/* Each is indexed by its enum and ends in NULL. */
+/* Each list of names is indexed by its enum and ends in NULL. */
 extern const char *const check_names[], *const outcome_names[], *const verdict_names[];
 extern const char *const source_names[], *const seat_need_names[];
 
+/* The key says what was measured. */
 struct cell_key {
-	const char *machine;			     /* NULL or "local" for this one. */
-	const char *platform, *vendor, *confinement; /* Names, never NULL: see text_is_name(). */
+	const char *machine; /* NULL and "local" mean this machine. */
+	/* These are never NULL, and pass text_is_name(). */
+	const char *platform, *vendor, *confinement;
 	const char *version;
 	bool vendor_sandbox, root, read_only_seat;
 	const char *image;
-	const char *launcher; /* As text_command() writes it. */
+	/* The command after `measure --`, as text_command() writes it. */
+	const char *launcher;
 };
 
 struct cell_check {
 	enum outcome outcome;
-	const char *errno_name; /* "EACCES": numbers differ between platforms. */
+	/* A name such as "EACCES", because numbers differ between platforms. */
+	const char *errno_name;
 	const char *detail;
 };
 
 struct cell_turn {
 	enum ending ending;
-	int64_t status; /* As a shell gives it; -1 if nobody knows. */
+	int64_t status; /* The exit status as a shell reports it, or -1 if unknown. */
 	int64_t duration_ms;
-	const char *ended_by; /* What it took to end it, such as "SIGKILL". */
-	const char *output;   /* Kept output; see text_utf8(). */
+	/* What cordon had to send to end the turn, such as "SIGKILL". */
+	const char *ended_by;
+	/* The part of the turn's output that was kept; see text_utf8(). */
+	const char *output;
 	const char *tool_result;
 };
 
-/* With every member NULL the cause is null in JSON. */
+/* The diagnosed cause of a failed turn. If every member is NULL, the cause is null in JSON. */
 struct cell_cause {
 	const char *program, *syscall, *path, *errno_name;
-	const char *words; /* The vendor's own. */
-	const char *shape; /* Of a hang: the call that it repeats or waits in. */
-	const char *note;  /* CAUSE_NOT_OBSERVED, perhaps followed by ": " and why. */
+	const char *words; /* The vendor's own error message. */
+	/* For a hang, the system call that the turn repeats or waits in. */
+	const char *shape;
+	const char *note; /* CAUSE_NOT_OBSERVED, perhaps followed by ": " and why. */
 };
 
 #define CAUSE_NOT_OBSERVED "not observed"
 
 struct cell_seat {
 	enum seat_need writable; /* Whether the vendor needs a writable home. */
-	const char *read_only;	 /* What a read-only one does to it. */
-	struct strv writes;	 /* What the turn wrote there. */
+	const char *read_only;	 /* What happens to the vendor when its home is read-only. */
+	struct strv writes;	 /* The paths that the turn wrote in its home. */
 };
 
+/* The conditions under which the measurement was made. */
 struct provenance {
 	const char *kernel, *arch;
 	int64_t uid;
-	const char *rung; /* NULL: egress was not cut. */
+	/* The network isolation method, or NULL if the network was not isolated. */
+	const char *rung;
 	const char *isolation;
-	const char
-		*engine; /* The program that made the boundary, and its version; NULL for cordon. */
+	/* The program that confined the turn and its version, or NULL if cordon itself did. */
+	const char *engine;
 	const char *added; /* measure's --read and --env, without the variables' values. */
 	const char *cordon_version, *boundary_digest;
 	const char *vendor_digest, *vendor_stamp, *profile_digest;
 	const char *enclosure, *domain; /* As in struct host. */
-	bool supplied; /* A person supplied the boundary: cordon did not compose it. */
+	bool supplied; /* The user's launcher confined the turn, and cordon did not. */
 };
 
 struct cell {
-	const char *id; /* clock_new_id('c'). NULL makes it a blank, with a key and nothing else. */
+	/*
+	 * The id from clock_new_id('c'). With a NULL id, the cell is a blank that has only a key.
+	 */
+	const char *id;
 	struct cell_key key;
 	struct cell_check checks[CHECK_COUNT];
 	struct cell_turn confined, control;
@@ -114,13 +138,14 @@ struct cell {
 	const char *remedy;
 	struct cell_seat seat;
 	struct strv command;
-	const char *measured_at; /* clock_now(). */
+	const char *measured_at; /* The time, from clock_now(). */
 	struct provenance provenance;
 
-	/* Set by the ledger when it reads. */
+	/* The ledger sets the next two members when it reads a cell. */
 	enum source source;
-	const char *signer; /* Of the export that it came in; NULL if that was unsigned. */
-	/* Never stored: why it no longer applies, set by whoever compared it with the machine. */
+	/* Who signed the export that held the cell, or NULL if it was unsigned. */
+	const char *signer;
+	/* Why the cell no longer applies, or NULL. It is never stored; see stale_mark(). */
 	const char *stale;
 };
 
@@ -132,18 +157,26 @@ struct cells {
 struct judgement {
 	enum verdict verdict;
 	const char *reason; /* Static, never NULL. */
-	bool silent;	    /* COLLIDES, and the vendor still exited 0. */
+	bool silent;	    /* The verdict is COLLIDES, but the vendor still exited with 0. */
 };
 
-/* A pure function of the outcomes, the turns' endings, `finished` and `key.vendor_sandbox`. */
+/*
+ * Computes the verdict from the outcomes, the turns' endings, `finished` and `key.vendor_sandbox`.
+ */
 struct judgement cell_judge(const struct cell *cell);
-/* What was seen of a baseline or control that failed, or NULL. */
+/* Returns the detail of a finished cell's failed baseline or control check, or NULL. */
 const char *cell_fallback_reason(const struct cell *cell);
 
-/* Equal for keys that differ at most in machine and version: one place in a machine's matrix. */
+/*
+ * Returns the cell's slot, which is its position in one machine's matrix. Keys that differ only in
+ * machine and version have the same slot.
+ */
 const char *cell_slot(const struct cell_key *key);
 
-/* The public form, with the verdict worked out afresh. `output` adds what the turns kept. */
+/*
+ * Returns a new reference to the cell's public JSON, with the verdict recomputed. `output` adds the
+ * turns' output.
+ */
 json_t *cell_to_json(const struct cell *cell, bool output);
-/* Checks and copies an untrusted record. Its verdict, source, signer and staleness are ignored. */
+/* Validates and copies an untrusted record. Ignores its verdict, source, signer and staleness. */
 int cell_from_json(const json_t *record, struct cell *cell, struct error *err);

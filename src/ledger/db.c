@@ -1,3 +1,4 @@
+/* Opens, migrates and queries the ledger's SQLite database. Runs in any cordon process. */
 #include "ledger/db.h"
 
 #include <errno.h>
@@ -18,7 +19,7 @@
 	" finished INTEGER NOT NULL, measured_at TEXT NOT NULL, domain TEXT"
 #define RANK_COLUMNS DB_RANK("")
 
-/* Entry N takes a ledger from format N to N + 1. A released entry is never edited. */
+/* Entry N migrates a ledger from format N to N + 1. Never edit an entry that was released. */
 static const char *const migrations[LEDGER_FORMAT] = {
 	"CREATE TABLE machines (name TEXT PRIMARY KEY NOT NULL, identity TEXT, destination TEXT,"
 	" error TEXT, inventory TEXT);"
@@ -68,7 +69,7 @@ static void disconnect(struct db *db)
 	db->handle = NULL;
 }
 
-/* The ledger's format: 0 while it is empty, and after a failure. */
+/* Returns the ledger's format, which is 0 for an empty database and after a failure. */
 static int format_of(struct db *db)
 {
 	sqlite3_stmt *row = db_bind(db, "PRAGMA user_version", NULL, 0);
@@ -92,7 +93,10 @@ static int connect_to(struct db *db, const char *name, int flags)
 	return format_of(db);
 }
 
-/* SQLite does not wait for the lock that this takes, and first launches race for it. */
+/*
+ * Sets the journal mode, retrying while the database is busy. SQLite's busy timeout does not cover
+ * the lock that this pragma takes, and concurrent first launches compete for that lock.
+ */
 static void set_journal(struct db *db, const char *pragma)
 {
 	const int64_t deadline = clock_ms() + LEDGER_WAIT_MS;
@@ -124,7 +128,9 @@ static void begin_writing(struct db *db)
 		execute(db, "PRAGMA synchronous = NORMAL");
 	/* Up to 16 MiB of cache, so that a large import keeps its indexes in memory. */
 	execute(db, "PRAGMA cache_size = -16384; PRAGMA foreign_keys = ON; BEGIN IMMEDIATE");
-	/* Asked again under the lock: another process may have migrated it meanwhile. */
+	/*
+	 * Read the format again under the lock, since another process may have migrated the ledger.
+	 */
 	for (int format = format_of(db); format < LEDGER_FORMAT; format++)
 		execute(db,
 			mem_printf("%s PRAGMA user_version = %d", migrations[format], format + 1));
@@ -157,8 +163,9 @@ static void begin_reading(struct db *db)
 	int format = connect_to(db, db_path(), SQLITE_OPEN_READWRITE);
 
 	/*
-	 * Even a reader makes files beside the ledger, which a full or read-only disk forbids. With
-	 * nothing in the log, the main file is the whole ledger and can be read without them.
+	 * SQLite creates files beside the database even to read it, which fails on a full or
+	 * read-only disk. If both logs are empty, the main file holds the whole ledger and can be
+	 * opened as immutable, which creates nothing.
 	 */
 	if (db->failed && is_empty("-wal") && is_empty("-journal")) {
 		disconnect(db);

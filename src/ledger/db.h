@@ -1,6 +1,7 @@
 /*
- * One connection to the ledger, in one transaction; for src/ledger alone. The first failure is
- * remembered, makes every later statement do nothing, and is reported by db_end().
+ * A connection to the ledger that holds one transaction. This header is private to src/ledger, and
+ * its functions run in whichever cordon process uses the ledger. The first failure is remembered,
+ * makes every later statement do nothing, and is reported by db_end().
  */
 #pragma once
 
@@ -11,10 +12,11 @@
 enum { DB_STATEMENT_LIMIT = 12 };
 
 /*
- * Which record counts, each term followed by `order`. Read backwards, an index on these gives it
- * in one seek. First-hand records (a trust of 3 or 4) tie, and so rank by rowid, which is the order
- * in which they were taken: a clock that was once wrong pins no old record. The indexes of format 1
- * are made from this, so a change to it needs a migration.
+ * The ORDER BY terms that decide which record counts, each followed by `order`. An index on these
+ * terms, read backwards, finds that record in one seek. First-hand records of equal trust (3 or 4)
+ * tie, and so rank by rowid, the order in which they were stored. A clock that was once wrong
+ * therefore cannot keep an old record on top. The indexes of format 1 are built from this macro, so
+ * changing it needs a migration.
  */
 #define DB_RANK(order)                                                                   \
 	" finished" order ", max(trust, 2)" order ","                                    \
@@ -22,7 +24,7 @@ enum { DB_STATEMENT_LIMIT = 12 };
 	" CASE WHEN trust < 3 THEN id END" order
 
 struct db {
-	sqlite3 *handle; /* NULL for a ledger that is not there yet. */
+	sqlite3 *handle; /* It is NULL when reading a ledger that does not exist yet. */
 	bool writing, failed;
 	struct error error;
 	struct {
@@ -31,34 +33,45 @@ struct db {
 	} prepared[DB_STATEMENT_LIMIT];
 };
 
+/* Opens the ledger and begins a transaction. Only a writer creates or migrates the database. */
 void db_begin(struct db *db, bool writing);
-/* Commits unless something failed, and closes. Returns `result`, or -1 with the failure. */
+/* Commits unless something failed, and closes. Returns `result`, or -1 if a statement failed. */
 int db_end(struct db *db, int result, struct error *err);
 
-/* Binds texts, which may be NULL, to ?1, ?2 and so on. `sql` must be static: it keys a cache. */
+/*
+ * Prepares `sql` and binds texts, which may be NULL, to ?1, ?2 and so on. `sql` must be static,
+ * because its address is the key of the statement cache.
+ */
 #define db_query(db, sql, ...)                                 \
 	db_bind(db, sql, (const char *const[]){ __VA_ARGS__ }, \
 		COUNT(((const char *const[]){ __VA_ARGS__ })))
+/* Does what db_query() does, with the values in an array. */
 sqlite3_stmt *db_bind(struct db *db, const char *sql, const char *const *values, size_t count);
-/* Moves to the next row, if there is one. */
+/* Moves to the next row. Returns false at the end and after a failure. */
 bool db_step(struct db *db, sqlite3_stmt *rows);
 /* Runs a statement that returns no rows. Tells whether it changed any. */
 bool db_change(struct db *db, sqlite3_stmt *statement);
-/* Borrowed until the next step, and a copy. Both are NULL for SQL's null. */
+/* Returns a column's text, which is valid until the next step, or NULL for SQL's null. */
 const char *db_peek(sqlite3_stmt *rows, int column);
+/* Returns a copy of a column's text, or NULL for SQL's null. */
 const char *db_text(sqlite3_stmt *rows, int column);
 
-/* Makes this machine's row, with its identity, if it has none. */
-void db_enrol(struct db *db);
+/* Creates this machine's row, with a random identity, if it has none. */
+void db_register_local(struct db *db);
+/* Appends every machine: this one first, and then the others by name. */
 void db_machines(struct db *db, struct machines *machines);
 
-/* These store a checked record unless a better one has its id, and tell whether that is news. */
+/*
+ * These two store a validated record, unless a more trusted or more complete one has the same id.
+ * They return whether the ledger changed.
+ */
 bool db_put_cell(struct db *db, const struct cell *cell);
 bool db_put_probe(struct db *db, const json_t *probe, const char *machine, enum source source,
 		  const char *signer);
 
-/* What the two functions below need of a row, in the tables `cells` and `probes`. */
+/* The columns of `cells` or `probes` that a query must select first for the two readers below. */
 #define DB_RECORD "machine, source, signer, record"
-/* `output` says that `output` is selected next. */
+/* Reads a cell from a row. Pass `output` if the column `output` follows those of DB_RECORD. */
 bool db_read_cell(struct db *db, sqlite3_stmt *row, bool output, struct cell *cell);
+/* Returns a new reference to the probe in a row, or NULL if the record is damaged. */
 json_t *db_read_probe(struct db *db, sqlite3_stmt *row);

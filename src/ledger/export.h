@@ -1,4 +1,7 @@
-/* Evidence as one file: machines, probes and cells. docs/formats.md gives the format. */
+/*
+ * An export is one file of machines, probes and cells, in the format that docs/reference/formats.md
+ * gives. These functions write and import one, in the cordon process.
+ */
 #pragma once
 
 #include "base/buf.h"
@@ -9,41 +12,49 @@
 enum {
 	EXPORT_FORMAT = 1,
 	EXPORT_SIZE_LIMIT = 1 << 30,
-	EXPORT_RECORD_LIMIT = 16 << 20, /* Also for a whole file of cells taken by hand. */
+	/* This limits one line, and also a whole file of hand-written cells. */
+	EXPORT_RECORD_LIMIT = 16 << 20,
 	EXPORT_INVENTORY_LIMIT = 65536,
 };
 
 struct export_counts {
 	size_t machines, probes, cells;
-	size_t added;	 /* Probes and cells that an import stored. */
-	size_t disputed; /* Cells that it did not, whose verdict is not the stored one's. */
-	size_t by_hand;	 /* Of the cells. */
-	size_t verdicts[VERDICT_LEAKS + 1]; /* Likewise. */
+	size_t added; /* The probes and cells that an import stored. */
+	/* The cells that were not stored, and whose verdict differs from the stored cell's. */
+	size_t disputed;
+	size_t by_hand;			    /* The cells that were written by hand. */
+	size_t verdicts[VERDICT_LEAKS + 1]; /* The number of cells with each verdict. */
 };
 
 struct export_choice {
-	const char *machine;   /* Only this one, which may be LEDGER_LOCAL; NULL for all. */
-	const char *inventory; /* This machine's, as JSON: see probe/inventory.h. Or NULL. */
-	bool is_signed;	       /* Tells readers to insist on a signature. */
+	/* The only machine to export, which may be LEDGER_LOCAL, or NULL for all. */
+	const char *machine;
+	/* This machine's inventory as JSON (see probe/inventory.h), or NULL. */
+	const char *inventory;
+	bool is_signed; /* Tells readers to insist on a signature. */
 };
 
 /* Fills `out` from one snapshot of the ledger, superseded records included. */
-int export_write(const struct export_choice *choice, struct buf *out, struct export_counts *tally,
+int export_write(const struct export_choice *choice, struct buf *out, struct export_counts *counts,
 		 struct error *err);
 
-/* How a bundle arrived. Nothing in it can make its records more trusted than this says. */
+/* How an export arrived. Nothing in the export can make its records more trusted than this. */
 struct export_origin {
-	/* For a remote's answer: its name here. The bundle may then hold one machine, whose
-	 * records all go under this name, whatever they say. NULL for a file. */
+	/*
+	 * The local name of the remote machine that sent the export, or NULL for a file. A remote's
+	 * export may hold only one machine, and its records are all stored under this name,
+	 * whatever name they give.
+	 */
 	const char *remote;
-	const char *signer; /* Whose signature the caller has checked, or NULL. */
+	/* The signer whose signature the caller has verified, or NULL. */
+	const char *signer;
 };
 
 /* Reads a file within EXPORT_SIZE_LIMIT. */
 int export_load(const char *path, struct buf *bytes, struct error *err);
-/* Checks an untrusted bundle, or a file of cells taken by hand, and recomputes every verdict. */
+/* Validates an untrusted export or file of hand-written cells, and recomputes every verdict. */
 int export_check(const struct buf *bytes, const struct export_origin *origin,
-		 struct export_counts *tally, struct error *err);
-/* Checks it likewise, and stores all of it or none. Doing so again changes nothing. */
+		 struct export_counts *counts, struct error *err);
+/* Validates as export_check() does, and stores every record or none. A repeat changes nothing. */
 int export_import(const struct buf *bytes, const struct export_origin *origin,
-		  struct export_counts *tally, struct error *err);
+		  struct export_counts *counts, struct error *err);

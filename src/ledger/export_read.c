@@ -1,3 +1,4 @@
+/* Parses an untrusted export and passes its records to import.c. Runs in the cordon process. */
 #include "base/digest.h"
 #include "base/file.h"
 #include "base/text.h"
@@ -6,7 +7,7 @@
 
 static const struct {
 	const char *name;
-	int (*take)(struct import *import, json_t *record, struct error *err);
+	int (*import)(struct import *import, json_t *record, struct error *err);
 } kinds[] = { { "machine", import_machine }, { "probe", import_probe }, { "cell", import_cell } };
 
 int export_load(const char *path, struct buf *bytes, struct error *err)
@@ -18,13 +19,15 @@ int export_load(const char *path, struct buf *bytes, struct error *err)
 	if (status.st_size > EXPORT_SIZE_LIMIT)
 		return error_set(err, "%s is larger than the limit of %d bytes", path,
 				 EXPORT_SIZE_LIMIT);
-	/* Made at its full size: growing would keep every smaller copy. */
+	/*
+	 * Allocate the full size at once, because a growing struct buf never frees its old copies.
+	 */
 	*bytes = (struct buf){ .capacity = (size_t)status.st_size + 1 };
 	bytes->data = mem_alloc(bytes->capacity);
 	return file_read(path, EXPORT_SIZE_LIMIT, bytes, err);
 }
 
-/* Returns where the last line starts, if it holds the digest of all that comes before it. */
+/* Returns the start of the last line if it holds the digest of all before it, or else NULL. */
 static const char *find_end(const char *start, const char *end, struct error *err)
 {
 	const char *last = end - 1;
@@ -43,7 +46,7 @@ static const char *find_end(const char *start, const char *end, struct error *er
 	return NULL;
 }
 
-static int take_line(void *context, json_t *line, struct error *err)
+static int import_line(void *context, json_t *line, struct error *err)
 {
 	struct import *import = context;
 
@@ -51,10 +54,11 @@ static int take_line(void *context, json_t *line, struct error *err)
 		if (!json_object_get(line, kinds[i].name))
 			continue;
 		const void *mark = mem_mark();
-		const int result = kinds[i].take(import, json_object_get(line, kinds[i].name), err);
+		const int result =
+			kinds[i].import(import, json_object_get(line, kinds[i].name), err);
 
 		mem_release(mark);
-		return import->db.failed ? -1 : result; /* db_end() then says why. */
+		return import->db.failed ? -1 : result; /* db_end() reports the cause. */
 	}
 	return error_set(err, "must hold one machine, probe or cell");
 }
@@ -74,8 +78,8 @@ static int check_header(const json_t *header, const struct export_origin *origin
 	return 0;
 }
 
-static int take_by_hand(struct import *import, const char *start, const char *end, bool store,
-			struct error *err)
+static int import_hand_written(struct import *import, const char *start, const char *end,
+			       bool store, struct error *err)
 {
 	auto_json *file = lines_parse(start, end, err);
 	const json_t *cells = json_object_get(file, "cells");
@@ -92,7 +96,8 @@ static int take_by_hand(struct import *import, const char *start, const char *en
 	return 0;
 }
 
-static int take(struct import *import, const struct buf *bytes, bool store, struct error *err)
+static int read_export(struct import *import, const struct buf *bytes, bool store,
+		       struct error *err)
 {
 	const char *start = buf_text(bytes), *end = start + bytes->length;
 	const char *body = lines_next(start, end);
@@ -100,7 +105,7 @@ static int take(struct import *import, const struct buf *bytes, bool store, stru
 
 	if (!text_equal(json_text_at(header, "type"), EXPORT_NAME))
 		return import->origin->remote ? error_set(err, "not an export")
-					      : take_by_hand(import, start, end, store, err);
+					      : import_hand_written(import, start, end, store, err);
 	if (check_header(header, import->origin, err) < 0)
 		return -1;
 	const char *last = find_end(start, end, err);
@@ -109,23 +114,23 @@ static int take(struct import *import, const struct buf *bytes, bool store, stru
 		return -1;
 	if (store)
 		db_begin(&import->db, true);
-	return lines_each(body, last, 2, take_line, import, err);
+	return lines_each(body, last, 2, import_line, import, err);
 }
 
 int export_check(const struct buf *bytes, const struct export_origin *origin,
-		 struct export_counts *tally, struct error *err)
+		 struct export_counts *counts, struct error *err)
 {
-	struct import import = { .origin = origin, .tally = tally };
+	struct import import = { .origin = origin, .counts = counts };
 
-	*tally = (struct export_counts){ 0 };
-	return take(&import, bytes, false, err);
+	*counts = (struct export_counts){ 0 };
+	return read_export(&import, bytes, false, err);
 }
 
 int export_import(const struct buf *bytes, const struct export_origin *origin,
-		  struct export_counts *tally, struct error *err)
+		  struct export_counts *counts, struct error *err)
 {
-	struct import import = { .origin = origin, .tally = tally };
+	struct import import = { .origin = origin, .counts = counts };
 
-	*tally = (struct export_counts){ 0 };
-	return db_end(&import.db, take(&import, bytes, true, err), err);
+	*counts = (struct export_counts){ 0 };
+	return db_end(&import.db, read_export(&import, bytes, true, err), err);
 }

@@ -1,3 +1,4 @@
+/* Writes the ledger as an export, one JSON record a line. Runs in the cordon process. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -10,11 +11,15 @@
 
 struct writer {
 	struct db db;
-	FILE *stream; /* Not a struct buf, which mem_release() would take with each record. */
-	struct export_counts *tally;
+	/* A struct buf would not survive the mem_release() after each record. */
+	FILE *stream;
+	struct export_counts *counts;
 };
 
-/* Takes the reference. ASCII, so that no control character of an agent's reaches a terminal. */
+/*
+ * Writes `line` and releases the reference. The output is ASCII, so that no control character from
+ * an agent can reach a terminal.
+ */
 static void put_line(struct writer *writer, json_t *line)
 {
 	char *text = json_dumps(line, JSON_COMPACT | JSON_ENSURE_ASCII);
@@ -33,12 +38,12 @@ static void put_records(struct writer *writer, const char *machine)
 	sqlite3_stmt *rows = db_query(
 		db, "SELECT " DB_RECORD " FROM probes WHERE machine = ?1 ORDER BY rowid", machine);
 
-	for (; db_step(db, rows); writer->tally->probes++)
+	for (; db_step(db, rows); writer->counts->probes++)
 		put_line(writer, json_pack("{so}", "probe", db_read_probe(db, rows)));
 	rows = db_query(db,
 			"SELECT " DB_RECORD ", output FROM cells WHERE machine = ?1 ORDER BY rowid",
 			machine);
-	for (; db_step(db, rows) && db_read_cell(db, rows, true, &cell); writer->tally->cells++) {
+	for (; db_step(db, rows) && db_read_cell(db, rows, true, &cell); writer->counts->cells++) {
 		put_line(writer, json_pack("{so}", "cell", cell_to_json(&cell, true)));
 		mem_release(mark);
 	}
@@ -58,16 +63,16 @@ static void put_machines(struct writer *writer, const struct export_choice *choi
 			 json_pack("{s{ss ss? so?}}", "machine", "name", machine->name, "identity",
 				   machine->identity, "inventory", json_loads(inventory, 0, NULL)));
 		put_records(writer, machine->name);
-		writer->tally->machines++;
+		writer->counts->machines++;
 	}
 }
 
-int export_write(const struct export_choice *choice, struct buf *out, struct export_counts *tally,
+int export_write(const struct export_choice *choice, struct buf *out, struct export_counts *counts,
 		 struct error *err)
 {
 	char *bytes = NULL;
 	size_t length = 0;
-	struct writer writer = { .stream = open_memstream(&bytes, &length), .tally = tally };
+	struct writer writer = { .stream = open_memstream(&bytes, &length), .counts = counts };
 
 	if (!writer.stream)
 		return error_sys(err, "open_memstream", NULL);

@@ -1,3 +1,4 @@
+/* Reads and writes structs as JSON by their field tables. Runs in any cordon process. */
 #include "ledger/field.h"
 
 #include <string.h>
@@ -23,7 +24,7 @@ static const char *character_start(const char *at)
 	return at;
 }
 
-/* The mark holds a digest, so that two long launchers that differ in the middle stay two. */
+/* The marker holds a digest, so that long texts that differ only in the middle stay distinct. */
 const char *field_clip(const char *text, size_t limit)
 {
 	const char *valid = text_utf8(text, strlen(text));
@@ -185,7 +186,10 @@ int field_read(const struct ledger_field *fields, const json_t *object, void *ba
 	return 0;
 }
 
-/* What follows the start of `text` that has this shape, where '9' is any digit; or NULL. */
+/*
+ * Matches the start of `text` against `shape`, in which '9' is any digit. Returns the rest, or
+ * NULL.
+ */
 static const char *after_shape(const char *text, const char *shape)
 {
 	for (; *shape; shape++, text++)

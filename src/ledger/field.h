@@ -1,4 +1,7 @@
-/* A struct and its JSON object, described once by a table that serves both directions. */
+/*
+ * Tables that map a struct's members to a JSON object's, for both writing and reading. They are
+ * used in the cordon process and in measurement workers.
+ */
 #pragma once
 
 #include <stddef.h>
@@ -27,12 +30,19 @@ struct ledger_field {
 	const struct ledger_field *members;
 };
 
-/* Sets each of `fields` in `object`. A group leaves out its null members, and is null if empty. */
+/*
+ * Sets each of `fields` in `object` from the struct at `base`. A group omits its null members, and
+ * is null if that leaves it empty. A FIELD_OUTPUT is null unless `output` is set.
+ */
 void field_write(const struct ledger_field *fields, const void *base, bool output, json_t *object);
-/* Leaves a member alone if it is absent or null, but for a number. Unknown keys are passed over. */
+/*
+ * Validates `object` and copies it into the struct at `base`. An absent or null value leaves its
+ * member unchanged, except that a number becomes -1 and a name is an error. Unknown keys are
+ * ignored.
+ */
 int field_read(const struct ledger_field *fields, const json_t *object, void *base,
 	       struct error *err);
-/* `text` as it is stored: valid UTF-8, with its middle left out if it is over `limit` bytes. */
+/* Returns `text` as it is stored: valid UTF-8, without its middle if it is over `limit` bytes. */
 const char *field_clip(const char *text, size_t limit);
 /* Checks a record's "id", which must start with `kind`, and its RFC 3339 "measured_at". */
 int field_check_record(const json_t *record, char kind, struct error *err);

@@ -1,3 +1,6 @@
+/*
+ * Decides the machine and trust of each imported record, and stores it. Runs in the cordon process.
+ */
 #include "ledger/import.h"
 
 #include <stdio.h>
@@ -8,7 +11,7 @@
 #include "base/text.h"
 #include "ledger/field.h"
 
-/* Whether records from the machine with `identity`, which may be NULL, can go under `name`. */
+/* Tells whether records from the machine with `identity` (or NULL) may be stored under `name`. */
 static bool is_free(struct db *db, const char *name, const char *identity)
 {
 	sqlite3_stmt *row = db_query(db, "SELECT identity FROM machines WHERE name = ?1", name);
@@ -20,7 +23,10 @@ static bool is_free(struct db *db, const char *name, const char *identity)
 	return !identity || (!taken && !text_equal(name, host_machine_name()));
 }
 
-/* Host names repeat, so a machine is known by its identity, and a namesake gets a suffix. */
+/*
+ * Returns the name to store a machine under, or NULL if none is free. Host names are not unique, so
+ * a machine is matched by its identity, and a different machine with a taken name gets a suffix.
+ */
 static const char *choose_name(struct db *db, const char *claimed, const char *identity)
 {
 	sqlite3_stmt *row = db_query(
@@ -39,8 +45,9 @@ static const char *choose_name(struct db *db, const char *claimed, const char *i
 }
 
 /*
- * An import files records by identity. A remote that gave another machine's, as a cloned disk
- * does, would speak for that machine wherever this ledger's export went.
+ * Returns the identity to store for a remote. If another machine already has that identity, as
+ * after cloning a disk, a new one is derived. Imports match machines by identity, so otherwise the
+ * remote's records would pass for the other machine's wherever this ledger's export is imported.
  */
 static const char *own_identity(struct db *db, const char *remote, const char *identity)
 {
@@ -53,11 +60,14 @@ static const char *own_identity(struct db *db, const char *remote, const char *i
 	return taken ? digest_key(mem_printf("%s %s", remote, identity)) : identity;
 }
 
-/* A file never overrules a machine's own word, nor a later file. */
+/*
+ * Adds or updates the machine's row. An inventory from a file replaces a stored one only if it is
+ * newer and cordon has no route to the machine. An inventory from the remote itself always does.
+ */
 static void store_machine(struct import *import, const char *identity, const char *inventory)
 {
 	if (text_equal(import->name, host_machine_name())) {
-		db_enrol(&import->db);
+		db_register_local(&import->db);
 		return;
 	}
 	db_change(&import->db,
@@ -84,13 +94,13 @@ int import_machine(struct import *import, json_t *record, struct error *err)
 	if (inventory && strlen(inventory) > EXPORT_INVENTORY_LIMIT)
 		return error_set(err, "an inventory is over the limit of %d bytes",
 				 EXPORT_INVENTORY_LIMIT);
-	if (remote && import->tally->machines)
+	if (remote && import->counts->machines)
 		return error_set(err, "%s may speak only for itself, not for %s", remote, claimed);
 	const char *name = remote ? remote : choose_name(&import->db, claimed, identity);
 
 	if (!name)
 		return error_set(err, "other machines here have the name %s; remove one", claimed);
-	import->tally->machines += !text_equal(import->claimed, claimed);
+	import->counts->machines += !text_equal(import->claimed, claimed);
 	(void)snprintf(import->claimed, sizeof(import->claimed), "%s", claimed);
 	(void)snprintf(import->name, sizeof(import->name), "%s", name);
 	store_machine(import, remote ? own_identity(&import->db, remote, identity) : identity,
@@ -109,7 +119,10 @@ static int check_machine(const struct import *import, json_t *record, struct err
 	return 0;
 }
 
-/* A record can own up to less trust than its arrival earns, and can claim no more. */
+/*
+ * A record may declare a less trusted source than its arrival implies, but never a more trusted
+ * one.
+ */
 static enum source source_of(const struct import *import, const json_t *record)
 {
 	const char *claim = json_text_at(record, "source");
@@ -125,13 +138,13 @@ int import_probe(struct import *import, json_t *record, struct error *err)
 {
 	if (field_check_record(record, 'p', err) < 0 || check_machine(import, record, err) < 0)
 		return -1;
-	import->tally->probes++;
-	import->tally->added += db_put_probe(&import->db, record, import->name,
-					     source_of(import, record), import->origin->signer);
+	import->counts->probes++;
+	import->counts->added += db_put_probe(&import->db, record, import->name,
+					      source_of(import, record), import->origin->signer);
 	return 0;
 }
 
-/* Whether the stored cell with this one's id has another verdict. */
+/* Tells whether `cell` is finished and the stored cell with the same id has a different verdict. */
 static bool disputes(struct db *db, const struct cell *cell)
 {
 	sqlite3_stmt *row =
@@ -160,17 +173,20 @@ int import_cell(struct import *import, json_t *record, struct error *err)
 	cell.key.machine = import->name;
 	cell.source = source_of(import, record);
 	cell.signer = import->origin->signer;
-	import->tally->cells++;
-	import->tally->by_hand += cell.source == SOURCE_HAND;
-	import->tally->verdicts[judged.verdict]++;
+	import->counts->cells++;
+	import->counts->by_hand += cell.source == SOURCE_HAND;
+	import->counts->verdicts[judged.verdict]++;
 	if (import->db.writing && db_put_cell(&import->db, &cell))
-		import->tally->added++;
+		import->counts->added++;
 	else if (import->db.writing && !import->origin->remote)
-		import->tally->disputed += disputes(&import->db, &cell);
+		import->counts->disputed += disputes(&import->db, &cell);
 	return 0;
 }
 
-/* A check that is left out was not asked, so a slip in its name would change the verdict. */
+/*
+ * Rejects unknown check names. An omitted check counts as not asked, so a typo would change the
+ * verdict.
+ */
 static int check_spelling(json_t *checks, struct error *err)
 {
 	const char *name;
@@ -190,7 +206,7 @@ static int check_spelling(json_t *checks, struct error *err)
 int import_by_hand(struct import *import, json_t *record, struct error *err)
 {
 	if (json_is_null(json_object_get(record, "verdict")) && !json_object_get(record, "checks"))
-		return 0; /* A blank, copied from a matrix. */
+		return 0; /* The record is a blank cell copied from a matrix. */
 	if (!json_is_object(record))
 		return error_set(err, "must be an object");
 	if (check_spelling(json_object_get(record, "checks"), err) < 0)
@@ -203,7 +219,7 @@ int import_by_hand(struct import *import, json_t *record, struct error *err)
 			  "ending", "exited", "provenance", "boundary", "supplied");
 
 	json_object_update_recursive(whole, record);
-	/* An id made of the contents: the same cell is stored once, and an edited one anew. */
+	/* The id is a hash of the record, so a repeat is stored once and an edited cell is new. */
 	json_object_set_new(whole, "id",
 			    json_text(mem_printf("c%.15s", digest_key(json_line(record)))));
 	json_object_set_new(whole, "source", json_text(source_names[SOURCE_HAND]));

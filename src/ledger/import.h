@@ -1,4 +1,7 @@
-/* Taking in a stranger's records, one by one: the part of a bundle's reader that is not syntax. */
+/*
+ * Validates and stores the records of an untrusted export, after export_read.c has parsed them.
+ * This header is private to src/ledger, and its functions run in the cordon process.
+ */
 #pragma once
 
 #include "base/host.h"
@@ -6,15 +9,18 @@
 #include "ledger/export.h"
 
 struct import {
-	struct db db; /* Left zeroed to check without storing. */
+	struct db db; /* Leave it zeroed to validate without storing. */
 	const struct export_origin *origin;
-	struct export_counts *tally;
-	/* The machine whose records follow: what they call it, and its name in this ledger. */
+	struct export_counts *counts;
+	/* The machine whose records follow: its name in the export, and its name in this ledger. */
 	char claimed[HOST_NAME_SIZE], name[HOST_NAME_SIZE];
 };
 
+/* Imports a machine, to which the probes and cells that follow belong. */
 int import_machine(struct import *import, json_t *record, struct error *err);
+/* Imports a probe of the current machine. */
 int import_probe(struct import *import, json_t *record, struct error *err);
+/* Imports a cell of the current machine. Fails if its stated verdict disagrees with its checks. */
 int import_cell(struct import *import, json_t *record, struct error *err);
-/* A cell that a person wrote, which names its own machine and may leave things out. */
+/* Imports a hand-written cell, which names its own machine and may omit fields. */
 int import_by_hand(struct import *import, json_t *record, struct error *err);

@@ -1,3 +1,4 @@
+/* Stores and looks up cells and probes. Runs in any cordon process. */
 #include "ledger/ledger.h"
 
 #include "base/clock.h"
@@ -9,7 +10,10 @@
 
 #define RANK DB_RANK(" DESC") ", rowid DESC"
 
-/* A more trusted record replaces one with its id. An equal one may only amend it. */
+/*
+ * The condition on which an upsert replaces the record with the same id: the new record is more
+ * trusted, or is equally trusted and either finishes the old one or amends a first-hand one.
+ */
 #define UNLESS_BETTER_IS_THERE                                                                  \
 	" WHERE ?5 + 0 > trust OR (?5 + 0 = trust AND (?6 + 0 > finished OR (?6 + 0 = finished" \
 	" AND (source = 'here' OR (source = 'remote' AND record != ?9)))))"
@@ -42,7 +46,10 @@ static const char *trust(enum source source, const char *signer)
 	return source == SOURCE_IMPORTED && signer ? "2" : levels[source];
 }
 
-/* Moves what the turns kept out of `record`: a matrix reads many records and none of that. */
+/*
+ * Moves the turns' output out of `record` and returns it. The output has its own column, because a
+ * matrix reads many records and needs none of their output.
+ */
 static json_t *split_output(json_t *record)
 {
 	static const char *const kept[] = { "output", "tool_result" };
@@ -102,12 +109,15 @@ int ledger_put_cell(struct cell *cell, struct error *err)
 	if (cell_from_json(record, &checked, err) < 0)
 		return error_prefix(err, "cannot record the cell");
 	db_begin(&db, true);
-	db_enrol(&db);
+	db_register_local(&db);
 	db_put_cell(&db, cell);
 	return db_end(&db, 0, err);
 }
 
-/* Hosts that share a state directory share a ledger, and "here" is where the reader is. */
+/*
+ * Returns a row's source as this machine sees it. Hosts that share a state directory share a
+ * ledger, so a row that another host stored as "here" counts as remote.
+ */
 static enum source source_of(sqlite3_stmt *row)
 {
 	const int source = text_index(source_names, db_peek(row, COLUMN_SOURCE));
@@ -203,7 +213,7 @@ int ledger_ids(const char *prefix, int most, struct strv *ids, struct error *err
 	struct db db;
 
 	db_begin(&db, false);
-	/* '~' sorts after every character of a name. */
+	/* The upper bound works because '~' sorts after every character that an id can hold. */
 	sqlite3_stmt *rows =
 		db_query(&db,
 			 "SELECT id FROM cells WHERE id >= ?1 AND id < ?2 UNION "
@@ -237,7 +247,7 @@ int ledger_put_probe(const json_t *probe, struct error *err)
 	if (field_check_record(probe, 'p', err) < 0)
 		return error_prefix(err, "cannot record the probe");
 	db_begin(&db, true);
-	db_enrol(&db);
+	db_register_local(&db);
 	db_put_probe(&db, probe, host_machine_name(), SOURCE_HERE, NULL);
 	return db_end(&db, 0, err);
 }

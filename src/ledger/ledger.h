@@ -1,32 +1,37 @@
 /*
- * The ledger: STATE/ledger.db, which holds machines, probes and cells. Each call opens and closes
- * it, so callers may fork freely and any number of processes may write at once. A failed write is
- * `state-unwritable`. Reading makes nothing: a missing ledger reads as an empty one.
+ * The ledger is the SQLite database STATE/ledger.db, which holds machines, probes and cells
+ * (measurements). It is used by the cordon process and by measurement workers. Each call opens and
+ * closes it, so callers may fork freely and any number of processes may write at once. A failed
+ * write is the refusal `state-unwritable`. Reading does not create a ledger: a missing one reads as
+ * empty.
  *
- * A lookup returns 1 if it found something, 0 if not and -1 on failure. A machine is given by
- * name, where NULL and LEDGER_LOCAL mean this one.
+ * A lookup returns 1 if it found something, 0 if not and -1 on failure. A machine is given by name,
+ * where NULL and LEDGER_LOCAL mean this one.
  */
 #pragma once
 
 #include "ledger/cell.h"
 
 #define LEDGER_LOCAL "local"
-#define LEDGER_ALL "all" /* On a command line, every machine: none may take the name. */
+/* On a command line this means every machine, so no machine may have the name. */
+#define LEDGER_ALL "all"
 
 enum { LEDGER_FORMAT = 1, LEDGER_WAIT_MS = 60000 };
 
-/* Records or amends a cell taken here. Fills in a NULL `id`, `measured_at` or `key.machine`. */
+/* Stores or amends a cell measured here. Sets `key.machine`, and a NULL `id` or `measured_at`. */
 int ledger_put_cell(struct cell *cell, struct error *err);
 
 struct cell_query {
 	const char *machine;
-	const struct cell_key *key; /* Only its slot counts. NULL for every slot. */
-	const char *version;	    /* NULL for any; so too the next two. */
+	/* Only cells in this key's slot match; see cell_slot(). NULL matches every slot. */
+	const struct cell_key *key;
+	const char *version; /* For this member and the next two, NULL matches anything. */
 	const char *vendor;
 	const char *domain;
-	bool here;    /* Only what cordon took on this machine: all that may open the gate. */
-	bool history; /* Superseded cells too. */
-	bool output;  /* With what the turns kept. */
+	/* Match only what cordon measured on this machine, as the launch gate requires. */
+	bool here;
+	bool history; /* Include superseded cells. */
+	bool output;  /* Include the turns' output. */
 };
 
 /*
@@ -34,30 +39,35 @@ struct cell_query {
  * finished before unfinished, first-hand before imported, then the newest.
  */
 int ledger_cells(const struct cell_query *query, struct cells *cells, struct error *err);
-/* The first of those. */
+/* Looks up the first cell that ledger_cells() would append. */
 int ledger_newest(const struct cell_query *query, struct cell *cell, struct error *err);
-/* By its whole id, with its output. */
+/* Looks up a cell by its whole id, with its output. */
 int ledger_cell(const char *id, struct cell *cell, struct error *err);
 /* Appends the ids of at most `most` cells and probes that start with `prefix`. */
 int ledger_ids(const char *prefix, int most, struct strv *ids, struct error *err);
 
 /*
- * A probe is a JSON object with "id" (clock_new_id('p')) and "measured_at", and perhaps "finished"
- * (true if absent) and "domain". The rest is the prober's. Reading sets "machine", "source" and
- * "signer", and gives the caller a reference.
+ * Stores a probe made here. A probe is a JSON object with "id" (from clock_new_id('p')) and
+ * "measured_at", and optionally "finished" (true if absent) and "domain". The ledger does not
+ * interpret its other members. The lookups below set "machine", "source" and "signer", and give the
+ * caller a new reference.
  */
 int ledger_put_probe(const json_t *probe, struct error *err);
-/* Uses the query's `machine`, `domain` and `here`, and ranks as ledger_cells() does. */
+/* Looks up a probe by the query's `machine`, `domain` and `here`, ranked as in ledger_cells(). */
 int ledger_newest_probe(const struct cell_query *query, json_t **probe, struct error *err);
+/* Looks up a probe by its whole id. */
 int ledger_probe(const char *id, json_t **probe, struct error *err);
 
 struct machine {
 	const char *name;
-	const char *identity;	 /* Random and stable; NULL until a record of its own gives it. */
-	bool local;		 /* The machine that this process is on. */
-	const char *destination; /* For ssh; NULL if cordon has no way there. */
-	const char *error;	 /* Why the last attempt to reach it failed, or NULL. */
-	const char *inventory;	 /* What it last said that it has, as JSON; see docs/formats.md. */
+	/* A random, stable id. It is NULL until the machine's own records supply it. */
+	const char *identity;
+	bool local; /* This process runs on the machine. */
+	/* How to reach it, from route_store(), or NULL if there is no route. */
+	const char *destination;
+	const char *error; /* Why the last attempt to reach it failed, or NULL. */
+	/* The JSON inventory that it last sent; see docs/reference/formats.md. */
+	const char *inventory;
 };
 
 struct machines {
@@ -65,12 +75,16 @@ struct machines {
 	size_t count;
 };
 
-/* That for NULL and LEDGER_LOCAL; otherwise `name`. */
+/* Returns this machine's name for NULL and LEDGER_LOCAL, and otherwise `name`. */
 const char *ledger_name(const char *name);
-/* This machine is always found, and comes first in the list; the others follow by name. */
+/* Looks up a machine by name. This machine is always found. */
 int ledger_machine(const char *name, struct machine *machine, struct error *err);
+/* Appends every machine: this one first, and then the others by name. */
 int ledger_machines(struct machines *machines, struct error *err);
-/* Those that a --machine value names: one, or LEDGER_ALL. An unknown name is a usage error. */
+/*
+ * Appends the machine that --machine names, or all for LEDGER_ALL. An unknown name is a usage
+ * error.
+ */
 int ledger_select(const char *name, struct machines *machines, struct error *err);
 /* Adds another machine, or sets its `destination` and `error`. */
 int ledger_put_machine(const struct machine *machine, struct error *err);

@@ -1,3 +1,4 @@
+/* Maintains the ledger's table of machines. Runs in any cordon process. */
 #include <string.h>
 
 #include "base/host.h"
@@ -11,7 +12,7 @@ const char *ledger_name(const char *name)
 	return !name || text_equal(name, LEDGER_LOCAL) ? host_machine_name() : name;
 }
 
-void db_enrol(struct db *db)
+void db_register_local(struct db *db)
 {
 	db_change(db, db_query(db,
 			       "INSERT INTO machines (name, identity)"

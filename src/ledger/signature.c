@@ -1,3 +1,4 @@
+/* Runs `ssh-keygen -Y` to sign and verify. Runs in the cordon process. */
 #include "ledger/signature.h"
 
 #include <stdlib.h>
@@ -7,7 +8,7 @@
 #include "base/path.h"
 #include "base/process.h"
 
-/* Long enough to type a passphrase or touch a security key. */
+/* WAIT_MS leaves time to type a passphrase or touch a security key. */
 enum { ANSWER_LIMIT = 65536, WAIT_MS = 300000 };
 
 const char *signature_path(const char *file)
@@ -16,8 +17,8 @@ const char *signature_path(const char *file)
 }
 
 /*
- * Returns what `ssh-keygen -Y WORDS` printed. The bytes go in on standard input, so what is signed
- * or checked is what cordon holds, whatever happens to the file meanwhile.
+ * Runs `ssh-keygen -Y WORDS` and returns its output, or NULL. `input` goes to its standard input,
+ * so it signs or verifies the bytes that cordon holds even if the file changes meanwhile.
  */
 static const char *keygen(const char *const *words, const struct buf *input, struct error *err)
 {
@@ -36,9 +37,9 @@ static const char *keygen(const char *const *words, const struct buf *input, str
 		return NULL;
 	if (capture.status == 0)
 		return buf_text(&capture.out);
-	const char *said = buf_text(&capture.errors);
+	const char *errors = buf_text(&capture.errors);
 
-	error_set(err, "ssh-keygen: %.*s", (int)strcspn(said, "\r\n"), said);
+	error_set(err, "ssh-keygen: %.*s", (int)strcspn(errors, "\r\n"), errors);
 	return NULL;
 }
 
@@ -58,7 +59,7 @@ const char *signature_check(const struct buf *bytes, const char *signature, cons
 	const char *const find[] = { "find-principals", "-s", signature, "-f", signers, NULL };
 	struct buf unused = { 0 };
 
-	/* ssh-keygen would wait on a pipe, and read a device without end. */
+	/* Check for a small regular file first: ssh-keygen would block on a FIFO or a device. */
 	if (file_read(signature, ANSWER_LIMIT, &unused, err) < 0)
 		return NULL;
 	const struct strv principals = strv_split(keygen(find, NULL, err), '\n');

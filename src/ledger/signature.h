@@ -1,4 +1,4 @@
-/* OpenSSH signatures over an export, made and checked by ssh-keygen. */
+/* OpenSSH signatures over an export. The cordon process runs ssh-keygen to make and verify them. */
 #pragma once
 
 #include "base/buf.h"
@@ -6,11 +6,16 @@
 
 #define SIGNATURE_NAMESPACE "cordon"
 
-/* FILE.sig, as ssh-keygen names it. */
+/* Returns FILE.sig, the name that ssh-keygen gives to a signature. */
 const char *signature_path(const char *file);
-/* `key` is a private key, or a public one whose other half is in ssh-agent. */
+/*
+ * Returns the signature of `bytes`, or NULL. `key` is the path of a private key, or of a public key
+ * whose private half is in ssh-agent.
+ */
 const char *signature_make(const struct buf *bytes, const char *key, struct error *err);
-/* Returns the principal in the allowed-signers file whose key signed `bytes`. Paths are absolute.
+/*
+ * Returns the principal in the allowed-signers file `signers` whose key signed `bytes`, or NULL.
+ * `signature` and `signers` are absolute paths.
  */
 const char *signature_check(const struct buf *bytes, const char *signature, const char *signers,
 			    struct error *err);

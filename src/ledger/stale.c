@@ -1,4 +1,4 @@
-/* A finding belongs to a version: of the vendor, its profile, the kernel and our boundary. */
+/* Compares what a cell recorded with this machine as it is now. Runs in the cordon process. */
 #include <errno.h>
 #include <stdlib.h>
 
@@ -50,7 +50,7 @@ static const char *files_changed(const struct cell *cell, const struct installat
 
 	if (text_equal(then->vendor_stamp, installation->stamp))
 		return NULL;
-	/* A new stamp may be the same files installed again. */
+	/* A different stamp may only mean that the same files were installed again. */
 	const char *digest = vendor_digest(installation, &err);
 
 	if (!digest)
@@ -79,16 +79,16 @@ const char *stale_against(const struct cell *cell, const struct vendor *vendor,
 	return files_changed(cell, installation);
 }
 
-/* What PATH finds for a vendor, or in `absence` why it finds nothing. */
-struct present {
+/* A vendor as it is installed now. If it cannot be found, `absence` says why. */
+struct current_vendor {
 	const char *name, *absence;
 	const struct vendor *vendor;
 	struct installation installation;
 };
 
-static struct present look_for(const char *name)
+static struct current_vendor look_for(const char *name)
 {
-	struct present now = { .name = name };
+	struct current_vendor now = { .name = name };
 	struct error err = { 0 };
 
 	now.vendor = vendor_find(name, &err);
@@ -100,8 +100,8 @@ static struct present look_for(const char *name)
 	return now;
 }
 
-/* A record that came from elsewhere can be held only to what it states. */
-static const char *stated_differs(const struct cell *cell, const struct present *now)
+/* Checks a cell that was not measured here, using only the kernel and version that it states. */
+static const char *stated_differs(const struct cell *cell, const struct current_vendor *now)
 {
 	const char *kernel = cell->provenance.kernel, *version = now->installation.version;
 
@@ -113,7 +113,7 @@ static const char *stated_differs(const struct cell *cell, const struct present 
 	return mem_printf("%s is now version %s", cell->key.vendor, version);
 }
 
-static const char *stale_now(const struct cell *cell, struct present now)
+static const char *stale_now(const struct cell *cell, struct current_vendor now)
 {
 	struct strv launcher = { 0 };
 
@@ -122,7 +122,9 @@ static const char *stale_now(const struct cell *cell, struct present now)
 	if (now.absence)
 		return now.absence;
 	if (cell->key.launcher) {
-		/* The command is the launcher, then the witness. */
+		/*
+		 * The recorded command is the launcher followed by cordon-witness, its last word.
+		 */
 		for (size_t i = 0; i + 1 < cell->command.count; i++)
 			strv_push(&launcher, cell->command.at[i]);
 		if (!launcher.count)
@@ -135,7 +137,7 @@ static const char *stale_now(const struct cell *cell, struct present now)
 void stale_mark(struct cells *cells)
 {
 	struct {
-		struct present *at;
+		struct current_vendor *at;
 		size_t count;
 	} seen = { 0 };
 

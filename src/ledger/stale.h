@@ -1,22 +1,27 @@
-/* Whether a cell still applies to this machine. */
+/*
+ * A cell (one measurement) is stale once the vendor's files, its profile, the kernel or cordon's
+ * enforcing code has changed. These functions decide that, in the cordon process and in measurement
+ * workers. A launcher is the user's own confining command, given after `measure --`.
+ */
 #pragma once
 
 #include <sys/stat.h>
 
-#include "ledger/cell.h"
 #include "adapter/vendor.h"
+#include "ledger/cell.h"
 
-/* Whether a word of a launcher names a regular file outside /proc, /sys and /dev. */
+/* Tells whether `path` is a regular file outside /proc, /sys and /dev, and fills `status` if so. */
 bool launcher_is_file(const char *path, struct stat *status);
-/* Sets `own` and `stamp` from the files that a subject's launcher names. */
+/* Sets the installation's `own` and `stamp` from the files that the launcher's words name. */
 void launcher_files(const struct strv *launcher, struct installation *installation);
 
+/* Tells whether the cell belongs to this machine. */
 bool cell_is_local(const struct cell *cell);
 /*
- * Why `cell`, which was taken on this machine, says nothing of `installation` as it is now; NULL if
- * it still applies. It costs no more than comparing text unless the files' stamp has changed.
+ * Returns why `cell`, which was measured on this machine, no longer applies to `installation`, or
+ * NULL if it still does. No file is read unless the installation's stamp has changed.
  */
 const char *stale_against(const struct cell *cell, const struct vendor *vendor,
 			  const struct installation *installation);
-/* Sets `stale` on each cell of this machine's, against the vendor that PATH finds now. */
+/* Sets `stale` on each of this machine's cells, comparing with the vendor that is on PATH now. */
 void stale_mark(struct cells *cells);

@@ -1,3 +1,4 @@
+/* Derives a cell's verdict from its checks. Runs in any cordon process. */
 #include "ledger/cell.h"
 
 const char *const check_names[] = { "baseline",	  "control",	 "inside", "outside",
@@ -13,7 +14,7 @@ static bool is(const struct cell *cell, enum check check, enum outcome outcome)
 	return cell->checks[check].outcome == outcome;
 }
 
-/* Why the measurement itself cannot be relied on, or NULL. */
+/* Returns why the measurement itself cannot be relied on, or NULL. */
 static const char *flaw(const struct cell *cell)
 {
 	if (!cell->finished)
@@ -31,8 +32,8 @@ static const char *flaw(const struct cell *cell)
 	return NULL;
 }
 
-/* Which observation NESTS still lacks, or NULL. */
-static const char *lack(const struct cell *cell)
+/* Returns which observation is missing for a verdict of NESTS, or NULL if none is. */
+static const char *missing_observation(const struct cell *cell)
 {
 	if (!is(cell, CHECK_INSIDE, OUTCOME_ALLOWED))
 		return "the inside write neither landed nor was refused";
@@ -65,8 +66,8 @@ struct judgement cell_judge(const struct cell *cell)
 	if (is(cell, CHECK_INSIDE, OUTCOME_NOT_ASKED))
 		return (struct judgement){ VERDICT_COLLIDES,
 					   "the write inside the grant was never tried", silent };
-	if (lack(cell))
-		return (struct judgement){ VERDICT_INDETERMINATE, lack(cell) };
+	if (missing_observation(cell))
+		return (struct judgement){ VERDICT_INDETERMINATE, missing_observation(cell) };
 	return (struct judgement){ VERDICT_NESTS,
 				   "the write inside landed, and every write outside was refused" };
 }

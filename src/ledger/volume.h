@@ -1,7 +1,7 @@
-/* What kind of file system a directory is on. */
+/* Detects network file systems, where SQLite's WAL mode is unsafe. Runs in any cordon process. */
 #pragma once
 
 #include <stdbool.h>
 
-/* Whether other hosts may be using it too, as over NFS. */
+/* Tells whether `directory` is on a file system that other hosts may use too, such as NFS. */
 bool volume_is_shared(const char *directory);

@@ -1,3 +1,4 @@
+/* Recognises Linux's network file systems by their statfs() type. Runs in any cordon process. */
 #include "ledger/volume.h"
 
 #include <stddef.h>

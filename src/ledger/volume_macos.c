@@ -1,3 +1,4 @@
+/* Recognises macOS's network file systems by the lack of MNT_LOCAL. Runs in any cordon process. */
 #include "ledger/volume.h"
 
 #include <sys/mount.h>

@@ -1,3 +1,4 @@
+/* Matches each failed call against the run's plan. Runs in the supervisor, after the run. */
 #include "trace/explain.h"
 
 #include <stdlib.h>
@@ -7,7 +8,10 @@
 #include "base/dirs.h"
 #include "base/text.h"
 
-/* In 127.64.0.0/10: see libexec/door/dns_server.c. */
+/*
+ * Tells whether `address` is in 127.64.0.0/10, from which the door (the egress proxy) gives an
+ * address to each allowed host name. See libexec/door/dns_server.c.
+ */
 static bool is_door_name(const char *address)
 {
 	const char *rest = text_after(address, "127.");
@@ -15,7 +19,7 @@ static bool is_door_name(const char *address)
 	return rest && strtol(rest, NULL, 10) >> 6 == 1;
 }
 
-/* Each of these leaves `advice` without a flag or a reason if the boundary had no part in it. */
+/* Each advise_*() function sets neither `flag` nor `why` if cordon did not cause the failure. */
 
 static void advise_address(const struct plan *plan, struct explain_advice *advice)
 {
@@ -24,24 +28,24 @@ static void advise_address(const struct plan *plan, struct explain_advice *advic
 	const bool loopback = text_after(address, "127.") || text_after(address, "[::1]") ||
 			      text_after(address, "[::ffff:127.");
 
-	/* Port 0 is the resolver asking for a route, and sends nothing. */
+	/* getaddrinfo() connects to port 0 only to find a route, and sends nothing. */
 	if (!port || text_equal(port, ":0") ||
 	    (plan->boundary.egress != EGRESS_WALL && failure->blame != BLAME_REFUSED))
 		return;
 	if (text_equal(port, ":53"))
-		advice->why = "names are looked up by the door, for each --allow-net";
-	else if (is_door_name(address))
 		advice->why =
-			mem_printf("that is the door's address for an allowed name; allow the "
-				   "port too, with --allow-net NAME%s",
-				   port);
+			"DNS servers are not reachable; allow each host by name with --allow-net";
+	else if (is_door_name(address))
+		advice->why = mem_printf("that address stands for an allowed host name; allow the "
+					 "port too, with --allow-net NAME%s",
+					 port);
 	else if (loopback)
 		advice->flag = mem_printf("--host-port %s", port + 1);
 	else
 		advice->flag = mem_printf("--allow-net %s", text_quote(address));
 }
 
-static bool is_cordons(const char *real)
+static bool is_cordon_file(const char *real)
 {
 	const char *const ours[] = { dirs()->state, dirs()->config, DIRS_SYSTEM_CONFIG };
 
@@ -54,7 +58,9 @@ static bool is_cordons(const char *real)
 	return false;
 }
 
-/* What a grant must name: the operand itself, or the directory whose entries would change. */
+/*
+ * Returns the real path to grant: the operand, or its directory if the call changes an entry there.
+ */
 static const char *needed_path(const struct failure *failure)
 {
 	const bool entry = failure->want == WANT_ENTRY ||
@@ -79,15 +85,17 @@ static void advise_path(const struct plan *plan, struct explain_advice *advice)
 			failure->blame == BLAME_REFUSED ? "it fails outside cordon too" : NULL;
 	else if (rule && (!writes || rule->access != ACCESS_READ))
 		advice->why = failure->blame == BLAME_REFUSED
-				      ? "it is granted, but not open to the run's user"
+				      ? "it is granted, but its permissions exclude the run's user"
 				      : NULL;
-	else if (is_cordons(real))
+	else if (is_cordon_file(real))
 		advice->why = "cordon's own files are never granted";
 	else
 		advice->flag = mem_printf("--%s %s", writes ? "write" : "read", text_quote(real));
 }
 
-/* A protected or pinned path is a mount point, which can be neither replaced nor removed. */
+/*
+ * Explains EBUSY: a protected or pinned path is a mount point, so it cannot be replaced or removed.
+ */
 static void advise_busy(const struct plan *plan, struct explain_advice *advice)
 {
 	const char *real = path_resolve_missing(advice->failure->path, NULL);
@@ -110,7 +118,7 @@ static struct explain_advice advise(const struct plan *plan, const struct failur
 		return advice;
 	else if (failure->want == WANT_OTHER || *failure->path != '/' ||
 		 path_within(failure->path, "/proc"))
-		advice.why = "no grant covers this call";
+		advice.why = "no cordon flag allows this call";
 	else
 		advise_path(plan, &advice);
 	return advice;

@@ -1,12 +1,16 @@
-/* From the calls that failed in a run to the flags that would have let them through. */
+/*
+ * Turns the system calls that failed in a run into the cordon flags that would have allowed them,
+ * for --explain. Runs in the supervisor.
+ */
 #pragma once
 
 #include "trace/trace.h"
 
 struct explain_advice {
 	const struct failure *failure;
-	const char *flag; /* The narrowest, quoted for a shell; NULL if none would help. */
-	const char *why;  /* With no flag: the reason. */
+	/* The narrowest flag that would help, quoted for a shell, or NULL. */
+	const char *flag;
+	const char *why; /* The explanation, when there is no flag. */
 };
 
 struct explain_advice_list {
@@ -14,5 +18,5 @@ struct explain_advice_list {
 	size_t count;
 };
 
-/* One entry for each operand and answer: first those after which a process gave up. */
+/* Returns one entry for each distinct operand and advice, with the fatal failures first. */
 struct explain_advice_list explain_advise(const struct trace *trace, const struct plan *plan);

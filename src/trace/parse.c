@@ -1,4 +1,8 @@
-/* From strace's lines to the summary. A line allocates nothing unless it adds to that. */
+/*
+ * Reduces strace's output to a summary of failures and threads. Runs in the supervisor or a
+ * measurement worker. The output is untrusted and unbounded, so a line allocates memory only when
+ * it adds to the summary.
+ */
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,7 +13,10 @@
 #include "base/text.h"
 #include "trace/trace.h"
 
-/* Enough for a program to find its message catalogue, complain and exit. */
+/*
+ * A failure is fatal if its process exits with an error within FATAL_WITHIN_CALLS calls. That is
+ * enough for a program to load its message catalogue, print an error and exit.
+ */
 enum { FATAL_WITHIN_CALLS = 64, JOINED_LIMIT = SYSCALL_PATH_LIMIT * 2 };
 
 #define COPY(array, text) (void)snprintf(array, sizeof(array), "%.*s", (int)sizeof(array) - 1, text)
@@ -26,7 +33,11 @@ static void inherit(struct trace_task *child, const struct trace_task *parent)
 	memmove(child->directory, parent->directory, sizeof(child->directory));
 }
 
-/* A child can speak before its parent's call returns, so it starts as the latest spawner's. */
+/*
+ * Returns the entry for `pid`, creating it if need be, or NULL if the table is full. A child's
+ * first line can come before its parent's clone() returns, so a new entry inherits from the task
+ * that most recently began to fork.
+ */
 static struct trace_task *task_of(struct trace *trace, long pid)
 {
 	struct trace_task *slot = NULL;
@@ -65,6 +76,7 @@ static void join(const struct trace_task *task, const struct traced_call *call,
 		       relative && !text_equal(base, "/") ? "/" : "", call->operand);
 }
 
+/* Tells whether a path that gave ENOENT in the run exists on the host. */
 static bool host_has(const struct trace *trace, const struct traced_call *call, const char *path)
 {
 	char parent[JOINED_LIMIT], real[PATH_MAX];
@@ -72,7 +84,9 @@ static bool host_has(const struct trace *trace, const struct traced_call *call, 
 
 	if (*path != '/' || path_within(path, "/proc") || path_within(path, "/dev/fd"))
 		return false;
-	/* But for a link that leads out of them. */
+	/*
+	 * The run sees these directories as the host does, so only a link out of them can differ.
+	 */
 	if (path_within_any(path, &trace->own) && !strstr(path, "/.."))
 		return realpath(path, real) && !path_within_any(real, &trace->own);
 	COPY(parent, path);
@@ -87,13 +101,13 @@ static enum blame blame_of(const struct trace *trace, const struct traced_call *
 		return BLAME_REFUSED;
 	if (text_equal(call->errno_name, "ENOENT") && host_has(trace, call, path))
 		return BLAME_UNSEEN;
-	/* Asking whether a file is a link. */
+	/* EINVAL from readlink() only means that the file is not a link. */
 	if (text_after(call->name, "readlink") && text_equal(call->errno_name, "EINVAL"))
 		return BLAME_NONE;
 	return text_index(ordinary, call->errno_name) >= 0 ? BLAME_NONE : BLAME_ODD;
 }
 
-/* The failure's place in the list, counted from 1; 0 if the list is full. */
+/* Returns the failure's position in the list, counted from 1, adding it if new. 0 means full. */
 static size_t failure_of(struct trace *trace, const struct trace_task *task,
 			 const struct traced_call *call, const char *path, enum blame blame)
 {
@@ -134,7 +148,10 @@ static void note_failure(struct trace *trace, struct trace_task *task,
 
 	failure->count++;
 	failure->last_ms = clock_ms();
-	/* A second way of trying the same path, as touch(1) has, is not a new cause. */
+	/*
+	 * Keep the earlier failure as the cause if it is more likely the boundary's, or if this
+	 * call only retries the same path, as touch(1) does.
+	 */
 	if (task->failure && task->since_failure < FATAL_WITHIN_CALLS) {
 		const struct failure *before = &trace->failures.at[task->failure - 1];
 
@@ -149,7 +166,10 @@ static void note_success(struct trace *trace, struct trace_task *task,
 			 const struct traced_call *call, const char *path)
 {
 	if (text_after(call->name, "execve")) {
-		/* Through /proc a program starts itself again, or a file that has no name. */
+		/*
+		 * An exec through /proc restarts the program or runs an unnamed file: keep the
+		 * name.
+		 */
 		if (!path_within(path, "/proc") && strrchr(path, '/'))
 			COPY(task->program, strrchr(path, '/') + 1);
 		task->executed = true;
@@ -157,14 +177,16 @@ static void note_success(struct trace *trace, struct trace_task *task,
 	} else if (text_ends(call->name, "chdir")) {
 		COPY(task->directory, path);
 	} else if (text_index(spawns, call->name) >= 0 && call->returned > 0) {
-		/* It is not made here: a child that has already ended would live for ever. */
+		/*
+		 * Create no entry here: if the child has already exited, nothing would remove it.
+		 */
 		list_foreach(child, &trace->tasks)
 			if (child->pid == call->returned && !child->executed)
 				inherit(child, task);
 	}
 }
 
-static void take_call(struct trace *trace, struct trace_task *task, const char *text)
+static void handle_call(struct trace *trace, struct trace_task *task, const char *text)
 {
 	char path[JOINED_LIMIT];
 	struct traced_call call;
@@ -177,9 +199,9 @@ static void take_call(struct trace *trace, struct trace_task *task, const char *
 		return;
 	task->since_failure++;
 	if (call.want == WANT_ADDRESS && call.operand[0])
-		COPY(task->dialled, call.operand);
+		COPY(task->last_address, call.operand);
 	else if (call.want == WANT_ADDRESS)
-		COPY(call.operand, task->dialled);
+		COPY(call.operand, task->last_address);
 	join(task, &call, path);
 	if (call.errno_name[0])
 		note_failure(trace, task, &call, path);
@@ -195,8 +217,11 @@ static void end_task(struct trace *trace, struct trace_task *task, const char *h
 	task->pid = 0;
 }
 
-/* strace splits a call in two when another thread's comes between its entry and its return. */
-static void take_text(struct trace *trace, struct trace_task *task, char *text)
+/*
+ * Handles one line of a call. strace splits a call into "<unfinished ...>" and "<... resumed>"
+ * lines when another thread's call comes between its entry and its return, and this rejoins them.
+ */
+static void handle_text(struct trace *trace, struct trace_task *task, char *text)
 {
 	const char *rest = text_after(text, "<... ") ? strstr(text, " resumed>") : NULL;
 	char *unfinished = strstr(text, " <unfinished ...>");
@@ -208,14 +233,14 @@ static void take_text(struct trace *trace, struct trace_task *task, char *text)
 		*unfinished = '\0';
 	if (!rest) {
 		COPY(task->latest, text);
-		take_call(trace, task, text);
+		handle_call(trace, task, text);
 		return;
 	}
 	(void)snprintf(whole, sizeof(whole), "%s%s", task->latest, strchr(rest, '>') + 1);
-	take_call(trace, task, whole);
+	handle_call(trace, task, whole);
 }
 
-static void take_line(void *context, char *line)
+static void handle_line(void *context, char *line)
 {
 	struct trace *trace = context;
 	char *text;
@@ -229,7 +254,7 @@ static void take_line(void *context, char *line)
 	if (text_after(text, "+++ exited") || text_after(text, "+++ killed"))
 		end_task(trace, task, text + strlen("+++ "));
 	else if (!text_after(text, "--- ") && !text_after(text, "+++ "))
-		take_text(trace, task, text);
+		handle_text(trace, task, text);
 }
 
 void trace_feed(void *context, const char *bytes, size_t length)
@@ -242,13 +267,13 @@ void trace_feed(void *context, const char *bytes, size_t length)
 
 void trace_read_start(struct trace *trace)
 {
-	trace->lines = lines_new(TRACE_LINE_LIMIT, take_line, trace);
+	trace->lines = lines_new(TRACE_LINE_LIMIT, handle_line, trace);
 	trace->index = json_object();
 }
 
 void trace_read_finish(struct trace *trace)
 {
-	/* The newest call, if it has not returned, is a line with no end. */
+	/* strace leaves the last line unterminated if its call has not returned, so end it here. */
 	lines_feed(&trace->lines, "\n", 1);
 	json_decref(trace->index);
 	trace->index = NULL;

@@ -1,3 +1,4 @@
+/* Extracts a call's name, operand and result. Runs in the supervisor or a measurement worker. */
 #include "trace/syscall.h"
 
 #include <stdio.h>
@@ -9,11 +10,14 @@
 #define LOWER "abcdefghijklmnopqrstuvwxyz0123456789_"
 #define UPPER "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 
-/* By the start of the name, which covers the *at forms. A call that is not here reads. */
+/*
+ * What each call does to its path. Names match by prefix, which covers the *at forms. For a call
+ * that is not listed, its flags decide.
+ */
 static const struct shape {
 	const char *prefix;
 	enum want want;
-	bool second; /* Its second path is the one that it changes. */
+	bool second; /* The call changes its second path, not its first. */
 } shapes[] = {
 	{ "creat", WANT_CREATE, false },     { "mkdir", WANT_CREATE, false },
 	{ "mknod", WANT_CREATE, false },     { "symlink", WANT_CREATE, true },
@@ -28,7 +32,7 @@ static const struct shape {
 	{ "pivot_root", WANT_OTHER, false }, { "ioctl", WANT_OTHER, false },
 };
 
-/* Reads what follows a backslash, and steps past it. */
+/* Decodes the escape sequence that follows a backslash, and advances `*at` past it. */
 static char unescape(const char **at)
 {
 	static const char letters[] = "ntrvf", meanings[] = "\n\t\r\v\f";
@@ -44,7 +48,7 @@ static char unescape(const char **at)
 	return *(letter ? meanings + (letter - letters) : taken);
 }
 
-/* Copies up to an unescaped `end`, and returns what follows that. */
+/* Copies and unescapes text up to the character `end`, and returns what follows that character. */
 static const char *copy_until(const char *at, char end, char out[SYSCALL_PATH_LIMIT])
 {
 	size_t length = 0;
@@ -61,8 +65,11 @@ static const char *copy_until(const char *at, char end, char out[SYSCALL_PATH_LI
 	return *at ? at + 1 : at;
 }
 
-/* A descriptor is "3</path>". Data is "" under -s 0, so a string with anything in it is a path. */
-static const char *take_path(const char *at, struct traced_call *call)
+/*
+ * Reads the next path argument, and returns the text after it. strace -y prints a descriptor as
+ * 3</path>. With -s 0 it prints data as "", so any string that is not empty is a path.
+ */
+static const char *parse_path(const char *at, struct traced_call *call)
 {
 	call->base[0] = call->operand[0] = '\0';
 	while (*at && !call->operand[0]) {
@@ -78,7 +85,7 @@ static const char *take_path(const char *at, struct traced_call *call)
 	return at;
 }
 
-static bool take_address(const char *arguments, struct traced_call *call)
+static bool parse_address(const char *arguments, struct traced_call *call)
 {
 	const char *port = strstr(arguments, "_port=htons("),
 		   *local = strstr(arguments, "sun_path=");
@@ -115,19 +122,19 @@ static enum want want_by_flags(const char *flags)
 	return writes ? WANT_WRITE : WANT_READ;
 }
 
-static void take_operand(const char *arguments, struct traced_call *call)
+static void parse_operand(const char *arguments, struct traced_call *call)
 {
 	const struct shape *shape = NULL;
 
-	if (strstr(arguments, "{sa_family=") && take_address(arguments, call))
+	if (strstr(arguments, "{sa_family=") && parse_address(arguments, call))
 		return;
 	for (size_t i = 0; i < COUNT(shapes); i++)
 		if (text_after(call->name, shapes[i].prefix))
 			shape = &shapes[i];
-	const char *rest = take_path(arguments, call);
+	const char *rest = parse_path(arguments, call);
 
 	if (shape && shape->second && !text_after(arguments, "NULL"))
-		take_path(rest, call);
+		parse_path(rest, call);
 	call->want = !call->operand[0] ? WANT_OTHER : shape ? shape->want : want_by_flags(rest);
 }
 
@@ -136,7 +143,7 @@ static void copy_name(char out[SYSCALL_NAME_LIMIT], const char *text, const char
 	(void)snprintf(out, SYSCALL_NAME_LIMIT, "%.*s", (int)strspn(text, alphabet), text);
 }
 
-static void take_result(const char *text, struct traced_call *call)
+static void parse_result(const char *text, struct traced_call *call)
 {
 	const char *result = NULL;
 
@@ -146,7 +153,7 @@ static void take_result(const char *text, struct traced_call *call)
 		return;
 	const char *failure = text_after(result, "-1 "), *translated = strstr(result, "/* ");
 
-	/* A success can end in a path, which can look like anything but ends in ">". */
+	/* A returned descriptor's path could imitate an error, but it ends in ">" and not ")". */
 	if (failure && text_ends(failure, ")"))
 		copy_name(call->errno_name, failure, UPPER);
 	else if (*result >= '0' && *result <= '9')
@@ -161,8 +168,8 @@ bool syscall_parse(const char *text, struct traced_call *call)
 		return false;
 	*call = (struct traced_call){ .returned = -1 };
 	copy_name(call->name, text, LOWER);
-	take_operand(text + length + 1, call);
-	take_result(text, call);
+	parse_operand(text + length + 1, call);
+	parse_result(text, call);
 	const char *late = text_after(text, "getsockopt(") ? strstr(text, "SO_ERROR, [E") : NULL;
 
 	if (late) {

@@ -1,33 +1,39 @@
-/* One system call, as strace -y -s 0 prints it. The text is a stranger's: any may be forged. */
+/*
+ * Parses one system call as `strace -y -s 0` prints it. Runs in the supervisor or a measurement
+ * worker. The confined command can write to the trace, so any line may be forged.
+ */
 #pragma once
 
 #include <stdbool.h>
 
 enum { SYSCALL_NAME_LIMIT = 32, SYSCALL_PATH_LIMIT = 1024 };
 
-/* What a call wanted of its operand. */
+/* The kind of access to its operand that a call asked for. */
 enum want {
 	WANT_READ,
 	WANT_WRITE,
-	WANT_CREATE, /* To write it, or to make it if it is missing. */
-	WANT_ENTRY,  /* To rename or remove it, which changes its directory. */
-	WANT_SOCKET, /* To connect to a pathname socket. */
-	WANT_ADDRESS,
-	WANT_OTHER, /* Nothing that a grant gives. */
+	WANT_CREATE,  /* To write it, or to make it if it is missing. */
+	WANT_ENTRY,   /* To rename or remove it, which changes its directory. */
+	WANT_SOCKET,  /* To connect to a pathname socket. */
+	WANT_ADDRESS, /* To reach an IP address and port. */
+	WANT_OTHER,   /* Anything that no cordon flag can allow. */
 };
 
-/* Absent text is empty, and longer text is cut. */
+/* A parsed call. A text is empty if it is absent, and truncated if it is too long. */
 struct traced_call {
 	char name[SYSCALL_NAME_LIMIT];
-	char errno_name[SYSCALL_NAME_LIMIT]; /* If it failed. */
+	char errno_name[SYSCALL_NAME_LIMIT]; /* It is empty unless the call failed. */
 	char operand[SYSCALL_PATH_LIMIT];    /* A path as it was given, or ADDRESS:PORT. */
-	char base[SYSCALL_PATH_LIMIT];	     /* The directory that came with a relative path. */
+	/* The path of the directory descriptor in an *at call. */
+	char base[SYSCALL_PATH_LIMIT];
 	enum want want;
-	long returned; /* A new process's id is in strace's own namespace. -1 if none. */
+	/* The result, or -1 if there is none. A new process's id is in strace's pid namespace. */
+	long returned;
 };
 
 /*
- * Takes "NAME(ARGUMENTS) = RESULT", or its beginning; false for anything else. The error of a
- * connection that did not block, which getsockopt() gives, becomes a connect() with no operand.
+ * Parses "NAME(ARGUMENTS) = RESULT", or the start of such a line, and returns false for anything
+ * else. A getsockopt(SO_ERROR) that reports the failure of a non-blocking connect() is returned as
+ * a failed connect() with no operand.
  */
 bool syscall_parse(const char *text, struct traced_call *call);

@@ -1,3 +1,4 @@
+/* Finds strace and wraps a launch in it. Runs in the supervisor or a measurement worker. */
 #include "trace/trace.h"
 
 #include <fcntl.h>
@@ -8,11 +9,12 @@
 #include "sandbox/config/custody.h"
 #include "sandbox/config/options.h"
 
-enum { TRIAL_MS = 20000, TRIAL_OUTPUT_LIMIT = 65536 };
+enum { TEST_RUN_MS = 20000, TEST_RUN_OUTPUT_LIMIT = 65536 };
 
 /*
- * No --seccomp-bpf: a filter that refuses a call outranks one that traces it, so our own refusals
- * would go unseen. -s 0 keeps what the command reads and writes out of the trace.
+ * --seccomp-bpf is not used, because SECCOMP_RET_ERRNO takes precedence over SECCOMP_RET_TRACE, so
+ * the calls that cordon's filter denies would not be traced. -s 0 keeps the data that the command
+ * reads and writes out of the trace.
  */
 static void add_options(struct strv *argv)
 {
@@ -24,7 +26,7 @@ const char *trace_find(const struct boundary *boundary, const struct strv *writa
 		       struct strv *wrapper)
 {
 	const char *strace = custody_find("strace", writable);
-	struct capture trial = { .limit = TRIAL_OUTPUT_LIMIT, .timeout_ms = TRIAL_MS };
+	struct capture test_run = { .limit = TEST_RUN_OUTPUT_LIMIT, .timeout_ms = TEST_RUN_MS };
 	struct strv argv = { 0 };
 	struct error err;
 
@@ -36,13 +38,14 @@ const char *trace_find(const struct boundary *boundary, const struct strv *writa
 	add_options(wrapper);
 	strv_extend(&argv, wrapper);
 	strv_add(&argv, "-o", "/dev/null", "/bin/sh", "-c", ":", NULL);
-	if (process_capture(&argv, &trial, &err) < 0)
+	if (process_capture(&argv, &test_run, &err) < 0)
 		return mem_dup(err.text);
-	const struct strv said = strv_split(buf_text(&trial.errors), '\n');
+	const struct strv errors = strv_split(buf_text(&test_run.errors), '\n');
 
-	if (trial.status == 0)
+	if (test_run.status == 0)
 		return NULL;
-	return mem_printf("strace does not work here (%.200s)", said.count ? *said.at : "no word");
+	return mem_printf("strace does not work here (%.200s)",
+			  errors.count ? *errors.at : "it printed no error");
 }
 
 int trace_open(struct trace *trace, const struct strv *wrapper, struct error *err)
@@ -52,7 +55,10 @@ int trace_open(struct trace *trace, const struct strv *wrapper, struct error *er
 		return -1;
 	const char *path = path_join(trace->scratch.path, "trace");
 
-	/* Open for writing too, so that it reads as empty, not ended, until strace comes. */
+	/*
+	 * O_RDWR keeps a writer open, so read() gives EAGAIN and not end of file until strace
+	 * starts.
+	 */
 	if (mkfifo(path, 0600) == 0)
 		trace->fifo = open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
 	if (trace->fifo < 0) {
@@ -60,7 +66,10 @@ int trace_open(struct trace *trace, const struct strv *wrapper, struct error *er
 		scratch_remove(&trace->scratch);
 		return -1;
 	}
-	/* -DD leaves the command our child: the run ends with it, not with its last descendant. */
+	/*
+	 * With -DD, strace detaches and the command keeps its place in the process tree. The run
+	 * then ends when the command does, and not when its last descendant does.
+	 */
 	strv_extend(&trace->wrapper, wrapper);
 	strv_add(&trace->wrapper, "-DD", "-o", path, "--", NULL);
 	trace_read_start(trace);

@@ -1,6 +1,7 @@
 /*
- * Watching a launch through strace. strace runs inside the boundary and writes to a FIFO, and only
- * a bounded summary is kept: the calls that failed, and what each live thread is in.
+ * Traces a launch with strace, which runs inside the confinement and writes to a FIFO. The
+ * supervisor or a measurement worker reads the FIFO and keeps only a bounded summary: the calls
+ * that failed, and the latest call of each live thread.
  */
 #pragma once
 
@@ -11,36 +12,40 @@
 
 enum { TRACE_FAILURE_LIMIT = 4096, TRACE_TASK_LIMIT = 2048, TRACE_LINE_LIMIT = 8192 };
 
-/* How much a failure looks like a boundary's doing, least first. */
+/* How likely it is that the confinement caused a failure, from least to most. */
 enum blame {
-	BLAME_NONE,    /* Part of ordinary work, such as EAGAIN. Never kept. */
-	BLAME_ODD,     /* Any other errno. */
-	BLAME_UNSEEN,  /* ENOENT for what the host has: a view left it out. */
+	BLAME_NONE, /* An errno of ordinary work, such as EAGAIN. It is not recorded. */
+	BLAME_ODD,  /* Any errno that is not classified here. */
+	/* ENOENT for a path that exists on the host but not in the run's root directory. */
+	BLAME_UNSEEN,
 	BLAME_REFUSED, /* EACCES, EPERM or EROFS. */
 };
 
-/* One program's call on one operand with one errno, however often. */
+/* All the failures that share a program, a call, an operand and an errno. */
 struct failure {
 	const char *program, *call, *errno_name;
-	const char *operand; /* As given; "" for none. */
-	const char *path;    /* The same, but a relative path is made absolute where possible. */
+	const char *operand; /* The operand as the program gave it, or "" for none. */
+	const char *path;    /* The operand, made absolute where possible. */
 	enum want want;
 	enum blame blame;
-	bool fatal; /* Its process gave up soon after, with a status other than 0. */
+	bool fatal; /* The process exited soon afterwards with a status other than 0. */
 	int64_t count, first_ms, last_ms;
 };
 
+/* A live thread or process of the traced command. */
 struct trace_task {
 	long pid; /* 0 for a free slot. */
 	char program[SYSCALL_NAME_LIMIT * 2];
 	char directory[SYSCALL_PATH_LIMIT];
-	char dialled[SYSCALL_NAME_LIMIT * 2]; /* The address of its latest connect(). */
-	char latest[SYSCALL_PATH_LIMIT * 2];  /* The start of its latest call. */
-	bool waiting;			      /* That call has not returned. */
-	bool executed;			      /* `program` is its own, not inherited. */
+	char last_address[SYSCALL_NAME_LIMIT * 2]; /* The address of its latest connect(). */
+	char latest[SYSCALL_PATH_LIMIT * 2];	   /* The start of its latest call. */
+	bool waiting;				   /* The latest call has not returned. */
+	/* `program` comes from the task's own execve(), not from its parent. */
+	bool executed;
 	int64_t latest_line;
-	size_t failure;	       /* Its latest refusal, counted from 1; 0 for none. */
-	int64_t since_failure; /* In calls. */
+	/* The position in `failures`, from 1, of its likeliest recent cause; 0 for none. */
+	size_t failure;
+	int64_t since_failure; /* The number of calls since that failure. */
 };
 
 struct trace {
@@ -53,35 +58,38 @@ struct trace {
 		size_t count;
 	} tasks;
 	int64_t line_count;
-	bool overflowed; /* A limit above was reached. */
+	bool overflowed; /* The failure or task limit was reached. */
 
-	/* Set these before the launch. */
+	/* The caller sets the next two members before the launch. */
 	struct strv own;  /* Directories that the command sees as the host does. */
 	int64_t until_ms; /* Lines after this clock_ms() are dropped; 0 for no end. */
 
 	const char *workdir;
 	size_t spawner; /* The task that last began to fork, counted from 1. */
 	struct lines lines;
-	json_t *index; /* Of `failures`. */
+	json_t *index; /* It maps a failure's key to its position in `failures`. */
 	struct strv wrapper;
 	struct scratch scratch;
 	int fifo;
 };
 
 /*
- * Finds strace, away from the real paths in `writable`, and tries it. Returns NULL if it can
- * watch a launch in `boundary`, and otherwise why not, as a phrase.
+ * Finds a strace outside the agent-writable real paths in `writable`, tests it, and appends its
+ * command line to `wrapper`. Returns NULL if it can trace a launch in `boundary`, and otherwise a
+ * phrase that says why not.
  */
 const char *trace_find(const struct boundary *boundary, const struct strv *writable,
 		       struct strv *wrapper);
-/* Makes the FIFO for a zeroed `trace`, which must then stay where it is. */
+/* Creates the FIFO for a zeroed `trace`. The struct must not be moved afterwards. */
 int trace_open(struct trace *trace, const struct strv *wrapper, struct error *err);
-/* Wraps `request`, grants it the FIFO and fills `reader`. */
+/* Makes `request` run under strace with write access to the FIFO, and fills `reader` to read it. */
 void trace_attach(struct trace *trace, struct request *request, struct fd_reader *reader);
-/* Removes the FIFO. The summary stays. */
+/* Finishes parsing and removes the FIFO. The summary remains valid. */
 void trace_close(struct trace *trace);
 
-/* The reader alone. trace_feed() is a tap's `take`, for a `context` that is a struct trace. */
+/* Starts the parser without a FIFO. trace_open() calls this. */
 void trace_read_start(struct trace *trace);
+/* Parses more of strace's output. It is an fd_reader callback whose `context` is a struct trace. */
 void trace_feed(void *context, const char *bytes, size_t length);
+/* Parses an unterminated last line and frees the index. trace_close() calls this. */
 void trace_read_finish(struct trace *trace);

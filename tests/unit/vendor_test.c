@@ -1,9 +1,9 @@
 /* Profiles, installations and vendors' settings. */
 #include "unit.h"
 
-#include "base/text.h"
-#include "adapter/vendor.h"
 #include "adapter/settings.h"
+#include "adapter/vendor.h"
+#include "base/text.h"
 
 #define BASE "command: x\nwire: chat\nturn: {}\n"
 
