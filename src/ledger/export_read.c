@@ -1,8 +1,9 @@
 /* Parses an untrusted export and passes its records to import.c. Runs in the cordon process. */
+#include <string.h>
+
 #include "base/digest.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "ledger/export_lines.h"
 #include "ledger/import.h"
 
 static const struct {
@@ -27,6 +28,30 @@ int export_load(const char *path, struct buf *bytes, struct error *err)
 	return file_read(path, EXPORT_SIZE_LIMIT, bytes, err);
 }
 
+/* Parses one line, or a whole file of hand-written cells. Returns a new reference, or NULL. */
+static json_t *parse_json(const char *start, const char *end, struct error *err)
+{
+	json_error_t problem;
+
+	if (end - start > EXPORT_RECORD_LIMIT) {
+		error_set(err, "over the limit of %d bytes", EXPORT_RECORD_LIMIT);
+		return NULL;
+	}
+	json_t *value = json_loadb(start, (size_t)(end - start), JSON_REJECT_DUPLICATES, &problem);
+
+	if (!value)
+		error_set(err, "not JSON at byte %d: %s", problem.position, problem.text);
+	return value;
+}
+
+/* Returns the start of the line after the one at `start`, or `end` if there is none. */
+static const char *next_line(const char *start, const char *end)
+{
+	const char *newline = memchr(start, '\n', (size_t)(end - start));
+
+	return newline ? newline + 1 : end;
+}
+
 /* Returns the start of the last line if it holds the digest of all before it, or else NULL. */
 static const char *find_end(const char *start, const char *end, struct error *err)
 {
@@ -34,7 +59,7 @@ static const char *find_end(const char *start, const char *end, struct error *er
 
 	while (last > start && last[-1] != '\n')
 		last--;
-	auto_json *line = end[-1] == '\n' ? lines_parse(last, end, err) : NULL;
+	auto_json *line = end[-1] == '\n' ? parse_json(last, end, err) : NULL;
 	const char *digest = json_text_at(json_object_get(line, "end"), "digest");
 
 	if (!digest)
@@ -46,10 +71,8 @@ static const char *find_end(const char *start, const char *end, struct error *er
 	return NULL;
 }
 
-static int import_line(void *context, json_t *line, struct error *err)
+static int import_line(struct import *import, json_t *line, struct error *err)
 {
-	struct import *import = context;
-
 	for (size_t i = 0; i < COUNT(kinds) && json_object_size(line) == 1; i++) {
 		if (!json_object_get(line, kinds[i].name))
 			continue;
@@ -61,6 +84,21 @@ static int import_line(void *context, json_t *line, struct error *err)
 		return import->db.failed ? -1 : result; /* db_end() reports the cause. */
 	}
 	return error_set(err, "must hold one machine, probe or cell");
+}
+
+/* Imports the lines between the header, which is line 1, and the end line. */
+static int import_lines(struct import *import, const char *start, const char *end,
+			struct error *err)
+{
+	for (size_t number = 2; start < end; number++) {
+		const char *next = next_line(start, end);
+		auto_json *line = parse_json(start, next, err);
+
+		if (!line || import_line(import, line, err) < 0)
+			return error_prefix(err, "line %zu", number);
+		start = next;
+	}
+	return 0;
 }
 
 static int check_header(const json_t *header, const struct export_origin *origin, struct error *err)
@@ -81,7 +119,7 @@ static int check_header(const json_t *header, const struct export_origin *origin
 static int import_hand_written(struct import *import, const char *start, const char *end,
 			       bool store, struct error *err)
 {
-	auto_json *file = lines_parse(start, end, err);
+	auto_json *file = parse_json(start, end, err);
 	const json_t *cells = json_object_get(file, "cells");
 
 	if (!file)
@@ -100,8 +138,8 @@ static int read_export(struct import *import, const struct buf *bytes, bool stor
 		       struct error *err)
 {
 	const char *start = buf_text(bytes), *end = start + bytes->length;
-	const char *body = lines_next(start, end);
-	auto_json *header = lines_parse(start, body, err);
+	const char *body = next_line(start, end);
+	auto_json *header = parse_json(start, body, err);
 
 	if (!text_equal(json_text_at(header, "type"), EXPORT_NAME))
 		return import->origin->remote ? error_set(err, "not an export")
@@ -114,7 +152,7 @@ static int read_export(struct import *import, const struct buf *bytes, bool stor
 		return -1;
 	if (store)
 		db_begin(&import->db, true);
-	return lines_each(body, last, 2, import_line, import, err);
+	return import_lines(import, body, last, err);
 }
 
 int export_check(const struct buf *bytes, const struct export_origin *origin,

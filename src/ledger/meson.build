@@ -1,7 +1,6 @@
 ledger_sources = files(
   'cell.c',
   'db.c',
-  'export_lines.c',
   'export_read.c',
   'export_write.c',
   'field.c',
