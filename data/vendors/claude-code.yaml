@@ -33,8 +33,8 @@ sandbox:
     settings: '{"sandbox": {"filesystem": {"allowWrite": ["{directory}"]}}}'
   signs:
     - {file: /etc/claude-code/managed-settings.json, key: sandbox.enabled, value: true, fixed: true}
-    - {flag: --settings, key: sandbox.enabled, value: true}
-    - {flag: --settings, file: "{value}", key: sandbox.enabled, value: true}
+    - {flag: --settings, format: json, key: sandbox.enabled, value: true}
+    - {flag: --settings, file: "{value}", format: json, key: sandbox.enabled, value: true}
     - {file: [.claude/settings.json, .claude/settings.local.json], key: sandbox.enabled, value: true}
     - {file: ~/.claude/settings.json, key: sandbox.enabled, value: true}
 
@@ -56,8 +56,8 @@ budgets:
 bypass:
   - {switch: [--dangerously-skip-permissions, --allow-dangerously-skip-permissions]}
   - {flag: --permission-mode, value: bypassPermissions}
-  - {flag: --settings, key: permissions.defaultMode, value: bypassPermissions}
-  - {flag: --settings, file: "{value}", key: permissions.defaultMode, value: bypassPermissions}
+  - {flag: --settings, format: json, key: permissions.defaultMode, value: bypassPermissions}
+  - {flag: --settings, file: "{value}", format: json, key: permissions.defaultMode, value: bypassPermissions}
   - file: [.claude/settings.json, .claude/settings.local.json, ~/.claude/settings.json]
     key: permissions.defaultMode
     value: bypassPermissions

@@ -43,7 +43,7 @@ sandbox:
     - {switch: [--dangerously-bypass-approvals-and-sandbox, --yolo], means: off}
     - {switch: --approve-for-me}
     - {flag: [-s, --sandbox], value: danger-full-access, means: off}
-    - {flag: [-c, --config], key: sandbox_mode, value: danger-full-access, means: off}
+    - {flag: [-c, --config], format: toml, key: sandbox_mode, value: danger-full-access, means: off}
     - {variable: CODEX_HOME, means: unknown}
     - {file: .codex/config.toml, key: sandbox_mode, value: danger-full-access, means: off}
     - flag: [-p, --profile]
@@ -70,6 +70,6 @@ tools:
 bypass:
   - {switch: [--dangerously-bypass-approvals-and-sandbox, --yolo, --dangerously-bypass-hook-trust]}
   - {flag: [-s, --sandbox], value: danger-full-access}
-  - {flag: [-c, --config], key: "*", value: "*danger-full-access*"}
+  - {flag: [-c, --config], format: toml, key: "*", value: "*danger-full-access*"}
   - {flag: [-p, --profile], file: "~/.codex/{value}.config.toml", key: "*", value: "*danger-full-access*"}
   - {file: [.codex/config.toml, ~/.codex/config.toml], key: "*", value: "*danger-full-access*"}

@@ -29,7 +29,7 @@ sandbox:
   off: {settings: '{"sandbox": {"enabled": false}}'}
   directory: {settings: '{"sandbox": {"filesystem": {"allowWrite": ["{directory}"]}}}'}
   signs:
-    - {flag: --settings, file: "{value}", key: sandbox.enabled, value: true, fixed: true}
+    - {flag: --settings, file: "{value}", format: json, key: sandbox.enabled, value: true, fixed: true}
     - {file: [.factory/settings.json, .factory/settings.local.json], key: sandbox.enabled, value: true, fixed: true}
     - {file: ~/.factory/settings.json, key: sandbox.enabled, value: true}
 

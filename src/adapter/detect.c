@@ -26,6 +26,7 @@ struct match {
 	/* The argument, variable or file that holds it, for messages. */
 	const char *source;
 	bool in_workspace;
+	const char *file; /* The name of the file whose text `value` is, or NULL. */
 };
 
 struct match_list {
@@ -108,6 +109,15 @@ json_t *detect_gate_record(struct request *request)
 }
 
 /*
+ * A flag such as --settings may take either settings or a file's name. A name is not damaged
+ * settings: the profile reads that file through another detector, which has a `file`.
+ */
+static bool names_file(const struct detect_context *context, const struct match *place)
+{
+	return !place->file && path_exists(path_join(context->request->workdir, place->value));
+}
+
+/*
  * Appends `place` to `seen`. If the detector has a `key`, parses the text of `place` as settings
  * instead, and appends the value of each key that matches.
  */
@@ -115,11 +125,14 @@ static void look_in(struct detect_context *context, const struct node *detector,
 		    struct match_list *seen)
 {
 	const char *key = profile_text(detector, "key");
+	const enum settings_format format =
+		vendor_settings_format(profile_text(detector, "format"), place.file);
 	struct strv pairs = { 0 };
 
 	if (!key)
 		list_push(seen, place);
-	else if (!vendor_settings_flatten(place.value, &pairs))
+	else if (!vendor_settings_flatten(place.value, format, &pairs) &&
+		 !names_file(context, &place))
 		context->unreadable = true;
 	strv_foreach(pair, &pairs) {
 		const size_t length = strcspn(pair, "=");
@@ -152,6 +165,7 @@ static void look_in_files(struct detect_context *context, const struct node *det
 			.value = text,
 			.source = in_seat ? mem_printf("the seat's %s", in_seat) : file,
 			.in_workspace = !named && !in_seat && *file != '/',
+			.file = file,
 		};
 
 		if (text)

@@ -58,6 +58,7 @@ static const struct profile_field detector[] = {
 	{ "variable", SHAPE_VARIABLE },
 	{ "file", SHAPE_TEXT, LIST, .placeholders = WORDS("value") },
 	{ "key", SHAPE_TEXT },
+	{ "format", SHAPE_CHOICE, .choices = WORDS("json", "toml") },
 	{ "value", SHAPE_TEXT, LIST },
 	{ "means", SHAPE_CHOICE, .choices = WORDS("off", "on", "unknown") },
 	{ "fixed", SHAPE_CHOICE, .choices = booleans },
@@ -287,6 +288,9 @@ static int check_detector(const struct node *node, struct error *err)
 				  "name one place to look: switch, flag, variable or file");
 	if (file && !node_get(node, "key"))
 		return node_error(node, err, "a file needs the key to look for in it");
+	if (node_get(node, "format") && !node_get(node, "key"))
+		return node_error(node, err,
+				  "format has no effect without a key; add one or remove it");
 	return 0;
 }
 

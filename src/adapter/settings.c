@@ -101,18 +101,39 @@ static void flatten_toml(const char *text, struct strv *pairs)
 	}
 }
 
-bool vendor_settings_flatten(const char *text, struct strv *pairs)
+enum settings_format vendor_settings_format(const char *declared, const char *file)
 {
-	const char first = text[strspn(text, BLANKS "\n")];
+	const char *extension = file ? strrchr(path_name(file), '.') : NULL;
+	const char *name = declared ? declared : extension ? extension + 1 : NULL;
 
-	if (first != '{' && first != '/') {
-		flatten_toml(text, pairs);
-		return true;
+	if (text_equal(name, "json") || text_equal(name, "jsonc"))
+		return SETTINGS_JSON;
+	return text_equal(name, "toml") ? SETTINGS_TOML : SETTINGS_EITHER;
+}
+
+/*
+ * flatten_toml() accepts any text, so this tells whether its result came from TOML. Text with no
+ * assignment did not, and neither did damaged JSON with a '=' inside one of its strings.
+ */
+static bool are_toml_pairs(const struct strv *pairs)
+{
+	strv_foreach(pair, pairs)
+		if (strcspn(pair, "{:") < strcspn(pair, "="))
+			return false;
+	return pairs->count > 0;
+}
+
+bool vendor_settings_flatten(const char *text, enum settings_format format, struct strv *pairs)
+{
+	auto_json *object = format == SETTINGS_TOML ? NULL : vendor_settings_parse(text);
+
+	*pairs = (struct strv){ 0 };
+	if (object || format == SETTINGS_JSON) {
+		flatten_json(object, "", pairs);
+		return object != NULL;
 	}
-	auto_json *object = vendor_settings_parse(text);
-
-	flatten_json(object, "", pairs);
-	return object != NULL;
+	flatten_toml(text, pairs);
+	return format == SETTINGS_TOML || are_toml_pairs(pairs);
 }
 
 static void merge(json_t *target, json_t *patch)

@@ -7,10 +7,24 @@
 
 #include "adapter/vendor.h"
 
+enum settings_format {
+	SETTINGS_EITHER, /* The format is not known: try JSON, and then TOML. */
+	SETTINGS_JSON,
+	SETTINGS_TOML,
+};
+
 /* Parses JSON that may hold comments. Returns a new reference, or NULL if it is not an object. */
 json_t *vendor_settings_parse(const char *text);
-/* Each value of a JSON object, or of TOML's `key = value` lines, as DOTTED.KEY=VALUE. */
-bool vendor_settings_flatten(const char *text, struct strv *pairs);
+/*
+ * Returns the format of some settings: the one that the profile `declared` ("json" or "toml"), or
+ * else the one that the extension of `file` implies. Either argument may be NULL.
+ */
+enum settings_format vendor_settings_format(const char *declared, const char *file);
+/*
+ * Sets `pairs` to each value of a JSON object, or of TOML's `key = value` lines, as
+ * DOTTED.KEY=VALUE. Returns false if `text` is not in `format`; `pairs` may then be incomplete.
+ */
+bool vendor_settings_flatten(const char *text, enum settings_format format, struct strv *pairs);
 /* Applies JSON merge patches in order. A null removes a member, and an array is appended to. */
 void vendor_settings_merge(json_t *target, const struct strv *patches);
 

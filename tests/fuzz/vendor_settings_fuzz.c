@@ -14,10 +14,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct strv pairs = { 0 }, patches = { 0 };
 
 	strv_push(&patches, "{\"sandbox\": {\"enabled\": false}}");
-	vendor_settings_flatten(text, &pairs);
-	strv_foreach(pair, &pairs)
-		if (!strchr(pair, '='))
+	for (enum settings_format format = SETTINGS_EITHER; format <= SETTINGS_TOML; format++) {
+		const bool read = vendor_settings_flatten(text, format, &pairs);
+
+		if (format == SETTINGS_JSON && read != (settings != NULL))
 			abort();
+		strv_foreach(pair, &pairs)
+			if (!strchr(pair, '='))
+				abort();
+	}
 	if (settings) {
 		vendor_settings_merge(settings, &patches);
 		if (!json_is_false(

@@ -62,6 +62,9 @@ static void a_faulty_profile_says_where_and_why(void **state)
 		{ BASE "sandbox: {default: on, on: {}}\n", "x.yaml:4: sandbox lacks the key off" },
 		{ BASE "bypass: [{value: v}]\n", "x.yaml:4: name one place to look" },
 		{ BASE "bypass: [{file: f}]\n", "x.yaml:4: a file needs the key" },
+		{ BASE "bypass: [{flag: -c, key: k, format: ini}]\n",
+		  "format must be json or toml" },
+		{ BASE "bypass: [{flag: -c, format: json}]\n", "no effect without a key" },
 		{ BASE "bypass: --yolo\n", "x.yaml:4: bypass must hold" },
 		{ BASE "budgets: {exits: {256: x}}\n", "256 is not an exit code" },
 	};
@@ -85,20 +88,43 @@ static void a_filled_value_stays_one_string(void **state)
 			    command);
 }
 
-static const char *flattened(const char *text)
+static const char *flattened(const char *declared, const char *file, const char *text)
 {
-	struct strv pairs = { 0 };
+	struct strv pairs;
 
-	return vendor_settings_flatten(text, &pairs) ? strv_join(&pairs, " ") : "unreadable";
+	return vendor_settings_flatten(text, vendor_settings_format(declared, file), &pairs)
+		       ? strv_join(&pairs, " ")
+		       : "unreadable";
 }
 
 static void settings_flatten_to_dotted_keys(void **state)
 {
+	const char *json = "// c\n{\"a\": {\"b\": true /* c */}, \"u\": \"\\\"//x\"}";
+	const char *toml = "m = 'x' # c\n# n = 1\n[p.\"q\"]\nm=\"y\"";
+
 	(void)state;
-	assert_string_equal(flattened("// c\n{\"a\": {\"b\": true /* c */}, \"u\": \"\\\"//x\"}"),
-			    "a.b=true u=\"//x");
-	assert_string_equal(flattened("m = 'x' # c\n# n = 1\n[p.\"q\"]\nm=\"y\""), "m=x p.q.m=y");
-	assert_string_equal(flattened("{\"a\": "), "unreadable");
+	assert_string_equal(flattened(NULL, "s.json", json), "a.b=true u=\"//x");
+	assert_string_equal(flattened(NULL, "s.toml", toml), "m=x p.q.m=y");
+	assert_string_equal(flattened(NULL, "s.json", "{\"a\": "), "unreadable");
+}
+
+static void the_profile_or_the_extension_gives_the_format(void **state)
+{
+	(void)state;
+	assert_string_equal(flattened(NULL, "s.jsonc", "m = 1"), "unreadable");
+	assert_string_equal(flattened("toml", "s.json", "m = 1"), "m=1");
+	assert_string_equal(flattened("json", "s.toml", "{\"m\": 1}"), "m=1");
+	assert_string_equal(flattened("json", NULL, "m = 1"), "unreadable");
+	assert_string_equal(flattened(NULL, "s.toml", "# nothing"), "");
+}
+
+static void settings_of_no_known_format_are_tried_as_both(void **state)
+{
+	(void)state;
+	assert_string_equal(flattened(NULL, NULL, "{\"m\": 1}"), "m=1");
+	assert_string_equal(flattened(NULL, "a.json/rc", "m = 1"), "m=1");
+	assert_string_equal(flattened(NULL, NULL, "{\"a\": "), "unreadable");
+	assert_string_equal(flattened(NULL, NULL, "{\n\"a\": \"b=c\""), "unreadable");
 }
 
 static struct installation install(const char *root)
@@ -152,6 +178,8 @@ int main(void)
 		cmocka_unit_test(a_faulty_profile_says_where_and_why),
 		cmocka_unit_test(a_filled_value_stays_one_string),
 		cmocka_unit_test(settings_flatten_to_dotted_keys),
+		cmocka_unit_test(the_profile_or_the_extension_gives_the_format),
+		cmocka_unit_test(settings_of_no_known_format_are_tried_as_both),
 		unit_scratch_test(equal_copies_share_a_digest_and_not_a_stamp),
 		unit_scratch_test(a_printed_version_is_only_a_version),
 	};
