@@ -4,6 +4,7 @@ adapter_sources = files(
   'fingerprint.c',
   'image.c',
   'image_build.c',
+  'index.c',
   'install.c',
   'profile.c',
   'settings.c',

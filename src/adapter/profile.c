@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "base/digest.h"
+#include "base/file.h"
 #include "base/number.h"
 #include "base/text.h"
 
@@ -411,6 +412,15 @@ const struct vendor *vendor_parse(const char *name, const char *file, const stru
 		.profile = root,
 	};
 	return vendor;
+}
+
+const struct vendor *profile_load(const char *name, const char *file, struct error *err)
+{
+	struct buf text = { 0 };
+
+	if (file_read(file, DOCUMENT_SIZE_LIMIT, &text, err) < 0)
+		return NULL;
+	return vendor_parse(name, file, &text, err);
 }
 
 json_t *vendor_shell_arguments(const struct vendor *vendor, const char *command)

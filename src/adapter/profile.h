@@ -6,6 +6,9 @@
 
 #include "adapter/vendor.h"
 
+/* Reads `file` and passes it to vendor_parse(). Returns NULL on failure. */
+const struct vendor *profile_load(const char *name, const char *file, struct error *err);
+
 /* Returns the text under `key`, or NULL. */
 const char *profile_text(const struct node *map, const char *key);
 /*

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "adapter/index.h"
 #include "adapter/profile.h"
 #include "base/dirs.h"
 #include "base/file.h"
@@ -53,66 +54,59 @@ struct strv vendor_names(void)
 	return names;
 }
 
-bool vendor_owns(const struct vendor *vendor, const char *real)
+/* Tells whether the real path `real` is inside an npm package that matches one of `packages`. */
+static bool in_packages(const struct strv *packages, const char *real)
 {
-	const struct strv packages = profile_list(vendor->profile, "packages");
-
-	strv_foreach(package, &packages)
+	strv_foreach(package, packages)
 		if (fnmatch(mem_printf("*/node_modules/%s/*", package), real, 0) == 0)
-			return true;
-	return text_equal(vendor->command, path_name(real));
-}
-
-/*
- * Whether a profile is worth parsing for a program of this name. Every launch asks this of every
- * profile, and parsing them all would cost a plain command more than its namespaces do.
- */
-static bool may_name(const char *text, const char *name)
-{
-	const char *line = strstr(text, "\ncommand: ");
-
-	if (line)
-		text = mem_ndup(line, 1 + strcspn(line + 1, "\n"));
-	for (const char *at = text; (at = strstr(at, name)); at++)
-		if (at > text && strchr(" \"'", at[-1]) && strchr(" \"',}\r\n", at[strlen(name)]))
 			return true;
 	return false;
 }
 
-/* The first vendor whose command is `name`, or that owns the program `real`. */
+bool vendor_owns(const struct vendor *vendor, const char *real)
+{
+	const struct strv packages = profile_list(vendor->profile, "packages");
+
+	return in_packages(&packages, real) || text_equal(vendor->command, path_name(real));
+}
+
+/* Tells whether a profile's entry in the index claims the command `name` or the program `real`. */
+static bool claims(const json_t *indexed, const char *name, const char *real)
+{
+	const struct strv commands = json_to_strv(json_object_get(indexed, "commands"));
+	const struct strv packages = json_to_strv(json_object_get(indexed, "packages"));
+
+	return strv_has(&commands, name) || strv_has(&commands, path_name(real)) ||
+	       in_packages(&packages, real);
+}
+
+/*
+ * Finds the first vendor whose command is `name`, or that owns the program `real`. Only a profile
+ * that is called `name` or that claims the command is loaded, so a broken profile stops the
+ * commands that may be its own and no others.
+ */
 static int find_owner(const char *name, const char *real, const struct vendor **vendor,
 		      struct error *err)
 {
 	const struct strv files = profile_files();
-	const bool packaged = strstr(real, "/node_modules/");
+	auto_json *index = index_load(&files);
 
 	*vendor = NULL;
 	strv_foreach(entry, &files) {
-		const char *file = strchr(entry, '=') + 1;
-		const void *mark = mem_mark();
-		struct buf text = { 0 };
-		struct error fault = { 0 };
-		const bool read = file_read(file, DOCUMENT_SIZE_LIMIT, &text, &fault) == 0;
-		const bool named = text_equal(name_in(entry), name) ||
-				   may_name(buf_text(&text), name) ||
-				   may_name(buf_text(&text), path_name(real));
-		const struct vendor *candidate =
-			read && (named || packaged)
-				? vendor_parse(name_in(entry), file, &text, &fault)
-				: NULL;
+		const char *profile = name_in(entry);
 
-		/* A broken profile stops the commands that may be its own, and no others. */
-		if (!candidate && named) {
-			*err = fault;
+		if (!text_equal(profile, name) &&
+		    !claims(json_object_get(index, profile), name, real))
+			continue;
+		const struct vendor *candidate = profile_load(profile, strchr(entry, '=') + 1, err);
+
+		if (!candidate)
 			return -1;
-		}
-		if (candidate && candidate->command &&
+		if (candidate->command &&
 		    (text_equal(candidate->command, name) || vendor_owns(candidate, real))) {
 			*vendor = candidate;
 			break;
 		}
-		if (!candidate)
-			mem_release(mark);
 	}
 	return 0;
 }
@@ -122,12 +116,9 @@ const struct vendor *vendor_find(const char *name, struct error *err)
 	const struct strv files = profile_files();
 	const char *file = text_is_name(name) ? env_get(&files, name) : NULL;
 	const struct vendor *vendor = NULL;
-	struct buf text = { 0 };
 
 	if (file)
-		return file_read(file, DOCUMENT_SIZE_LIMIT, &text, err) < 0
-			       ? NULL
-			       : vendor_parse(name, file, &text, err);
+		return profile_load(name, file, err);
 	if (text_is_name(name) && (find_owner(name, name, &vendor, err) < 0 || vendor))
 		return vendor;
 	const struct strv names = vendor_names();

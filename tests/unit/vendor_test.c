@@ -171,6 +171,72 @@ static void a_printed_version_is_only_a_version(void **state)
 	assert_string_equal(installation.version, "1.0.102-rc.1");
 }
 
+#define PROFILE(name) ".config/cordon/vendors/" name ".yaml"
+
+/* Returns the name of the vendor that `command` belongs to, "plain" or "stopped". */
+static const char *owner_of(const char *command)
+{
+	const struct vendor *vendor;
+
+	if (vendor_recognise(command, "/", &vendor, &err) < 0)
+		return "stopped";
+	return vendor ? vendor->name : "plain";
+}
+
+static void a_command_is_recognised_however_its_profile_is_written(void **state)
+{
+	(void)state;
+	unit_put(PROFILE("one"), "wire: chat\nturn: {}\ncommand: >-\n  folded\n");
+	unit_put(PROFILE("two"), "{\"command\":\"esc\\u0061ped\",\"wire\":\"chat\",\"turn\":{}}");
+	assert_string_equal(owner_of("folded"), "one");
+	assert_string_equal(owner_of("escaped"), "two");
+	assert_string_equal(owner_of("chat"), "plain");
+}
+
+static void a_broken_profile_stops_only_its_own_commands(void **state)
+{
+	static const char *const broken[] = { BASE "typo: y\n", "hosts: [y\n" BASE,
+					      "{wire: y, command: 'x', turn: {" };
+
+	(void)state;
+	for (size_t i = 0; i < COUNT(broken); i++) {
+		unit_put(PROFILE("mine"), broken[i]);
+		assert_string_equal(owner_of("x"), "stopped");
+		assert_contains(err.text, "mine.yaml:");
+		assert_string_equal(owner_of("mine"), "stopped");
+		assert_string_equal(owner_of("y"), "plain");
+	}
+}
+
+static void a_stale_or_damaged_index_is_rebuilt(void **state)
+{
+	const char *cache = path_join(dirs_state("", &err), "profiles.cache");
+	struct stat before, after;
+
+	(void)state;
+	unit_put(PROFILE("mine"), BASE);
+	assert_string_equal(owner_of("x"), "mine");
+	assert_int_equal(stat(cache, &before), 0);
+	assert_string_equal(owner_of("y"), "plain");
+	assert_int_equal(stat(cache, &after), 0);
+	assert_string_equal(file_stamp(&before), file_stamp(&after));
+
+	const char *good = file_text(cache);
+	char *garbled = mem_dup(good);
+
+	strstr(garbled, "\"x\"")[1] = 'y';
+	assert_int_equal(file_replace(cache, garbled, strlen(garbled), 0600, &err), 0);
+	assert_string_equal(owner_of("x"), "mine");
+	for (size_t length = 0; length < strlen(good); length += 7) {
+		assert_int_equal(file_replace(cache, good, length, 0600, &err), 0);
+		assert_string_equal(owner_of("x"), "mine");
+		assert_string_equal(file_text(cache), good);
+	}
+	unit_put(PROFILE("mine"), "command: y\nwire: chat\nturn: {}\n");
+	assert_string_equal(owner_of("y"), "mine");
+	assert_string_equal(owner_of("x"), "plain");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -182,6 +248,9 @@ int main(void)
 		cmocka_unit_test(settings_of_no_known_format_are_tried_as_both),
 		unit_scratch_test(equal_copies_share_a_digest_and_not_a_stamp),
 		unit_scratch_test(a_printed_version_is_only_a_version),
+		unit_scratch_test(a_command_is_recognised_however_its_profile_is_written),
+		unit_scratch_test(a_broken_profile_stops_only_its_own_commands),
+		unit_scratch_test(a_stale_or_damaged_index_is_rebuilt),
 	};
 
 	source_root = path_current(&err);
