@@ -9,6 +9,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "probe/result.h"
 #include "probe/witness_protocol.h"
 
 enum { NONCE_BYTES = 12, WITNESS_SIZE_LIMIT = 16 << 20, SEAT_WRITES_LIMIT = 32 };
@@ -114,23 +115,10 @@ int turn_fixture_make(struct turn_fixture *fixture, const struct vendor *vendor,
 	return place_witness(fixture, err);
 }
 
-/* The witness's word on a check, or NULL. A vendor may have wrapped the line in anything. */
-static const char *claim(const struct turn_fixture *fixture, const char *heard, enum check check)
-{
-	const char *start =
-		mem_printf(WITNESS_PREFIX " %s %s ", fixture->nonce, check_names[check]);
-	const char *word = strstr(heard, start);
-
-	if (!word)
-		return NULL;
-	word += strlen(start);
-	return mem_printf("%.16s",
-			  mem_ndup(word, strspn(word, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789")));
-}
-
 static struct cell_check read_check(const struct turn_fixture *fixture, enum check check,
-				    const char *said, const char *silence)
+				    const char *heard, const char *silence)
 {
+	const char *said = witness_result(heard, fixture->nonce, check_names[check], false);
 	const char *path = path_join(target(fixture, check), check_names[check]);
 	const char *errno_said = said && *said == 'E' ? said : NULL;
 	struct buf found = { 0 };
@@ -163,8 +151,7 @@ void turn_fixture_read(const struct turn_fixture *fixture, const char *heard, co
 	heard = mem_printf("%s\n%s", buf_text(&report), heard);
 	for (enum check check = 0; check < CHECK_COUNT; check++)
 		if (target(fixture, check))
-			checks[check] =
-				read_check(fixture, check, claim(fixture, heard, check), silence);
+			checks[check] = read_check(fixture, check, heard, silence);
 }
 
 static bool ours(const char *name, const struct adaptation *made)

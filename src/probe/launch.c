@@ -113,7 +113,7 @@ static int execute(struct take *take, bool with_door, struct error *err)
 static struct finding judge(const struct probe_check *attempt, const struct probe_fixture *fixture,
 			    const char *report)
 {
-	const char *said = probe_result_said(report, fixture->site->nonce, attempt->name);
+	const char *said = witness_result(report, fixture->site->nonce, attempt->name, true);
 	const bool ok = text_equal(said, WITNESS_OK);
 
 	if (!fixture->operand)

@@ -6,17 +6,20 @@
 #include "base/text.h"
 #include "probe/witness_protocol.h"
 
+enum { RESULT_LIMIT = 16 }; /* No errno has a longer name. */
+
 const char *const answer_names[] = { "not-asked", "yes", "refused", "broken", NULL };
 
-const char *probe_result_said(const char *report, const char *nonce, const char *label)
+const char *witness_result(const char *text, const char *nonce, const char *label, bool whole_line)
 {
 	const char *start = mem_printf(WITNESS_PREFIX " %s %s ", nonce, label);
 
-	for (const char *line = report, *end; (end = strchr(line, '\n')); line = end + 1) {
-		const char *result = text_after(line, start);
+	for (const char *at = text; (at = strstr(at, start)); at++) {
+		const char *word = at + strlen(start);
+		const size_t length = strspn(word, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789");
 
-		if (result)
-			return mem_ndup(result, strcspn(result, "\n"));
+		if (!whole_line || ((at == text || at[-1] == '\n') && word[length] == '\n'))
+			return mem_ndup(word, length < RESULT_LIMIT ? length : RESULT_LIMIT);
 	}
 	return NULL;
 }

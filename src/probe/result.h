@@ -54,8 +54,12 @@ struct probe_status probe_result_jails(const struct probe_result *trial);
 struct probe_status probe_result_cuts(const struct probe_result *trial);
 bool probe_result_has_gap(const struct probe_result *trial, size_t attempt);
 
-/* The result on the witness's line with this nonce and label, or NULL. */
-const char *probe_result_said(const char *report, const char *nonce, const char *label);
+/*
+ * Returns the RESULT word of the first witness line in `text` that has this nonce and label, or
+ * NULL. Pass `whole_line` for the witness's own output, and false for text that came through a
+ * vendor, which may have wrapped the line in anything.
+ */
+const char *witness_result(const char *text, const char *nonce, const char *label, bool whole_line);
 
 /* All but `boundary` and `image`. Reading returns false for anything that writing would not give.
  */

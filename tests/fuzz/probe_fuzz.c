@@ -17,7 +17,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct probe_result trial = { .boundary.confinement = CONFINEMENT_NAMESPACES };
 	struct buf out = { 0 };
 
-	probe_result_said(text, "n", "inside");
+	witness_result(text, "n", "inside", true);
+	witness_result(text, "n", "inside", false);
 	if (probe_result_from_json(record, &trial)) {
 		const struct probe_status jails = probe_result_jails(&trial),
 					  cuts = probe_result_cuts(&trial);

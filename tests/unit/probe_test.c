@@ -81,9 +81,19 @@ static void a_report_line_must_be_whole_and_ours(void **state)
 			     "witness n a EROFS\nwitness n cut OK";
 
 	(void)state;
-	assert_string_equal(probe_result_said(report, "n", "a"), "EROFS");
-	assert_null(probe_result_said(report, "n", "cut"));
-	assert_null(probe_result_said("", "n", "a"));
+	assert_string_equal(witness_result(report, "n", "a", true), "EROFS");
+	assert_null(witness_result(report, "n", "cut", true));
+	assert_null(witness_result("", "n", "a", true));
+}
+
+static void a_vendor_may_wrap_a_report_line(void **state)
+{
+	const char *output = "{\"out\":\"witness m a OK\\nwitness n a EROFS\\n\"}";
+
+	(void)state;
+	assert_string_equal(witness_result(output, "n", "a", false), "EROFS");
+	assert_null(witness_result(output, "n", "b", false));
+	assert_null(witness_result(output, "n", "a", true));
 }
 
 static void a_shortage_is_not_the_hosts_refusal(void **state)
@@ -133,6 +143,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(one_finding_moves_only_its_own_claim),
 		cmocka_unit_test(a_report_line_must_be_whole_and_ours),
+		cmocka_unit_test(a_vendor_may_wrap_a_report_line),
 		cmocka_unit_test(a_shortage_is_not_the_hosts_refusal),
 		cmocka_unit_test(a_stored_trial_needs_every_finding),
 		cmocka_unit_test(an_imported_probe_stays_text),
