@@ -4,10 +4,6 @@
 #include "base/text.h"
 #include "base/version.h"
 #include "ledger/ledger.h"
-#include "probe/result.h"
-
-#define JAIL "host_can_jail"
-#define EGRESS "egress_cut"
 
 /* A probe of this machine's that has gone stale is no evidence: `*probe` stays NULL. */
 static int find_probe(const char *machine, json_t **probe, struct error *err)
@@ -25,11 +21,6 @@ static int find_probe(const char *machine, json_t **probe, struct error *err)
 	return 0;
 }
 
-static const json_t *claim_in(const json_t *probe, const char *claim)
-{
-	return json_object_get(json_object_get(probe, "claims"), claim);
-}
-
 static const json_t *entry_in(const json_t *claim, const char *list, const char *name)
 {
 	const json_t *entries = json_object_get(claim, list);
@@ -40,19 +31,9 @@ static const json_t *entry_in(const json_t *claim, const char *list, const char 
 	return NULL;
 }
 
-/* Neither "not asked" nor "broken" is a no. */
-static enum decision answer_of(const json_t *entry)
-{
-	const char *answer = json_text_at(entry, "answer");
-
-	if (text_equal(answer, answer_names[ANSWER_YES]))
-		return DECISION_YES;
-	return text_equal(answer, answer_names[ANSWER_REFUSED]) ? DECISION_NO : DECISION_UNKNOWN;
-}
-
 static const json_t *jail_entry(const json_t *probe, const char *confinement)
 {
-	return entry_in(claim_in(probe, JAIL), "confinements", confinement);
+	return entry_in(claims_find(probe, CLAIM_KEY_HOST), "confinements", confinement);
 }
 
 /* A confinement that needs nothing installed may work until a probe has said otherwise. */
@@ -74,7 +55,8 @@ static int choose(const struct decision_query *query, const json_t *probe,
 	int best = 0;
 
 	for (enum confinement each = CONFINEMENT_AUTO + 1; each < CONFINEMENT_COUNT; each++) {
-		const enum decision jails = answer_of(jail_entry(probe, confinement_names[each]));
+		const enum decision jails =
+			claims_probe_decision(jail_entry(probe, confinement_names[each]));
 		struct cell_lookup lookup;
 
 		if (automatic ? each == CONFINEMENT_NONE : each != query->confinement)
@@ -159,7 +141,7 @@ static struct gate_claim host_claim(const json_t *probe, const struct cell_looku
 {
 	const char *name = lookup->cell.key.confinement;
 	const json_t *entry = jail_entry(probe, name);
-	const enum decision decision = answer_of(entry);
+	const enum decision decision = claims_probe_decision(entry);
 
 	if (decision == DECISION_YES)
 		return from_probe(probe, decision, mem_printf("%s holds%s", name, gaps_in(entry)));
@@ -185,15 +167,15 @@ static struct gate_claim egress_claim(const json_t *probe, const struct cell_loo
 	const struct cell *cell = &lookup->cell;
 	const bool fresh = cell->id && !cell->stale;
 	const char *rung = fresh ? cell->provenance.rung : rung_names[RUNG_NETNS];
-	const json_t *entry = entry_in(claim_in(probe, EGRESS), "rungs", rung);
+	const json_t *entry = entry_in(claims_find(probe, CLAIM_KEY_EGRESS), "rungs", rung);
 
 	if (fresh && !rung)
 		return from_cell(cell, DECISION_NO,
 				 "the cell had no wall; a run needs --egress door-only, or root");
-	if (answer_of(entry) == DECISION_YES)
+	if (claims_probe_decision(entry) == DECISION_YES)
 		return from_probe(probe, DECISION_YES,
 				  mem_printf("the %s wall holds%s", rung, gaps_in(entry)));
-	if (answer_of(claim_in(probe, EGRESS)) == DECISION_NO)
+	if (claims_probe_decision(claims_find(probe, CLAIM_KEY_EGRESS)) == DECISION_NO)
 		return from_probe(probe, DECISION_NO,
 				  mem_printf("no wall holds%s", reason_in(entry)));
 	return (struct gate_claim){ .text = "no current probe of a wall; run `cordon probe`" };

@@ -72,15 +72,6 @@ static int find_cell(const struct decision_query *query, enum confinement confin
 	return found < 0 ? -1 : 0;
 }
 
-static enum decision decision_of(const struct cell *cell)
-{
-	const enum verdict verdict = cell_judge(cell).verdict;
-
-	if (!cell->id || cell->stale || verdict == VERDICT_INDETERMINATE)
-		return DECISION_UNKNOWN;
-	return verdict == VERDICT_NESTS ? DECISION_YES : DECISION_NO;
-}
-
 int decision_lookup(const struct decision_query *query, enum confinement confinement,
 		    struct cell_lookup *lookup, struct error *err)
 {
@@ -91,13 +82,14 @@ int decision_lookup(const struct decision_query *query, enum confinement confine
 	if (find_cell(query, confinement, sandbox, &lookup->cell, err) < 0)
 		return -1;
 	/* A leak is a hole in our boundary, and no reason to take away the vendor's. */
-	if (automatic && sandbox && !query->fixed && decision_of(&lookup->cell) == DECISION_NO &&
+	if (automatic && sandbox && !query->fixed &&
+	    claims_cell_decision(&lookup->cell) == DECISION_NO &&
 	    cell_judge(&lookup->cell).verdict != VERDICT_LEAKS) {
 		lookup->collided = lookup->cell;
 		if (find_cell(query, confinement, false, &lookup->cell, err) < 0)
 			return -1;
 	}
-	lookup->decision = decision_of(&lookup->cell);
+	lookup->decision = claims_cell_decision(&lookup->cell);
 	return 0;
 }
 

@@ -6,10 +6,8 @@
 
 #include "adapter/vendor.h"
 #include "ledger/cell.h"
+#include "probe/claims.h"
 #include "sandbox/config/options.h"
-
-/* No evidence is never a no. */
-enum decision { DECISION_UNKNOWN, DECISION_YES, DECISION_NO };
 
 extern const char *const decision_names[];
 

@@ -1,6 +1,7 @@
 probe_sources = files(
   'cache.c',
   'checks.c',
+  'claims.c',
   'failure.c',
   'inventory.c',
   'launch.c',

@@ -6,6 +6,7 @@
 #include "base/version.h"
 #include "ledger/ledger.h"
 #include "ledger/stale.h"
+#include "probe/claims.h"
 #include "probe/search.h"
 #include "sandbox/config/custody.h"
 #include "sandbox/egress/rung.h"
@@ -140,10 +141,9 @@ static json_t *vendor_claim(struct error *err)
 		const struct cell_key *key = &cell->key;
 		const enum verdict verdict = cell_judge(cell).verdict;
 
-		if (key->launcher ||
-		    text_equal(key->confinement, confinement_names[CONFINEMENT_NONE]))
+		if (!claims_cell_counts(cell))
 			continue;
-		if (verdict == VERDICT_NESTS && !cell->stale)
+		if (claims_cell_decision(cell) == DECISION_YES)
 			strv_push_once(&jailed, key->vendor);
 		json_array_append_new(
 			entries,
@@ -186,8 +186,8 @@ static int finish(json_t *record, struct probe_cache *cache, struct error *err)
 		return -1;
 	json_object_set_new(record, "finished", json_true());
 	json_object_set_new(record, "claims",
-			    json_pack("{s:o, s:o, s:o}", "host_can_jail", jail_claim(cache),
-				      "vendors_jailed", vendors, "egress_cut",
+			    json_pack("{s:o, s:o, s:o}", CLAIM_KEY_HOST, jail_claim(cache),
+				      CLAIM_KEY_VENDORS, vendors, CLAIM_KEY_EGRESS,
 				      egress_claim(cache)));
 	return ledger_put_probe(record, err) < 0 ? -1 : probe_cache_save(cache, err);
 }

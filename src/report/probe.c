@@ -1,8 +1,7 @@
 #include "report/probe.h"
 
-#include <string.h>
-
 #include "base/text.h"
+#include "probe/claims.h"
 #include "report/describe.h"
 #include "report/table.h"
 
@@ -44,7 +43,7 @@ const char *report_probe_holders(const json_t *claim)
 	json_array_foreach(json_object_get(claim, list), i, entry) {
 		const bool gaps = json_array_size(json_object_get(entry, "gaps"));
 
-		if (text_equal(json_text_at(entry, "answer"), "yes"))
+		if (claims_probe_decision(entry) == DECISION_YES)
 			strv_push(&names, mem_printf("%s%s", text_at(entry, "name"),
 						     gaps ? " (with gaps)" : ""));
 	}
@@ -57,8 +56,9 @@ static const char *summary(const json_t *claim)
 
 	if (*holders)
 		return mem_printf("yes: %s", holders);
-	/* A trial that was not asked, or broke, shows nothing. */
-	return mem_printf("%s: %s", text_equal(answer, "refused") ? "no" : "unmeasured", answer);
+	return mem_printf("%s: %s",
+			  claims_probe_decision(claim) == DECISION_NO ? "no" : "unmeasured",
+			  answer);
 }
 
 static const char *vendor_summary(const json_t *claim)
@@ -106,7 +106,7 @@ static const char *confinement_words(const json_t *entry)
 static void put_entry(struct buf *out, const json_t *entry, bool rung)
 {
 	const char *answer = text_at(entry, "answer");
-	const bool yes = strcmp(answer, "yes") == 0;
+	const bool yes = claims_probe_decision(entry) == DECISION_YES;
 	const bool doorless = json_is_false(json_object_get(entry, "has_door"));
 	const json_t *item;
 	size_t i;
@@ -161,18 +161,17 @@ static void put_heading(struct buf *out, const json_t *probe)
 
 void report_probe(struct buf *out, const json_t *probe)
 {
-	const json_t *claims = json_object_get(probe, "claims");
-	const json_t *jail = json_object_get(claims, "host_can_jail");
-	const json_t *egress = json_object_get(claims, "egress_cut");
+	const json_t *jail = claims_find(probe, CLAIM_KEY_HOST);
+	const json_t *egress = claims_find(probe, CLAIM_KEY_EGRESS);
 	const json_int_t abi = json_integer_value(json_object_get(jail, "landlock_abi"));
 
 	put_heading(out, probe);
-	if (!claims) {
+	if (!json_object_get(probe, "claims")) {
 		buf_puts(out, "It did not finish, and claims nothing.\n");
 		return;
 	}
 	put_claim(out, "host can jail", summary(jail));
-	put_claim(out, "vendors jailed", vendor_summary(json_object_get(claims, "vendors_jailed")));
+	put_claim(out, "vendors jailed", vendor_summary(claims_find(probe, CLAIM_KEY_VENDORS)));
 	put_claim(out, "egress cut", summary(egress));
 	put_entries(out,
 		    abi ? mem_printf("Confinements (Landlock ABI %" JSON_INTEGER_FORMAT ")", abi)
