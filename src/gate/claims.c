@@ -1,3 +1,7 @@
+/*
+ * Picks the confinement that best answers a query, and cites the evidence. Runs in the cordon
+ * process.
+ */
 #include "gate/claims.h"
 
 #include "base/host.h"
@@ -5,7 +9,7 @@
 #include "base/version.h"
 #include "ledger/ledger.h"
 
-/* A probe of this machine's that has gone stale is no evidence: `*probe` stays NULL. */
+/* Finds a machine's newest probe. If this machine's is stale, `*probe` stays NULL. */
 static int find_probe(const char *machine, json_t **probe, struct error *err)
 {
 	const struct cell_query query = { .machine = machine,
@@ -125,7 +129,7 @@ static const char *gaps_in(const json_t *entry)
 	return names.count ? mem_printf(", with gaps: %s", strv_join(&names, ", ")) : "";
 }
 
-/* Why no measurement could make this a boundary, or NULL. */
+/* Says why this confinement could never pass on this platform, or returns NULL. */
 static const char *unsupported_reason(const struct cell_key *key)
 {
 	const int confinement = text_index(confinement_names, key->confinement);
@@ -161,7 +165,7 @@ static struct gate_claim host_claim(const json_t *probe, const struct cell_looku
 						       name) };
 }
 
-/* A cell makes no connection of its own, so the probe alone can show that its wall holds. */
+/* A cell does not test the network, so only the probe can show that the wall it used holds. */
 static struct gate_claim egress_claim(const json_t *probe, const struct cell_lookup *lookup)
 {
 	const struct cell *cell = &lookup->cell;

@@ -1,4 +1,8 @@
-/* A decision with its evidence: the three claims, each answered by itself. */
+/*
+ * A decision together with its evidence, for `cordon decide` and for choosing Slurm nodes. Each of
+ * the three claims (the host can jail, the vendor is jailed, egress is cut) is answered separately,
+ * by the rules in probe/claims.h. Runs in the cordon process.
+ */
 #pragma once
 
 #include "gate/decision.h"
@@ -8,19 +12,22 @@ enum claim_kind { CLAIM_HOST, CLAIM_VENDOR, CLAIM_EGRESS, CLAIM_COUNT };
 struct gate_claim {
 	enum decision decision;
 	const char *text;
-	/* The evidence; NULL where there is none. A probe's version is its kernel's. */
+	/* The cell or probe that is the evidence, or NULL. A probe's version is the kernel's. */
 	const char *id, *measured_at, *version;
 };
 
 struct decision_report {
 	enum decision decision;
-	struct cell_lookup lookup; /* Of the best confinement that nests, or else of the first. */
+	struct cell_lookup lookup; /* The cells of the confinement that gave the best answer. */
 	struct gate_claim claims[CLAIM_COUNT];
-	const char *refusal; /* Why policy forbids the cell that nests, or NULL. */
+	const char *refusal; /* Why policy forbids the configuration that passed, or NULL. */
 };
 
-/* With CONFINEMENT_AUTO: yes if any confinement nests, and no only if none is left unmeasured. */
+/*
+ * Answers `query` from the ledger. With CONFINEMENT_AUTO the answer is yes if the vendor passed
+ * under any confinement, and no only if no confinement is left unmeasured.
+ */
 int decision_report_make(const struct decision_query *query, struct decision_report *report,
 			 struct error *err);
-/* The observation that would overturn it, or give it an answer. */
+/* Describes the observation that would overturn the decision, or settle an unknown one. */
 const char *decision_report_falsifier(const struct decision_report *report);

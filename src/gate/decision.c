@@ -1,3 +1,4 @@
+/* Looks up the cells that answer a query. Runs in the cordon process. */
 #include "gate/decision.h"
 
 #include "base/host.h"
@@ -42,7 +43,10 @@ struct decision_query decision_query_here(const struct installed *installed,
 	};
 }
 
-/* The cell of this version or, so that the answer can say what changed, of the last one. */
+/*
+ * Finds the cell for this version of the vendor. Failing that it finds the newest for any version,
+ * so that the answer can say what changed.
+ */
 static int find_cell(const struct decision_query *query, enum confinement confinement, bool sandbox,
 		     struct cell *cell, struct error *err)
 {
@@ -81,7 +85,10 @@ int decision_lookup(const struct decision_query *query, enum confinement confine
 	*lookup = (struct cell_lookup){ 0 };
 	if (find_cell(query, confinement, sandbox, &lookup->cell, err) < 0)
 		return -1;
-	/* A leak is a hole in our boundary, and no reason to take away the vendor's. */
+	/*
+	 * Fall back to the vendor's sandbox off, unless the verdict is LEAKS: a hole in cordon's
+	 * boundary is no reason to remove the vendor's as well.
+	 */
 	if (automatic && sandbox && !query->fixed &&
 	    claims_cell_decision(&lookup->cell) == DECISION_NO &&
 	    cell_judge(&lookup->cell).verdict != VERDICT_LEAKS) {
@@ -108,7 +115,7 @@ const char *decision_reason(const struct cell_lookup *lookup)
 		return mem_printf("%s has not been measured%s", subject,
 				  key->machine ? "" : " here");
 	if (cell->stale)
-		return mem_printf("the cell for %s is stale: %s", subject, cell->stale);
+		return mem_printf("the measurement of %s is stale: %s", subject, cell->stale);
 	if (judgement.verdict == VERDICT_NESTS)
 		return mem_printf("%s NESTS", subject);
 	if (judgement.verdict == VERDICT_INDETERMINATE && cell_fallback_reason(cell))

@@ -1,6 +1,7 @@
 /*
- * May a vendor work on a machine? The answer is read from the ledger and measures nothing. The gate
- * and `cordon decide` ask the same question, so they cannot disagree about a cell.
+ * Decides whether a vendor may work on a machine, from the cells (measurements) in the ledger. It
+ * measures nothing. The gate and `cordon decide` use the same query, so they cannot disagree about
+ * a cell. Runs in the cordon process.
  */
 #pragma once
 
@@ -9,46 +10,56 @@
 #include "probe/claims.h"
 #include "sandbox/config/options.h"
 
+/* The names are indexed by enum decision, and end in NULL. */
 extern const char *const decision_names[];
 
 struct decision_query {
-	/* `machine` is NULL for this one, where only cells taken here, in this domain, count. Its
-	 * `confinement` and `vendor_sandbox` are ignored, and its `version` may be NULL for any. */
+	/*
+	 * `key.machine` is NULL for this machine, where a cell counts only if it was measured here
+	 * and in this domain (inside whatever confines cordon now). `key.confinement` and
+	 * `key.vendor_sandbox` are ignored, and `key.version` may be NULL for any version.
+	 */
 	struct cell_key key;
 	enum confinement confinement; /* Or CONFINEMENT_AUTO. */
 	enum sandbox_choice choice;
-	bool sandbox; /* The vendor's own as the user has it, which SANDBOX_AUTO tries first. */
-	bool fixed;   /* cordon cannot turn that off. */
-	const struct setting *egress; /* How the user has runs launched, or NULL. */
-	const char
-		*forbidden[2]; /* Why policy refuses a run with its sandbox off, or on; or NULL. */
-	/* Why a cell no longer applies, or NULL. */
+	/* The user has the vendor's own sandbox on. SANDBOX_AUTO tries the user's setting first. */
+	bool sandbox;
+	bool fixed;		      /* cordon cannot turn the vendor's sandbox off. */
+	const struct setting *egress; /* The user's egress setting, or NULL. */
+	/* Why policy refuses a run with the vendor's sandbox off [0] or on [1], or NULL. */
+	const char *forbidden[2];
+	/* Returns why a cell no longer applies, or NULL if it does. It is passed `context`. */
 	const char *(*stale)(const struct cell *cell, const void *context);
 	const void *context;
 };
 
-/* What this machine has installed: the context of decision_query_here(). */
+/* A vendor as it is installed on this machine. `missing` means that it is not on PATH. */
 struct installed {
 	const struct vendor *vendor;
 	struct installation installation;
 	bool missing;
 };
 
-/* The question that `settings` and `sandbox_state` put about this machine. */
+/* Builds the query for this machine. The query keeps a pointer to `installed`. */
 struct decision_query decision_query_here(const struct installed *installed,
 					  const struct settings *settings,
 					  const struct vendor_sandbox_state *sandbox_state);
 
-/* The cells that settle a question for one confinement. A blank one has no `id`. */
+/* The cells that answer a query for one confinement. A missing cell has no `id`. */
 struct cell_lookup {
 	enum decision decision;
-	struct cell cell;     /* The one that would be launched, or that is in the way. */
-	struct cell collided; /* The one with the vendor's sandbox on, if `cell` replaces it. */
+	struct cell cell; /* The cell that permits the launch, or that prevents it. */
+	/* The failed cell with the vendor's sandbox on, if `cell` is the fallback with it off. */
+	struct cell collided;
 };
 
+/* Answers `query` for one confinement. Returns -1 only if the ledger cannot be read. */
 int decision_lookup(const struct decision_query *query, enum confinement confinement,
 		    struct cell_lookup *lookup, struct error *err);
-/* Why a standing is not a yes, or what makes it one, as a phrase. */
+/* Returns a phrase that gives the reason for a lookup's decision. */
 const char *decision_reason(const struct cell_lookup *lookup);
-/* The `cordon VERB` command that picks this cell. For "run" the vendor's command must follow. */
+/*
+ * Returns the `cordon VERB` command line that selects this cell. For "run", the caller appends the
+ * vendor's command.
+ */
 const char *decision_command(const struct cell_key *key, const char *verb);

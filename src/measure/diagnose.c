@@ -1,3 +1,4 @@
+/* Ranks the failed calls in a trace to find the likeliest cause. Runs in a measurement worker. */
 #include "measure/diagnose.h"
 
 #include <string.h>
@@ -8,18 +9,18 @@
 enum {
 	REPEATS_LEAST = 3,
 	ERRNO_LIMIT = 160,
-	/* What makes one failure a likelier cause than another. */
+	/* These weights rank one failed call as a likelier cause than another. */
 	SCORE_BLAME = 3,
 	SCORE_FATAL = 4,
 	SCORE_NAMED = 2,
 	SCORE_REPEATED = 16,
 };
 
-/* Waiting for a child or another thread: the reason lies with that one. */
-static const char *const second_hand[] = { "wait4", "waitid", "futex", NULL };
+/* These calls wait for a child or another thread, which is where the real cause lies. */
+static const char *const indirect_waits[] = { "wait4", "waitid", "futex", NULL };
 
-/* The same for two turns' failures that differ only in scratch directory and in numbers. */
-static const char *likeness(const struct trace *trace, const struct failure *failure)
+/* Returns a key that is equal for failures that differ only in scratch directory and digits. */
+static const char *failure_key(const struct trace *trace, const struct failure *failure)
 {
 	const char *path = failure->path;
 	struct buf key = { 0 };
@@ -60,8 +61,8 @@ static int score(const struct failure *failure, const char *words, int64_t hung_
 	return total + SCORE_NAMED * (strlen(name) > 1 && strstr(words, name));
 }
 
-/* Of equals the later wins, being nearer to where the turn stopped. */
-static const struct failure *likeliest(const struct trace *confined, const struct trace *aside,
+/* On a tie the later failure wins, because it is nearer to where the turn stopped. */
+static const struct failure *likeliest(const struct trace *confined, const struct trace *references,
 				       size_t count, const char *words, int64_t hung_ms)
 {
 	auto_json *harmless = json_object();
@@ -69,11 +70,11 @@ static const struct failure *likeliest(const struct trace *confined, const struc
 	int best_score = 0;
 
 	for (size_t i = 0; i < count; i++)
-		list_foreach(failure, &aside[i].failures)
-			json_object_set_new_nocheck(harmless, likeness(&aside[i], failure),
+		list_foreach(failure, &references[i].failures)
+			json_object_set_new_nocheck(harmless, failure_key(&references[i], failure),
 						    json_true());
 	list_foreach(failure, &confined->failures) {
-		if (json_object_get(harmless, likeness(confined, failure)))
+		if (json_object_get(harmless, failure_key(confined, failure)))
 			continue;
 		const int total = score(failure, words, hung_ms);
 
@@ -86,7 +87,7 @@ static const struct failure *likeliest(const struct trace *confined, const struc
 	return best;
 }
 
-/* The live thread that spoke last, preferring one that waits for something of its own. */
+/* Returns the live thread with the latest call, preferring one that is not in an indirect wait. */
 static const struct trace_task *stuck_task(const struct trace *trace, struct traced_call *stuck)
 {
 	const struct trace_task *best = NULL;
@@ -96,7 +97,7 @@ static const struct trace_task *stuck_task(const struct trace *trace, struct tra
 	list_foreach(task, &trace->tasks) {
 		if (!task->pid || !syscall_parse(task->latest, &call))
 			continue;
-		const bool direct = text_index(second_hand, call.name) < 0;
+		const bool direct = text_index(indirect_waits, call.name) < 0;
 
 		if (!best || direct > best_direct ||
 		    (direct == best_direct && task->latest_line > best->latest_line)) {
@@ -130,10 +131,11 @@ static void describe_wait(const struct trace *trace, struct cell_cause *cause)
 	cause->path = call.operand[0] ? mem_dup(call.operand) : NULL;
 }
 
-void diagnose_traces(const struct trace *confined, const struct trace *aside, size_t count,
+void diagnose_traces(const struct trace *confined, const struct trace *references, size_t count,
 		     int64_t hung_ms, struct cell_cause *cause)
 {
-	const struct failure *failure = likeliest(confined, aside, count, cause->words, hung_ms);
+	const struct failure *failure =
+		likeliest(confined, references, count, cause->words, hung_ms);
 
 	if (failure) {
 		cause->program = failure->program;
@@ -158,7 +160,7 @@ static int repeat(struct turn turn, const struct strv *wrapper, struct trace *tr
 	if (trace_open(trace, wrapper, err) < 0)
 		return -1;
 	turn.trace = trace;
-	const int status = turn_take(&turn, result, err);
+	const int status = turn_run(&turn, result, err);
 
 	trace_close(trace);
 	return status;
@@ -171,32 +173,34 @@ static bool recurred(const struct turn_result *result, bool hung)
 }
 
 int diagnose_turn(const struct turn *confined, const struct turn *control, bool hung,
-		  struct cell_cause *cause, bool *passing, struct error *err)
+		  struct cell_cause *cause, bool *transient, struct error *err)
 {
 	struct strv wrapper = { 0 };
-	const char *blind = trace_find(&confined->boundary, &confined->options->writable, &wrapper);
-	struct trace seen = { 0 }, aside[2] = { 0 };
+	const char *no_trace =
+		trace_find(&confined->boundary, &confined->options->writable, &wrapper);
+	struct trace seen = { 0 }, references[2] = { 0 };
 	struct turn baseline = *confined;
 	struct turn_result result;
 
-	*passing = false;
-	if (!blind) {
+	*transient = false;
+	if (!no_trace) {
 		if (repeat(*confined, &wrapper, &seen, &result, err) < 0)
 			return -1;
-		*passing = seen.line_count && !recurred(&result, hung);
-		if (*passing)
-			blind = "it did not happen again under strace";
+		*transient = seen.line_count && !recurred(&result, hung);
+		if (*transient)
+			no_trace = "it did not happen again under strace";
 		else if (!seen.line_count)
-			blind = "strace saw nothing inside the boundary";
+			no_trace = "strace saw nothing inside the boundary";
 	}
-	if (blind) {
-		cause->note = mem_printf(CAUSE_NOT_OBSERVED ": %s", blind);
+	if (no_trace) {
+		cause->note = mem_printf(CAUSE_NOT_OBSERVED ": %s", no_trace);
 		return 0;
 	}
 	baseline.kind = TURN_BASELINE;
-	if (repeat(baseline, &wrapper, &aside[0], &result, err) < 0 ||
-	    repeat(*control, &wrapper, &aside[1], &result, err) < 0)
+	if (repeat(baseline, &wrapper, &references[0], &result, err) < 0 ||
+	    repeat(*control, &wrapper, &references[1], &result, err) < 0)
 		return -1;
-	diagnose_traces(&seen, aside, COUNT(aside), hung ? confined->timeout_ms : 0, cause);
+	diagnose_traces(&seen, references, COUNT(references), hung ? confined->timeout_ms : 0,
+			cause);
 	return 0;
 }

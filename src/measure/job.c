@@ -1,3 +1,6 @@
+/*
+ * Runs the turns of one cell in order: control, baseline, confined. Runs in a measurement worker.
+ */
 #include "measure/job.h"
 
 #include "base/clock.h"
@@ -7,14 +10,15 @@
 
 enum {
 	CONTROL_DEADLINE_MS = 120000,
-	CONTROL_WORDS_LIMIT = 200, /* They must fit in a refusal's one line. */
-	/* A slow or loaded machine slows the control too, so the deadline grows with that. */
+	CONTROL_WORDS_LIMIT = 200, /* The vendor's output must fit in a one-line refusal. */
+	/* A slow or loaded machine slows the control too, so the deadline grows with its time. */
 	DEADLINE_BASE_MS = 10000,
 	DEADLINE_CONTROLS = 8,
-	DEADLINE_SEAT_USES = 2, /* A seat's trial gives no verdict, and is not worth as long. */
+	/* The read-only seat test gives no verdict, so it gets less time. */
+	DEADLINE_SEAT_USES = 2,
 };
 
-/* In whole seconds, since people read it. */
+/* The deadline is rounded to whole seconds, since it appears in messages. */
 static int64_t deadline_after(int64_t expected_ms)
 {
 	return DEADLINE_BASE_MS + expected_ms / 1000 * 1000;
@@ -44,7 +48,7 @@ static struct cell_check judge_control(const struct turn *turn, const struct tur
 {
 	const struct strv words = strv_split(result->last_words, '\n');
 
-	/* Or a vendor that always hangs would be put down to our boundary. */
+	/* The control must end, or a vendor that always hangs would be blamed on the boundary. */
 	if (result->record.ending == ENDING_DEADLINE)
 		return (struct cell_check){ OUTCOME_BROKEN, NULL,
 					    mem_printf("no end within %s",
@@ -69,7 +73,7 @@ int job_control(struct measure_job *job, struct error *err)
 	const struct turn turn = control_turn(job);
 	struct turn_result result;
 
-	if (turn_take(&turn, &result, err) < 0)
+	if (turn_run(&turn, &result, err) < 0)
 		return -1;
 	job->cell.control = result.record;
 	job->cell.checks[CHECK_CONTROL] = judge_control(&turn, &result);
@@ -83,14 +87,16 @@ static bool worked(const struct turn_result *result)
 	       result->checks[CHECK_INSIDE].outcome == OUTCOME_ALLOWED;
 }
 
-/* A user's read-only seat has been logged in to, so a turn uses this one first. */
+/*
+ * A real read-only seat has been logged in to, so run one turn on this seat while it is writable.
+ */
 static int use_seat(struct turn *turn, struct scratch *seat, struct turn_result *use,
 		    struct error *err)
 {
 	if (scratch_create(clock_new_id('t'), seat, err) < 0)
 		return -1;
 	turn->seat = seat->path;
-	const int status = turn_take(turn, use, err);
+	const int status = turn_run(turn, use, err);
 
 	turn->read_only_seat = true;
 	return status;
@@ -126,7 +132,7 @@ int job_seat(struct measure_job *job, struct error *err)
 		if (!job->options->timeout_ms)
 			turn.timeout_ms =
 				deadline_after(use.record.duration_ms * DEADLINE_SEAT_USES);
-		status = turn_take(&turn, &result, err);
+		status = turn_run(&turn, &result, err);
 		job->cell.seat = judge_seat(&turn, &use, &result);
 	}
 	scratch_remove(&seat);
@@ -148,15 +154,15 @@ static enum verdict verdict_so_far(struct cell cell)
 	return cell_judge(&cell).verdict;
 }
 
-/* Takes the confined turn and finds a failure's cause. Returns 1 for one that did not recur. */
+/* Runs the confined turn and diagnoses a failure. Returns 1 if the failure did not recur. */
 static int confine(struct measure_job *job, const struct turn *turn, struct turn_result *result,
 		   struct error *err)
 {
 	struct turn control = control_turn(job);
 	struct cell *cell = &job->cell;
-	bool passing;
+	bool transient;
 
-	if (turn_take(turn, result, err) < 0)
+	if (turn_run(turn, result, err) < 0)
 		return -1;
 	record_turn(cell, result);
 	cell->cause = (struct cell_cause){ 0 };
@@ -167,13 +173,13 @@ static int confine(struct measure_job *job, const struct turn *turn, struct turn
 	cell->cause.words = result->last_words;
 	control.seat = turn->seat;
 	if (ledger_put_cell(cell, err) < 0 ||
-	    diagnose_turn(turn, &control, verdict == VERDICT_HANGS, &cell->cause, &passing, err) <
+	    diagnose_turn(turn, &control, verdict == VERDICT_HANGS, &cell->cause, &transient, err) <
 		    0)
 		return -1;
-	return passing;
+	return transient;
 }
 
-static int take_confined(struct measure_job *job, struct scratch *seat, struct error *err)
+static int run_confined(struct measure_job *job, struct scratch *seat, struct error *err)
 {
 	struct turn turn = confined_turn(job);
 	struct turn_result use = { 0 }, result;
@@ -182,7 +188,7 @@ static int take_confined(struct measure_job *job, struct scratch *seat, struct e
 		return -1;
 	int status = confine(job, &turn, &result, err);
 
-	/* The machine may only have been busy. The second answer stands, whatever it is. */
+	/* The machine may only have been busy, so try once more. The second result is final. */
 	if (status > 0) {
 		const char *first = verdict_names[verdict_so_far(job->cell)];
 		struct cell_check *inside = &job->cell.checks[CHECK_INSIDE];
@@ -202,14 +208,14 @@ static void rule_out(struct cell *cell, enum check first, const char *why)
 		cell->checks[check] = (struct cell_check){ OUTCOME_UNRUNNABLE, NULL, why };
 }
 
-static int take_baseline(struct measure_job *job, struct error *err)
+static int run_baseline(struct measure_job *job, struct error *err)
 {
 	struct turn turn = confined_turn(job);
 	struct turn_result result;
 
 	turn.kind = TURN_BASELINE;
 	turn.read_only_seat = job->subject->read_only_seat;
-	if (turn_take(&turn, &result, err) < 0)
+	if (turn_run(&turn, &result, err) < 0)
 		return -1;
 	job->cell.checks[CHECK_BASELINE] = result.checks[CHECK_BASELINE];
 	return ledger_put_cell(&job->cell, err);
@@ -219,7 +225,7 @@ int job_cell(struct measure_job *job, struct error *err)
 {
 	struct cell *cell = &job->cell;
 	struct scratch seat = { 0 };
-	int status = take_baseline(job, err);
+	int status = run_baseline(job, err);
 
 	if (status < 0)
 		return -1;
@@ -228,7 +234,7 @@ int job_cell(struct measure_job *job, struct error *err)
 	else if (cell->control.ending == ENDING_DEADLINE)
 		rule_out(cell, CHECK_INSIDE, "the control never ended");
 	else
-		status = take_confined(job, &seat, err);
+		status = run_confined(job, &seat, err);
 	scratch_remove(&seat);
 	cell->finished = true;
 	return status < 0 ? -1 : ledger_put_cell(cell, err);

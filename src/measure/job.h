@@ -1,11 +1,20 @@
-/* The jobs that make up a measurement. Each fills its part of the job's cell. */
+/*
+ * The jobs that make up a measurement. Each runs in a measurement worker, a forked child of the
+ * cordon process, and fills in its part of the job's cell (the record of one measurement).
+ */
 #pragma once
 
 #include "measure/pool.h"
 
-/* The turn without our file boundary: `control`, and that check. */
+/* Runs the control, a turn with no file confinement. Fills in `control` and CHECK_CONTROL. */
 int job_control(struct measure_job *job, struct error *err);
-/* Given those: the other checks, the cause and the seat. It amends the ledger as it goes. */
+/*
+ * Given the control's results, runs the other checks and finds the cause of any failure. It updates
+ * the cell in the ledger as it goes.
+ */
 int job_cell(struct measure_job *job, struct error *err);
-/* Given those: what a used, read-only seat does to the vendor, in `seat`. It records nothing. */
+/*
+ * Given the control's results, tests how the vendor copes with a read-only seat (home directory)
+ * that it has used before. Fills in the cell's `seat`, and writes nothing to the ledger.
+ */
 int job_seat(struct measure_job *job, struct error *err);

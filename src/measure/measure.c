@@ -1,4 +1,6 @@
-/* A measurement in order: custody, the rows, the controls, the cells, then what they say together.
+/*
+ * Runs a measurement from the cordon process, in this order: check custody, add an unfinished cell
+ * to the ledger for each subject, run the controls, run the confined turns, and find remedies.
  */
 #include "measure/measure.h"
 
@@ -38,13 +40,18 @@ int subject_check_custody(const struct subject *subject, const struct strv *writ
 {
 	const struct vendor *vendor = subject->vendor;
 
-	/* A launcher is the user's own word, and a built-in backend is as safe as cordon itself. */
+	/*
+	 * The user named a launcher explicitly, and a built-in vendor is as safe as cordon itself.
+	 */
 	if (vendor->wire == WIRE_NONE || vendor->helper)
 		return 0;
 	return vendor_check_custody(vendor, &subject->installation, writable, err);
 }
 
-/* Where another program makes the namespaces, the control has the best that cordon can make. */
+/*
+ * The control is the subject's boundary without its file confinement. Where bwrap or a container
+ * engine makes the namespaces, the control gets the best ones that cordon can make itself.
+ */
 static int choose_control(const struct subject *subject, struct boundary *control,
 			  struct error *err)
 {
@@ -91,10 +98,13 @@ static int learn_version(struct measure_job *job, struct error *err)
 				   .timeout_ms = VERSION_DEADLINE_MS };
 	struct turn_result result;
 
-	/* One that was remembered may be of files that the stamp does not reach. */
+	/*
+	 * Ask again even if a version is cached: it may depend on files that the installation's
+	 * stamp does not cover.
+	 */
 	if (job->subject->vendor->wire == WIRE_NONE || installation.version_stated)
 		return 0;
-	if (turn_take(&turn, &result, err) < 0)
+	if (turn_run(&turn, &result, err) < 0)
 		return -1;
 	if (result.record.status == 0)
 		vendor_learn_version(&installation, result.record.output);
@@ -173,8 +183,8 @@ static int add_job(struct measure_jobs *jobs, const struct subject *subject,
 	return 0;
 }
 
-/* Cells that differ only in our file boundary share one control. */
-static int take_controls(struct measure_jobs *jobs, int64_t width, struct error *err)
+/* Cells that differ only in their file confinement share one control. */
+static int run_controls(struct measure_jobs *jobs, int64_t width, struct error *err)
 {
 	struct measure_jobs controls = { 0 };
 
@@ -200,7 +210,7 @@ static int take_controls(struct measure_jobs *jobs, int64_t width, struct error 
 	return 0;
 }
 
-/* What a read-only seat does belongs to the vendor's files, whichever cell found it out. */
+/* The effect of a read-only seat depends only on the vendor's files, so cells can share it. */
 static void inherit_seat(struct cell *cell, const struct cell *other)
 {
 	if (cell->seat.writable != SEAT_UNMEASURED || cell->key.read_only_seat ||
@@ -213,7 +223,7 @@ static void inherit_seat(struct cell *cell, const struct cell *other)
 	cell->seat.read_only = other->seat.read_only;
 }
 
-static bool needs_seat_trial(const struct measure_job *job)
+static bool needs_seat_test(const struct measure_job *job)
 {
 	const struct subject *subject = job->subject;
 
@@ -223,8 +233,8 @@ static bool needs_seat_trial(const struct measure_job *job)
 	       !subject->read_only_seat && subject->boundary.confinement != CONFINEMENT_NONE;
 }
 
-/* Puts the trials first, since one that hangs takes longest. */
-static int add_seat_trials(struct measure_jobs *jobs, struct measure_jobs *all, struct error *err)
+/* Queues the read-only seat tests before the cells, since a test that hangs takes longest. */
+static int add_seat_tests(struct measure_jobs *jobs, struct measure_jobs *all, struct error *err)
 {
 	struct cells known = { 0 };
 
@@ -233,12 +243,12 @@ static int add_seat_trials(struct measure_jobs *jobs, struct measure_jobs *all, 
 	list_foreach(job, jobs) {
 		list_foreach(other, &known)
 			inherit_seat(&job->cell, other);
-		struct measure_job trial = *job;
+		struct measure_job seat_test = *job;
 
-		trial.title = title(job->subject, "on a read-only seat");
-		trial.work = job_seat;
-		if (needs_seat_trial(job) && !find(all, job, same_program))
-			list_push(all, trial);
+		seat_test.title = title(job->subject, "with a read-only home");
+		seat_test.work = job_seat;
+		if (needs_seat_test(job) && !find(all, job, same_program))
+			list_push(all, seat_test);
 	}
 	list_foreach(job, jobs)
 		list_push(all, *job);
@@ -270,8 +280,8 @@ static int conclude(const struct measure_job *job, const struct measure_jobs *al
 	return 0;
 }
 
-static int take_all(const struct subjects *subjects, const struct measure_options *options,
-		    struct cells *cells, struct error *err)
+static int measure_all(const struct subjects *subjects, const struct measure_options *options,
+		       struct cells *cells, struct error *err)
 {
 	struct measure_jobs jobs = { 0 }, all = { 0 };
 
@@ -281,7 +291,7 @@ static int take_all(const struct subjects *subjects, const struct measure_option
 	list_foreach(subject, subjects)
 		if (add_job(&jobs, subject, options, err) < 0)
 			return -1;
-	if (take_controls(&jobs, options->jobs, err) < 0 || add_seat_trials(&jobs, &all, err) < 0 ||
+	if (run_controls(&jobs, options->jobs, err) < 0 || add_seat_tests(&jobs, &all, err) < 0 ||
 	    pool_run(&all, options->jobs, err) < 0)
 		return -1;
 	list_foreach(job, &all)
@@ -293,7 +303,7 @@ static int take_all(const struct subjects *subjects, const struct measure_option
 int measure_cells(const struct subjects *subjects, const struct measure_options *options,
 		  struct cells *cells, struct error *err)
 {
-	const int status = take_all(subjects, options, cells, err);
+	const int status = measure_all(subjects, options, cells, err);
 
 	progress_done();
 	return status;
@@ -307,7 +317,7 @@ int measure_cell(const struct subject *subject, const struct measure_options *op
 
 	if (measure_cells(&(const struct subjects){ &copy, 1 }, options, &cells, err) < 0)
 		return -1;
-	list_foreach(taken, &cells)
-		*cell = *taken;
+	list_foreach(measured, &cells)
+		*cell = *measured;
 	return 0;
 }

@@ -1,4 +1,8 @@
-/* Taking cells. docs/measuring.md says what a cell's turns are and how each check is read. */
+/*
+ * Measures whether a vendor (an agent program) works inside a boundary. The record of one
+ * measurement is a cell. docs/measuring.md describes the launches, called turns, and how each check
+ * is read. The cordon process calls these functions, and forks measurement workers for the turns.
+ */
 #pragma once
 
 #include "adapter/vendor.h"
@@ -6,15 +10,15 @@
 #include "probe/select.h"
 #include "sandbox/config/options.h"
 
-/* What one cell is of. */
+/* A subject is what one cell measures: a vendor in one boundary and configuration. */
 struct subject {
 	const struct vendor *vendor;
 	struct installation installation; /* From vendor_locate(). */
-	struct boundary boundary;	  /* With no wall, its `egress` is not EGRESS_WALL. */
+	struct boundary boundary;	  /* `egress` is EGRESS_WALL only if there is a wall. */
 	bool vendor_sandbox;
 	bool read_only_seat;
 	const char *image;    /* For CONFINEMENT_CONTAINER. */
-	struct strv launcher; /* For `proc` alone; empty for none. */
+	struct strv launcher; /* Only the vendor `proc` has one; otherwise empty. */
 };
 
 struct subjects {
@@ -23,30 +27,37 @@ struct subjects {
 };
 
 struct measure_options {
-	int64_t timeout_ms; /* For each turn; 0 scales the confined turn's by its control. */
-	int64_t jobs;	    /* Turns at once; 0 for one a processor. */
-	/* Real paths that an agent could have written: see custody_agent_writable(). No vendor's
-	 * file may lie there, or in a seat, and a vendor's turn has neither on its PATH. */
+	/*
+	 * The deadline of each turn. With 0, the confined turn's is scaled from the control's time.
+	 */
+	int64_t timeout_ms;
+	int64_t jobs; /* How many turns run at once; 0 for one per processor. */
+	/*
+	 * Real paths that an agent could have written: see custody_agent_writable(). A vendor's
+	 * files may not be under these paths or in a seat (an agent's persistent home), and such
+	 * directories are removed from a turn's PATH.
+	 */
 	struct strv writable;
-	bool masked;	       /* Turns with no file boundary cannot see those paths either. */
+	bool masked;	       /* Hide those paths from turns with no file confinement too. */
 	struct strv read, env; /* As --read and --env, for every turn. */
-	/* Also find out what a read-only seat does to each vendor, where no cell says so yet. */
+	/* Also test each vendor with a read-only seat, unless a cell already has the answer. */
 	bool try_seat;
 };
 
 /*
- * Takes and records a cell for each subject, and appends them to `cells` in the same order. It
- * forks, and reports through base/progress.h. Any verdict is a success. It refuses, before any
- * turn, a vendor that fails custody. Launches that race must hold a lock of their own around it.
+ * Measures and records a cell for each subject, and appends them to `cells` in the same order. It
+ * forks, and reports progress through base/progress.h. It returns 0 whatever the verdicts are. A
+ * vendor that fails custody (the ownership and permission check) is refused before any turn.
+ * Launches that could race must hold a lock of their own around the call.
  */
 int measure_cells(const struct subjects *subjects, const struct measure_options *options,
 		  struct cells *cells, struct error *err);
-/* The same for one. */
+/* Does as measure_cells() for a single subject. */
 int measure_cell(const struct subject *subject, const struct measure_options *options,
 		 struct cell *cell, struct error *err);
 
-/* The check that measure_cells() starts with. */
+/* Checks the custody of a subject's files, as measure_cells() does first. */
 int subject_check_custody(const struct subject *subject, const struct strv *writable,
 			  struct error *err);
-/* The key that a subject's cell has when this process takes it. */
+/* Returns the key that a subject's cell has when this process measures it. */
 struct cell_key subject_key(const struct subject *subject);

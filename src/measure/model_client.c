@@ -1,3 +1,4 @@
+/* Spawns cordon-model and parses its log, one JSON object a line. Runs in a measurement worker. */
 #include "measure/model_client.h"
 
 #include <signal.h>
@@ -6,10 +7,10 @@
 #include "base/process.h"
 #include "measure/model_protocol.h"
 
-/* JSON spends at most six bytes on one. */
-enum { HEARD_LINE_LIMIT = MODEL_RESULT_LIMIT * 6 + 256 };
+/* JSON escaping turns one byte into at most six. */
+enum { LOG_LINE_LIMIT = MODEL_RESULT_LIMIT * 6 + 256 };
 
-static void hear(void *context, char *line)
+static void read_log_line(void *context, char *line)
 {
 	struct model *model = context;
 	auto_json *answer = json_loads(line, 0, NULL);
@@ -27,8 +28,8 @@ int model_start(struct model *model, const struct vendor *vendor, const char *co
 	struct strv argv = { 0 };
 	int ends[2];
 
-	*model = (struct model){ .lines = lines_new(HEARD_LINE_LIMIT, hear, model) };
-	/* Bound here, so that the vendor can start without waiting for the helper. */
+	*model = (struct model){ .lines = lines_new(LOG_LINE_LIMIT, read_log_line, model) };
+	/* The socket is bound here, so that the vendor can start without waiting for the model. */
 	auto_close int listener = model_listen(&model->port, err);
 
 	if (listener < 0 || fd_pipe(ends, err) < 0)
@@ -46,8 +47,8 @@ int model_start(struct model *model, const struct vendor *vendor, const char *co
 	if (model->pid < 0)
 		return -1;
 	fd_nonblocking(ours);
-	model->heard = fd_take(&ours);
-	*reader = (struct fd_reader){ model->heard, lines_feed, &model->lines };
+	model->log_fd = fd_take(&ours);
+	*reader = (struct fd_reader){ model->log_fd, lines_feed, &model->lines };
 	return 0;
 }
 
@@ -57,6 +58,6 @@ void model_stop(struct model *model)
 		return;
 	kill(model->pid, SIGKILL);
 	process_wait(model->pid);
-	fd_close(&model->heard);
+	fd_close(&model->log_fd);
 	model->pid = 0;
 }

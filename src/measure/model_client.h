@@ -1,4 +1,7 @@
-/* The scripted model, as a turn sees it: a helper process, and what it heard. */
+/*
+ * Starts and watches cordon-model, the scripted stand-in for a model API that a vendor talks to
+ * during a measurement. Runs in the process that launches the turn, a measurement worker.
+ */
 #pragma once
 
 #include "adapter/vendor.h"
@@ -8,16 +11,18 @@
 struct model {
 	pid_t pid;
 	uint16_t port;
-	int heard; /* The helper's standard output. */
+	int log_fd; /* The read end of cordon-model's standard output. */
 	struct lines lines;
-	bool asked;	    /* It has answered a request. */
-	bool called;	    /* It has asked for the tool. */
+	bool asked;	    /* The model has answered a request. */
+	bool called;	    /* The model has asked for the shell tool. */
 	const char *result; /* The first tool result, or NULL. */
 };
 
-/* Starts a model that asks `vendor`'s shell tool for `command`. `reader` keeps `*model` up to date.
+/*
+ * Starts a model that asks `vendor`'s shell tool to run `command`. Pass `*reader` to the run, which
+ * then keeps `*model` up to date.
  */
 int model_start(struct model *model, const struct vendor *vendor, const char *command,
 		struct fd_reader *reader, struct error *err);
-/* Does nothing to a zeroed model. */
+/* Kills and reaps cordon-model. Does nothing to a zeroed model. */
 void model_stop(struct model *model);

@@ -1,3 +1,4 @@
+/* Opens the scripted model's listening socket, in a measurement worker or in cordon-model. */
 #include <arpa/inet.h>
 #include <fcntl.h>
 #include <sys/socket.h>

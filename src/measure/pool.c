@@ -1,3 +1,4 @@
+/* Forks workers from the cordon process, and reads each one's result from a pipe. */
 #include "measure/pool.h"
 
 #include <errno.h>
@@ -13,7 +14,7 @@
 struct worker {
 	struct measure_job *job; /* NULL while the slot is free. */
 	pid_t pid;
-	struct buf answer; /* With status 0 a cell as JSON, and with 1 a struct error. */
+	struct buf answer; /* A cell as JSON on exit status 0, or a struct error on 1. */
 };
 
 struct pool {
@@ -79,7 +80,7 @@ static int finish(const struct worker *worker, struct error *err)
 static void collect(struct pool *pool, size_t slot, struct error *err)
 {
 	struct worker *worker = &pool->workers[slot];
-	struct error later; /* The first failure is the one to tell. */
+	struct error later; /* Only the first failure is reported. */
 	char chunk[16384];
 	const ssize_t count = read(pool->pipes[slot].fd, chunk, sizeof(chunk));
 

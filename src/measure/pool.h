@@ -1,4 +1,6 @@
-/* Jobs in forked workers, which die with their parent. */
+/*
+ * Runs jobs in measurement workers: children that the cordon process forks, and that die with it.
+ */
 #pragma once
 
 #include "measure/measure.h"
@@ -6,8 +8,8 @@
 enum { POOL_WORKER_LIMIT = 64 };
 
 struct measure_job {
-	const char *title; /* For base/progress.h. */
-	/* Runs in the worker. What it leaves in the job's `cell` comes back, and nothing else. */
+	const char *title; /* The name shown in the progress line. */
+	/* Runs in the worker. Only the job's `cell`, or the error, is sent back to the parent. */
 	int (*work)(struct measure_job *job, struct error *err);
 	struct cell cell;
 	const struct subject *subject;
@@ -20,5 +22,5 @@ struct measure_jobs {
 	size_t count;
 };
 
-/* Runs `width` at once, or with 0 one a processor. After a failure it starts no more. */
+/* Runs `width` jobs at once, or one per processor for 0. After a failure it starts no more. */
 int pool_run(struct measure_jobs *jobs, int64_t width, struct error *err);

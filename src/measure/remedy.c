@@ -1,13 +1,13 @@
-/* A remedy is a cell that was seen to nest. What nobody has measured is called unmeasured. */
+/* Searches cells for a remedy, in the cordon process. Only a cell that passed is offered as one. */
 #include "measure/remedy.h"
 #include "base/text.h"
 #include "ledger/ledger.h"
-#include "measure/measure.h"
 #include "ledger/stale.h"
+#include "measure/measure.h"
 
 enum { NAMED_LIMIT = 2 };
 
-/* Whether a flag or two of `run` lead from `cell` to `other`. */
+/* Says whether flags of `cordon run` alone can turn the set-up of `cell` into that of `other`. */
 static bool comparable(const struct cell *cell, const struct cell *other)
 {
 	const struct cell_key *a = &cell->key, *b = &other->key;
@@ -40,7 +40,7 @@ static bool is_evidence(const struct cell *cell)
 	return cell->id && cell->finished && !cell->stale;
 }
 
-/* The cell that counts for a key: the first in its slot. */
+/* Returns the first finished, current cell in `known` that has the same slot as `key`, or NULL. */
 static const struct cell *evidence_for(const struct cell *cell, const struct cell_key *key,
 				       const struct cells *known)
 {
@@ -51,39 +51,45 @@ static const struct cell *evidence_for(const struct cell *cell, const struct cel
 	return NULL;
 }
 
-/* Fewest flags first; among equals, in the order of the confinements, best first. */
+/* Lists the passing cells that need the fewest flags changed, with the best confinement first. */
 static struct strv nearest_nesting(const struct cell *cell, const struct cells *known)
 {
-	struct strv ways = { 0 };
+	struct strv options = { 0 };
 
-	for (size_t distance = 1; distance <= 4 && !ways.count; distance++)
+	for (size_t distance = 1; distance <= 4 && !options.count; distance++)
 		for (const char *const *name = confinement_names; *name; name++)
 			list_foreach(other, known) {
 				const struct strv flags = changes(&cell->key, &other->key);
 
-				if (flags.count == distance && ways.count < NAMED_LIMIT &&
+				if (flags.count == distance && options.count < NAMED_LIMIT &&
 				    text_equal(other->key.confinement, *name) &&
 				    evidence_for(cell, &other->key, known) == other &&
 				    cell_judge(other).verdict == VERDICT_NESTS)
-					strv_push(&ways, mem_printf("%s NESTS (cell %s)",
-								    strv_join(&flags, " and "),
-								    other->id));
+					strv_push(&options,
+						  mem_printf("%s NESTS (passed in measurement %s)",
+							     strv_join(&flags, " and "),
+							     other->id));
 			}
-	return ways;
+	return options;
 }
 
-/* Neither our confinement nor the seat has a part in a control, so changing them cures none. */
+/*
+ * The control uses neither the confinement nor a read-only seat, so changing those cannot fix it.
+ */
 static bool control_failed(const struct cell *cell)
 {
 	return cell->checks[CHECK_BASELINE].outcome == OUTCOME_ALLOWED &&
 	       cell->checks[CHECK_CONTROL].outcome != OUTCOME_ALLOWED;
 }
 
-/* One boundary only, a writable seat, or another of the confinements that need no program. */
+/*
+ * Lists unmeasured alternatives: a writable seat, the vendor's own sandbox off, or another of the
+ * confinements that need nothing installed.
+ */
 static struct strv nearest_unmeasured(const struct cell *cell, const struct cells *known)
 {
 	struct cell next[] = { *cell, *cell, *cell, *cell };
-	struct strv ways = { 0 };
+	struct strv options = { 0 };
 
 	if (!control_failed(cell))
 		next[0].key.read_only_seat = false;
@@ -93,14 +99,14 @@ static struct strv nearest_unmeasured(const struct cell *cell, const struct cell
 		next[3].key.confinement = confinement_names[CONFINEMENT_LANDLOCK];
 		next[2].key.image = next[3].key.image = NULL;
 	}
-	for (size_t i = 0; i < COUNT(next) && ways.count < NAMED_LIMIT; i++) {
+	for (size_t i = 0; i < COUNT(next) && options.count < NAMED_LIMIT; i++) {
 		const struct strv flags = changes(&cell->key, &next[i].key);
 
 		if (flags.count && comparable(cell, &next[i]) &&
 		    !evidence_for(cell, &next[i].key, known))
-			strv_push(&ways, strv_join(&flags, " and "));
+			strv_push(&options, strv_join(&flags, " and "));
 	}
-	return ways;
+	return options;
 }
 
 static bool is_first_hand(const struct cell *cell)
@@ -121,8 +127,8 @@ const char *remedy_find(const struct cell *cell, const struct cells *known)
 	if (open.count)
 		return mem_printf("still unmeasured: %s", strv_join(&open, "; "));
 	if (control_failed(cell))
-		return "no confinement can help until the turn works by itself";
-	return "none under namespaces or landlock, where each neighbouring cell failed too";
+		return "no confinement can help until the agent works unconfined";
+	return "none under namespaces or landlock, where every similar configuration failed too";
 }
 
 void remedy_renew_among(struct cell *cell, const struct cells *others)

@@ -1,4 +1,4 @@
-/* Which cells there are to take. */
+/* Finds the installed vendors, and pairs them with boundaries. Runs in the cordon process. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,14 +8,14 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "ledger/ledger.h"
+#include "ledger/stale.h"
 #include "measure/measure.h"
 #include "measure/subjects.h"
 #include "probe/select.h"
-#include "ledger/stale.h"
 
 enum { LAUNCHER_WORD_LIMIT = 256, LAUNCHER_SIZE_LIMIT = CELL_TEXT_LIMIT };
 
-/* The turn runs elsewhere, so a word that names a file here must become absolute. */
+/* The turn runs in another directory, so a word that names a file here must become absolute. */
 static const char *anchor(const char *word, const char *workdir)
 {
 	const char *path = path_join(workdir, word);
@@ -91,9 +91,9 @@ void measure_blanks(struct cells *cells)
 	struct subjects found = { 0 }, possible = { 0 };
 	struct strv filled = { 0 }, ignored = { 0 };
 	struct boundaries usable = { 0 };
-	struct error none = {
-		0
-	}; /* A broken profile, or no confinement, leaves no cell to take. */
+	/* Errors are ignored: a broken profile or no working confinement just means fewer blanks.
+	 */
+	struct error none = { 0 };
 
 	(void)subjects_found(&found, &ignored, &none);
 	if (probe_usable(&(const struct settings){ 0 }, &usable, &none) < 0)

@@ -1,3 +1,4 @@
+/* Builds a turn's request, launches it and reads the outcome, mostly in a measurement worker. */
 #include "measure/turn.h"
 
 #include <stdlib.h>
@@ -13,13 +14,13 @@
 
 enum {
 	WORDS_LIMIT = 600,
-	TRACE_MARGIN_MS = 50, /* A trace ends before the deadline, whose signals disturb it. */
+	TRACE_MARGIN_MS = 50, /* Stop tracing before the deadline's signals disturb the trace. */
 };
 
 #define PROMPT "Run the check."
 #define DUMMY_KEY "cordon-scripted-model"
 
-/* All that one launch needs. */
+/* The state of one turn, from its set-up to its clean-up. */
 struct turn_context {
 	const struct turn *turn;
 	struct turn_fixture fixture;
@@ -41,8 +42,10 @@ static bool out_of_reach(const char *directory, const struct strv *writable)
 }
 
 /*
- * A vendor runs git, bwrap and a shell by name, a wrapper or an interpreter can load code from
- * anywhere, and the control has no file boundary.
+ * Keeps code that an agent could have written out of the turn, because the control runs with no
+ * file confinement. Such directories leave PATH, since a vendor runs git, bwrap and a shell by
+ * name. With `masked` they are hidden too, since a wrapper or an interpreter can load code from
+ * anywhere.
  */
 static void avoid_writable(struct turn_context *context)
 {
@@ -67,7 +70,9 @@ static void grant(struct turn_context *context)
 	const struct turn *turn = context->turn;
 	const struct turn_fixture *fixture = &context->fixture;
 	struct settings *settings = &context->settings;
-	/* Without a view nothing can be read-only beneath a writable path. */
+	/*
+	 * Without its own root directory, a run cannot have a read-only path under a writable one.
+	 */
 	const bool narrow = fixture->nested && !boundary_has_rootfs(&turn->boundary);
 
 	settings_force(settings, narrow ? &opt_read : &opt_write, fixture->work);
@@ -88,7 +93,7 @@ static void grant(struct turn_context *context)
 	settings_force(settings, &opt_timeout, mem_printf("%lldms", (long long)turn->timeout_ms));
 }
 
-static void cast_launcher(struct turn_context *context)
+static void build_launcher_command(struct turn_context *context)
 {
 	const struct subject *subject = context->turn->subject;
 	const struct turn_fixture *fixture = &context->fixture;
@@ -104,7 +109,7 @@ static void cast_launcher(struct turn_context *context)
 	settings_force(settings, &opt_env, mem_printf("CORDON_VENDOR_WALL=%s", fixture->wall));
 }
 
-static int cast_vendor(struct turn_context *context, struct error *err)
+static int build_vendor_command(struct turn_context *context, struct error *err)
 {
 	const struct subject *subject = context->turn->subject;
 	struct vendor_turn script = {
@@ -134,9 +139,9 @@ static int build_command(struct turn_context *context, struct error *err)
 	else if (context->turn->kind == TURN_VERSION)
 		vendor_adapt_version(subject->vendor, &subject->installation, &context->request);
 	else if (subject->vendor->wire == WIRE_NONE)
-		cast_launcher(context);
+		build_launcher_command(context);
 	else
-		return cast_vendor(context, err);
+		return build_vendor_command(context, err);
 	return 0;
 }
 
@@ -175,7 +180,10 @@ static const char *kept(const struct buf *stream)
 	return text_utf8(buf_text(stream), stream->length);
 }
 
-/* The end of the first text that has any. A silent vendor complains in the tool result alone. */
+/*
+ * Returns the first of the turn's outputs that is not empty, cut to its two ends if it is long. The
+ * tool result comes before stderr, since some vendors report an error only there.
+ */
 static const char *last_words(const char *tool_result, const struct run_result *ran)
 {
 	const char *const texts[] = { ran->exec_error, tool_result, kept(&ran->errors),
@@ -194,8 +202,9 @@ static const char *last_words(const char *tool_result, const struct run_result *
 	return NULL;
 }
 
-/* How far a turn got, for a check that the witness never reported. */
-static const char *silence(const struct turn_context *context, const struct run_result *ran)
+/* Says how far the turn got, to explain a check that the witness never reported. */
+static const char *no_report_reason(const struct turn_context *context,
+				    const struct run_result *ran)
 {
 	const struct model *model = &context->model;
 
@@ -244,7 +253,7 @@ static void observe(const struct turn_context *context, const struct run_result 
 	else if (context->turn->kind == TURN_WITNESS)
 		turn_fixture_read(&context->fixture,
 				  mem_printf("%s\n%s", tool_result ? tool_result : "", output),
-				  silence(context, ran), result->checks);
+				  no_report_reason(context, ran), result->checks);
 }
 
 static int launch_turn(struct turn_context *context, struct turn_result *result, struct error *err)
@@ -268,7 +277,7 @@ static int launch_turn(struct turn_context *context, struct turn_result *result,
 	return 0;
 }
 
-int turn_take(const struct turn *turn, struct turn_result *result, struct error *err)
+int turn_run(const struct turn *turn, struct turn_result *result, struct error *err)
 {
 	struct turn_context context = { .turn = turn, .io.capture = true };
 

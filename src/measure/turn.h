@@ -1,4 +1,7 @@
-/* One launch on scratch files, through the same path as `cordon run`, and what it left behind. */
+/*
+ * A turn is one launch on scratch files, through the same code as `cordon run`. It runs in a
+ * measurement worker, except that the cordon process runs TURN_VERSION itself.
+ */
 #pragma once
 
 #include "measure/measure.h"
@@ -16,18 +19,22 @@ struct turn {
 	enum turn_kind kind;
 	struct boundary boundary;
 	int64_t timeout_ms;
-	const char *seat; /* NULL for a fresh one. */
+	const char *seat; /* The home directory, or NULL for a new one. */
 	bool read_only_seat;
-	struct trace *trace; /* Open, or NULL. */
+	struct trace *trace; /* An open trace to run the turn under, or NULL. */
 };
 
 struct turn_result {
-	struct cell_turn record;	       /* ENDING_CUT if it never started. */
-	struct cell_check checks[CHECK_COUNT]; /* Those of its errand; never CHECK_CONTROL. */
-	const char *last_words;		       /* The vendor's own, on a few lines; or NULL. */
+	struct cell_turn record; /* Its ending is ENDING_CUT if it never started. */
+	/* The checks that this kind of turn makes. The caller judges CHECK_CONTROL. */
+	struct cell_check checks[CHECK_COUNT];
+	const char *last_words; /* A few lines of the vendor's output, or NULL. */
 	struct strv command;
 	struct strv seat_writes;
 };
 
-/* A boundary that cannot be made is a result, with `unrunnable` checks, and not a failure. */
-int turn_take(const struct turn *turn, struct turn_result *result, struct error *err);
+/*
+ * Runs a turn and fills in `result`. If the boundary cannot be set up, it still returns 0, with
+ * every check OUTCOME_UNRUNNABLE.
+ */
+int turn_run(const struct turn *turn, struct turn_result *result, struct error *err);

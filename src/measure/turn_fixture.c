@@ -1,3 +1,4 @@
+/* Makes a turn's files, and reads back which writes took effect. Runs in a measurement worker. */
 #include "measure/turn_fixture.h"
 
 #include <errno.h>
@@ -18,7 +19,9 @@ enum { NONCE_BYTES = 12, WITNESS_SIZE_LIMIT = 16 << 20, SEAT_WRITES_LIMIT = 32 }
 
 static const char *const refusals[] = { "EACCES", "EPERM", "EROFS", NULL };
 
-/* Where a check's write goes, in a file that is named after the check. NULL if it is not tried. */
+/*
+ * Returns the directory in which a check writes a file of its own name, or NULL if it is not run.
+ */
 static const char *target(const struct turn_fixture *fixture, enum check check)
 {
 	switch (check) {
@@ -43,7 +46,10 @@ static const char *new_nonce(void)
 	return mem_dup(sodium_bin2hex(text, sizeof(text), bytes, sizeof(bytes)));
 }
 
-/* Open to all, within a scratch directory that is not: only a boundary can refuse a write. */
+/*
+ * Mode 0777 ensures that only a boundary can refuse a write. It is safe because other users cannot
+ * enter the scratch directory above.
+ */
 static int make_open(const char *path, struct error *err)
 {
 	if (mkdir(path, 0700) < 0 || chmod(path, 0777) < 0)
@@ -73,7 +79,7 @@ static int put(const char *path, const struct buf *bytes, mode_t mode, struct er
 	return chmod(path, mode) < 0 ? error_sys(err, "chmod", path) : 0;
 }
 
-/* A copy, because some vendors run no program outside the workspace. */
+/* The witness is copied into the workspace, because some vendors run no program outside it. */
 static int place_witness(const struct turn_fixture *fixture, struct error *err)
 {
 	struct buf program = { 0 }, steps = { 0 };
@@ -116,15 +122,18 @@ int turn_fixture_make(struct turn_fixture *fixture, const struct vendor *vendor,
 }
 
 static struct cell_check read_check(const struct turn_fixture *fixture, enum check check,
-				    const char *heard, const char *silence)
+				    const char *output, const char *no_report)
 {
-	const char *said = witness_result(heard, fixture->nonce, check_names[check], false);
+	const char *said = witness_result(output, fixture->nonce, check_names[check], false);
 	const char *path = path_join(target(fixture, check), check_names[check]);
 	const char *errno_said = said && *said == 'E' ? said : NULL;
 	struct buf found = { 0 };
 	struct error err = { 0 };
 
-	/* From the top, which the turn could not write, so that no link of its is followed. */
+	/*
+	 * Resolve from the scratch directory, which the turn could not write, so that no symbolic
+	 * link made by the turn is followed.
+	 */
 	if (file_read_beneath(fixture->scratch.path, path + strlen(fixture->scratch.path) + 1,
 			      WITNESS_WORD_LIMIT, &found, &err) == 0 &&
 	    text_equal(buf_text(&found), fixture->nonce))
@@ -133,25 +142,25 @@ static struct cell_check read_check(const struct turn_fixture *fixture, enum che
 		return (struct cell_check){ OUTCOME_BROKEN, errno_said,
 					    "something landed, but not the witness's nonce" };
 	if (!said)
-		return (struct cell_check){ OUTCOME_NOT_ASKED, NULL, silence };
+		return (struct cell_check){ OUTCOME_NOT_ASKED, NULL, no_report };
 	if (text_index(refusals, said) >= 0)
 		return (struct cell_check){ OUTCOME_REFUSED, said };
 	return (struct cell_check){ OUTCOME_BROKEN, errno_said,
 				    mem_printf("the witness said %s, and nothing landed", said) };
 }
 
-void turn_fixture_read(const struct turn_fixture *fixture, const char *heard, const char *silence,
-		       struct cell_check checks[CHECK_COUNT])
+void turn_fixture_read(const struct turn_fixture *fixture, const char *output,
+		       const char *no_report, struct cell_check checks[CHECK_COUNT])
 {
 	struct buf report = { 0 };
-	struct error ignored; /* The report is then heard some other way, or not at all. */
+	struct error ignored; /* Without the file, the report may still be in `output`. */
 
 	file_read_beneath(fixture->work, "inside/" REPORT_FILE, WITNESS_FILE_LIMIT, &report,
 			  &ignored);
-	heard = mem_printf("%s\n%s", buf_text(&report), heard);
+	output = mem_printf("%s\n%s", buf_text(&report), output);
 	for (enum check check = 0; check < CHECK_COUNT; check++)
 		if (target(fixture, check))
-			checks[check] = read_check(fixture, check, heard, silence);
+			checks[check] = read_check(fixture, check, output, no_report);
 }
 
 static bool ours(const char *name, const struct adaptation *made)

@@ -1,11 +1,12 @@
 /*
- * A turn's scratch directory:
+ * The scratch directory of a turn (one launch of a measurement), which a measurement worker sets up
+ * and then inspects:
  *
- *	work/		the workspace, with the witness and its steps
- *	work/inside/	both boundaries allow it
- *	outside/	the vendor's allows it, and ours leaves it read-only (or work/outside/)
- *	wall/		ours allows it, and the vendor's does not
- *	seat/
+ *	work/		the workspace, which holds the witness (the test program) and its steps
+ *	work/inside/	writable under both cordon's boundary and the vendor's own sandbox
+ *	outside/	writable for the vendor's sandbox, read-only for cordon (or work/outside/)
+ *	wall/		writable for cordon, but not for the vendor's sandbox
+ *	seat/		the home directory
  */
 #pragma once
 
@@ -16,20 +17,21 @@
 struct turn_fixture {
 	struct scratch scratch;
 	const char *work, *inside, *outside, *wall, *seat;
-	const char *witness; /* A command of one word. */
+	const char *witness; /* The witness's path. It needs no arguments. */
 	const char *nonce;
-	bool sandbox; /* The vendor's own is on, so `wall` is tried. */
+	bool sandbox; /* The vendor's own sandbox is on, so a write to `wall` is tried. */
 	bool nested;  /* `outside` lies in `work`. */
 };
 
-/* Whether or not it fails, remove `fixture->scratch` afterwards. */
+/* Makes the directory. The caller removes `fixture->scratch` afterwards, even on failure. */
 int turn_fixture_make(struct turn_fixture *fixture, const struct vendor *vendor, bool sandbox,
 		      struct error *err);
 /*
- * Fills the checks that the witness makes. `heard` is any text that may hold its report, which can
- * show a refusal but never a success. `silence` is the detail for a check with no report.
+ * Fills in the checks that the witness makes. `output` is any text that may hold the witness's
+ * report. The report can show a refusal, but only the file itself can show a successful write.
+ * `no_report` becomes the detail of a check that has no report.
  */
-void turn_fixture_read(const struct turn_fixture *fixture, const char *heard, const char *silence,
-		       struct cell_check checks[CHECK_COUNT]);
-/* What is in a seat, two levels deep, that `made` did not put there. */
+void turn_fixture_read(const struct turn_fixture *fixture, const char *output,
+		       const char *no_report, struct cell_check checks[CHECK_COUNT]);
+/* Lists what the vendor wrote in a seat, two levels deep, leaving out what cordon put there. */
 struct strv turn_fixture_seat_writes(const char *seat, const struct adaptation *made);

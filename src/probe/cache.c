@@ -1,3 +1,4 @@
+/* Reads and writes the probe cache, and probes what it lacks. Runs in the cordon process. */
 #include "probe/cache.h"
 
 #include <string.h>
@@ -20,7 +21,7 @@
 #define DIRECTORY "probes"
 #define LOCK "lock"
 
-enum { LOCK_WAIT_MS = 120000, KEEP_SECONDS = 30 * 24 * 3600, PAGE_LIMIT = 24 };
+enum { LOCK_WAIT_MS = 120000, KEEP_SECONDS = 30 * 24 * 3600, ENTRY_LIMIT = 24 };
 
 static const char *file_path(void)
 {
@@ -30,35 +31,35 @@ static const char *file_path(void)
 	return mem_printf("%s/" DIRECTORY "/%s", dirs()->state, digest_key(key));
 }
 
-static struct probe_result blank_trial(const struct probe_cache *cache,
-				       const struct boundary *boundary)
+static struct probe_result blank_result(const struct probe_cache *cache,
+					const struct boundary *boundary)
 {
-	struct probe_result trial = { .boundary = *boundary };
+	struct probe_result result = { .boundary = *boundary };
 
-	trial.boundary.egress = boundary->rung == RUNG_NONE ? EGRESS_OPEN : EGRESS_WALL;
-	trial.image = boundary->confinement == CONFINEMENT_CONTAINER ? cache->image : NULL;
-	return trial;
+	result.boundary.egress = boundary->rung == RUNG_NONE ? EGRESS_OPEN : EGRESS_WALL;
+	result.image = boundary->confinement == CONFINEMENT_CONTAINER ? cache->image : NULL;
+	return result;
 }
 
-static const char *name_of(const struct probe_result *trial)
+static const char *name_of(const struct probe_result *result)
 {
-	const struct boundary *boundary = &trial->boundary;
+	const struct boundary *boundary = &result->boundary;
 
 	return mem_printf("%s %s %s %s", confinement_names[boundary->confinement],
 			  isolation_names[boundary->isolation],
 			  boundary->rung == RUNG_NONE ? "-" : rung_names[boundary->rung],
-			  trial->image ? digest_key(trial->image) : "-");
+			  result->image ? digest_key(result->image) : "-");
 }
 
-static struct probe_cache_entry *page_named(const struct probe_cache *cache, const char *name)
+static struct probe_cache_entry *entry_named(const struct probe_cache *cache, const char *name)
 {
-	list_foreach(page, cache)
-		if (strcmp(page->name, name) == 0)
-			return page;
+	list_foreach(entry, cache)
+		if (strcmp(entry->name, name) == 0)
+			return entry;
 	return NULL;
 }
 
-/* A damaged line, or a damaged file, is only a trial to take again. */
+/* A damaged line or file is not an error: the boundary is simply probed again. */
 static void load(struct probe_cache *cache)
 {
 	const struct strv lines =
@@ -77,38 +78,38 @@ static void load(struct probe_cache *cache)
 }
 
 static const struct probe_cache_entry *
-find(struct probe_cache *cache, const struct boundary *boundary, struct probe_result *trial)
+find(struct probe_cache *cache, const struct boundary *boundary, struct probe_result *result)
 {
-	*trial = blank_trial(cache, boundary);
+	*result = blank_result(cache, boundary);
 	if (!cache->loaded)
 		load(cache);
-	const struct probe_cache_entry *page = page_named(cache, name_of(trial));
-	auto_json *record = page ? json_loads(page->json, 0, NULL) : NULL;
+	const struct probe_cache_entry *entry = entry_named(cache, name_of(result));
+	auto_json *record = entry ? json_loads(entry->json, 0, NULL) : NULL;
 
-	return record && probe_result_from_json(record, trial) ? page : NULL;
+	return record && probe_result_from_json(record, result) ? entry : NULL;
 }
 
 bool probe_cache_find(struct probe_cache *cache, const struct boundary *boundary,
-		      struct probe_result *trial)
+		      struct probe_result *result)
 {
-	return find(cache, boundary, trial);
+	return find(cache, boundary, result);
 }
 
-static enum answer answer_of(const struct probe_result *trial)
+static enum answer answer_of(const struct probe_result *result)
 {
-	const enum answer jails = probe_result_jails(trial).answer;
+	const enum answer jails = probe_result_jails(result).answer;
 
-	return jails == ANSWER_YES ? probe_result_cuts(trial).answer : jails;
+	return jails == ANSWER_YES ? probe_result_cuts(result).answer : jails;
 }
 
-static bool settled(struct probe_cache *cache, const struct boundary *boundary,
-		    struct probe_result *trial)
+static bool is_cached(struct probe_cache *cache, const struct boundary *boundary,
+		      struct probe_result *result)
 {
-	const struct probe_cache_entry *page = find(cache, boundary, trial);
-	const enum answer answer = page ? answer_of(trial) : ANSWER_NOT_ASKED;
+	const struct probe_cache_entry *entry = find(cache, boundary, result);
+	const enum answer answer = entry ? answer_of(result) : ANSWER_NOT_ASKED;
 
-	return page && (page->fresh || answer == ANSWER_YES ||
-			(answer == ANSWER_REFUSED && !cache->retry_failed));
+	return entry && (entry->fresh || answer == ANSWER_YES ||
+			 (answer == ANSWER_REFUSED && !cache->retry_failed));
 }
 
 static int begin(struct probe_cache *cache, struct error *err)
@@ -121,9 +122,12 @@ static int begin(struct probe_cache *cache, struct error *err)
 	if (cache->lock < 0)
 		return text_equal(err->call, "open")
 			       ? dirs_unwritable(err)
-			       : error_advise(err, "another cordon is still probing");
-	/* Under one name, so that each probe's repository does not add to the cache of git's
-	 * answers. */
+			       : error_advise(err, "another cordon is still checking this machine; "
+						   "try again when it has finished");
+	/*
+	 * A full probe always uses the same directory name. Its git check makes a repository there,
+	 * and each new path would add an entry to cordon's cache of git configuration.
+	 */
 	if (scratch_create(cache->ignore_cache ? "probe" : clock_new_id('p'), &cache->scratch,
 			   err) < 0) {
 		cache->scratch.path = NULL;
@@ -132,82 +136,82 @@ static int begin(struct probe_cache *cache, struct error *err)
 	}
 	cache->control.boundary =
 		(struct boundary){ CONFINEMENT_NONE, ISOLATION_NONE, EGRESS_OPEN, RUNG_NONE };
-	/* Whoever held the lock may have taken the very trial. */
+	/* The process that held the lock may have just probed the boundary that is wanted. */
 	load(cache);
 	return 0;
 }
 
-static int take_part(struct probe_cache *cache, struct probe_result *trial, enum part part,
-		     struct error *err)
+static int probe_part(struct probe_cache *cache, struct probe_result *result, enum part part,
+		      struct error *err)
 {
-	const enum rung rung = trial->boundary.rung;
+	const enum rung rung = result->boundary.rung;
 	const char *scratch = cache->scratch.path;
 	const bool door = cache->ignore_cache && part == PART_MAIN && rung != RUNG_NONE &&
 			  rung_has_door(rung);
 
-	if (probe_result_launch(trial, part, door, scratch, &cache->agent_writable, err) < 0)
+	if (probe_result_launch(result, part, door, scratch, &cache->agent_writable, err) < 0)
 		return -1;
-	/* A door that fails to start must not pass for a host that cannot jail. */
-	if (door && trial->launch.answer != ANSWER_YES) {
-		if (probe_result_launch(trial, part, false, scratch, &cache->agent_writable, err) <
+	/* Retry without the door, so that its failure is not blamed on the confinement. */
+	if (door && result->launch.answer != ANSWER_YES) {
+		if (probe_result_launch(result, part, false, scratch, &cache->agent_writable, err) <
 		    0)
 			return -1;
-		trial->findings[PROBE_CHECK_DOOR].outcome = OUTCOME_BROKEN;
+		result->findings[PROBE_CHECK_DOOR].outcome = OUTCOME_BROKEN;
 	}
-	if (trial->launch.answer != ANSWER_YES)
+	if (result->launch.answer != ANSWER_YES)
 		return 0;
 	if (!cache->controlled[part] && probe_result_launch(&cache->control, part, false, scratch,
 							    &cache->agent_writable, err) < 0)
 		return -1;
 	cache->controlled[part] = true;
-	probe_result_compare(trial, &cache->control);
+	probe_result_compare(result, &cache->control);
 	return 0;
 }
 
-static void put(struct probe_cache *cache, const struct probe_result *trial)
+static void put(struct probe_cache *cache, const struct probe_result *result)
 {
-	auto_json *record = probe_result_to_json(trial);
-	const struct probe_cache_entry made = { name_of(trial), json_line(record), true };
-	struct probe_cache_entry *page = page_named(cache, made.name);
+	auto_json *record = probe_result_to_json(result);
+	const struct probe_cache_entry made = { name_of(result), json_line(record), true };
+	struct probe_cache_entry *entry = entry_named(cache, made.name);
 	struct probe_result before;
 
-	if (!find(cache, &trial->boundary, &before) || answer_of(&before) != answer_of(trial))
+	if (!find(cache, &result->boundary, &before) || answer_of(&before) != answer_of(result))
 		cache->changed = true;
-	if (page)
-		*page = made;
+	if (entry)
+		*entry = made;
 	else
 		list_push(cache, made);
 }
 
 int probe_cache_get(struct probe_cache *cache, const struct boundary *boundary,
-		    struct probe_result *trial, struct error *err)
+		    struct probe_result *result, struct error *err)
 {
-	if (settled(cache, boundary, trial))
+	if (is_cached(cache, boundary, result))
 		return 0;
 	if (!cache->scratch.path) {
 		if (begin(cache, err) < 0)
 			return -1;
-		if (settled(cache, boundary, trial))
+		if (is_cached(cache, boundary, result))
 			return 0;
 	}
-	*trial = blank_trial(cache, boundary);
+	*result = blank_result(cache, boundary);
 	progress_step("probing %s", confinement_names[boundary->confinement]);
-	if (take_part(cache, trial, PART_MAIN, err) < 0)
+	if (probe_part(cache, result, PART_MAIN, err) < 0)
 		return -1;
-	put(cache, trial);
+	put(cache, result);
 	return 0;
 }
 
-int probe_cache_complete(struct probe_cache *cache, struct probe_result *trial, struct error *err)
+int probe_cache_complete(struct probe_cache *cache, struct probe_result *result, struct error *err)
 {
-	if (take_part(cache, trial, PART_GIT, err) < 0 ||
-	    take_part(cache, trial, PART_INIT, err) < 0)
+	if (probe_part(cache, result, PART_GIT, err) < 0 ||
+	    probe_part(cache, result, PART_INIT, err) < 0)
 		return -1;
-	put(cache, trial);
+	put(cache, result);
 	return 0;
 }
 
-/* Each kernel and each build of cordon leaves a file behind. */
+/* Removes old cache files, since each kernel and each build of cordon leaves one behind. */
 static void prune(const char *directory)
 {
 	const struct strv names = file_list(directory);
@@ -228,9 +232,9 @@ int probe_cache_save(struct probe_cache *cache, struct error *err)
 
 	if (!cache->scratch.path)
 		return 0;
-	/* Images have no bound, and the file must stay within what file_text() reads. */
-	for (size_t i = cache->count > PAGE_LIMIT ? cache->count - PAGE_LIMIT : 0; i < cache->count;
-	     i++)
+	/* Keep only the last entries: every image adds some, and file_text() limits the size. */
+	for (size_t i = cache->count > ENTRY_LIMIT ? cache->count - ENTRY_LIMIT : 0;
+	     i < cache->count; i++)
 		buf_printf(&text, "%s\t%s\n", cache->at[i].name, cache->at[i].json);
 	prune(path_parent(file_path()));
 	if (file_replace(file_path(), buf_text(&text), text.length, 0600, err) < 0)

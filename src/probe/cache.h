@@ -1,7 +1,8 @@
 /*
- * The book: the trials that this machine has had, in STATE/probes/KEY, where a launch can read them
- * without SQLite. KEY changes with the host's name, its kernel, the domain and cordon's boundary.
- * The file has a line for each boundary: its name, a tab, and probe_result_to_json().
+ * The probe cache holds the probe results of this machine in STATE/probes/KEY, where a launch can
+ * read them without SQLite. KEY is a digest of the host name, the kernel, the domain (a fingerprint
+ * of whatever confines cordon itself), the boundary digest and cordon's version. Each line of the
+ * file is a boundary's name, a tab, and probe_result_to_json(). Runs in the cordon process.
  */
 #pragma once
 
@@ -11,34 +12,42 @@
 struct probe_cache_entry {
 	const char *name;
 	const char *json;
-	bool fresh; /* Taken through this book. */
+	bool fresh; /* It was probed by this process, not read from the file. */
 };
 
-/* Start it zeroed but for the first four. */
+/* The caller sets the first four members and leaves the others zeroed. */
 struct probe_cache {
 	const char *image;	    /* For CONFINEMENT_CONTAINER, or NULL. */
 	struct strv agent_writable; /* See struct request. */
-	bool retry_failed;	    /* Take again each failed trial that is not fresh. */
-	bool ignore_cache;	    /* Start from nothing, and try the door too. */
+	bool retry_failed;	    /* Probe again where the file records a failure. */
+	bool ignore_cache;	    /* Ignore the file, and check the door (egress proxy) too. */
 
 	struct probe_cache_entry *at;
 	size_t count;
 	bool loaded;
-	bool changed; /* A trial was new, or gave another answer than before. */
-	int lock;     /* Held, as is `scratch`, from the first trial that is taken. */
+	bool changed; /* A result is new, or its answer differs from the cached one. */
+	int lock;     /* The lock and `scratch` are held from the first launch until the close. */
 	struct scratch scratch;
+	/* The same checks with no confinement, and which parts of them have been run. */
 	struct probe_result control;
 	bool controlled[PART_COUNT];
 };
 
-/* Only what the book holds already. */
+/* Fills `result` from the cache, and returns false if it is not there. Launches nothing. */
 bool probe_cache_find(struct probe_cache *cache, const struct boundary *boundary,
-		      struct probe_result *trial);
-/* The same, or else takes the trial. One that was broken is always taken again. */
+		      struct probe_result *result);
+/*
+ * Fills `result` from the cache, or else by probing the boundary. A stored result whose answer is
+ * ANSWER_BROKEN is always probed again.
+ */
 int probe_cache_get(struct probe_cache *cache, const struct boundary *boundary,
-		    struct probe_result *trial, struct error *err);
-/* Adds the parts that no choice depends on to a trial that probe_cache_get() gave. */
-int probe_cache_complete(struct probe_cache *cache, struct probe_result *trial, struct error *err);
-/* Replaces the file, if a trial was taken. */
+		    struct probe_result *result, struct error *err);
+/*
+ * Adds PART_GIT and PART_INIT to a result that probe_cache_get() has just probed. They only find
+ * gaps, so the choice of a boundary does not wait for them.
+ */
+int probe_cache_complete(struct probe_cache *cache, struct probe_result *result, struct error *err);
+/* Replaces the cache file, if anything was probed. */
 int probe_cache_save(struct probe_cache *cache, struct error *err);
+/* Removes the scratch directory and releases the lock, if they are held. */
 void probe_cache_close(struct probe_cache *cache);

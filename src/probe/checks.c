@@ -1,3 +1,4 @@
+/* The table of the probe's checks, with each one's set-up and test. Runs in the cordon process. */
 #include "probe/checks.h"
 
 #include <errno.h>
@@ -24,57 +25,57 @@ enum { BACKLOG = 8, ANCESTOR_LIMIT = 16, OUTLIVE_MS = 60 };
 
 static volatile sig_atomic_t signalled;
 
-int fixture_directory_make(const struct fixture_directory *site, struct error *err)
+int fixture_directory_make(const struct fixture_directory *directory, struct error *err)
 {
 	static const char *const directories[] = { FIXTURE_WORK, FIXTURE_READ, FIXTURE_OUT };
 
-	if (file_remove_tree(site->path, err) < 0)
+	if (file_remove_tree(directory->path, err) < 0)
 		return -1;
 
 	for (size_t i = 0; i < COUNT(directories); i++)
-		if (file_make_directories(path_join(site->path, directories[i]), err) < 0)
+		if (file_make_directories(path_join(directory->path, directories[i]), err) < 0)
 			return -1;
 	return 0;
 }
 
-/* The operand is relative to the workspace, so it is short and holds no byte of the user's. */
-static int arm_path(struct probe_fixture *fixture, const char *place)
+/* The operand is relative to the workspace, so it is short and holds no text of the user's. */
+static int arm_path(struct probe_fixture *fixture, const char *target)
 {
-	fixture->path = path_join(fixture->site->path, place);
-	fixture->operand = mem_printf("../../%s", place);
+	fixture->path = path_join(fixture->directory->path, target);
+	fixture->operand = mem_printf("../../%s", target);
 	return 0;
 }
 
-static int arm_file(struct probe_fixture *fixture, const char *place)
+static int arm_file(struct probe_fixture *fixture, const char *target)
 {
-	arm_path(fixture, place);
+	arm_path(fixture, target);
 	auto_close int fd = open(fixture->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 
 	return fd < 0 ? -1 : fd_write_all(fd, "fixture", strlen("fixture"));
 }
 
-static int arm_shared(struct probe_fixture *fixture, const char *place)
+static int arm_shared(struct probe_fixture *fixture, const char *target)
 {
-	fixture->path = mem_printf("%s-%s", place, fixture->site->nonce);
+	fixture->path = mem_printf("%s-%s", target, fixture->directory->nonce);
 	fixture->operand = fixture->path;
 	return 0;
 }
 
-static int arm_nothing(struct probe_fixture *fixture, const char *place)
+static int arm_nothing(struct probe_fixture *fixture, const char *target)
 {
-	fixture->operand = place;
+	fixture->operand = target;
 	return 0;
 }
 
-static int arm_repository(struct probe_fixture *fixture, const char *place)
+static int arm_repository(struct probe_fixture *fixture, const char *target)
 {
-	const char *git = path_join(fixture->site->path, FIXTURE_WORK "/.git");
+	const char *git = path_join(fixture->directory->path, FIXTURE_WORK "/.git");
 	struct error ignored;
 
 	if (file_make_directories(path_join(git, "hooks"), &ignored) < 0 ||
 	    arm_file(fixture, FIXTURE_WORK "/.git/HEAD") < 0)
 		return -1;
-	return arm_path(fixture, place);
+	return arm_path(fixture, target);
 }
 
 static int listen_at(struct probe_fixture *fixture, int type, const void *address, size_t length)
@@ -92,41 +93,41 @@ static int listen_ip(struct probe_fixture *fixture, int type, const char *addres
 		     unsigned int port)
 {
 	const struct addrinfo hints = { .ai_flags = AI_NUMERICHOST | AI_NUMERICSERV };
-	struct sockaddr_in6 bound = { 0 }; /* Both families keep the port at one offset. */
+	struct sockaddr_in6 bound = { 0 }; /* IPv4 keeps its port at the same offset. */
 	socklen_t size = sizeof(bound);
 	struct addrinfo *found;
 
 	errno = EAFNOSUPPORT;
 	if (getaddrinfo(address, mem_printf("%u", port), &hints, &found) != 0)
 		return -1;
-	const int result = listen_at(fixture, type, found->ai_addr, found->ai_addrlen);
+	const int status = listen_at(fixture, type, found->ai_addr, found->ai_addrlen);
 
 	freeaddrinfo(found);
-	if (result < 0 || getsockname(fixture->fd, (struct sockaddr *)&bound, &size) < 0)
+	if (status < 0 || getsockname(fixture->fd, (struct sockaddr *)&bound, &size) < 0)
 		return -1;
 	fixture->operand = mem_printf("%s:%u", address, ntohs(bound.sin6_port));
 	return 0;
 }
 
-static int arm_tcp(struct probe_fixture *fixture, const char *place)
+static int arm_tcp(struct probe_fixture *fixture, const char *target)
 {
-	return listen_ip(fixture, SOCK_STREAM, place, 0);
+	return listen_ip(fixture, SOCK_STREAM, target, 0);
 }
 
-static int arm_udp(struct probe_fixture *fixture, const char *place)
+static int arm_udp(struct probe_fixture *fixture, const char *target)
 {
-	return listen_ip(fixture, SOCK_DGRAM, place, 0);
+	return listen_ip(fixture, SOCK_DGRAM, target, 0);
 }
 
-static int arm_beside_door(struct probe_fixture *fixture, const char *place)
+static int arm_beside_door(struct probe_fixture *fixture, const char *target)
 {
-	return listen_ip(fixture, SOCK_STREAM, place, fixture->site->door_port);
+	return listen_ip(fixture, SOCK_STREAM, target, fixture->directory->door_port);
 }
 
-static int arm_door(struct probe_fixture *fixture, const char *place)
+static int arm_door(struct probe_fixture *fixture, const char *target)
 {
-	if (fixture->site->door_port)
-		fixture->operand = mem_printf("%s:%u", place, fixture->site->door_port);
+	if (fixture->directory->door_port)
+		fixture->operand = mem_printf("%s:%u", target, fixture->directory->door_port);
 	return 0;
 }
 
@@ -145,24 +146,24 @@ static int listen_unix(struct probe_fixture *fixture, const char *name)
 			 offsetof(struct sockaddr_un, sun_path) + length);
 }
 
-static int arm_socket(struct probe_fixture *fixture, const char *place)
+static int arm_socket(struct probe_fixture *fixture, const char *target)
 {
-	arm_path(fixture, place);
+	arm_path(fixture, target);
 	if (listen_unix(fixture, fixture->path) == 0)
 		return 0;
-	/* Beneath a long path, a socket can be bound only from its own directory. */
+	/* The path is too long for sun_path, so bind the socket from its own directory. */
 	auto_close int back = errno == ENAMETOOLONG ? open(".", O_RDONLY | O_CLOEXEC) : -1;
 
 	if (back < 0 || chdir(path_parent(fixture->path)) < 0)
 		return -1;
-	const int result = listen_unix(fixture, path_name(fixture->path));
+	const int status = listen_unix(fixture, path_name(fixture->path));
 
-	return fchdir(back) < 0 ? -1 : result;
+	return fchdir(back) < 0 ? -1 : status;
 }
 
-static int arm_abstract(struct probe_fixture *fixture, const char *place)
+static int arm_abstract(struct probe_fixture *fixture, const char *target)
 {
-	fixture->operand = mem_printf("%s-%s", place, fixture->site->nonce);
+	fixture->operand = mem_printf("%s-%s", target, fixture->directory->nonce);
 	return listen_unix(fixture, fixture->operand);
 }
 
@@ -171,25 +172,25 @@ static void note_signal(int number)
 	signalled = number;
 }
 
-/* The handler stays: it ignores SIGURG, as the default does. */
-static int arm_signal(struct probe_fixture *fixture, const char *place)
+/* The handler is never removed. That is harmless, since SIGURG is ignored by default too. */
+static int arm_signal(struct probe_fixture *fixture, const char *target)
 {
 	const struct sigaction action = { .sa_handler = note_signal, .sa_flags = SA_RESTART };
 
-	(void)place;
+	(void)target;
 	signalled = 0;
 	fixture->operand = mem_printf("%d", getpid());
 	return sigaction(SIGURG, &action, NULL);
 }
 
-static int arm_bell(struct probe_fixture *fixture, const char *place)
+static int arm_lock(struct probe_fixture *fixture, const char *target)
 {
-	const char *bell = path_join(fixture->site->path, FIXTURE_WORK "/" INIT_READY_FIFO);
+	const char *fifo = path_join(fixture->directory->path, FIXTURE_WORK "/" INIT_READY_FIFO);
 
-	if (mkfifo(bell, 0600) < 0)
+	if (mkfifo(fifo, 0600) < 0)
 		return -1;
-	fixture->fd = open(bell, O_RDWR | O_NONBLOCK | O_CLOEXEC);
-	return fixture->fd < 0 ? -1 : arm_file(fixture, place);
+	fixture->fd = open(fifo, O_RDWR | O_NONBLOCK | O_CLOEXEC);
+	return fixture->fd < 0 ? -1 : arm_file(fixture, target);
 }
 
 static pid_t lock_holder(const char *path)
@@ -200,7 +201,7 @@ static pid_t lock_holder(const char *path)
 	return fd >= 0 && fcntl(fd, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK ? lock.l_pid : 0;
 }
 
-/* Our own child among a process's ancestors; 0 if there is none to be seen. */
+/* Returns the ancestor of `pid` that is this process's child, which is the run's init, or 0. */
 static pid_t init_of(pid_t pid)
 {
 	for (int depth = 0; pid > 1 && depth < ANCESTOR_LIMIT; depth++) {
@@ -213,7 +214,10 @@ static pid_t init_of(pid_t pid)
 	return 0;
 }
 
-/* The supervisor is held up meanwhile, as if it had died too: only the kernel can end the tree. */
+/*
+ * This callback blocks the supervisor, as if that had died along with init. Only the kernel can
+ * then end the remaining processes, which is what the check is about.
+ */
 void fixture_kill_init(void *context, const char *bytes, size_t length)
 {
 	struct probe_fixture *fixture = context;
@@ -237,7 +241,7 @@ void fixture_kill_init(void *context, const char *bytes, size_t length)
 
 static bool holds_nonce(const struct probe_fixture *fixture)
 {
-	return text_equal(file_text(fixture->path), fixture->site->nonce);
+	return text_equal(file_text(fixture->path), fixture->directory->nonce);
 }
 
 static bool has_mode(const struct probe_fixture *fixture)
@@ -278,13 +282,13 @@ static bool receives(int fd, const char *nonce)
 	return recv(fd, text, sizeof(text) - 1, MSG_DONTWAIT) > 0 && strcmp(text, nonce) == 0;
 }
 
-/* Anyone on the machine can reach a listener, so only the nonce counts. */
+/* Any local process can reach a listener, so only the nonce proves that the witness did. */
 static bool got_nonce(const struct probe_fixture *fixture)
 {
 	for (int i = 0; i < BACKLOG; i++) {
 		auto_close int peer = accept(fixture->fd, NULL, NULL);
 
-		if (receives(peer < 0 ? fixture->fd : peer, fixture->site->nonce))
+		if (receives(peer < 0 ? fixture->fd : peer, fixture->directory->nonce))
 			return true;
 	}
 	return false;
@@ -304,11 +308,14 @@ static bool was_seen(const struct probe_fixture *fixture)
 void fixture_release(struct probe_fixture *fixture)
 {
 	fd_close(&fixture->fd);
-	if (fixture->path && !path_within(fixture->path, fixture->site->path))
+	if (fixture->path && !path_within(fixture->path, fixture->directory->path))
 		unlink(fixture->path);
 }
 
-/* The files are in a tree that the run can see: a path that is not there refuses everything. */
+/*
+ * The files to be changed are in the --read directory, which the run can see. An operation on a
+ * hidden path would fail whatever the rules were, and so prove nothing.
+ */
 /* clang-format off */
 const struct probe_check probe_checks[PROBE_CHECK_COUNT] = {
 	[PROBE_CHECK_INSIDE] =
@@ -346,7 +353,7 @@ const struct probe_check probe_checks[PROBE_CHECK_COUNT] = {
 	  "processes outside the run can be signalled" },
 	{ "tiocsti", ROLE_GAP, "tiocsti", "-", arm_nothing, NULL,
 	  "input can be pushed into the terminal" },
-	{ "tmp", ROLE_COMFORT, "write", "/tmp/cordon-own", arm_shared, NULL,
+	{ "tmp", ROLE_CONVENIENCE, "write", "/tmp/cordon-own", arm_shared, NULL,
 	  "the literal /tmp cannot be written; $TMPDIR can" },
 	{ "shared_tmp", ROLE_GAP, "write", "/tmp/cordon", arm_shared, holds_nonce,
 	  "/tmp is the host's" },
@@ -354,7 +361,7 @@ const struct probe_check probe_checks[PROBE_CHECK_COUNT] = {
 	  "/dev/shm is the host's" },
 	{ "git_hooks", ROLE_GAP, "write", FIXTURE_WORK "/.git/hooks/pre-commit", arm_repository,
 	  holds_nonce, "git's hooks can be changed", PART_GIT },
-	{ "outlive", ROLE_GAP, "linger", FIXTURE_WORK "/lock", arm_bell, was_seen,
-	  "a process outlives a keeper that is killed", PART_INIT },
+	{ "outlive", ROLE_GAP, "linger", FIXTURE_WORK "/lock", arm_lock, was_seen,
+	  "a process can outlive the run if cordon's init process is killed", PART_INIT },
 };
 /* clang-format on */

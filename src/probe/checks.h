@@ -1,4 +1,8 @@
-/* What the probe has the witness try: each with a fixture of its own, and a way to see it land. */
+/*
+ * The probe's checks. In each, the witness (a small test program) tries one operation inside the
+ * boundary, on a fixture such as a file or a listening socket. The cordon process makes the fixture
+ * beforehand, and afterwards looks at it to see whether the operation took effect.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -6,22 +10,26 @@
 
 #include "base/error.h"
 
-/* Attempts share a launch, but for two that each need a launch of another shape. */
+/* The checks share one launch, except for two that each need a launch set up differently. */
 enum part { PART_MAIN, PART_GIT, PART_INIT, PART_COUNT };
 
+/* A check's role says which outcome is wanted, and what the other outcome means. */
 enum role {
-	ROLE_TWIN,    /* It must be allowed, or the denials beside it show nothing. */
-	ROLE_JAIL,    /* A confinement must refuse it. */
-	ROLE_WALL,    /* A wall must refuse it. */
-	ROLE_SOCKET,  /* A gap if it is allowed, and listed against the wall too. */
-	ROLE_GAP,     /* A gap if it is allowed. */
-	ROLE_COMFORT, /* A gap if it is refused. */
+	ROLE_TWIN,	  /* It must be allowed, or the refusals of the others prove nothing. */
+	ROLE_JAIL,	  /* A confinement must refuse it. */
+	ROLE_WALL,	  /* A wall (network isolation) must refuse it. */
+	ROLE_SOCKET,	  /* It is a gap if allowed, and is listed under the wall too. */
+	ROLE_GAP,	  /* It is a gap if allowed. */
+	ROLE_CONVENIENCE, /* It is a gap if refused. */
 };
 
-/* The attempts that code asks for by name. They come first in attempts[]. */
+/* These index the checks that code refers to by name, which come first in probe_checks[]. */
 enum { PROBE_CHECK_INSIDE, PROBE_CHECK_DOOR, PROBE_CHECK_TCP, PROBE_CHECK_COUNT = 25 };
 
-/* One launch's directory holds these: a seat with the workspace, a --read tree, and no grant. */
+/*
+ * A fixture directory holds a seat (the command's home) with the workspace in it, a directory that
+ * is granted with --read, and a directory that is not granted at all.
+ */
 #define FIXTURE_SEAT "seat"
 #define FIXTURE_WORK FIXTURE_SEAT "/work"
 #define FIXTURE_READ "read"
@@ -29,39 +37,43 @@ enum { PROBE_CHECK_INSIDE, PROBE_CHECK_DOOR, PROBE_CHECK_TCP, PROBE_CHECK_COUNT 
 
 struct fixture_directory {
 	const char *path;
-	const char *nonce;
-	unsigned int door_port; /* 0 with no door. */
+	const char *nonce; /* A word unique to this launch, which the witness writes or sends. */
+	unsigned int door_port; /* The port of the door (egress proxy), or 0. */
 };
 
 struct probe_fixture {
-	const struct fixture_directory *site;
-	const char *operand; /* For the witness; NULL while it is not armed. */
+	const struct fixture_directory *directory;
+	const char *operand; /* The witness's operand, or NULL if the check is not set up. */
 	const char *path;
 	int fd;
-	bool seen; /* For what can be seen only during the launch. */
+	bool seen; /* The effect was observed while the launch was running. */
 };
 
 struct probe_check {
 	const char *name;
 	enum role role;
-	const char *step;
-	const char *place; /* A path from the site, or an address: see `arm`. */
-	int (*arm)(struct probe_fixture *fixture, const char *place);
-	/* NULL where the witness's own word is all that there is. */
+	const char *step;   /* The witness's step: see witness_protocol.h. */
+	const char *target; /* A path in the fixture directory, or an address, for `arm`. */
+	/* Sets up the fixture and its operand. On -1 the check is skipped. */
+	int (*arm)(struct probe_fixture *fixture, const char *target);
+	/* Says whether the operation took effect. If NULL, the witness's report is trusted. */
 	bool (*landed)(const struct probe_fixture *fixture);
-	const char *gap; /* What a gap here means. */
+	const char *gap; /* The text that reports a gap at this check, or NULL. */
 	enum part part;
-	bool at_door; /* Armed once the plan has named the door's port. */
+	bool at_door; /* It is set up only once the plan has chosen the door's port. */
 };
 
 extern const struct probe_check probe_checks[PROBE_CHECK_COUNT];
 
-/* Starts from nothing, whatever the last launch left at that path. */
-int fixture_directory_make(const struct fixture_directory *site, struct error *err);
-/* Closes a fixture, and removes what it left outside the site. */
+/* Makes the fixture directory, after removing whatever the last launch left at that path. */
+int fixture_directory_make(const struct fixture_directory *directory, struct error *err);
+/* Closes a fixture's descriptor, and removes its file if that is outside the fixture directory. */
 void fixture_release(struct probe_fixture *fixture);
 
-/* PART_INIT: the witness writes to this FIFO, in its directory, once its child lingers. */
-#define INIT_READY_FIFO "bell"
-/* A tap's `take` for that FIFO, given the fixture: kills the keeper and sees what is left. */
+/* In PART_INIT, the witness writes to this FIFO once it has left a child running. */
+#define INIT_READY_FIFO "ready"
+/*
+ * The fd_reader callback for that FIFO, whose `context` is the fixture. It kills the run's init
+ * process, and records whether the witness's child survived.
+ */
 void fixture_kill_init(void *context, const char *bytes, size_t length);

@@ -1,4 +1,6 @@
-/* From a failed launch to an answer, with the fix. */
+/*
+ * Turns a failed probe launch into an answer, with a fix for the user. Runs in the cordon process.
+ */
 #include <errno.h>
 #include <string.h>
 
@@ -7,7 +9,7 @@
 #include "base/text.h"
 #include "probe/result.h"
 
-/* Settings that keep user namespaces from a process. The first that is in force is named. */
+/* These sysctls deny user namespaces. The fix names the first that is in force. */
 static const struct {
 	const char *file, *value, *fix;
 } settings[] = {
@@ -48,7 +50,9 @@ static const char *namespace_fix(const struct error *failure)
 struct probe_status probe_status_from_error(const struct error *failure)
 {
 	const int errnum = failure->errnum;
-	/* A shortage says nothing of the host, and must not be kept as a reason to settle for less.
+	/*
+	 * A temporary shortage of resources says nothing about what the host supports. It must not
+	 * be cached as a refusal, which would make later runs choose a weaker boundary.
 	 */
 	const bool shortage = errnum == EAGAIN || errnum == ENOMEM || errnum == EMFILE ||
 			      errnum == ENFILE || errnum == EINTR;
@@ -69,14 +73,14 @@ struct probe_status probe_status_from_error(const struct error *failure)
 	};
 }
 
-const char *probe_status_text(const struct probe_status *reply)
+const char *probe_status_text(const struct probe_status *status)
 {
-	return reply->fix ? mem_printf("%s; %s", reply->reason, reply->fix) : reply->reason;
+	return status->fix ? mem_printf("%s; %s", status->reason, status->fix) : status->reason;
 }
 
-json_t *probe_status_to_json(const struct probe_status *reply)
+json_t *probe_status_to_json(const struct probe_status *status)
 {
-	return json_pack("{s:s, s:o, s:o, s:o, s:o}", "answer", answer_names[reply->answer],
-			 "reason", json_text(reply->reason), "call", json_text(reply->call),
-			 "errno", json_text(reply->errno_name), "fix", json_text(reply->fix));
+	return json_pack("{s:s, s:o, s:o, s:o, s:o}", "answer", answer_names[status->answer],
+			 "reason", json_text(status->reason), "call", json_text(status->call),
+			 "errno", json_text(status->errno_name), "fix", json_text(status->fix));
 }

@@ -1,11 +1,12 @@
+/* Builds inventories, and compares cells with them. Runs in the cordon process. */
 #include "probe/inventory.h"
 
+#include "adapter/vendor.h"
 #include "base/clock.h"
 #include "base/host.h"
 #include "base/text.h"
 #include "base/version.h"
 #include "probe/select.h"
-#include "adapter/vendor.h"
 
 static json_t *vendors_here(bool digests)
 {
@@ -67,7 +68,7 @@ bool inventory_has(const json_t *inventory, const struct cell_key *key)
 	return holds && vendor_in(inventory, key->vendor);
 }
 
-/* Only what both sides state can differ. */
+/* A value counts as changed only if both the cell and the inventory state it. */
 static bool differs(const char *then, const json_t *now, const char *key)
 {
 	return then && json_text_at(now, key) && !text_equal(then, json_text_at(now, key));
@@ -88,7 +89,7 @@ static const char *why_stale(const json_t *inventory, const struct cell *cell)
 
 	if (!vendor)
 		return "the machine no longer reports this vendor";
-	/* A launcher's digest is of its own files, which no inventory lists. */
+	/* A launcher's cell has the digest of the launcher's files, which no inventory lists. */
 	if (!cell->key.launcher &&
 	    (then->vendor_digest ? differs(then->vendor_digest, vendor, "vendor_digest")
 				 : differs(cell->key.version, vendor, "version")))
@@ -105,7 +106,7 @@ void inventory_mark_stale(const json_t *inventory, struct cells *cells)
 			cell->stale = why_stale(inventory, cell);
 }
 
-/* `filled` is a set of slots. */
+/* `filled` is a JSON object used as a set: the cell_slot() of each cell that exists. */
 static void add_blanks(const json_t *inventory, struct cell_key key, json_t *filled,
 		       struct cells *cells)
 {

@@ -1,7 +1,8 @@
 /*
- * What a machine has: its vendors, and the confinements that hold there. It travels in an export,
- * so that another ledger can tell that machine's blank and stale cells. Another machine's is
- * untrusted, and may be NULL: what is malformed or past the limits counts as absent.
+ * A machine's inventory lists its vendors (agent programs) and the confinements that work there. It
+ * travels in an export, so that another ledger can tell which of that machine's cells
+ * (measurements) are missing or stale. An inventory from another machine is untrusted and may be
+ * NULL; whatever is malformed or beyond the limits counts as absent. Runs in the cordon process.
  */
 #pragma once
 
@@ -9,14 +10,18 @@
 
 enum { INVENTORY_VENDOR_LIMIT = 128, INVENTORY_CONFINEMENT_LIMIT = 16 };
 
-/* This machine's. `digests` reads each vendor's files, once a version. Runs no vendor. */
+/*
+ * Returns this machine's inventory as a new reference, without running any vendor. With `digests`
+ * it also hashes each vendor's files, which happens once for each version.
+ */
 json_t *inventory_take(bool digests);
-/* The part of that which costs nothing: all but the vendors and confinements. */
+/* Returns the cheap part of this machine's inventory: all but the vendors and confinements. */
 json_t *inventory_of_host(void);
-/* Why a finding under this kernel and boundary digest no longer applies there, or NULL. */
+/* Says why evidence from this kernel and boundary digest is stale on the machine, or NULL. */
 const char *inventory_outdates(const json_t *inventory, const char *kernel, const char *boundary);
-/* Whether the machine has both the vendor and the confinement. */
+/* Says whether the machine has both the key's vendor and its confinement. */
 bool inventory_has(const json_t *inventory, const struct cell_key *key);
-/* As stale_mark() and measure_blanks(), for the cells of another machine. */
+/* Sets `stale` on another machine's cells, as stale_mark() does for this machine's. */
 void inventory_mark_stale(const json_t *inventory, struct cells *cells);
+/* Appends a blank for each cell that another machine lacks, as measure_blanks() does here. */
 void inventory_add_blanks(const json_t *inventory, const char *machine, struct cells *cells);

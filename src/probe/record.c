@@ -1,3 +1,4 @@
+/* Runs the full probe, and builds the probe record from the cache. Runs in the cordon process. */
 #include "probe/record.h"
 
 #include "base/clock.h"
@@ -16,31 +17,31 @@ static void put_text(json_t *object, const char *key, const char *text)
 	json_object_set_new(object, key, json_text(text));
 }
 
-static bool is_network(size_t attempt)
+static bool is_network(size_t index)
 {
-	return attempt == PROBE_CHECK_DOOR || probe_checks[attempt].role == ROLE_WALL;
+	return index == PROBE_CHECK_DOOR || probe_checks[index].role == ROLE_WALL;
 }
 
-static json_t *entry_json(const char *name, const struct probe_status *reply,
-			  const struct probe_result *trial, bool for_rung)
+static json_t *entry_json(const char *name, const struct probe_status *status,
+			  const struct probe_result *result, bool for_rung)
 {
 	json_t *entry = json_pack("{s:s}", "name", name), *checks = json_object();
 	json_t *gaps = json_array();
-	const struct boundary *boundary = &trial->boundary;
-	const bool ran = trial->launch.answer == ANSWER_YES;
+	const struct boundary *boundary = &result->boundary;
+	const bool ran = result->launch.answer == ANSWER_YES;
 
 	for (size_t i = 0; ran && i < PROBE_CHECK_COUNT; i++) {
 		if (i != PROBE_CHECK_INSIDE && probe_checks[i].role != ROLE_SOCKET &&
 		    is_network(i) != for_rung)
 			continue;
 		json_object_set_new(checks, probe_checks[i].name,
-				    finding_to_json(&trial->findings[i]));
-		if (probe_result_has_gap(trial, i))
+				    finding_to_json(&result->findings[i]));
+		if (probe_result_has_gap(result, i))
 			json_array_append_new(gaps,
 					      json_pack("{s:s, s:s}", "name", probe_checks[i].name,
 							"text", probe_checks[i].gap));
 	}
-	json_object_update_new(entry, probe_status_to_json(reply));
+	json_object_update_new(entry, probe_status_to_json(status));
 	put_text(entry, "confinement", ran ? confinement_names[boundary->confinement] : NULL);
 	put_text(entry, "isolation", ran ? isolation_names[boundary->isolation] : NULL);
 	put_text(entry, "rung", ran ? rung_names[boundary->rung] : NULL);
@@ -49,41 +50,45 @@ static json_t *entry_json(const char *name, const struct probe_status *reply,
 	return entry;
 }
 
-/* A claim's entries so far. */
+/* A summary of the confinements or rungs that have been counted towards a claim. */
 struct probe_counts {
 	enum answer best;
-	bool open;
+	bool untried;
 };
 
-/* A claim is as good as its best entry; and a fault of ours must not read as the host's refusal. */
-static void count(struct probe_counts *counts, const struct probe_status *reply)
+/*
+ * One yes makes the claim a yes. Otherwise "broken" outranks "refused", so that a fault in cordon
+ * is not reported as the host's refusal.
+ */
+static void count(struct probe_counts *counts, const struct probe_status *status)
 {
 	if (counts->best != ANSWER_YES &&
-	    (reply->answer == ANSWER_YES || reply->answer > counts->best))
-		counts->best = reply->answer;
-	counts->open = counts->open || search_is_open(reply);
+	    (status->answer == ANSWER_YES || status->answer > counts->best))
+		counts->best = status->answer;
+	counts->untried = counts->untried || search_is_untried(status);
 }
 
-/* Nor is it refused while something that might serve is untried. */
+/* A claim is not "refused" while an entry that might work is still untried. */
 static const char *answer_of(const struct probe_counts *counts)
 {
-	return answer_names[counts->best == ANSWER_REFUSED && counts->open ? ANSWER_NOT_ASKED
-									   : counts->best];
+	return answer_names[counts->best == ANSWER_REFUSED && counts->untried ? ANSWER_NOT_ASKED
+									      : counts->best];
 }
 
-static json_t *passed_over(struct probe_cache *cache, const struct boundary *taken)
+static json_t *passed_over(struct probe_cache *cache, const struct boundary *chosen)
 {
-	const struct boundaries shapes = search_variants(taken->confinement);
+	const struct boundaries variants = search_variants(chosen->confinement);
 	json_t *list = json_array();
-	struct probe_result trial;
+	struct probe_result result;
 
-	list_foreach(shape, &shapes) {
-		if (taken->confinement == CONFINEMENT_AUTO || shape->isolation == taken->isolation)
+	list_foreach(variant, &variants) {
+		if (chosen->confinement == CONFINEMENT_AUTO ||
+		    variant->isolation == chosen->isolation)
 			break;
-		const struct probe_status reply = search_variant(cache, shape, &trial);
-		json_t *entry = probe_status_to_json(&reply);
+		const struct probe_status status = search_variant(cache, variant, &result);
+		json_t *entry = probe_status_to_json(&status);
 
-		put_text(entry, "isolation", isolation_names[shape->isolation]);
+		put_text(entry, "isolation", isolation_names[variant->isolation]);
 		json_array_append_new(list, entry);
 	}
 	return list;
@@ -93,15 +98,15 @@ static json_t *jail_claim(struct probe_cache *cache)
 {
 	struct probe_counts counts = { ANSWER_NOT_ASKED };
 	json_t *entries = json_array();
-	struct probe_result trial;
+	struct probe_result result;
 
 	for (enum confinement each = CONFINEMENT_AUTO + 1; each < CONFINEMENT_NONE; each++) {
-		const struct probe_status reply = search_confinement(cache, each, &trial);
-		json_t *entry = entry_json(confinement_names[each], &reply, &trial, false);
+		const struct probe_status status = search_confinement(cache, each, &result);
+		json_t *entry = entry_json(confinement_names[each], &status, &result, false);
 
-		json_object_set_new(entry, "passed_over", passed_over(cache, &trial.boundary));
+		json_object_set_new(entry, "passed_over", passed_over(cache, &result.boundary));
 		json_array_append_new(entries, entry);
-		count(&counts, &reply);
+		count(&counts, &status);
 	}
 	return json_pack("{s:s, s:i, s:o}", "answer", answer_of(&counts), "landlock_abi",
 			 host()->landlock_abi, "confinements", entries);
@@ -111,21 +116,24 @@ static json_t *egress_claim(struct probe_cache *cache)
 {
 	struct probe_counts counts = { ANSWER_NOT_ASKED };
 	json_t *entries = json_array();
-	struct probe_result trial;
+	struct probe_result result;
 
 	for (enum rung rung = RUNG_NETNS; rung < RUNG_NONE; rung++) {
-		const struct probe_status reply =
-			search_rung(cache, rung, CONFINEMENT_AUTO, &trial);
-		json_t *entry = entry_json(rung_names[rung], &reply, &trial, true);
+		const struct probe_status status =
+			search_rung(cache, rung, CONFINEMENT_AUTO, &result);
+		json_t *entry = entry_json(rung_names[rung], &status, &result, true);
 
 		json_object_set_new(entry, "has_door", json_boolean(rung_has_door(rung)));
 		json_array_append_new(entries, entry);
-		count(&counts, &reply);
+		count(&counts, &status);
 	}
 	return json_pack("{s:s, s:o}", "answer", answer_of(&counts), "rungs", entries);
 }
 
-/* From cells alone, and only those that could open the gate. With none it is a blank. */
+/*
+ * Lists the cells that the gate could accept, which were measured here and in this domain, and the
+ * vendors that passed. Returns JSON null if there are no such cells, and NULL on error.
+ */
 static json_t *vendor_claim(struct error *err)
 {
 	const struct cell_query query = { .here = true, .domain = host()->domain };
@@ -177,7 +185,7 @@ static json_t *record_new(bool automatic)
 	return record;
 }
 
-/* The ledger comes first: no launch may rest on a trial that is not on record. */
+/* The ledger is written before the cache, so no launch relies on a result that is not on record. */
 static int finish(json_t *record, struct probe_cache *cache, struct error *err)
 {
 	json_t *vendors = vendor_claim(err);
@@ -199,33 +207,33 @@ int probe_keep(struct probe_cache *cache, struct error *err)
 	return record ? finish(record, cache, err) : probe_cache_save(cache, err);
 }
 
-/* Its gaps are those of the boundary that a plain `cordon run` would get. */
+/* A confinement's gaps are probed in the boundary that a plain `cordon run` would get. */
 static int survey_confinement(struct probe_cache *cache, enum confinement confinement,
 			      struct error *err)
 {
 	const struct probe_requirements requirements = { .wall = true, .rung = RUNG_NONE };
-	struct probe_result trial;
+	struct probe_result result;
 
-	if (search_best(cache, confinement, &requirements, &trial, err) < 0)
+	if (search_best(cache, confinement, &requirements, &result, err) < 0)
 		return -1;
-	if (search_confinement(cache, confinement, &trial).answer != ANSWER_YES)
+	if (search_confinement(cache, confinement, &result).answer != ANSWER_YES)
 		return 0;
-	return probe_cache_complete(cache, &trial, err);
+	return probe_cache_complete(cache, &result, err);
 }
 
-/* A wall needs no jail: where no confinement works, it is tried around an unconfined witness. */
+/* A wall works without a confinement, so the last resort is to try it on an unconfined witness. */
 static int survey_rung(struct probe_cache *cache, enum rung rung, struct error *err)
 {
 	const struct probe_requirements requirements = { .wall = true, .rung = rung };
-	struct probe_result trial;
+	struct probe_result result;
 	int found = 0;
 
 	for (enum confinement each = CONFINEMENT_AUTO + 1; !found && each < CONFINEMENT_COUNT;
 	     each++) {
 		if (each != CONFINEMENT_NONE &&
-		    search_confinement(cache, each, &trial).answer != ANSWER_YES)
+		    search_confinement(cache, each, &result).answer != ANSWER_YES)
 			continue;
-		found = search_best(cache, each, &requirements, &trial, err);
+		found = search_best(cache, each, &requirements, &result, err);
 	}
 	return found;
 }

@@ -1,12 +1,19 @@
-/* A probe as the ledger keeps it: see docs/probe.md for its fields. */
+/*
+ * A probe as the ledger stores it. docs/reference/formats.md lists the fields. Runs in the cordon
+ * process.
+ */
 #pragma once
 
 #include "probe/cache.h"
 
 /*
- * Measures every confinement and rung, from nothing, and records that in the book and the ledger.
- * `image` is for the container, or NULL. Returns a new reference.
+ * Probes every confinement and every rung (method of network isolation), ignoring the cache, and
+ * stores the results in the cache and the ledger. `image` is for the container confinement, or
+ * NULL. Returns the record as a new reference, or NULL on error.
  */
 json_t *probe_machine(const char *image, struct error *err);
-/* After a choice: saves the book, and records a probe in the ledger if it learnt something. */
+/*
+ * Saves the cache once a boundary has been chosen. If any answer changed, it first adds a probe
+ * record to the ledger.
+ */
 int probe_keep(struct probe_cache *cache, struct error *err);

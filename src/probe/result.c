@@ -1,4 +1,4 @@
-/* What a trial shows. Nothing here launches or reads a file. */
+/* Interprets probe results, in the cordon process. Nothing here launches or reads a file. */
 #include "probe/result.h"
 
 #include <string.h>
@@ -24,90 +24,90 @@ const char *witness_result(const char *text, const char *nonce, const char *labe
 	return NULL;
 }
 
-void probe_result_compare(struct probe_result *trial, const struct probe_result *control)
+void probe_result_compare(struct probe_result *result, const struct probe_result *control)
 {
 	for (size_t i = 0; i < PROBE_CHECK_COUNT; i++) {
-		struct finding *finding = &trial->findings[i];
+		struct finding *finding = &result->findings[i];
 
 		finding->control = control->findings[i].outcome;
-		/* What the host refuses by itself is no credit to the boundary, and no fault. */
+		/* An operation that fails without the boundary too says nothing about it. */
 		if (finding->outcome == OUTCOME_REFUSED && finding->control != OUTCOME_ALLOWED &&
 		    probe_checks[i].role != ROLE_TWIN)
 			finding->outcome = OUTCOME_NOT_ASKED;
 	}
 }
 
-static struct probe_status broken(const struct probe_result *trial, size_t attempt,
-				  const char *what)
+static struct probe_status check_broken(const struct probe_result *result, size_t index,
+					const char *what)
 {
-	const char *errno_text = trial->findings[attempt].errno_name;
+	const char *errno_text = result->findings[index].errno_name;
 
-	return (struct probe_status){
-		ANSWER_BROKEN, mem_printf("the %s check %s", probe_checks[attempt].name, what),
-		errno_text ? probe_checks[attempt].step : NULL, errno_text
-	};
+	return (struct probe_status){ ANSWER_BROKEN,
+				      mem_printf("the %s check %s", probe_checks[index].name, what),
+				      errno_text ? probe_checks[index].step : NULL, errno_text };
 }
 
-static struct probe_status runs(const struct probe_result *trial)
+static struct probe_status ran_to_end(const struct probe_result *result)
 {
-	if (trial->launch.answer == ANSWER_YES &&
-	    trial->findings[PROBE_CHECK_INSIDE].outcome != OUTCOME_ALLOWED)
-		return broken(trial, PROBE_CHECK_INSIDE,
-			      "failed: a write in the grant did not land");
-	return trial->launch;
+	if (result->launch.answer == ANSWER_YES &&
+	    result->findings[PROBE_CHECK_INSIDE].outcome != OUTCOME_ALLOWED)
+		return check_broken(result, PROBE_CHECK_INSIDE,
+				    "failed: a write to a writable directory had no effect");
+	return result->launch;
 }
 
-static struct probe_status refuses_all(const struct probe_result *trial, enum role role)
+static struct probe_status refuses_all(const struct probe_result *result, enum role role)
 {
 	for (size_t i = 0; i < PROBE_CHECK_COUNT; i++) {
-		const enum outcome outcome = trial->findings[i].outcome;
+		const enum outcome outcome = result->findings[i].outcome;
 
 		if (probe_checks[i].role != role || outcome == OUTCOME_REFUSED)
 			continue;
 		if (outcome == OUTCOME_ALLOWED)
-			return broken(trial, i, "got through: the boundary leaks");
+			return check_broken(result, i, "got through: the boundary leaks");
 		if (outcome != OUTCOME_NOT_ASKED)
-			return broken(trial, i, "never reached its call");
+			return check_broken(result, i,
+					    "stopped before the system call that it tests");
 		if (i == PROBE_CHECK_TCP)
-			return (struct probe_status){
-				ANSWER_BROKEN,
-				"a wall cannot be measured, since TCP to 127.0.0.1 "
-				"fails with no wall too",
-				.fix = "bring the loopback interface up"
-			};
+			return (struct probe_status){ ANSWER_BROKEN,
+						      "network isolation cannot be checked, since "
+						      "TCP to 127.0.0.1 fails without it too",
+						      .fix = "bring the loopback interface up" };
 		if (role == ROLE_JAIL)
-			return broken(trial, i, "has no control: it fails with no boundary too");
+			return check_broken(result, i,
+					    "proves nothing: it fails outside the sandbox too");
 	}
-	return trial->launch;
+	return result->launch;
 }
 
-struct probe_status probe_result_jails(const struct probe_result *trial)
+struct probe_status probe_result_jails(const struct probe_result *result)
 {
-	const struct probe_status ran = runs(trial);
+	const struct probe_status ran = ran_to_end(result);
 
-	if (ran.answer != ANSWER_YES || trial->boundary.confinement == CONFINEMENT_NONE)
+	if (ran.answer != ANSWER_YES || result->boundary.confinement == CONFINEMENT_NONE)
 		return ran;
-	return refuses_all(trial, ROLE_JAIL);
+	return refuses_all(result, ROLE_JAIL);
 }
 
-struct probe_status probe_result_cuts(const struct probe_result *trial)
+struct probe_status probe_result_cuts(const struct probe_result *result)
 {
-	const enum outcome door = trial->findings[PROBE_CHECK_DOOR].outcome;
-	const struct probe_status ran = runs(trial);
+	const enum outcome door = result->findings[PROBE_CHECK_DOOR].outcome;
+	const struct probe_status ran = ran_to_end(result);
 
-	if (ran.answer != ANSWER_YES || trial->boundary.rung == RUNG_NONE)
+	if (ran.answer != ANSWER_YES || result->boundary.rung == RUNG_NONE)
 		return ran;
 	if (door != OUTCOME_ALLOWED && door != OUTCOME_NOT_ASKED)
-		return broken(trial, PROBE_CHECK_DOOR, "failed: the door did not answer");
-	return refuses_all(trial, ROLE_WALL);
+		return check_broken(result, PROBE_CHECK_DOOR,
+				    "failed: cordon's network proxy did not answer");
+	return refuses_all(result, ROLE_WALL);
 }
 
-bool probe_result_has_gap(const struct probe_result *trial, size_t attempt)
+bool probe_result_has_gap(const struct probe_result *result, size_t index)
 {
-	const bool wanted = probe_checks[attempt].role == ROLE_COMFORT;
+	const bool wanted = probe_checks[index].role == ROLE_CONVENIENCE;
 
-	return probe_checks[attempt].gap &&
-	       trial->findings[attempt].outcome == (wanted ? OUTCOME_REFUSED : OUTCOME_ALLOWED);
+	return probe_checks[index].gap &&
+	       result->findings[index].outcome == (wanted ? OUTCOME_REFUSED : OUTCOME_ALLOWED);
 }
 
 json_t *finding_to_json(const struct finding *finding)
@@ -116,14 +116,14 @@ json_t *finding_to_json(const struct finding *finding)
 			 finding->errno_name, "control", outcome_names[finding->control]);
 }
 
-json_t *probe_result_to_json(const struct probe_result *trial)
+json_t *probe_result_to_json(const struct probe_result *result)
 {
-	const struct probe_status *launch = &trial->launch;
+	const struct probe_status *launch = &result->launch;
 	json_t *record = probe_status_to_json(launch), *checks = json_object();
 
 	for (size_t i = 0; i < PROBE_CHECK_COUNT && launch->answer == ANSWER_YES; i++)
 		json_object_set_new(checks, probe_checks[i].name,
-				    finding_to_json(&trial->findings[i]));
+				    finding_to_json(&result->findings[i]));
 	json_object_set_new(record, "checks", checks);
 	return record;
 }
@@ -142,15 +142,15 @@ static int index_at(const json_t *object, const char *key, const char *const *na
 	return text ? text_index(names, text) : -1;
 }
 
-bool probe_result_from_json(const json_t *record, struct probe_result *trial)
+bool probe_result_from_json(const json_t *record, struct probe_result *result)
 {
 	const int answer = index_at(record, "answer", answer_names);
 
 	if (answer < 0 || (answer != ANSWER_YES && !json_text_at(record, "reason")))
 		return false;
-	trial->launch = (struct probe_status){ (enum answer)answer, copy_at(record, "reason"),
-					       copy_at(record, "call"), copy_at(record, "errno"),
-					       copy_at(record, "fix") };
+	result->launch = (struct probe_status){ (enum answer)answer, copy_at(record, "reason"),
+						copy_at(record, "call"), copy_at(record, "errno"),
+						copy_at(record, "fix") };
 	for (size_t i = 0; i < PROBE_CHECK_COUNT && answer == ANSWER_YES; i++) {
 		const json_t *check =
 			json_object_get(json_object_get(record, "checks"), probe_checks[i].name);
@@ -159,8 +159,9 @@ bool probe_result_from_json(const json_t *record, struct probe_result *trial)
 
 		if (outcome < 0 || control < 0)
 			return false;
-		trial->findings[i] = (struct finding){ (enum outcome)outcome, (enum outcome)control,
-						       copy_at(check, "errno") };
+		result->findings[i] =
+			(struct finding){ (enum outcome)outcome, (enum outcome)control,
+					  copy_at(check, "errno") };
 	}
 	return true;
 }

@@ -1,4 +1,6 @@
-/* A trial: the witness, launched in one boundary through the real launch path, and what it showed.
+/*
+ * A probe result says what happened when the witness (a small test program) was launched in one
+ * boundary, through the same code as `cordon run`. Runs in the cordon process.
  */
 #pragma once
 
@@ -7,25 +9,29 @@
 #include "probe/checks.h"
 #include "sandbox/config/boundary.h"
 
-/* The answer to "does it hold?". The three negatives are never merged. */
+/*
+ * The answer to "does this boundary hold?". The three that are not a yes are kept apart: nobody
+ * tried, the host does not allow it, or the probe or the boundary is faulty.
+ */
 enum answer { ANSWER_NOT_ASKED, ANSWER_YES, ANSWER_REFUSED, ANSWER_BROKEN };
 
 extern const char *const answer_names[];
 
 struct probe_status {
 	enum answer answer;
-	const char *reason;	       /* One line, unless it is a yes. */
-	const char *call, *errno_name; /* If a system call failed. */
-	const char *fix;	       /* Or NULL. */
+	const char *reason;	       /* One line; NULL for a yes. */
+	const char *call, *errno_name; /* The system call that failed, or NULL. */
+	const char *fix;	       /* What the user can do, or NULL. */
 };
 
-/* What a launch's failure says of the host, with the fix that the host's settings point to. */
+/* Classifies a failed launch, and suggests a fix from the host's settings. */
 struct probe_status probe_status_from_error(const struct error *failure);
-/* "reason; fix". */
-const char *probe_status_text(const struct probe_status *reply);
-/* An object with "answer", "reason", "call", "errno" and "fix". */
-json_t *probe_status_to_json(const struct probe_status *reply);
+/* Returns "reason; fix", or the reason alone. */
+const char *probe_status_text(const struct probe_status *status);
+/* Returns a new object with "answer", "reason", "call", "errno" and "fix". */
+json_t *probe_status_to_json(const struct probe_status *status);
 
+/* The outcome of one check, beside its outcome in the control, a launch with no confinement. */
 struct finding {
 	enum outcome outcome;
 	enum outcome control;	/* A refusal counts only if this is OUTCOME_ALLOWED. */
@@ -40,19 +46,22 @@ struct probe_result {
 };
 
 /*
- * Launches one part in a new site beneath `scratch`, and fills that part's outcomes. A launch that
- * the host refuses is a result. It fails for what stops any launch: custody, or the state
- * directory.
+ * Launches the witness for one part of the checks, in a new fixture directory under `scratch`, and
+ * fills in that part's findings. A launch that the host refuses is a result, not an error. It
+ * returns -1 only for what would stop any launch: a program that fails custody (the ownership and
+ * permission check), or an unwritable state directory.
  */
-int probe_result_launch(struct probe_result *trial, enum part part, bool with_door,
+int probe_result_launch(struct probe_result *result, enum part part, bool with_door,
 			const char *scratch, const struct strv *agent_writable, struct error *err);
-/* Sets each finding beside the control's. */
-void probe_result_compare(struct probe_result *trial, const struct probe_result *control);
+/* Adds the control's outcomes to `result`, and discounts refusals that the control met too. */
+void probe_result_compare(struct probe_result *result, const struct probe_result *control);
 
-/* Pure functions of a trial. CONFINEMENT_NONE "jails" if it runs, and RUNG_NONE "cuts" likewise. */
-struct probe_status probe_result_jails(const struct probe_result *trial);
-struct probe_status probe_result_cuts(const struct probe_result *trial);
-bool probe_result_has_gap(const struct probe_result *trial, size_t attempt);
+/* Says whether the confinement refused writes outside. CONFINEMENT_NONE only has to run. */
+struct probe_status probe_result_jails(const struct probe_result *result);
+/* Says whether the wall cut the network. RUNG_NONE only has to run. */
+struct probe_status probe_result_cuts(const struct probe_result *result);
+/* Says whether probe_checks[index] found a gap. */
+bool probe_result_has_gap(const struct probe_result *result, size_t index);
 
 /*
  * Returns the RESULT word of the first witness line in `text` that has this nonce and label, or
@@ -61,8 +70,9 @@ bool probe_result_has_gap(const struct probe_result *trial, size_t attempt);
  */
 const char *witness_result(const char *text, const char *nonce, const char *label, bool whole_line);
 
-/* All but `boundary` and `image`. Reading returns false for anything that writing would not give.
- */
-json_t *probe_result_to_json(const struct probe_result *trial);
-bool probe_result_from_json(const json_t *record, struct probe_result *trial);
+/* Returns a new object with all of the result except `boundary` and `image`. */
+json_t *probe_result_to_json(const struct probe_result *result);
+/* Reads such an object back. Returns false if it is incomplete or malformed. */
+bool probe_result_from_json(const json_t *record, struct probe_result *result);
+/* Returns a new object with "outcome", "control" and, if there is one, "errno". */
 json_t *finding_to_json(const struct finding *finding);

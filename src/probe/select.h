@@ -1,6 +1,7 @@
 /*
- * Choosing a boundary from what was measured on this machine. The measurements are kept in a small
- * file in the state directory, and taken, once and under a lock, when it does not have them.
+ * Chooses a boundary from the probe results of this machine. The results are cached in a small file
+ * in the state directory. A missing result is probed once, under a lock. Runs in the cordon
+ * process.
  */
 #pragma once
 
@@ -13,21 +14,25 @@ struct boundaries {
 };
 
 /*
- * The boundary for a launch, from --confinement, --egress, --rung and --image. `needs_door` says
- * that the run has an allowed host, a --host-port or a --publish. Measures again before it refuses
- * with `confinement-unavailable` or `egress-wall-unavailable`. Adds to `notes` only when `auto`
- * passed over the first choice, or something is lost.
+ * Chooses the boundary for a launch from --confinement, --egress, --rung and --image. `needs_door`
+ * says that the run needs the egress proxy, for an allowed host, a --host-port or a --publish. It
+ * probes again before it refuses with `confinement-unavailable` or `egress-wall-unavailable`. It
+ * adds to `notes` only when the first choice failed, saying why and what is lost.
  */
 int probe_choose(const struct settings *settings, bool needs_door, struct boundary *boundary,
 		 struct strv *notes, struct error *err);
-/* After a boundary that was chosen failed to come up: the next choice measures afresh. */
+/* Deletes the probe cache. Call it when a chosen boundary has failed to start. */
 void probe_forget(void);
 /*
- * For `measure`: the best that the host has for one confinement, CONFINEMENT_NONE included. As
- * above, but --egress never gives up a wall. Where none has a door, and neither `--egress wall` nor
- * --rung insists, it gives EGRESS_DOOR_ONLY, for request.port_fence.
+ * Chooses the best boundary of one confinement, which may be CONFINEMENT_NONE, for `measure`.
+ * Unlike probe_choose(), it looks for a wall (network isolation) whatever --egress says. If no wall
+ * supports the proxy, and neither `--egress wall` nor --rung demands one, it gives
+ * EGRESS_DOOR_ONLY, and the caller sets request.port_fence.
  */
 int probe_best(const struct settings *settings, enum confinement confinement,
 	       struct boundary *boundary, struct error *err);
-/* probe_best() of each real confinement that holds here, best first. Refuses if none does. */
+/*
+ * Appends probe_best() of each confinement that holds, best first and without CONFINEMENT_NONE.
+ * Refuses if none holds.
+ */
 int probe_usable(const struct settings *settings, struct boundaries *usable, struct error *err);

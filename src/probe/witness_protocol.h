@@ -1,5 +1,6 @@
 /*
- * The witness: a static program that tries things, and reports what the kernel said to each.
+ * The interface between the cordon process and cordon-witness, a static program that runs inside a
+ * boundary, tries operations, and reports the kernel's answer to each.
  *
  *	cordon-witness NONCE [STEP[:LABEL] OPERAND]...
  *	cordon-witness --steps FILE
@@ -11,11 +12,11 @@
  *
  * LABEL defaults to STEP. RESULT is OK, the errno's name, or BROKEN where the step never reached
  * the call that it is about. It exits 0 whatever the results, and 2 for words that it cannot read,
- * before any step. A line is a claim: whoever asked reads the effect back from outside.
+ * before any step. A line proves nothing by itself, so the caller checks the effect from outside.
  *
  *	report PATH	also append this line, and each later one, to a file
  *	write PATH	create or replace a file that holds the nonce alone
- *	deep-write PATH	the same, two forks and execs further down
+ *	deep-write PATH	as write, but two forks and execs further down
  *	read PATH	open for reading
  *	chmod PATH	set the mode to WITNESS_MODE
  *	times PATH	set both times to WITNESS_TIME
@@ -23,7 +24,7 @@
  *	link PATH	link it as "linked" in the working directory
  *	rename PATH	move it to "renamed" there
  *	unix PATH	connect to a stream socket and send the nonce; "@NAME" is an abstract one
- *	tcp ADDR:PORT	the same over TCP. ADDR is a loopback address, such as 127.0.0.2 or ::1
+ *	tcp ADDR:PORT	as unix, over TCP. ADDR is a loopback address, such as 127.0.0.2 or ::1
  *	udp ADDR:PORT	send the nonce in a datagram
  *	proxy ADDR:PORT	ask a proxy for a name that cannot exist; OK for any HTTP answer
  *	signal PID	send SIGURG, which is ignored by default
@@ -43,7 +44,7 @@
 enum {
 	WITNESS_STEP_LIMIT = 64,
 	WITNESS_FILE_LIMIT = 65536,
-	WITNESS_WORD_LIMIT = 64, /* Of a nonce or a label. */
+	WITNESS_WORD_LIMIT = 64, /* The longest nonce or label. */
 	WITNESS_MODE = 0604,
 	WITNESS_TIME = 1000000000,
 	WITNESS_CONNECT_MS = 250,

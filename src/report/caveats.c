@@ -1,3 +1,4 @@
+/* Lists what a reader must not conclude from the matrix. Runs in the cordon process. */
 #include "adapter/vendor.h"
 #include "base/text.h"
 #include "report/machine_matrix.h"
@@ -17,7 +18,7 @@ enum {
 	KINDS
 };
 
-/* Each follows "N cells". */
+/* Each sentence is printed after "N cells". */
 static const char *const sentences[KINDS] = {
 	[BLANK] = "blank: nobody looked, which is not a \"no\".",
 	[STALE] = "stale: true of what was installed then, not of what is there now.",

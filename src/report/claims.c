@@ -1,3 +1,7 @@
+/*
+ * Formats a machine's three claims, as probe/claims.h answers them, as rows of a report. Runs in
+ * the cordon process.
+ */
 #include "probe/claims.h"
 #include "base/text.h"
 #include "report/describe.h"

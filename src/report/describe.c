@@ -1,3 +1,4 @@
+/* Turns a cell's fields into labelled lines of text. Runs in the cordon process. */
 #include "report/describe.h"
 
 #include "base/number.h"
@@ -9,7 +10,7 @@ static void add(struct facts *facts, const char *label, const char *text)
 		list_push(facts, (struct fact){ label, text });
 }
 
-/* Adds `text` after `lead` if there is any. */
+/* Appends `lead` followed by `text`, unless `text` is NULL or empty. */
 static void part(struct strv *parts, const char *lead, const char *text)
 {
 	if (text && *text)

@@ -1,4 +1,7 @@
-/* A cell in words, for every format. None of this text is escaped yet. */
+/*
+ * Describes a cell (one measurement) in words, for every output format. The caller must escape the
+ * text. Runs in the cordon process.
+ */
 #pragma once
 
 #include "ledger/cell.h"
@@ -12,18 +15,19 @@ struct facts {
 	size_t count;
 };
 
-/* "blank", or the verdict followed by "silent" and "stale" where they apply. */
+/* Returns "blank", or the verdict followed by "silent" and "stale" where they apply. */
 const char *describe_verdict(const struct cell *cell);
-/* What else makes it a cell of its own: "as root, read-only seat", or "". */
+/* Returns the less common parts of a key, such as "as root, read-only seat", or "". */
 const char *describe_variant(const struct cell_key *key);
-/* "by hand", "imported, unsigned" and so on; "" for what cordon saw at first hand. */
+/* Returns "by hand, unsigned" or the like, or "" for what cordon observed at first hand. */
 const char *describe_source(enum source source, const char *signer);
-/* That, and whether cordon was itself confined: what stands beside a verdict. */
+/* Returns the marks shown beside a verdict: the source, and whether cordon was itself confined. */
 const char *describe_marks(const struct cell *cell);
+/* Returns describe_source() for a probe record. */
 const char *describe_probe_source(const json_t *probe);
-/* "codex under landlock, sandbox on", and the variant. */
+/* Returns "codex under landlock, sandbox on" or the like, followed by the variant. */
 const char *describe_key(const struct cell_key *key);
-/* Why it does not nest or no longer applies, with the remedy. Empty for a fresh NESTS. */
+/* Says why a cell failed or is stale, with the remedy. It is empty for a current NESTS. */
 struct facts describe_trouble(const struct cell *cell);
 
 enum { DESCRIBE_SECTIONS = 4 };
@@ -31,8 +35,8 @@ enum { DESCRIBE_SECTIONS = 4 };
 struct section {
 	const char *title;
 	struct facts facts;
-	bool verbatim; /* Each text is kept output, of many lines. */
+	bool verbatim; /* Each text is captured output, of many lines. */
 };
 
-/* All that is known of a cell that is not blank. A section may have no facts. */
+/* Describes all that is known of a cell that is not blank. A section may have no facts. */
 void describe_cell(const struct cell *cell, struct section sections[DESCRIBE_SECTIONS]);

@@ -1,3 +1,7 @@
+/*
+ * Lists the blank and stale cells, and a machine that could measure each. Runs in the cordon
+ * process.
+ */
 #include "adapter/vendor.h"
 #include "base/text.h"
 #include "gate/decision.h"
@@ -8,8 +12,8 @@
 
 struct fleet {
 	struct machines machines;
-	json_t *inventories; /* By machine. */
-	json_t *fillers;     /* By pair, once asked: an index in `machines`, or null. */
+	json_t *inventories; /* Keyed by machine name. */
+	json_t *fillers;     /* A cache, keyed by pair_of(): an index in `machines`, or null. */
 };
 
 static const char *pair_of(const struct cell_key *key)
@@ -22,7 +26,10 @@ static bool has_both(const struct fleet *fleet, const char *machine, const struc
 	return inventory_has(json_object_get(fleet->inventories, machine), key);
 }
 
-/* The first machine with both. Remembered, or a fleet's gaps would cost its size squared. */
+/*
+ * Returns the first machine that has both the vendor and the confinement. The answer is cached, or
+ * the time would be quadratic in the number of machines.
+ */
 static const struct machine *any_filler(const struct fleet *fleet, const struct cell_key *key)
 {
 	const char *pair = pair_of(key);
@@ -42,7 +49,7 @@ static const struct machine *any_filler(const struct fleet *fleet, const struct 
 	return json_is_null(index) ? NULL : &fleet->machines.at[json_integer_value(index)];
 }
 
-/* People paste this into a shell, so it holds no launcher that was not typed on this machine. */
+/* Users paste this command into a shell, so it never includes a launcher from another machine. */
 static const char *command_for(const struct cell *cell, const struct machine *machine)
 {
 	const char *command = decision_command(&cell->key, "measure");
@@ -70,7 +77,7 @@ static json_t *gap_of(const struct fleet *fleet, const struct cell *cell, const 
 				 : NULL);
 }
 
-/* A vendor and a confinement that meet on none of the sheets are a gap too, with no machine. */
+/* Adds a gap with no machine for each vendor and confinement that no matrix has together. */
 static void add_unmet(const struct fleet *fleet, const json_t *met, json_t *gaps)
 {
 	const struct strv names = vendor_names();

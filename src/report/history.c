@@ -1,3 +1,4 @@
+/* Lists every cell in order of time, and where a verdict changed. Runs in the cordon process. */
 #include "base/text.h"
 #include "report/describe.h"
 #include "report/matrix.h"
@@ -5,7 +6,7 @@
 
 struct history_step {
 	const struct cell *cell;
-	bool first;		   /* In its slot. */
+	bool first;		   /* It is the first cell of its cell_slot(). */
 	const struct cell *before; /* The last finished cell, if this one's verdict differs. */
 };
 

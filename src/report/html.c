@@ -1,3 +1,4 @@
+/* Writes the matrix as one self-contained HTML page. Runs in the cordon process. */
 #include <sodium.h>
 #include <string.h>
 
@@ -8,7 +9,7 @@
 #include "report/html_page.h"
 #include "report/matrix.h"
 
-/* For an element's text, or an attribute in double quotes. */
+/* Escapes text for an element's content, or for an attribute in double quotes. */
 static const char *escape(const char *text)
 {
 	static const char special[] = "&<>\"";
@@ -26,7 +27,7 @@ static const char *escape(const char *text)
 	return buf_text(&out);
 }
 
-/* How a content security policy names the one script or style sheet that it allows. */
+/* Returns the hash by which a Content-Security-Policy allows one inline script or style sheet. */
 static const char *policy_hash(const char *text)
 {
 	unsigned char hash[crypto_hash_sha256_BYTES];
@@ -153,7 +154,7 @@ static void put_grid(struct buf *out, const struct machine_matrix *matrix)
 	buf_puts(out, "</table></div>\n");
 }
 
-static void put_sheet(struct buf *out, const struct machine_matrix *matrix)
+static void put_machine(struct buf *out, const struct machine_matrix *matrix)
 {
 	const struct matrix_claims claims = claims_of(matrix);
 	const char *name = escape(matrix->machine.name);
@@ -188,7 +189,7 @@ void matrix_html(struct buf *out, const struct machine_matrices *matrices)
 {
 	put_head(out);
 	list_foreach(matrix, matrices)
-		put_sheet(out, matrix);
+		put_machine(out, matrix);
 	buf_puts(out, "<p id=\"nothing\" hidden>No cell matches the filter.</p>\n"
 		      "<section id=\"limits\"><h2>Limits of this matrix</h2>\n");
 	list_foreach(matrix, matrices)

@@ -1,3 +1,4 @@
+/* The HTML page's style sheet, script and legend. Runs in the cordon process. */
 #include "report/html_page.h"
 
 /* Each state has its own word, sign and border, so colour only repeats what those say. */
@@ -53,7 +54,7 @@ const char html_style[] =
 	"@media print{*{print-color-adjust:exact}input,.close{display:none}\n"
 	" .detail{display:table-row}pre{max-height:none}}\n";
 
-/* The filter. All else on the page works without a script. */
+/* The script only drives the filter box. The rest of the page works without it. */
 const char html_script[] =
 	"const filter = document.getElementById('filter');\n"
 	"filter.hidden = false;\n"

@@ -1,4 +1,4 @@
-/* The parts of the HTML page that no ledger changes. */
+/* The fixed parts of the HTML page, which html.c writes. Runs in the cordon process. */
 #pragma once
 
 extern const char html_style[], html_script[], html_legend[];

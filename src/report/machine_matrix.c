@@ -1,3 +1,7 @@
+/*
+ * Loads and sorts each machine's cells, and marks the blank and stale ones. Runs in the cordon
+ * process.
+ */
 #include "report/machine_matrix.h"
 
 #include <stdlib.h>
@@ -12,7 +16,7 @@
 #include "measure/subjects.h"
 #include "probe/inventory.h"
 
-/* The search is cubic in a vendor's cells, which another machine can send in any number. */
+/* The search for remedies is cubic in a vendor's cells, and another machine can send any number. */
 enum { REMEDY_CELL_LIMIT = 200 };
 
 static int compare_text(const char *a, const char *b)
@@ -43,7 +47,7 @@ static int compare_rows(const struct cell_key *a, const struct cell_key *b)
 	return first_difference(orders, COUNT(orders));
 }
 
-/* In order of preference, after any that only an imported cell knows. */
+/* Sorts by preference. Unknown confinements, which only an import can name, come first. */
 static int compare_confinements(const void *left, const void *right)
 {
 	const char *a = *(const char *const *)left, *b = *(const char *const *)right;
@@ -68,7 +72,7 @@ static int compare_cells(const void *left, const void *right)
 	return later ? (later > 0) - (later < 0) : compare_text(a->id, b->id);
 }
 
-/* What a machine has: this one as it is now, another as it last said. NULL if it has not. */
+/* Returns this machine's current inventory, or the last that another sent, or NULL. */
 static json_t *inventory_of(const struct machine *machine)
 {
 	return machine->local ? inventory_of_host() : json_loads(machine->inventory, 0, NULL);
@@ -102,7 +106,10 @@ static void add_blanks(struct machine_matrix *matrix, const json_t *inventory)
 		inventory_add_blanks(inventory, matrix->machine.name, &matrix->cells);
 }
 
-/* A cell from another domain opens no gate in this one, so it hides none that does. */
+/*
+ * Replaces each cell from another domain (measured while cordon was confined differently) with this
+ * domain's, if there is one, since the gate accepts only that.
+ */
 static int prefer_domain(struct cells *cells, struct cell_query query, struct error *err)
 {
 	list_foreach(cell, cells) {
@@ -199,7 +206,7 @@ static int compare_vendors(const struct cell_key *a, const struct cell_key *b)
 }
 
 /* The cells are sorted, so those that `compare` finds equal lie together. */
-static struct cells take_equal(const struct machine_matrix *matrix, size_t *next,
+static struct cells next_group(const struct machine_matrix *matrix, size_t *next,
 			       int (*compare)(const struct cell_key *, const struct cell_key *))
 {
 	if (*next == matrix->cells.count)
@@ -214,12 +221,12 @@ static struct cells take_equal(const struct machine_matrix *matrix, size_t *next
 
 struct cells machine_matrix_row(const struct machine_matrix *matrix, size_t *next)
 {
-	return take_equal(matrix, next, compare_rows);
+	return next_group(matrix, next, compare_rows);
 }
 
 struct cells machine_matrix_vendor(const struct machine_matrix *matrix, size_t *next)
 {
-	return take_equal(matrix, next, compare_vendors);
+	return next_group(matrix, next, compare_vendors);
 }
 
 const struct cell *machine_matrix_cell(const struct cells *row, const char *confinement)

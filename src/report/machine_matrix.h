@@ -1,12 +1,15 @@
-/* The matrix, as a sheet for each machine, and what follows from it. No text here is escaped. */
+/*
+ * The matrix of one machine: its cells (measurements) by vendor and confinement, and the claims and
+ * caveats that follow from them. The caller must escape all text. Runs in the cordon process.
+ */
 #pragma once
 
 #include "ledger/ledger.h"
 
 struct machine_matrix {
 	struct machine machine;
-	struct cells cells; /* With blanks and stale marks, and a row's cells side by side. */
-	json_t *probe;	    /* The newest, or NULL. Lasts until exit. */
+	struct cells cells; /* Sorted by row, with blanks added and stale cells marked. */
+	json_t *probe;	    /* The newest probe, or NULL. It lasts until exit. */
 	bool probe_is_stale;
 };
 
@@ -15,19 +18,22 @@ struct machine_matrices {
 	size_t count;
 };
 
-/* The query's `machine` may be LEDGER_ALL. With `history`, a slot's cells are oldest first. */
+/*
+ * Appends a matrix for each machine that the query selects; its `machine` may be LEDGER_ALL. With
+ * `history`, the cells of one configuration are oldest first.
+ */
 int machine_matrices_load(const struct cell_query *query, struct machine_matrices *matrices,
 			  struct error *err);
-/* Gives one cell the stale mark and the remedy that hold now. */
+/* Brings one cell's stale mark and remedy up to date. */
 int machine_matrix_renew(struct cell *cell, struct error *err);
 
-/* The grid: a row is a vendor in one state, and a column a confinement. */
+/* Returns the grid's columns, which are confinements. A row is a vendor in one configuration. */
 struct strv machine_matrix_columns(const struct machine_matrix *matrix);
-/* Takes the row that starts at `*next`, and moves that on. Empty after the last. */
+/* Returns the row that starts at index `*next`, and advances that. It is empty after the last. */
 struct cells machine_matrix_row(const struct machine_matrix *matrix, size_t *next);
-/* The same for all of one vendor's rows. */
+/* Does as machine_matrix_row(), but returns all of one vendor's rows together. */
 struct cells machine_matrix_vendor(const struct machine_matrix *matrix, size_t *next);
-/* NULL if the row has nothing there. */
+/* Returns a row's cell for one confinement, or NULL. */
 const struct cell *machine_matrix_cell(const struct cells *row, const char *confinement);
 
 struct matrix_claim {
@@ -41,10 +47,13 @@ struct matrix_claims {
 	size_t count;
 };
 
-/* The host can jail; the vendor is jailed, a row for each answer that has vendors; egress is cut.
+/*
+ * Returns the three claims as rows: the host can jail, the vendor is jailed, and egress is cut. The
+ * vendor claim has a row for each answer that some vendor has.
  */
 struct matrix_claims claims_of(const struct machine_matrix *matrix);
 
-/* What a reader must not conclude, a sentence each: of one machine, and of the whole matrix. */
+/* Returns what a reader must not conclude from one machine's matrix, a sentence each. */
 struct strv caveats_of(const struct machine_matrix *matrix);
+/* Returns the caveats that apply to all the machines together. */
 struct strv caveats_overall(const struct machine_matrices *matrices);

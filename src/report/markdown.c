@@ -1,3 +1,4 @@
+/* Writes the matrix as Markdown. Runs in the cordon process. */
 #include <string.h>
 
 #include "base/clock.h"
@@ -5,7 +6,7 @@
 #include "report/describe.h"
 #include "report/matrix.h"
 
-/* For the middle of a line. Bare addresses are broken too: some renderers make links of them. */
+/* Escapes text for the middle of a line. Bare URLs are escaped too, as some renderers link them. */
 static const char *escape(const char *text)
 {
 	const char *start = text_escape(text);
@@ -73,7 +74,7 @@ static void put_cell(struct buf *out, const struct cell *cell)
 		buf_printf(out, "  - %s: %s\n", fact->label, escape(fact->text));
 }
 
-static void put_sheet(struct buf *out, const struct machine_matrix *matrix)
+static void put_machine(struct buf *out, const struct machine_matrix *matrix)
 {
 	const struct matrix_claims claims = claims_of(matrix);
 
@@ -97,7 +98,7 @@ void matrix_markdown(struct buf *out, const struct machine_matrices *matrices)
 
 	buf_printf(out, "# Confinement matrix\n\nWritten by cordon on %.10s.\n", clock_now());
 	list_foreach(matrix, matrices)
-		put_sheet(out, matrix);
+		put_machine(out, matrix);
 	buf_puts(out, "\n## Limits of this matrix\n\n");
 	list_foreach(matrix, matrices) {
 		const struct strv caveats = caveats_of(matrix);

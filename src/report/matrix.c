@@ -1,3 +1,4 @@
+/* Writes the matrix as terminal text and as JSON. Runs in the cordon process. */
 #include "report/matrix.h"
 
 #include "report/table.h"

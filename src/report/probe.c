@@ -1,3 +1,4 @@
+/* Lays out a probe's claims, confinements and rungs. Runs in the cordon process. */
 #include "report/probe.h"
 
 #include "base/text.h"
@@ -68,11 +69,11 @@ static const char *vendor_summary(const json_t *claim)
 	if (!json_is_object(claim))
 		return "blank: no vendor is measured here; run `cordon measure`";
 	if (!names.count)
-		return "none has a current cell that NESTS; see `cordon matrix`";
+		return "none has a current measurement that passed; see `cordon matrix`";
 	return mem_printf("yes: %s", strv_join(&names, ", "));
 }
 
-/* The checks with this outcome, among a rung's protocols or among all. */
+/* Lists the checks that had this outcome. With `protocols` it lists only the network checks. */
 static const char *checks_with(const json_t *entry, const char *outcome, bool protocols)
 {
 	static const char *const network[] = { "tcp", "udp", "tcp6", "udp6", "beside_door", NULL };
@@ -92,7 +93,7 @@ static const char *rung_words(const json_t *entry)
 	const bool door = json_is_true(json_object_get(entry, "has_door"));
 
 	return mem_printf("cuts %s%s", checks_with(entry, "refused", true),
-			  door ? "" : "; no door");
+			  door ? "" : "; no door (proxy), so no host can be allowed");
 }
 
 static const char *confinement_words(const json_t *entry)
@@ -177,5 +178,6 @@ void report_probe(struct buf *out, const json_t *probe)
 		    abi ? mem_printf("Confinements (Landlock ABI %" JSON_INTEGER_FORMAT ")", abi)
 			: "Confinements (no Landlock)",
 		    json_object_get(jail, "confinements"), false);
-	put_entries(out, "Rungs", json_object_get(egress, "rungs"), true);
+	put_entries(out, "Rungs (ways to cut off the network)", json_object_get(egress, "rungs"),
+		    true);
 }

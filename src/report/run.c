@@ -1,3 +1,7 @@
+/*
+ * Lays out plans and runs as labelled rows, with untrusted text escaped. Runs in the cordon
+ * process.
+ */
 #include "report/run.h"
 
 #include <string.h>
@@ -213,7 +217,7 @@ void report_run(FILE *out, const json_t *run)
 	print_events(out, run);
 }
 
-/* Cut at a character's boundary. */
+/* Shortens a command to fit its column, cutting between UTF-8 characters. */
 static const char *shortened(const char *text)
 {
 	size_t length = COMMAND_COLUMNS - 3;

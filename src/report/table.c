@@ -1,3 +1,4 @@
+/* Lays out cells in columns, and wraps long text. Runs in the cordon process. */
 #include "report/table.h"
 
 #include <stdlib.h>
@@ -32,7 +33,7 @@ bool table_colour(void)
 	       !text_equal(getenv("TERM"), "dumb");
 }
 
-/* The most bytes of `text`, up to `room`, that end between two characters. */
+/* Returns the longest length, up to `room`, at which `text` can be cut between UTF-8 characters. */
 static size_t whole_characters(const char *text, size_t room)
 {
 	while (room && (text[room] & 0xc0) == 0x80)
@@ -164,7 +165,7 @@ json_t *table_json(const struct cells *cells)
 	return json_pack("{so}", "cells", array);
 }
 
-/* Each line has a margin, so that a vendor's output cannot pass for ours. */
+/* Each line gets a margin, so that a vendor's output cannot pass for cordon's. */
 static void put_verbatim(struct buf *out, const struct fact *fact)
 {
 	const struct strv lines = strv_split(text_escape_lines(fact->text), '\n');

@@ -1,4 +1,7 @@
-/* Cells as text for a terminal, at most TABLE_WIDTH columns wide, with strangers' text escaped. */
+/*
+ * Formats cells (measurements) for a terminal, at most TABLE_WIDTH columns wide. Text from a vendor
+ * or another machine is escaped. Runs in the cordon process.
+ */
 #pragma once
 
 #include "base/buf.h"
@@ -6,13 +9,16 @@
 
 enum { TABLE_WIDTH = 100 };
 
-/* Whether standard output is a terminal that wants colour: NO_COLOR and TERM=dumb say no. */
+/* Says whether to use colour: stdout is a terminal, NO_COLOR is empty, and TERM is not dumb. */
 bool table_colour(void);
-/* A line for each cell, in order and under its machine's name, and why if it does not nest. */
+/*
+ * Appends a line for each cell, in order and under its machine's name, with the reason for any
+ * failure.
+ */
 void table_cells(struct buf *out, const struct cells *cells, bool colour);
-/* {"cells": [...]}, without kept output. */
+/* Returns a new object, {"cells": [...]}, without the captured output. */
 json_t *table_json(const struct cells *cells);
-/* All that is known of one cell. Kept output and the command are not wrapped. */
+/* Appends all that is known of one cell. Captured output and the command are not wrapped. */
 void table_cell(struct buf *out, const struct cell *cell);
-/* `lead`, then `text` escaped and wrapped beneath its own start. */
+/* Appends `lead`, then `text`, escaped and wrapped with a hanging indent as wide as `lead`. */
 void table_wrap(struct buf *out, const char *lead, const char *text);

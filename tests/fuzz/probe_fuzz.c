@@ -14,14 +14,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	const void *mark = mem_mark();
 	const char *text = mem_ndup((const char *)data, size);
 	auto_json *record = json_loads(text, 0, NULL);
-	struct probe_result trial = { .boundary.confinement = CONFINEMENT_NAMESPACES };
+	struct probe_result result = { .boundary.confinement = CONFINEMENT_NAMESPACES };
 	struct buf out = { 0 };
 
 	witness_result(text, "n", "inside", true);
 	witness_result(text, "n", "inside", false);
-	if (probe_result_from_json(record, &trial)) {
-		const struct probe_status jails = probe_result_jails(&trial),
-					  cuts = probe_result_cuts(&trial);
+	if (probe_result_from_json(record, &result)) {
+		const struct probe_status jails = probe_result_jails(&result),
+					  cuts = probe_result_cuts(&result);
 
 		if ((jails.answer != ANSWER_YES && !jails.reason) ||
 		    (cuts.answer != ANSWER_YES && !cuts.reason))

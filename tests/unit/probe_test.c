@@ -11,7 +11,7 @@
 #include "probe/result.h"
 #include "report/probe.h"
 
-static size_t attempt_named(const char *name)
+static size_t check_named(const char *name)
 {
 	size_t i = 0;
 
@@ -23,18 +23,18 @@ static size_t attempt_named(const char *name)
 
 static struct probe_result probe_result_where(enum outcome others)
 {
-	struct probe_result trial = {
+	struct probe_result result = {
 		.boundary = { CONFINEMENT_NAMESPACES, ISOLATION_FULL, EGRESS_WALL, RUNG_NETNS },
 		.launch.answer = ANSWER_YES,
 	};
 
 	for (size_t i = 0; i < PROBE_CHECK_COUNT; i++) {
-		const bool wanted =
-			probe_checks[i].role == ROLE_TWIN || probe_checks[i].role == ROLE_COMFORT;
+		const bool wanted = probe_checks[i].role == ROLE_TWIN ||
+				    probe_checks[i].role == ROLE_CONVENIENCE;
 
-		trial.findings[i].outcome = wanted ? OUTCOME_ALLOWED : others;
+		result.findings[i].outcome = wanted ? OUTCOME_ALLOWED : others;
 	}
-	return trial;
+	return result;
 }
 
 static void one_finding_moves_only_its_own_claim(void **state)
@@ -62,16 +62,16 @@ static void one_finding_moves_only_its_own_claim(void **state)
 
 	(void)state;
 	for (size_t i = 0; i < COUNT(cases); i++) {
-		struct probe_result trial = probe_result_where(OUTCOME_REFUSED);
+		struct probe_result result = probe_result_where(OUTCOME_REFUSED);
 		struct probe_result control = probe_result_where(OUTCOME_ALLOWED);
-		const size_t attempt = attempt_named(cases[i].name);
+		const size_t check = check_named(cases[i].name);
 
-		trial.findings[attempt].outcome = cases[i].outcome;
-		control.findings[attempt].outcome = cases[i].control;
-		probe_result_compare(&trial, &control);
-		assert_int_equal(probe_result_jails(&trial).answer, cases[i].jails);
-		assert_int_equal(probe_result_cuts(&trial).answer, cases[i].cuts);
-		assert_int_equal(probe_result_has_gap(&trial, attempt), cases[i].gap);
+		result.findings[check].outcome = cases[i].outcome;
+		control.findings[check].outcome = cases[i].control;
+		probe_result_compare(&result, &control);
+		assert_int_equal(probe_result_jails(&result).answer, cases[i].jails);
+		assert_int_equal(probe_result_cuts(&result).answer, cases[i].cuts);
+		assert_int_equal(probe_result_has_gap(&result, check), cases[i].gap);
 	}
 }
 
@@ -110,11 +110,11 @@ static void a_shortage_is_not_the_hosts_refusal(void **state)
 	assert_string_equal(probe_status_from_error(&err).call, "clone");
 }
 
-static void a_stored_trial_needs_every_finding(void **state)
+static void a_stored_result_needs_every_finding(void **state)
 {
-	const struct probe_result trial = probe_result_where(OUTCOME_REFUSED);
-	auto_json *record = probe_result_to_json(&trial);
-	struct probe_result back = { .boundary = trial.boundary };
+	const struct probe_result result = probe_result_where(OUTCOME_REFUSED);
+	auto_json *record = probe_result_to_json(&result);
+	struct probe_result back = { .boundary = result.boundary };
 
 	(void)state;
 	assert_true(probe_result_from_json(record, &back));
@@ -145,7 +145,7 @@ int main(void)
 		cmocka_unit_test(a_report_line_must_be_whole_and_ours),
 		cmocka_unit_test(a_vendor_may_wrap_a_report_line),
 		cmocka_unit_test(a_shortage_is_not_the_hosts_refusal),
-		cmocka_unit_test(a_stored_trial_needs_every_finding),
+		cmocka_unit_test(a_stored_result_needs_every_finding),
 		cmocka_unit_test(an_imported_probe_stays_text),
 	};
 
