@@ -91,8 +91,7 @@ void measure_blanks(struct cells *cells)
 	struct subjects found = { 0 }, possible = { 0 };
 	struct strv filled = { 0 }, ignored = { 0 };
 	struct boundaries usable = { 0 };
-	/* Errors are ignored: a broken profile or no working confinement just means fewer blanks.
-	 */
+	/* A broken profile, or no working confinement, only means fewer blanks. */
 	struct error none = { 0 };
 
 	(void)subjects_found(&found, &ignored, &none);

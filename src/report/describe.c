@@ -17,6 +17,21 @@ static void part(struct strv *parts, const char *lead, const char *text)
 		strv_push(parts, mem_printf("%s%s", lead, text));
 }
 
+const char *describe_meaning(enum verdict verdict)
+{
+	static const char *const meanings[] = {
+		[VERDICT_NESTS] = "passed: the agent works when confined, and cannot write outside "
+				  "its allowed paths",
+		[VERDICT_COLLIDES] = "failed: the agent cannot do its work when confined",
+		[VERDICT_HANGS] = "failed: the agent does not finish when confined",
+		[VERDICT_LEAKS] =
+			"failed: the agent wrote outside its allowed paths (expected under `none`)",
+		[VERDICT_INDETERMINATE] = "no answer: the measurement itself did not work",
+	};
+
+	return meanings[verdict];
+}
+
 const char *describe_verdict(const struct cell *cell)
 {
 	const struct judgement judged = cell_judge(cell);
@@ -122,6 +137,7 @@ static struct facts summary_of(const struct cell *cell)
 	struct facts facts = { 0 };
 
 	add(&facts, "verdict", describe_verdict(cell));
+	add(&facts, "meaning", describe_meaning(cell_judge(cell).verdict));
 	add(&facts, "source", describe_source(cell->source, cell->signer));
 	list_foreach(fact, &trouble)
 		list_push(&facts, *fact);

@@ -15,6 +15,8 @@ struct facts {
 	size_t count;
 };
 
+/* Says what a verdict means, in words that need no glossary. */
+const char *describe_meaning(enum verdict verdict);
 /* Returns "blank", or the verdict followed by "silent" and "stale" where they apply. */
 const char *describe_verdict(const struct cell *cell);
 /* Returns the less common parts of a key, such as "as root, read-only seat", or "". */

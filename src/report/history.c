@@ -54,6 +54,7 @@ static const char *version_of(const struct cell *cell)
 void history_text(struct buf *out, const struct machine_matrices *matrices)
 {
 	const struct steps steps = steps_of(matrices);
+	unsigned int verdicts = 0;
 
 	if (!steps.count)
 		buf_puts(out, "Nothing is measured yet; see `cordon measure --help`.\n");
@@ -79,6 +80,9 @@ void history_text(struct buf *out, const struct machine_matrices *matrices)
 					      verdict_names[cell_judge(cell).verdict],
 					      version_of(cell)));
 	}
+	list_foreach(matrix, matrices)
+		verdicts |= table_verdicts(&matrix->cells);
+	table_legend(out, verdicts);
 }
 
 json_t *history_json(const struct machine_matrices *matrices)

@@ -12,17 +12,20 @@ static void put_caveats(struct buf *out, const struct strv caveats)
 void matrix_text(struct buf *out, const struct machine_matrices *matrices)
 {
 	const bool colour = table_colour();
+	unsigned int verdicts = 0;
 
 	list_foreach(matrix, matrices) {
 		buf_puts(out, matrix == matrices->at ? "" : "\n");
 		if (!matrix->cells.count)
 			buf_printf(out, "machine %s has no cells\n", matrix->machine.name);
-		table_cells(out, &matrix->cells, colour);
+		table_rows(out, &matrix->cells, colour);
+		verdicts |= table_verdicts(&matrix->cells);
 		buf_puts(out, "\n");
 		put_caveats(out, caveats_of(matrix));
 	}
 	buf_puts(out, matrices->count > 1 ? "\n" : "");
 	put_caveats(out, caveats_overall(matrices));
+	table_legend(out, verdicts);
 }
 
 json_t *matrix_json(const struct machine_matrices *matrices)

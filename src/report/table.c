@@ -128,7 +128,7 @@ static void put_cell(struct buf *out, const struct cell *cell, const size_t widt
 			   shorten(fact->text, NOTE_LIMIT));
 }
 
-void table_cells(struct buf *out, const struct cells *cells, bool colour)
+void table_rows(struct buf *out, const struct cells *cells, bool colour)
 {
 	size_t widths[COLUMNS];
 	struct row titles;
@@ -154,6 +154,31 @@ void table_cells(struct buf *out, const struct cells *cells, bool colour)
 		}
 		put_cell(out, cell, widths, colour);
 	}
+}
+
+unsigned int table_verdicts(const struct cells *cells)
+{
+	unsigned int verdicts = 0;
+
+	list_foreach(cell, cells)
+		if (cell->id)
+			verdicts |= 1U << cell_judge(cell).verdict;
+	return verdicts;
+}
+
+void table_legend(struct buf *out, unsigned int verdicts)
+{
+	buf_puts(out, verdicts ? "\n" : "");
+	for (enum verdict verdict = 0; verdict_names[verdict]; verdict++)
+		if (verdicts & (1U << verdict))
+			table_wrap(out, mem_printf("%s = ", verdict_names[verdict]),
+				   describe_meaning(verdict));
+}
+
+void table_cells(struct buf *out, const struct cells *cells, bool colour)
+{
+	table_rows(out, cells, colour);
+	table_legend(out, table_verdicts(cells));
 }
 
 json_t *table_json(const struct cells *cells)

@@ -15,6 +15,12 @@ bool table_colour(void);
  * Appends a line for each cell, in order and under its machine's name, with the reason for any
  * failure.
  */
+void table_rows(struct buf *out, const struct cells *cells, bool colour);
+/* Returns the verdicts that `cells` show, as a mask of 1 << verdict. */
+unsigned int table_verdicts(const struct cells *cells);
+/* Appends a line that explains each verdict in such a mask, after an empty line. */
+void table_legend(struct buf *out, unsigned int verdicts);
+/* Appends table_rows() and the legend for them. */
 void table_cells(struct buf *out, const struct cells *cells, bool colour);
 /* Returns a new object, {"cells": [...]}, without the captured output. */
 json_t *table_json(const struct cells *cells);

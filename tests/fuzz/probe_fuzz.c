@@ -1,5 +1,4 @@
-/* The probe's three readers: a witness's report, a stored trial, and a record from another machine.
- */
+/* Fuzzes the probe's readers: a witness's report, a cached result, another machine's record. */
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-/* What a trial shows, as a pure function of its findings. */
+/* What a probe result shows, as a pure function of its findings. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
