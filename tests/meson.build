@@ -6,8 +6,9 @@ matching = ['sh', '-c', 'cd "$0" && for f in $1; do [ ! -e "$f" ] || echo "$f"; 
 cmocka = dependency('cmocka', required: get_option('tests'))
 if cmocka.found()
   foreach file : run_command(matching, 'unit/*_test.c', check: true).stdout().split()
-    test(fs.stem(file), executable(fs.stem(file), file, dependencies: [core, door, model, cmocka]),
-      workdir: meson.project_source_root())
+    program = executable(fs.stem(file), file, dependencies: [core, door, model, cmocka],
+      c_args: ['-include', meson.current_source_dir() / 'unit/matching.h'])
+    test(fs.stem(file), program, workdir: meson.project_source_root())
   endforeach
   foreach file : run_command(matching, 'tools/*.c', check: true).stdout().split()
     executable(fs.stem(file), file, dependencies: [system, libseccomp],

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # What is bubblewrap's alone. The field suites run over it too: see confined.bash.
+# Needs: codex
 # shellcheck disable=SC2016
 
 load ../lib/common

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The door, with real clients and servers of our own on loopback.
+# Needs: claude node
 # shellcheck disable=SC2016,SC2153
 
 load ../lib/common

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The real codex and claude-code, each with its own sandbox on and off.
+# Needs: codex claude
 
 load ../lib/common
 load ../lib/measure

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # A run on a real terminal behaves as the same command does in a plain shell.
+# Needs: codex tmux
 # shellcheck disable=SC2016
 
 load ../lib/common

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Ordinary work, which must pass with no flags.
+# Needs: cargo make node tmux
 # shellcheck disable=SC2016
 
 load ../lib/common

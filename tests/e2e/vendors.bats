@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The real codex and claude-code, run against the scripted model.
+# Needs: codex claude
 
 load ../lib/common
 load ../lib/vendors

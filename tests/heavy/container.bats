@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # The container confinement, with rootless podman and an imported base.
 # Runs as: user
+# Needs: podman debian-base.tar codex claude cargo make node tmux
 # shellcheck disable=SC2016,SC2030,SC2031
 
 load ../lib/common

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # The door's suite again, behind the other confinements that the host can make.
 # Runs as: user
+# Needs: claude node
 
 load ../lib/common
 

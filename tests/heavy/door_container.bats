@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # The door's suite in a container. Root puts the suite's names in place; an ordinary user runs it.
 # Runs as: root
+# Needs: podman debian-base.tar claude node
 # shellcheck disable=SC2016
 
 load ../lib/common

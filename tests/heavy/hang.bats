@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # A real hang: gemini on a used, read-only seat.
 # Runs as: user
+# Needs: gemini
 
 load ../lib/common
 load ../lib/measure

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The HTML matrix, in headless Chromium.
+# Needs: chromium
 # shellcheck disable=SC2016
 # Runs as: user
 

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # The confinement tests on Debian's older kernels, under QEMU with no network device.
 # Runs as: user
+# Needs: qemu debian-guest.tar kernels
 
 load ../lib/common
 

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # The tarball, the .deb and a clone, each installed and used once its source is gone.
 # Runs as: root
+# Needs: package debian-guest.tar apparmor.tar
 
 load ../lib/common
 

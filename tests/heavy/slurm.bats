@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # A real slurmctld and munged, and two slurmd on this host.
+# Needs: slurm
 # shellcheck disable=SC2016
 
 load ../lib/common

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Tests that build cordon from its source: inside a run, and with one layer of a boundary removed.
 # Runs as: root
+# Needs: tmux
 # shellcheck disable=SC2016
 
 load ../lib/common

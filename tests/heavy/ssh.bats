@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Machines through a real sshd and the real client. Each far machine has a home of its own.
+# Needs: sshd tmux
 # shellcheck disable=SC2016,SC2028
 
 load ../lib/common

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # The other five real vendors. tests/e2e has codex and claude-code.
 # Runs as: user
+# Needs: droid qwen gemini opencode copilot
 
 load ../lib/common
 load ../lib/vendors

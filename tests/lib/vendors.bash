@@ -1,8 +1,9 @@
 # shellcheck shell=bash
 # For tests of vendors: a toy one, stand-ins that print their arguments, and the scripted model.
 
+# Puts the pinned vendors first on PATH. A file names those that it runs in its "# Needs:" line.
 with_real_vendors() {
-	[[ -x ${CORDON_TEST_VENDORS-}/codex ]] || fail "CORDON_TEST_VENDORS holds no codex" || return
+	[[ -d ${CORDON_TEST_VENDORS-} ]] || fail "CORDON_TEST_VENDORS names no directory" || return
 	PATH=$CORDON_TEST_VENDORS:$PATH
 }
 
