@@ -49,3 +49,17 @@ goes_red() {
 	goes_red user sandbox/plan/rules.c 's/if (pin && !top)/if (false)/' git 'hooks and configuration'
 	goes_red root sandbox/kernel/seccomp_linux.c '/deny_privileged_files(&filter)/s/.*/;/' root 'setuid'
 }
+
+@test "removing any one rule of the seccomp filter makes a test fail" {
+	local filter=sandbox/kernel/seccomp_linux.c
+	meson setup -Doptimization=0 -Dtests=disabled --prefix "$T/mutant" build >/dev/null
+	export CORDON_TEST_CONFINEMENTS=namespaces
+	goes_red user $filter 's/SCMP_SYS(add_key),//' seccomp 'no build needs'
+	goes_red user $filter 's/SCMP_SYS(kexec_load),//' seccomp 'no build needs'
+	goes_red user $filter 's/SCMP_SYS(delete_module),//' seccomp 'no build needs'
+	goes_red user $filter '/LOW_BITS(1, TIOCLINUX)/d' seccomp TIOCLINUX
+	goes_red user $filter '/LOW_BITS(0, AF_VSOCK)/d' seccomp vsock
+	goes_red user $filter '/SCMP_SYS(io_uring_setup)/d' seccomp io_uring
+	goes_red user $filter 's/AF_UNIX + 1/AF_UNIX + 2/' seccomp 'seccomp rung'
+	goes_red root $filter 's/SCMP_SYS(lsetxattr),//' seccomp 'extended attribute'
+}
