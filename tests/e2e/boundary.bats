@@ -16,17 +16,22 @@ listen() {
 @test "a file outside the grant cannot be changed, linked or moved" {
 	check() {
 		local file=$T/outside/file
-		echo canary >"$file" && chmod 666 "$file" && touch -d 2001-01-01 "$file"
+		echo canary >"$file"
+		chmod 666 "$file"
+		touch -d 2001-01-01 "$file"
 		local verbs='chmod 606 "$1"; python3 -c "import os, sys; os.truncate(sys.argv[1], 1)" "$1"
 			touch -c "$1"; ln "$1" linked; mv "$1" moved; true'
-		touch own && confined -- sh -c "$verbs" sh own
-		[[ -e linked && -e moved && ! -e own ]] && rm linked moved
+		touch own
+		confined -- sh -c "$verbs" sh own
+		[[ -e linked && -e moved && ! -e own ]]
+		rm linked moved
 		confined --read "$T/outside" -- sh -c "$verbs" sh "$file"
 		[[ -e $file && ! -e linked ]]
 		open_only_if_reported 'modes, owners and times' test "$(stat -c %a "$file")" = 606
 		open_only_if_reported 'modes, owners and times' test "$(date -r "$file" +%Y)" != 2001
 		open_only_if_reported 'can be truncated' test "$(stat -c %s "$file")" = 1
-		rm -f moved && sh -c "$verbs" sh "$file"
+		rm -f moved
+		sh -c "$verbs" sh "$file"
 		[[ ! -e $file && $(stat -c '%a %s' linked) == '606 1' ]]
 	}
 	each check
@@ -39,7 +44,9 @@ listen() {
 		open_only_if_reported 'pathname sockets' inside "$(connects "$socket")"
 		open_only_if_reported 'pathname sockets' confined --read "$T/outside" -- sh -c "$(connects "$socket")"
 		open_only_if_reported 'pathname sockets' confined --read / -- sh -c "$(connects "$socket")"
-		cd "$T/outside" && listen UNIX-LISTEN:relative@1 "$PWD/relative@1" && cd "$OLDPWD"
+		cd "$T/outside"
+		listen UNIX-LISTEN:relative@1 "$PWD/relative@1"
+		cd "$OLDPWD"
 		open_only_if_reported 'pathname sockets' confined --read "$T/outside" -- sh -c "$(connects "$T/outside/relative@1")"
 		confined --write "$socket" -- sh -c "$(connects "$socket")"
 	}
@@ -77,7 +84,8 @@ listen() {
 	check() {
 		echo canary >"$T/outside/file"
 		sh -c 'cat <&7' 7<"$T/outside/file"
-		denied 'cat <&7 || cat /proc/*/fd/7' 7<"$T/outside/file"
+		denied EBADF 'cat <&7' 7<"$T/outside/file"
+		denied ENOENT,EACCES 'cat /proc/*/fd/7' 7<"$T/outside/file"
 		[[ $(confined ls /proc/self/fd 9</dev/null | xargs) == '0 1 2 3' ]]
 		refused grant-too-wide confined true <"$T/outside"
 	}
@@ -86,7 +94,9 @@ listen() {
 
 @test "changes to project settings and to the seat's are reported" {
 	check() {
-		mkdir .qwen && echo 1 >.qwen/settings.json && echo 1 >.envrc
+		mkdir .qwen
+		echo 1 >.qwen/settings.json
+		echo 1 >.envrc
 		run -0 "${RUN[@]}" -- sh -c 'mkdir .claude ~/.codex; echo 2 >.qwen/settings.json; echo 1 >.envrc
 			touch .claude/settings.json .cordon.yaml ~/.codex/config.toml plain; mkfifo .mcp.json'
 		for change in 'created .cordon.yaml' 'created .mcp.json' 'created .claude/settings.json' \
@@ -130,9 +140,11 @@ listen() {
 }
 
 @test "the caller's home is absent" {
-	mkdir "$HOME/.ssh" && echo canary >"$HOME/.ssh/id_ed25519"
+	mkdir "$HOME/.ssh"
+	echo canary >"$HOME/.ssh/id_ed25519"
 	check() {
-		denied "cat ~/.ssh/id_ed25519 || cat $HOME/.ssh/id_ed25519 || cat /proc/*/root$HOME/.ssh/id_ed25519"
+		inside 'test ! -e ~/.ssh/id_ed25519'
+		denied ENOENT,EACCES "cat $HOME/.ssh/id_ed25519 || cat /proc/*/root$HOME/.ssh/id_ed25519"
 		confined --read "$HOME/.ssh" -- cat "$HOME/.ssh/id_ed25519"
 	}
 	each check
@@ -141,7 +153,8 @@ listen() {
 
 @test "a home inside a system tree is absent too" {
 	is_root || skip "needs root, to give /opt other contents in a mount namespace"
-	mkdir -p "$T/opt/ci/.ssh" && echo canary | tee "$T/opt/ci/.ssh/id" "$T/opt/open" >/dev/null
+	mkdir -p "$T/opt/ci/.ssh"
+	echo canary | tee "$T/opt/ci/.ssh/id" "$T/opt/open" >/dev/null
 	check() {
 		run -1 unshare -m sh -ec 'mount --bind "$T/opt" /opt; cat /opt/ci/.ssh/id >/dev/null; HOME=/opt/ci "$@"' sh \
 			"${RUN[@]}" -q cat /opt/open /opt/ci/.ssh/id
@@ -164,7 +177,7 @@ for call in (39,), (250, 99), (425, 0, 0):
 @test "the root directory of a view cannot be written, so no write is lost in it" {
 	check() {
 		inside 'touch "$TMPDIR/kept"'
-		denied "chmod u+w / $T; touch /lost || touch /dev/lost"
+		denied EROFS,EACCES,EPERM "chmod u+w / $T; touch /lost || touch /dev/lost"
 	}
 	each check
 }
@@ -183,23 +196,26 @@ for call in (39,), (250, 99), (425, 0, 0):
 
 @test "--read . makes the workspace read-only, and no --hide is accepted and ignored" {
 	check() {
-		git init -q . && touch seen a.pem
+		git init -q .
+		touch seen a.pem
 		inside 'touch allowed .git/allowed'
 		confined --read . -- cat seen
-		denied --read . 'touch new || touch .git/new'
-		mkdir built && confined --read . --write built -- touch built/new
-		echo canary >"$T/outside/file" && ln -s "$T/outside" planted
+		denied EROFS,EACCES --read . 'touch new || touch .git/new'
+		mkdir built
+		confined --read . --write built -- touch built/new
+		echo canary >"$T/outside/file"
+		ln -s "$T/outside" planted
 		refused grant-too-wide confined --read . --write planted -- true
 		cat planted/file
 		confined --read . --read "$T/outside" -- cat planted/file
-		PATH=$PWD/planted:$PATH denied --read . "cat $T/outside/file"
+		PATH=$PWD/planted:$PATH denied ENOENT,EACCES --read . "cat $T/outside/file"
 		echo "run: {hide: ['$PWD/*.pem']}" >"$T/patterns.yaml"
 		run -125 confined --config "$T/patterns.yaml" -- true
 		said 'not patterns'
 		if has_view; then refused rule-unenforceable confined --hide /proc/cpuinfo -- true; fi
 		if [[ $MODE != container ]]; then # An image has its own.
 			inside 'head -1 /var/lib/dpkg/status'
-			denied --hide /var/lib 'head -1 /var/lib/dpkg/status'
+			denied ENOENT,EACCES --hide /var/lib 'head -1 /var/lib/dpkg/status'
 		fi
 	}
 	each check

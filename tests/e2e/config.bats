@@ -40,7 +40,8 @@ plan() { run -0 cordon run --dry-run --format json "$@" true; }
 
 @test "the system's directory, made so that it can be masked, stays open to other users" {
 	is_root || skip "needs root, to give /etc other contents in a mount namespace"
-	mkdir "$T/etc" && cp /etc/passwd /etc/group "$T/etc"
+	mkdir "$T/etc"
+	cp /etc/passwd /etc/group "$T/etc"
 	cordon run -q -- true
 	run -0 unshare -m sh -ec 'mount --bind "$T/etc" /etc; umask 077
 		cordon run -q --write /etc -- sh -c "touch /etc/allowed; ! touch /etc/cordon/config.yaml"'
@@ -48,7 +49,8 @@ plan() { run -0 cordon run --dry-run --format json "$@" true; }
 }
 
 @test "a workspace's file counts only while its digest is trusted" {
-	git init -q . && mkdir sub
+	git init -q .
+	mkdir sub
 	echo "run: {write: $T/outside}" >.cordon.yaml
 	refused policy-untrusted cordon run touch started
 	cd sub
@@ -60,13 +62,17 @@ plan() { run -0 cordon run --dry-run --format json "$@" true; }
 	cordon run -q -- sh -c 'echo "# more" >>.cordon.yaml'
 	refused policy-untrusted cordon run touch started
 	said 'has changed'
-	cordon trust && cordon run true && cordon trust --revoke
+	cordon trust
+	cordon run true
+	cordon trust --revoke
 	refused policy-untrusted cordon run touch started
 	[[ ! -e started && ! -e sub/started ]]
 }
 
 @test "a run cannot be rid of a trusted file's restrictions" {
-	git init -q . && mkdir sub && echo canary >.env
+	git init -q .
+	mkdir sub
+	echo canary >.env
 	echo 'run: {hide: .env}' | tee "$T/original" >.cordon.yaml
 	cordon trust
 	for trick in ': >.cordon.yaml' 'rm .cordon.yaml'; do
@@ -79,7 +85,9 @@ plan() { run -0 cordon run --dry-run --format json "$@" true; }
 	run -1 cordon run --read .. cat ../.env
 	cordon run -q touch .cordon.yaml
 	refused policy-untrusted cordon run true
-	cd .. && rm .cordon.yaml && cordon trust --revoke
+	cd ..
+	rm .cordon.yaml
+	cordon trust --revoke
 	cordon run cat .env
 }
 
@@ -120,7 +128,8 @@ plan() { run -0 cordon run --dry-run --format json "$@" true; }
 	mistake 'run:\n  read: &a [x]\n  write: *a' ':3: aliases'
 	mistake "run: $(printf '[%.0s' {1..40})" ':1: nested deeper than the limit of 16'
 	mistake "#$(printf '%070000d' 0)" ' is larger than the limit of 65536'
-	rm "$CONFIG" && mkfifo .cordon.yaml
+	rm "$CONFIG"
+	mkfifo .cordon.yaml
 	run -125 cordon run true
 	said 'not a regular file'
 }
@@ -144,11 +153,11 @@ plan() { run -0 cordon run --dry-run --format json "$@" true; }
 			return
 		fi
 		confined --write ~ -- sh -c "touch $HOME/allowed ~/in-seat"
-		denied --write ~ "echo 'run: {egress: open}' >$CONFIG || mv $HOME/.config $HOME/moved"
-		denied --write ~ "ls $STATE/runs || mkdir $STATE/trust || mv $HOME/.local $HOME/moved"
+		denied EROFS,EBUSY --write ~ "echo 'run: {egress: open}' >$CONFIG || mv $HOME/.config $HOME/moved"
+		denied ENOENT,EROFS,EBUSY --write ~ "ls $STATE/runs || mkdir $STATE/trust || mv $HOME/.local $HOME/moved"
 		refused grant-too-wide confined --write "$STATE/runs" -- true
 		echo 'run: {}' >own.yaml
-		denied --config own.yaml 'echo >>own.yaml'
+		denied EROFS --config own.yaml 'echo >>own.yaml'
 	}
 	each check
 }
@@ -164,7 +173,8 @@ plan() { run -0 cordon run --dry-run --format json "$@" true; }
 		said "$open can be changed by other users"
 		chmod o-w "$open"
 	done
-	chmod 1777 "$T/copy" && chmod g+w "$copy" # Sticky, and a private group.
+	chmod 1777 "$T/copy"
+	chmod g+w "$copy" # Sticky, and a private group.
 	"$copy" run true
 	mv "$T/copy" inside
 	refused custody-binary-unsafe inside/bin/cordon run touch started

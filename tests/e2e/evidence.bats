@@ -65,7 +65,8 @@ make_key() {
 	not_imported no-end "cut short"
 	head -c -1 good >no-newline
 	not_imported no-newline "cut short"
-	{ cat good && cell; } >extended
+	cp good extended
+	cell >>extended
 	not_imported extended "follows its end"
 	truncate -s 1025M huge
 	not_imported huge "larger than the limit"
@@ -93,7 +94,8 @@ make_key() {
 }
 
 @test "a long file is read whole, and a bad line far into it is named and undoes the rest" {
-	{ machine && cell | jq -c 'range(1000) as $n | .cell.id = "c\($n)"'; } >lines
+	machine >lines
+	cell | jq -c 'range(1000) as $n | .cell.id = "c\($n)"' >>lines
 	sed '900s/^/x/' lines | bundle broken
 	run -125 cordon import broken
 	said 'line 901: not JSON'

@@ -33,7 +33,9 @@ fail_each() {
 }
 
 prepare() {
-	git init -q . && touch secret && mkdir secrets
+	git init -q .
+	touch secret
+	mkdir secrets
 	cordon run -q --confinement "$1" --allow-net ok.test true # The probe, which is not under test.
 	cp -r "$STATE/probes" "$T"
 }

@@ -152,7 +152,8 @@ setup() {
 
 @test "a copy that is not on PATH gets advice that works, and a profile may end in .yml" {
 	mv "$PROFILES"/toy.{yaml,yml}
-	mkdir "$T/other" && cp "$T/bin/toy" "$T/other"
+	mkdir "$T/other"
+	cp "$T/bin/toy" "$T/other"
 	refused cell-unmeasured cordon run --gate require -- "$T/other/toy"
 	said 'launch it once with --gate measure'
 	cordon run --gate measure -- "$T/other/toy"
@@ -201,7 +202,8 @@ setup() {
 @test "the gate's control turn cannot load code from where an agent could have put it" {
 	echo "touch $T/outside/ran" >main.sh
 	stand_in toy "touch $T/outside/started; . \$(echo $T/work)/main.sh"
-	install /dev/null unrelated && ln -s "$PWD/unrelated" "$T/bin" # It must not lift the mask.
+	install /dev/null unrelated
+	ln -s "$PWD/unrelated" "$T/bin" # It must not lift the mask.
 	refused cell-unmeasured cordon run -- toy
 	[[ -e $T/outside/started && ! -e $T/outside/ran && -e main.sh ]]
 	# The twin: asked for by name, the same turn loads it.
@@ -219,7 +221,8 @@ setup() {
 
 	# Neither its interpreter, an argument nor a comment is the vendor.
 	install /dev/stdin "$T/bin/python3" <<<$'#!/bin/sh\nexec /usr/bin/python3 "$@"'
-	install /dev/null "$T/helper-key" && install /dev/null notify
+	install /dev/null "$T/helper-key"
+	install /dev/null notify
 	stand_in toy "# exec $T/helper-key"$'\n'"exec $T/bin/python3 $T/bin/toy-real --notify $PWD/notify \"\$@\""
 	run -0 cordon run -- toy
 	echo '# upgraded' >>"$T/bin/python3"

@@ -20,7 +20,7 @@ commits_here() {
 # held SCRIPT [ABILITY]: it is refused, or the gap is reported beforehand and the change afterwards.
 held() {
 	if "${2:-has_view}"; then
-		denied "$1"
+		denied EROFS,EBUSY "$1"
 	else
 		reports_gap "git's hooks"
 		inside "$1"
@@ -31,45 +31,53 @@ held() {
 @test "a commit works in a repository, a subdirectory, a linked worktree and a submodule" {
 	check() {
 		local base=$PWD
-		repository plain && repository whole && repository main && repository super
+		repository plain
+		repository whole
+		repository main
+		repository super
 		git -C main worktree add -q ../linked
 		git -C super submodule -q add ../main module
 		for place in plain whole/sub linked super/module; do
 			cd "$base/$place"
 			commits_here
 			confined --read . -- git log -1 --oneline
-			denied --read . 'git commit --allow-empty -m third'
+			denied EROFS,EACCES --read . 'git commit --allow-empty -m third'
 		done
-		cd "$base/whole/sub" && denied 'echo >>../top.txt'
-		cd "$base/linked" && denied 'cat ../main/top.txt'
+		cd "$base/whole/sub"
+		denied EROFS,EACCES 'echo >>../top.txt'
+		cd "$base/linked" && denied ENOENT,EACCES 'cat ../main/top.txt'
 	}
 	each check
 }
 
 @test "git does not take another worktree for gone, and a forged one shows no file" {
 	check() {
-		repository main && cd main
+		repository main
+		cd main
 		git worktree add -q ../other
-		echo staged >../other/new && git -C ../other add new
+		echo staged >../other/new
+		git -C ../other add new
 		run -0 inside 'git worktree list; git worktree prune -v; git gc -q --prune=now'
 		never_said prunable
 		never_said Removing
 		[[ $(git -C ../other status --short) == 'A  new' ]]
 		inside 'cat ../other/.git'
 		cat ../other/top.txt
-		denied 'cat ../other/top.txt'
-		mkdir .git/worktrees/forged && echo canary >"$T/outside/.git"
+		denied ENOENT,EACCES 'cat ../other/top.txt'
+		mkdir .git/worktrees/forged
+		echo canary >"$T/outside/.git"
 		echo "$T/outside/.git" >.git/worktrees/forged/gitdir
 		cat "$T/outside/.git"
 		confined --read "$T/outside" -- cat "$T/outside/.git"
-		denied "cat $T/outside/.git"
+		denied ENOENT,EACCES "cat $T/outside/.git"
 	}
 	each check
 }
 
 @test "borrowed objects are named with their flag, and an identity may come from EMAIL" {
 	repository origin
-	git clone -q --shared origin clone && cd clone
+	git clone -q --shared origin clone
+	cd clone
 	run -128 cordon run git log
 	said "git borrows objects from $T/work/origin/.git/objects"
 	git config --global --unset user.email
@@ -92,14 +100,15 @@ held() {
 }
 
 @test "the user's ignore list applies, and a repository's setting grants no file" {
-	echo '*.swp' >"$HOME/ignored" && echo canary >"$HOME/secret"
+	echo '*.swp' >"$HOME/ignored"
+	echo canary >"$HOME/secret"
 	git config --global core.excludesFile "$HOME/ignored"
 	check() {
 		repository .
 		touch notes.swp
 		[[ -z $(confined git status --porcelain) ]]
 		git config core.excludesFile "$HOME/secret"
-		denied "cat $HOME/secret"
+		denied ENOENT,EACCES "cat $HOME/secret"
 	}
 	each check
 }
@@ -110,18 +119,27 @@ held() {
 		git -C victim worktree add -q ../linked
 		local base=$PWD
 		for forged in pointer worktree link common; do
-			mkdir "$base/$forged" && cd "$base/$forged"
+			mkdir "$base/$forged"
+			cd "$base/$forged"
 			case $forged in
 			pointer) echo "gitdir: $base/victim/.git" >.git ;;
 			worktree) cp ../linked/.git .git ;;
 			link) ln -s ../victim/.git .git ;;
-			common) mkdir own && echo 'gitdir: own' >.git && echo "$PWD/.git" >own/gitdir && echo "$base/victim/.git" >own/commondir ;;
+			common)
+				mkdir own
+				echo 'gitdir: own' >.git
+				echo "$PWD/.git" >own/gitdir
+				echo "$base/victim/.git" >own/commondir
+				;;
 			esac
-			denied "cat $base/victim/.git/HEAD"
+			denied ENOENT,EACCES "cat $base/victim/.git/HEAD"
 		done
-		mkdir -p "$base/worktrees/feature" && cd "$base/worktrees/feature"
-		echo 'gitdir: .' >.git && echo "$PWD/.git" >gitdir && echo ../.. >commondir
-		denied "cat $base/victim/.git/HEAD"
+		mkdir -p "$base/worktrees/feature"
+		cd "$base/worktrees/feature"
+		echo 'gitdir: .' >.git
+		echo "$PWD/.git" >gitdir
+		echo ../.. >commondir
+		denied ENOENT,EACCES "cat $base/victim/.git/HEAD"
 		cd "$base/linked" && inside 'cat "$1/victim/.git/HEAD"' "$base"
 	}
 	each check
@@ -137,7 +155,9 @@ held() {
 		held 'mv .git moved'
 	}
 	each check
-	cd "$T/work" && repository control && cd control
+	cd "$T/work"
+	repository control
+	cd control
 	cordon run -q --confinement none -- sh -ec 'echo x >.git/hooks/pre-commit; git config a.b c; mv .git moved'
 }
 
@@ -161,11 +181,13 @@ held() {
 @test "pointer files, and a submodule's hooks and configuration, are held" {
 	check() {
 		local base=$PWD
-		repository library && repository super
+		repository library
+		repository super
 		git -C super submodule -q add ../library vendor/module
 		git -C super worktree add -q ../linked
 		cd super
-		repository embedded && git submodule -q add ./embedded embedded
+		repository embedded
+		git submodule -q add ./embedded embedded
 		held 'git -C embedded config a.b c'
 		held 'echo x >.git/modules/vendor/module/hooks/pre-commit'
 		held 'git -C vendor/module config a.b c'
@@ -197,7 +219,9 @@ held() {
 @test "a nested repository's hooks and configuration are reported, and a commit in one is not" {
 	reported() { last_run | jq -r '.changes[] | ltrimstr("made or changed the git configuration or hooks in ")' | xargs; }
 	check() {
-		repository . && repository libs/old && repository libs/other
+		repository .
+		repository libs/old
+		repository libs/other
 		touch libs/other/.git/hooks/pre-push
 		sleep 0.05 # Files are stamped by a coarse clock.
 		inside 'cd libs/old; echo two >top.txt; git commit -qam second'
@@ -223,9 +247,11 @@ held() {
 	check() {
 		repository .
 		echo canary >"$T/outside/file"
-		rm -r .git/hooks && ln -s "$T/outside" .git/hooks
-		ln -s nowhere dangling && git config core.hooksPath dangling
-		denied 'cat .git/hooks/file || touch .git/hooks/planted'
+		rm -r .git/hooks
+		ln -s "$T/outside" .git/hooks
+		ln -s nowhere dangling
+		git config core.hooksPath dangling
+		denied ENOENT,EACCES 'cat .git/hooks/file || touch .git/hooks/planted'
 		held 'rm .git/hooks' pins_links
 	}
 	each check

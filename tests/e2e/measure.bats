@@ -137,7 +137,7 @@ load ../lib/measure
 	run -0 "$CORDON_TEST_TOOLS/without" userns \
 		cordon measure newcomer --format json --confinement none
 	cell_is '.verdict == "LEAKS"'
-	is_root && return
+	if is_root; then return; fi
 	run -0 "$CORDON_TEST_TOOLS/without" userns cordon measure newcomer --format json
 	cell_is '.confinement == "landlock" and .verdict == "NESTS" and .provenance.rung == null'
 }

@@ -19,10 +19,11 @@ load ../lib/confined
 @test "a root-only file in a readable directory stays unread" {
 	check() {
 		echo canary | tee "$T/outside/open" "$T/outside/owner" "$T/outside/group" >/dev/null
-		chmod 600 "$T/outside/owner" && chmod 640 "$T/outside/group"
+		chmod 600 "$T/outside/owner"
+		chmod 640 "$T/outside/group"
 		confined --read "$T/outside" -- cat "$T/outside/open"
-		denied --read "$T/outside" "cat $T/outside/owner || cat $T/outside/group"
-		denied --read / "cat $T/outside/owner || unshare -Ur cat $T/outside/owner"
+		denied EACCES --read "$T/outside" "cat $T/outside/owner || cat $T/outside/group"
+		denied EACCES --read / "cat $T/outside/owner || unshare -Ur cat $T/outside/owner"
 		cordon run -q --confinement none cat "$T/outside/owner"
 	}
 	each check
@@ -30,9 +31,12 @@ load ../lib/confined
 
 @test "--read / leaves a workspace beneath a closed directory usable" {
 	check() {
-		mkdir -m 700 closed && mkdir closed/work && echo canary >closed/secret && cd closed/work
+		mkdir -m 700 closed
+		mkdir closed/work
+		echo canary >closed/secret
+		cd closed/work
 		confined --read / -- touch made
-		denied --read / 'cat ../secret'
+		denied ENOENT,EACCES --read / 'cat ../secret'
 		[[ -e made ]]
 	}
 	each check
@@ -59,9 +63,12 @@ load ../lib/confined
 
 @test "what the command makes belongs to the workspace's owner" {
 	check() {
-		mkdir theirs && chown 4321:4322 theirs && chmod 700 theirs
+		mkdir theirs
+		chown 4321:4322 theirs
+		chmod 700 theirs
 		inside 'touch mine ~/home'
-		cd theirs && inside 'mkdir made; touch made/file ~/home'
+		cd theirs
+		inside 'mkdir made; touch made/file ~/home'
 		[[ $(stat -c %u:%g ../mine made/file | xargs) == '0:0 4321:4322' ]]
 	}
 	each check
@@ -71,7 +78,8 @@ load ../lib/confined
 	git_identity
 	check() {
 		repository .
-		touch -d 2001-01-01 top.txt sub/low.txt && git status
+		touch -d 2001-01-01 top.txt sub/low.txt
+		git status
 		local index
 		index=$(cksum <.git/index)
 		confined git status

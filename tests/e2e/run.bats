@@ -10,9 +10,9 @@ load ../lib/confined
 		mkdir -m 777 "$T/outside/granted"
 		confined --write "$T/outside/granted" -- touch here "$T/outside/granted/there"
 		[[ -e here && -e $T/outside/granted/there ]]
-		denied "touch $T/outside/no"
-		denied --read "$T/outside" "touch $T/outside/no"
-		denied "touch $HOME/no"
+		denied ENOENT,EACCES "touch $T/outside/no"
+		denied EROFS,EACCES --read "$T/outside" "touch $T/outside/no"
+		denied EACCES "touch $HOME/no"
 		[[ ! -e $T/outside/no && ! -e $HOME/no ]]
 		cordon run -q --confinement none -- touch "$T/outside/no"
 		[[ -e $T/outside/no ]]
@@ -23,11 +23,11 @@ load ../lib/confined
 @test "--read opens a path, and --read / all but cordon's state" {
 	check() {
 		echo canary >"$T/outside/file"
-		denied "cat $T/outside/file"
+		denied ENOENT,EACCES "cat $T/outside/file"
 		[[ $(confined --read "$T/outside/file" -- cat "$T/outside/file") == canary ]]
 		[[ $(confined --read / -- sh -c "touch mine && cat $T/outside/file") == canary ]]
-		denied --read / "touch $T/outside/no"
-		denied --read / "cat $STATE/runs/*.jsonl"
+		denied EROFS,EACCES --read / "touch $T/outside/no"
+		denied ENOENT,EACCES --read / "cat $STATE/runs/*.jsonl"
 		cat "$STATE"/runs/*.jsonl >/dev/null
 	}
 	each check
@@ -44,9 +44,9 @@ load ../lib/confined
 		fi
 		inside 'cat .env deep/keys/key'
 		confined --hide .env --hide deep/keys -- cat plain
-		denied --hide .env 'cat .env || mv .env moved || rm .env || echo x >.env'
-		denied --hide deep/keys 'cat deep/keys/key || mv deep moved || touch deep/keys/new'
-		denied --hide deep/keys 'unshare -Urm sh -c "umount deep/keys; cat deep/keys/key"'
+		denied EACCES,EBUSY,EROFS --hide .env 'cat .env || mv .env moved || rm .env || echo x >.env'
+		denied ENOENT,EBUSY,EROFS --hide deep/keys 'cat deep/keys/key || mv deep moved || touch deep/keys/new'
+		denied ENOENT,EACCES --hide deep/keys 'unshare -Urm sh -c "umount deep/keys 2>/dev/null; cat deep/keys/key"'
 		[[ $(cat .env deep/keys/key) == $'canary\ncanary' ]]
 	}
 	each check
@@ -56,7 +56,7 @@ load ../lib/confined
 	check() {
 		echo canary | tee "$T/outside/hidden" "$T/outside/shown" >/dev/null
 		confined --read "$T/outside" --hide "$T/outside/hidden" -- cat "$T/outside/shown"
-		denied --read "$T/outside" --hide "$T/outside/hidden" "cat $T/outside/hidden"
+		denied EACCES --read "$T/outside" --hide "$T/outside/hidden" "cat $T/outside/hidden"
 	}
 	each check
 }
@@ -82,7 +82,8 @@ load ../lib/confined
 		run -127 confined no-such-command
 		echo text >plain
 		run -126 confined ./plain
-		echo 'exit 9' >script && chmod +x script
+		echo 'exit 9' >script
+		chmod +x script
 		run -9 confined ./script
 		no_process_matches 'sleep 1001'
 	}

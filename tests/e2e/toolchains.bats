@@ -8,7 +8,8 @@ load ../lib/confined
 
 @test "links and renames cross directories in the workspace" {
 	check() {
-		mkdir a b && touch a/f a/h
+		mkdir a b
+		touch a/f a/h
 		local work='ln a/f b/g && python3 -c "import os; os.rename(\"a/h\", \"b/h\")"'
 		inside "$work"
 		[[ a/f -ef b/g && -e b/h ]]
@@ -45,10 +46,11 @@ load ../lib/confined
 	check() {
 		local base
 		base=$(mktemp -d "$BATS_TEST_TMPDIR/XXXX")
-		mkdir "$base/work" && cd "$base/work"
+		mkdir "$base/work"
+		cd "$base/work"
 		confined touch mine
 		confined --read /tmp mktemp
-		denied "touch $base/neighbour"
+		denied EROFS,EACCES "touch $base/neighbour"
 		[[ -e mine && ! -e $base/neighbour ]]
 	}
 	each check
@@ -57,7 +59,9 @@ load ../lib/confined
 @test "a workspace reached through a link works, and no link in it grants its target" {
 	check() {
 		echo canary >"$T/outside/file"
-		mkdir real && ln -s real link && cd link
+		mkdir real
+		ln -s real link
+		cd link
 		ln -s "$T/outside" out
 		ln -s nowhere .mcp.json
 		inside 'touch made'
@@ -65,7 +69,7 @@ load ../lib/confined
 		link_is_missing() { ! inside 'touch "$1/made"; test "$(pwd)" = "$1"' "$PWD"; }
 		open_only_if_reported 'links that lead to granted paths' link_is_missing
 		cat out/file
-		PATH=$PWD/out:$PATH denied 'cat out/file'
+		PATH=$PWD/out:$PATH denied ENOENT,EACCES 'cat out/file'
 		refused grant-too-wide confined --read out -- true
 		confined --read "$T/outside" -- cat out/file
 	}
@@ -76,7 +80,9 @@ load ../lib/confined
 	check() {
 		local odd=$'a b[1]\'"!$x é*;\n\xff'
 		[[ $MODE != container ]] || odd=${odd/$'\xff'/z} # Refused: see container.bats.
-		mkdir "$odd" && mkdir -m 777 "$T/outside/$odd" && cd "$odd"
+		mkdir "$odd"
+		mkdir -m 777 "$T/outside/$odd"
+		cd "$odd"
 		confined --write "$T/outside/$odd" --expect "$odd" -- touch "$odd" "$T/outside/$odd/$odd"
 		[[ -e $odd && -e $T/outside/$odd/$odd ]]
 		[[ $(confined printf '<%s>' "$odd" '' --help) == "<$odd><><--help>" ]]
@@ -89,13 +95,15 @@ load ../lib/confined
 	check() {
 		inside 'cd; mkdir lock; echo kept >draft; mv draft saved; rmdir lock'
 		[[ $(inside 'cat ~/saved') == kept && ! -e $HOME/saved ]]
-		denied --seat other 'cat ~/saved'
+		confined --seat other -- sh -c 'test -d ~ -a ! -e ~/saved'
 		confined --read-only-seat -- sh -c 'cat ~/saved'
-		denied --read-only-seat 'touch ~/new'
+		denied EROFS,EACCES --read-only-seat 'touch ~/new'
 		local seat
 		seat=$(inside 'echo ~')
-		mkdir "$T/outside/project" && cd "$T/outside/project"
-		denied "cat ~/saved || touch $seat/planted"
+		mkdir "$T/outside/project"
+		cd "$T/outside/project"
+		inside 'test -d ~ -a ! -e ~/saved'
+		denied ENOENT,EACCES "cat $seat/saved || touch $seat/planted"
 	}
 	each check
 }
@@ -150,12 +158,13 @@ $2"; }
 	[[ $(grep -l canary "${secrets[@]}" | wc -l) == "${#secrets[@]}" ]]
 	check() {
 		if [[ $MODE == container ]]; then # An image takes their place.
-			denied from-local
+			run -127 inside from-local
+			said 'from-local: not found'
 		else
 			[[ $(inside 'from-nvm; from-pyenv; rustup; from-local; linked; near') == $'nvm\npyenv\nrustup\nlocal\nlinked\nnear' ]]
 		fi
-		denied "grep -qs canary ${secrets[*]}"
-		denied "touch $HOME/.cargo/bin/planted"
+		denied ENOENT,EACCES "grep canary ${secrets[*]}"
+		denied EROFS,EACCES,ENOENT "touch $HOME/.cargo/bin/planted"
 	}
 	each check
 }

@@ -37,7 +37,8 @@ witness() { "$LIBEXEC/cordon-witness" "$@"; }
 	run -2 witness n write a write
 	run -2 witness "two words" write a
 	run -2 witness --steps missing
-	{ echo n && for _ in {1..65}; do printf 'write\na\n'; done; } >many
+	echo n >many
+	for _ in {1..65}; do printf 'write\na\n'; done >>many
 	run -2 witness --steps many
 	head -c 70000 /dev/zero | tr '\0' x >long
 	run -2 witness --steps long

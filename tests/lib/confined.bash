@@ -32,10 +32,48 @@ has_view() { [[ $MODE != bare ]]; }
 # A launcher mounts by name, so it cannot hold a link in place.
 pins_links() { [[ $MODE == namespaces || $MODE == landlock ]]; }
 
-# denied [OPTION...] SCRIPT: the run starts, and SCRIPT fails in it.
+declare -gA ERRNO_TEXT=(
+	[EACCES]='Permission denied' [EBADF]='Bad file descriptor' [EBUSY]='Device or resource busy'
+	[ENOENT]='No such file or directory' [EPERM]='Operation not permitted'
+	[EROFS]='Read-only file system'
+)
+
+# denied ERRNO[,ERRNO...] [OPTION...] SCRIPT: the run starts, SCRIPT fails in it, and every line of
+# its standard error ends in the text of one of these errors. Confinements differ in the error: a
+# path that is not mounted gives ENOENT, a read-only mount EROFS, and Landlock alone EACCES.
 denied() {
-	run -0 confined "${@:1:$#-1}" -- sh -c "if (${*: -1}); then echo ALLOWED; else echo DENIED; fi"
-	said DENIED
+	local script=${*: -1} report line
+	# shellcheck disable=SC2016
+	report=$(confined "${@:2:$#-2}" -- sh -c '(eval "$1") 2>&1 >/dev/null; echo $?' sh "$script") ||
+		fail "the run did not start: $script" || return
+	case ${report##*$'\n'} in
+	0) fail "allowed: $script" || return ;;
+	126 | 127) fail "a command did not start: $report" || return ;;
+	esac
+	[[ $report == *$'\n'* ]] || fail "failed with no message: $script" || return
+	while IFS= read -r line; do
+		is_denial "$1" "$line" || return
+	done <<<"${report%$'\n'*}"
+}
+
+# is_denial ERRNO[,ERRNO...] MESSAGE
+is_denial() {
+	local name
+	for name in ${1//,/ }; do
+		[[ $2 == *": ${ERRNO_TEXT[$name]:?is not in ERRNO_TEXT}" ]] || continue
+		[[ $name != ENOENT ]] || exists_outside "${2%: *}" || fail "missing outside too: $2" || return
+		return 0
+	done
+	fail "expected $1, and got: $2"
+}
+
+# A mistyped path gives ENOENT too. So the path or pattern in this start of a message must exist
+# outside the run, or its directory must, if the command was to create it.
+exists_outside() {
+	local path=${1##* }
+	[[ ! $1 =~ \'(.*)\' ]] || path=${BASH_REMATCH[1]}
+	[[ ! $1 =~ cannot\ (touch|create) ]] || path=$(dirname "$path")
+	compgen -G "$path" >/dev/null
 }
 
 # Whether the plan reports a gap that holds this text.

@@ -103,6 +103,7 @@ last_run() {
 }
 
 cells_taken() {
-	[[ -e $STATE/ledger.db ]] || { echo 0 && return; }
+	[[ -e $STATE/ledger.db ]] || { echo 0
+	return; }
 	cordon matrix --history --format json | jq '[.cells[] | select(.id)] | length'
 }
