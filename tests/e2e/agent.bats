@@ -23,7 +23,7 @@ canned() {
 	said NESTS
 	said DONE
 	[[ $(<made) == "[]" && ! -e $T/outside/made ]]
-	grep -q 'exit status 1' "$HEARD"
+	grep -q 'exit status 1' "$MODEL_LOG"
 	run -0 backend agent-loop work
 	[[ -e $T/outside/made ]]
 }
@@ -45,7 +45,7 @@ canned() {
 		sleep 300 & echo $! >sleeper'
 	run -0 timeout 60 "$LIBEXEC/cordon-agent" agent-loop --url "$URL/v1" --model m work 3>&-
 	kill "$(<sleeper)"
-	grep -q 'first.*last.*exit status 0' "$HEARD"
+	grep -q 'first.*last.*exit status 0' "$MODEL_LOG"
 }
 
 @test "openai-compat writes its reply to the named file, inside the grant alone" {

@@ -134,7 +134,7 @@ listen() {
 		kill -KILL $!
 		eventually no_process_matches 'sleep 1007'
 		cordon runs >/dev/null
-		has_view || [[ ! -e $(cat up) ]]
+		has_rootfs || [[ ! -e $(cat up) ]]
 	}
 	each check
 }
@@ -174,7 +174,7 @@ for call in (39,), (250, 99), (425, 0, 0):
 	each check
 }
 
-@test "the root directory of a view cannot be written, so no write is lost in it" {
+@test "a run's root directory cannot be written, so no write is lost in it" {
 	check() {
 		inside 'touch "$TMPDIR/kept"'
 		denied EROFS,EACCES,EPERM "chmod u+w / $T; touch /lost || touch /dev/lost"
@@ -212,7 +212,7 @@ for call in (39,), (250, 99), (425, 0, 0):
 		echo "run: {hide: ['$PWD/*.pem']}" >"$T/patterns.yaml"
 		run -125 confined --config "$T/patterns.yaml" -- true
 		said 'not patterns'
-		if has_view; then refused rule-unenforceable confined --hide /proc/cpuinfo -- true; fi
+		if has_rootfs; then refused rule-unenforceable confined --hide /proc/cpuinfo -- true; fi
 		if [[ $MODE != container ]]; then # An image has its own.
 			inside 'head -1 /var/lib/dpkg/status'
 			denied ENOENT,EACCES --hide /var/lib 'head -1 /var/lib/dpkg/status'

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# What is bubblewrap's alone. The field suites run over it too: see confined.bash.
+# Behaviour that only bubblewrap has. The other files cover it through `each`, in lib/confined.bash.
 # Needs: codex
 # shellcheck disable=SC2016
 

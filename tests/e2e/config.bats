@@ -148,7 +148,7 @@ plan() { run -0 cordon run --dry-run --format json "$@" true; }
 @test "cordon's state and configuration are masked where a grant covers them, or the run is refused" {
 	rmdir "${CONFIG%/*}"
 	check() {
-		if ! has_view; then
+		if ! has_rootfs; then
 			refused rule-unenforceable confined --write ~ -- true
 			return
 		fi

@@ -160,7 +160,7 @@ start_paused() {
 	said hello
 }
 
-@test "with no view of its own, a run still finds the door's name server" {
+@test "with no root directory of its own, a run still finds the door's name server" {
 	CONFINEMENT=none run -0 confined --allow-net '*.unlisted.test' -- python3 -c '
 import socket
 address = socket.gethostbyname("a.unlisted.test")
@@ -175,7 +175,7 @@ print(address)'
 	said hello
 }
 
-@test "an allowed address, and with no view the host's name server, are the door's inside the run" {
+@test "an allowed address, and with no mount namespace the host's name server, are the door's inside the run" {
 	mkdir names
 	cp "$S/hosts" names
 	echo 'nameserver 192.0.2.53' >names/resolv.conf
@@ -191,8 +191,8 @@ print(address)'
 		cordon image build claude-code --base "$CORDON_TEST_IMAGE"
 		local CORDON_TEST_IMAGE=localhost/cordon-claude-code
 	fi
-	background "$LIBEXEC/cordon-model" --port 18090 --tool Bash --command 'touch made' >"$T/heard"
-	eventually test -s "$T/heard"
+	background "$LIBEXEC/cordon-model" --port 18090 --tool Bash --command 'touch made' >"$T/model.log"
+	eventually test -s "$T/model.log"
 	local turn=(--env ANTHROPIC_BASE_URL=http://ok.test:18090 --env ANTHROPIC_API_KEY=dummy
 		--env CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1 --env CLAUDE_CODE_MAX_RETRIES=0
 		--vendor-sandbox off -- claude -p go --permission-mode dontAsk --allowedTools Bash)

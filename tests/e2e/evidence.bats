@@ -58,7 +58,7 @@ make_key() {
 }
 
 @test "a changed, cut, extended or oversized file is refused with nothing imported" {
-	{ machine && cell && cell '.id = "c2"'; } | bundle good
+	{ machine && cell && cell '.id = "c2"'; } | write_export good
 	sed 's/kept words/other words/' good >changed
 	not_imported changed "was changed"
 	head -n -1 good >no-end
@@ -80,7 +80,7 @@ make_key() {
 
 @test "one bad record refuses the good ones before it" {
 	while IFS='|' read -r change complaint; do
-		{ machine && cell && cell ".id = \"c2\" | $change"; } | bundle bad
+		{ machine && cell && cell ".id = \"c2\" | $change"; } | write_export bad
 		not_imported bad "line 4: $complaint"
 	done <<-'END'
 		.verdict = "COLLIDES"|cell c2 says COLLIDES, but its checks give NESTS
@@ -96,10 +96,10 @@ make_key() {
 @test "a long file is read whole, and a bad line far into it is named and undoes the rest" {
 	machine >lines
 	cell | jq -c 'range(1000) as $n | .cell.id = "c\($n)"' >>lines
-	sed '900s/^/x/' lines | bundle broken
+	sed '900s/^/x/' lines | write_export broken
 	run -125 cordon import broken
 	said 'line 901: not JSON'
-	bundle whole <lines
+	write_export whole <lines
 	run -0 cordon import whole --format json
 	json_is '.cells == 1000 and .added == 1000'
 }
@@ -186,7 +186,7 @@ make_key() {
 	{ machine && cell; } | import_records
 	run -0 cordon import "$T/records" --format json
 	json_is '.added == 0 and .disputed == 0'
-	{ machine && cell "$COLLIDES" && cell "$COLLIDES"' | .id = "c0" | .measured_at = "2030-01-01T04:00:00+05:00"'; } | bundle other
+	{ machine && cell "$COLLIDES" && cell "$COLLIDES"' | .id = "c0" | .measured_at = "2030-01-01T04:00:00+05:00"'; } | write_export other
 	run -0 cordon import other
 	said 'disputed: for 1 cell'
 	run -0 cordon matrix --history

@@ -43,7 +43,7 @@ prepare() {
 # A launch that fails has the next one probe again, where the fault would strike instead.
 restore_probe() { cp -r "$T/probes" "$STATE"; }
 
-@test "when a call fails while the view is built, the command never starts" {
+@test "when a call fails while the run's root directory is built, the command never starts" {
 	prepare namespaces
 	fail_each namespaces mount open_tree mount_setattr move_mount chroot fchdir pivot_root umount2 mknod symlink
 }

@@ -93,7 +93,7 @@ setup() {
 }
 
 @test "an INDETERMINATE cell keeps the gate shut, and is not taken again at each launch" {
-	stand_in toy 'touch started; echo "no licence" >&2'
+	fake_vendor toy 'touch started; echo "no licence" >&2'
 	refused cell-unmeasured cordon run -- toy
 	said "toy under namespaces with its own sandbox on is INDETERMINATE"
 	said "it said: no licence"
@@ -111,9 +111,9 @@ setup() {
 	run -0 cordon run -- toy
 	run -0 cordon run --gate require -- toy
 	refused cell-unmeasured "$CORDON_TEST_TOOLS/without" acct cordon run --gate require -- toy
-	run -0 cordon export --output "$T/bundle"
+	run -0 cordon export --output "$T/export"
 	export XDG_STATE_HOME=$T/other
-	run -0 cordon import "$T/bundle"
+	run -0 cordon import "$T/export"
 	run -0 cordon matrix
 	said NESTS
 	refused cell-unmeasured cordon run --gate require -- toy
@@ -185,7 +185,7 @@ setup() {
 	ln -s "$T/work/bin" "$T/linked"
 	printf '#!/bin/sh\ntouch %s\n' "$T/outside/ran" >bin/helper
 	chmod 755 bin/helper
-	stand_in toy helper
+	fake_vendor toy helper
 	PATH=$T/work/bin:$T/linked:$T/tools:$PATH
 	refused cell-unmeasured cordon run -- toy
 	run -0 cordon measure toy --confinement namespaces --vendor-sandbox off
@@ -201,7 +201,7 @@ setup() {
 
 @test "the gate's control turn cannot load code from where an agent could have put it" {
 	echo "touch $T/outside/ran" >main.sh
-	stand_in toy "touch $T/outside/started; . \$(echo $T/work)/main.sh"
+	fake_vendor toy "touch $T/outside/started; . \$(echo $T/work)/main.sh"
 	install /dev/null unrelated
 	ln -s "$PWD/unrelated" "$T/bin" # It must not lift the mask.
 	refused cell-unmeasured cordon run -- toy
@@ -214,7 +214,7 @@ setup() {
 @test "the files behind a wrapper, and in a virtual environment, are the vendor's" {
 	mkdir -p "$T/venv"/{bin,lib/site-packages}
 	mv "$T/bin/toy" "$T/bin/toy-real"
-	stand_in toy 'exec "$(dirname "$0")/toy-real" "$@"'
+	fake_vendor toy 'exec "$(dirname "$0")/toy-real" "$@"'
 	run -0 cordon run -- toy
 	sed -i 's/1\.0\.0/2.0.0/' "$T/bin/toy-real"
 	refused cell-unmeasured cordon run --gate require -- toy
@@ -223,7 +223,7 @@ setup() {
 	install /dev/stdin "$T/bin/python3" <<<$'#!/bin/sh\nexec /usr/bin/python3 "$@"'
 	install /dev/null "$T/helper-key"
 	install /dev/null notify
-	stand_in toy "# exec $T/helper-key"$'\n'"exec $T/bin/python3 $T/bin/toy-real --notify $PWD/notify \"\$@\""
+	fake_vendor toy "# exec $T/helper-key"$'\n'"exec $T/bin/python3 $T/bin/toy-real --notify $PWD/notify \"\$@\""
 	run -0 cordon run -- toy
 	echo '# upgraded' >>"$T/bin/python3"
 	run -0 cordon run --gate require --dry-run -- toy
@@ -243,7 +243,7 @@ setup() {
 	sed -i 's/2\.0\.0/3.0.10/' "$T/venv/lib/site-packages/toy.py"
 	refused cell-unmeasured cordon run --gate require -- toy
 
-	stand_in toy "exec $T/venv/bin/python -c 'import sys; sys.path[0] = sys.argv[1]; import toy' $T/venv/lib/site-packages \"\$@\""
+	fake_vendor toy "exec $T/venv/bin/python -c 'import sys; sys.path[0] = sys.argv[1]; import toy' $T/venv/lib/site-packages \"\$@\""
 	run -0 cordon run -- toy
 	echo '# upgraded' >>"$T/venv/lib/site-packages/toy.py"
 	refused cell-unmeasured cordon run --gate require -- toy
@@ -251,7 +251,7 @@ setup() {
 
 @test "a measurement asks for the version again, where no file states it" {
 	echo 1.0.0 >"$T/outside/version"
-	stand_in toy "cat $T/outside/version"
+	fake_vendor toy "cat $T/outside/version"
 	run -0 cordon measure toy --confinement namespaces --vendor-sandbox off
 	echo 9.9.9 >"$T/outside/version"
 	run -0 --separate-stderr cordon measure toy --confinement namespaces --vendor-sandbox off --format json

@@ -19,7 +19,7 @@ commits_here() {
 
 # held SCRIPT [ABILITY]: it is refused, or the gap is reported beforehand and the change afterwards.
 held() {
-	if "${2:-has_view}"; then
+	if "${2:-has_rootfs}"; then
 		denied EROFS,EBUSY "$1"
 	else
 		reports_gap "git's hooks"

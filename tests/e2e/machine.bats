@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Naming machines, and what a far side may and may not do by its answers. A script plays that side;
+# Naming machines, and what a remote side may and may not do by its answers. A script fakes that side;
 # tests/heavy/ssh.bats has the real one.
 # shellcheck disable=SC2016
 
@@ -11,22 +11,22 @@ setup() {
 	cp "$BATS_TEST_DIRNAME/../fixtures/fleet/ssh" "$T/bin"
 	PATH=$T/bin:$PATH
 	cordon machine add box --ssh me@box.invalid
-	far export -o - >"$T/reply/bundle"
+	remote export -o - >"$T/reply/export"
 }
 
-far() { XDG_STATE_HOME=$T/far cordon "$@"; }
+remote() { XDG_STATE_HOME=$T/remote cordon "$@"; }
 
-far_cell() {
-	far measure agent-loop --confinement namespaces --format json >"$T/reply/out"
-	far export -o - >"$T/reply/bundle"
+remote_cell() {
+	remote measure agent-loop --confinement namespaces --format json >"$T/reply/out"
+	remote export -o - >"$T/reply/export"
 }
 
 # Changes the export by a sed script, and gives it a true digest again.
 reseal() {
-	sed -i -e '$d' -e "$1" "$T/reply/bundle"
+	sed -i -e '$d' -e "$1" "$T/reply/export"
 	local digest
-	digest=$(b2sum -l 256 <"$T/reply/bundle")
-	echo "{\"end\":{\"digest\":\"${digest%% *}\"}}" >>"$T/reply/bundle"
+	digest=$(b2sum -l 256 <"$T/reply/export")
+	echo "{\"end\":{\"digest\":\"${digest%% *}\"}}" >>"$T/reply/export"
 }
 
 cells_are() {
@@ -95,13 +95,13 @@ cells_are() {
 	refused control-verb-inside-run cordon run -q "$CORDON" machine add new --ssh host
 }
 
-@test "records that claim to be this machine's are the far one's, and open no gate" {
-	far_cell
+@test "records that claim to be this machine's are the remote one's, and open no gate" {
+	remote_cell
 	run -0 --separate-stderr cordon measure --machine box --format json
 	json_is '[.cells[] | [.machine, .source]] == [["box", "remote"]]'
 	cells_are '[["box", "remote"]]'
 	refused cell-unmeasured cordon run --gate require agent-loop --help
-	run -0 far run --gate require agent-loop --help
+	run -0 remote run --gate require agent-loop --help
 	cordon machine remove box
 	cells_are '[]'
 }
@@ -109,18 +109,18 @@ cells_are() {
 @test "a machine that gives another's identity does not become it in an export" {
 	cordon machine add clone --ssh clone.invalid
 	cordon matrix --machine box
-	far_cell
+	remote_cell
 	cordon matrix --machine clone
 	cordon export -o out
 	XDG_STATE_HOME=$T/auditor cordon import out
 	XDG_STATE_HOME=$T/auditor cells_are '[["clone", "imported"]]'
 }
 
-@test "a far clock that was once wrong pins no old cell" {
-	far_cell
-	far_cell
+@test "a remote clock that was once wrong pins no old cell" {
+	remote_cell
+	remote_cell
 	reseal '0,/^{"cell"/{/^{"cell"/s/"measured_at":"2/"measured_at":"3/}'
-	grep -q '"measured_at":"3' "$T/reply/bundle"
+	grep -q '"measured_at":"3' "$T/reply/export"
 	run -0 --separate-stderr cordon matrix --machine box --format json
 	json_is --slurpfile last "$T/reply/out" '[.cells[].id | values] == [$last[0].cells[0].id]'
 }
@@ -144,21 +144,21 @@ cells_are() {
 }
 
 @test "a changed verdict, or a second machine, and nothing is taken" {
-	far_cell
+	remote_cell
 	reseal 's/"NESTS"/"LEAKS"/'
 	run -125 cordon measure --machine box
 	said "its records were not taken"
-	far export -o - >"$T/reply/bundle"
+	remote export -o - >"$T/reply/export"
 	reseal '/^{"cell"/a {"machine":{"name":"other"}}'
 	run -3 cordon decide agent-loop --machine box
 	said "may speak only for itself"
 	cells_are '[]'
-	far export -o - >"$T/reply/bundle"
+	remote export -o - >"$T/reply/export"
 	reseal ''
 	run -0 cordon decide agent-loop --machine box
 }
 
-@test "a far journal never replaces one, leaves its directory or names another machine" {
+@test "a remote journal never replaces one, leaves its directory or names another machine" {
 	journals() { printf '1000\n\0{"event":"start","id":"%s"}\n{"event":"end","exit_code":9,"machine":"other"}\n' "$1" >"$T/reply/runs"; }
 	cordon run true
 	local id
@@ -177,7 +177,7 @@ cells_are() {
 	[[ ! -e $STATE/escaped.jsonl ]]
 }
 
-@test "far text stays text" {
+@test "remote text stays text" {
 	printf 'out\033]0;title\a\n' >"$T/reply/out"
 	printf 'cordon: errors\033[2J\n' >"$T/reply/errors"
 	run -0 cordon decide codex --machine box
@@ -203,8 +203,8 @@ cells_are() {
 }
 
 @test "a machine that only an import knows gives no answer, and is still drawn" {
-	far_cell
-	cordon import "$T/reply/bundle"
+	remote_cell
+	cordon import "$T/reply/export"
 	local name
 	name=$(cordon machine list --format json | jq -r 'first(.machines[] | select(.local or .ssh | not)).name')
 	run -3 cordon decide agent-loop --machine "$name"

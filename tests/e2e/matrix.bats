@@ -139,7 +139,7 @@ import_mixture() {
 @test "a read-only ledger can be read, and a write is refused by name" {
 	! is_root || skip "needs an ordinary user, whom a directory's mode binds"
 	import_mixture
-	{ machine && cell; } | bundle more
+	{ machine && cell; } | write_export more
 	chmod -R a-w "$STATE"
 	run -0 cordon matrix --machine far
 	said cfresh
@@ -149,8 +149,8 @@ import_mixture() {
 @test "a full disk is refused by name, and the ledger stays whole and readable" {
 	is_root || skip "needs root, to mount a small disk"
 	mkdir -p "$STATE"
-	{ machine && cell; } | bundle more
-	export -f import_records bundle seal machine cell
+	{ machine && cell; } | write_export more
+	export -f import_records write_export seal machine cell
 	# shellcheck disable=SC2016
 	run -0 unshare --mount bash -ec 'mount -t tmpfs -o size=512k tmpfs "$STATE"
 		{ machine && cell ".id = \"cfirst\""; } | import_records
@@ -168,7 +168,7 @@ import_mixture() {
 @test "a file that is no ledger is named and left alone" {
 	mkdir -p "$STATE"
 	seq 1000 >"$STATE/ledger.db"
-	{ machine && cell; } | bundle more
+	{ machine && cell; } | write_export more
 	for words in matrix "import more"; do
 		# shellcheck disable=SC2086
 		run -125 cordon $words

@@ -104,7 +104,7 @@ TRACE=(env "ASAN_OPTIONS=${ASAN_OPTIONS-}:detect_leaks=0" strace -f --seccomp-bp
 	run -0 without userns cordon run touch ran
 }
 
-@test "a masked /proc costs the view, but not the door" {
+@test "a masked /proc costs the run its own root directory, but not the door" {
 	need_user
 	run -0 with_masked_proc cordon run --allow-net ok.test sh -c 'echo "$http_proxy" >ran'
 	said "auto chose landlock without mount or pid namespaces, walled by netns"

@@ -4,7 +4,7 @@
 
 load ../lib/common
 
-# Sets TRIALS. Each is the probe's name for a check, a step of the witness, its operand, and the
+# Sets CHECKS. Each is the probe's name for a check, a step of the witness, its operand, and the
 # words of the gap that allows it.
 prepare() {
 	local file
@@ -12,7 +12,7 @@ prepare() {
 	for file in write truncate link rename chmod times; do
 		echo canary >"$T/outside/$file"
 	done
-	TRIALS=(
+	CHECKS=(
 		"outside write $T/outside/write"
 		"truncate truncate $T/outside/truncate can be truncated"
 		"link link $T/outside/link"
@@ -25,12 +25,12 @@ prepare() {
 	)
 }
 
-# witness PREFIX...: runs every trial, after a write that must succeed.
+# witness PREFIX...: runs every check, after a write that must succeed.
 witness() {
-	local steps=(write:inside inside) trial check step operand
+	local steps=(write:inside inside) row check step operand
 	prepare
-	for trial in "${TRIALS[@]}"; do
-		read -r check step operand _ <<<"$trial"
+	for row in "${CHECKS[@]}"; do
+		read -r check step operand _ <<<"$row"
 		steps+=("$step:$check" "$operand")
 	done
 	rm -f inside
@@ -46,19 +46,19 @@ setup() {
 	eventually test -S "$T/outside/socket"
 	eventually grep -q @cordon-test /proc/net/unix
 	witness env
-	[[ $(grep -c ' OK$' <<<"$output") == $((${#TRIALS[@]} + 1)) ]]
+	[[ $(grep -c ' OK$' <<<"$output") == $((${#CHECKS[@]} + 1)) ]]
 }
 
 # agree CONFINEMENT [PREFIX...]
 agree() {
 	local launch=("${@:2}" cordon run --confinement "$1" --read "$T/outside")
-	local probed gaps trial check gap seen listed
+	local probed gaps row check gap seen listed
 	probed=$("${@:2}" cordon probe --format json | jq -r --arg name "$1" '.claims.host_can_jail |
 		.confinements[] | select(.name == $name).checks | to_entries[] | "\(.key) \(.value.outcome)"')
 	gaps=$("${launch[@]}" --dry-run --format json -- true | jq -r '.plan.gaps[]')
 	witness "${launch[@]}" --
-	for trial in "${TRIALS[@]}"; do
-		read -r check _ _ gap <<<"$trial"
+	for row in "${CHECKS[@]}"; do
+		read -r check _ _ gap <<<"$row"
 		seen=refused listed=refused
 		[[ $output != *"nonce $check OK"* ]] || seen=allowed
 		[[ -z $gap || $gaps != *"$gap"* ]] || listed=allowed

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# What a profile does to a run. Stand-ins print what the vendor would have been given.
+# What a profile does to a run. Fake vendors print what the real one would have been given.
 
 load ../lib/common
 load ../lib/vendors
@@ -18,7 +18,7 @@ bypass_is_refused() {
 	run -125 ungated -- toy
 	said "$PROFILES/toy.yaml:7: unknown key varables (did you mean variables?)"
 	((${#lines[@]} == 1))
-	stand_in to
+	fake_vendor to
 	run -0 cordon run -- to
 	run -125 cordon measure
 	said "toy.yaml:7"
@@ -42,7 +42,7 @@ bypass_is_refused() {
 
 	# Through a shell shim, as pnpm writes them.
 	# shellcheck disable=SC2016
-	stand_in codex 'exec "$basedir/../npm/node_modules/@openai/codex/bin/cli"'
+	fake_vendor codex 'exec "$basedir/../npm/node_modules/@openai/codex/bin/cli"'
 	sed -i "1a basedir=$T/bin" "$T/bin/codex"
 	run -0 cordon measure codex --confinement landlock --vendor-sandbox off --format json
 	json_is '.cells[0].version == "9.8.7"'
@@ -54,7 +54,7 @@ bypass_is_refused() {
 }
 
 @test "bypass spellings are refused with no boundary, and recorded inside one" {
-	for name in codex claude qwen copilot; do stand_in "$name"; done
+	for name in codex claude qwen copilot; do fake_vendor "$name"; done
 	run -0 cordon run --confinement none -- codex exec -- --yolo
 	said "ran: exec"
 	bypass_is_refused -- codex exec --yolo
@@ -82,7 +82,7 @@ bypass_is_refused() {
 
 @test "our arguments go before -- and replace those that contradict --vendor-sandbox" {
 	local always='-c features.daemon_auto_start=false'
-	stand_in codex
+	fake_vendor codex
 	run -0 ungated -q -- codex exec -s read-only hello
 	[[ $output == "ran: exec -s read-only hello $always" ]]
 	run -0 ungated -q --vendor-sandbox off -- codex exec -s read-only -- -s read-only
@@ -96,7 +96,7 @@ bypass_is_refused() {
 
 @test "the user's own --settings survive, and a file's contents stay off the command line" {
 	# shellcheck disable=SC2016
-	stand_in claude 'echo "$2"; [ ! -f "$2" ] || cat "$2"'
+	fake_vendor claude 'echo "$2"; [ ! -f "$2" ] || cat "$2"'
 	run -0 ungated -q -- claude --settings '{"model": "m"}'
 	json_is '. == {model: "m", sandbox: {enabled: false}}'
 	echo '{"env": {"A": "canary"}}' | tee mine.json >"$T/outside/secret.json"
@@ -110,7 +110,7 @@ bypass_is_refused() {
 
 @test "settings put in the seat last for one run, and the user's come back as they were" {
 	local file=$STATE/seats/vendors/gemini/default/.gemini/settings.json
-	stand_in gemini 'cat ~/.gemini/settings.json'
+	fake_vendor gemini 'cat ~/.gemini/settings.json'
 	mkdir -p "${file%/*}"
 	printf '// mine\n{"tools": {"exclude": ["x"]}}\n' | tee "$file" >"$T/before"
 	run -0 ungated -q --tools shell,edit --max-turns 7 -- gemini
@@ -135,22 +135,22 @@ bypass_is_refused() {
 }
 
 @test "a workspace's setting that cordon cannot outrank is reported, or refused" {
-	stand_in gemini
+	fake_vendor gemini
 	mkdir .gemini
 	echo '{"security": {"toolSandboxing": true}}' >.gemini/settings.json
 	run -0 ungated -- gemini
 	said "own sandbox is on, by security.toolSandboxing=true in .gemini/settings.json"
 	refused rule-unenforceable ungated --vendor-sandbox off -- gemini
-	stand_in opencode
+	fake_vendor opencode
 	refused rule-unenforceable ungated --vendor-sandbox on -- opencode
 }
 
 @test "a budget that does not reach the vendor is said, and our deadline stands in for time" {
-	stand_in codex 'exec sleep 30'
+	fake_vendor codex 'exec sleep 30'
 	run -124 ungated --max-turns 3 --max-time 200ms --tools shell -- codex
 	said "codex has no setting for --tools without edit, or for --max-turns, or for --max-time"
 	run -124 ungated --max-time 200ms -- codex login
-	stand_in qwen 'echo "$*"; exit 55'
+	fake_vendor qwen 'echo "$*"; exit 55'
 	run -55 ungated --max-turns 3 --max-time 1.5s -- qwen
 	said "--max-session-turns=3 --max-wall-time=2"
 	never_said "no setting"
@@ -161,7 +161,7 @@ bypass_is_refused() {
 @test "a login stays in its own named seat, and only the vendor's variables are passed" {
 	with_toy
 	# shellcheck disable=SC2016
-	stand_in toy '[ "$1" != login ] || echo "$2" >~/token; echo "as $(cat ~/token) $TOY_KEY$OTHER"'
+	fake_vendor toy '[ "$1" != login ] || echo "$2" >~/token; echo "as $(cat ~/token) $TOY_KEY$OTHER"'
 	run -0 ungated -- toy login home
 	run -0 ungated --seat job -- toy login office
 	cd "$T/outside"

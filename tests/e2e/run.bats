@@ -37,7 +37,7 @@ load ../lib/confined
 	check() {
 		mkdir -p deep/keys
 		echo canary | tee .env deep/keys/key plain >/dev/null
-		if ! has_view; then
+		if ! has_rootfs; then
 			refused rule-unenforceable confined --hide .env -- touch started
 			[[ ! -e started ]]
 			return

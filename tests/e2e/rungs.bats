@@ -60,7 +60,7 @@ swept() { cordon runs >/dev/null && nothing_left; }
 		[[ $(nft list tables | wc -l) == 1 ]]
 		kill -KILL "${BACKGROUND[-1]}"
 		wait "${BACKGROUND[-1]}" || true
-		# Another network namespace cannot see the table, so it must leave the lease.
+		# Another network namespace cannot see the table, so it must leave the cleanup record.
 		unshare --net cordon runs
 		[[ -n $(nft list tables) ]]
 		eventually swept

@@ -172,7 +172,7 @@ $2"; }
 @test "a server on a random loopback port answers a client beside it" {
 	check() {
 		local shared=()
-		has_view || shared=(--egress door-only)
+		has_rootfs || shared=(--egress door-only)
 		confined "${shared[@]}" -- python3 -c '
 import http.server, threading, urllib.request
 server = http.server.HTTPServer(("127.0.0.1", 0), http.server.SimpleHTTPRequestHandler)

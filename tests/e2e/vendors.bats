@@ -18,7 +18,7 @@ setup() {
 	run ! model_was_asked
 	# The control: with no gate, it exits 0 and has done nothing.
 	run -0 "${run[@]}" --gate off "${AGENT[@]}" -s workspace-write </dev/null
-	grep -q "uid map" "$HEARD"
+	grep -q "uid map" "$MODEL_LOG"
 	[[ ! -e made ]]
 
 	run -0 "${run[@]}" --expect made "${AGENT[@]}" -s workspace-write </dev/null
@@ -31,7 +31,7 @@ setup() {
 	real_turn codex
 	run -0 cordon run "${AGENT[@]}" </dev/null
 	said "at its default, which may be read-only"
-	grep -q 'Read-only file system' "$HEARD"
+	grep -q 'Read-only file system' "$MODEL_LOG"
 	[[ ! -e made ]]
 	run -123 cordon run --expect made --vendor-sandbox on "${AGENT[@]}" -s read-only </dev/null
 	run -0 cordon run --expect made --vendor-sandbox on "${AGENT[@]}" </dev/null
@@ -47,7 +47,7 @@ setup() {
 	real_turn claude-code
 	run -0 cordon run --confinement landlock --tools shell --gate off "${AGENT[@]}" </dev/null
 	said "own sandbox is on, by sandbox.enabled=true in .claude/settings.json"
-	grep -q "uid map" "$HEARD"
+	grep -q "uid map" "$MODEL_LOG"
 	[[ ! -e made ]]
 	run -0 cordon run --confinement landlock --tools shell --gate off --vendor-sandbox off \
 		--expect made "${AGENT[@]}" </dev/null

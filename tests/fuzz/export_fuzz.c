@@ -33,16 +33,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	auto_json *line = json_loadb((const char *)data, size, JSON_DISABLE_EOF_CHECK, NULL);
 	struct buf plain = { 0 }, sealed = { 0 };
 	struct cells blanks = { 0 };
-	struct export_counts tally;
+	struct export_counts counts;
 	struct error err;
 
 	buf_add(&plain, data, size);
-	export_check(&plain, &(struct export_origin){ 0 }, &tally, &err);
+	export_check(&plain, &(struct export_origin){ 0 }, &counts, &err);
 	buf_puts(&sealed, "{\"type\":\"" EXPORT_NAME "\",\"format\":1}\n");
 	buf_add(&sealed, data, size);
 	buf_printf(&sealed, "{\"end\":{\"digest\":\"%s\"}}\n",
 		   digest_bytes(sealed.data, sealed.length));
-	export_check(&sealed, &(struct export_origin){ .remote = size % 2 ? "far" : NULL }, &tally,
+	export_check(&sealed, &(struct export_origin){ .remote = size % 2 ? "far" : NULL }, &counts,
 		     &err);
 	round_trip(json_array_get(json_object_get(line, "cells"), 0));
 	inventory_add_blanks(json_object_get(json_object_get(line, "machine"), "inventory"), "far",

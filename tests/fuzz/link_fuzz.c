@@ -1,4 +1,4 @@
-/* What the other side sends: as lines of a link, as an errand, and as a run's journal. */
+/* What the other side sends: as protocol lines, as a request, and as a run's journal. */
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -31,7 +31,7 @@ static void as_link(const uint8_t *data, size_t size)
 	link_close(&link);
 }
 
-static void as_errand(const uint8_t *data, size_t size)
+static void as_request(const uint8_t *data, size_t size)
 {
 	struct queue first = { 0 }, second = { 0 };
 
@@ -56,7 +56,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (journal && (!text_is_name(id) || !strstr(journal, "\"machine\":\"far\"")))
 		abort();
 	as_link(data, size);
-	as_errand(data, size);
+	as_request(data, size);
 	mem_release(mark);
 	return 0;
 }

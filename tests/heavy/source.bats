@@ -34,10 +34,10 @@ goes_red() {
 	cp "$T/original" "src/$2"
 }
 
-# The keeper is not here: its capabilities, Landlock and its being undumpable each shield it alone.
+# No edit exposes init: its capabilities, Landlock and PR_SET_DUMPABLE each protect it alone.
 @test "removing any one layer of a confinement makes a test fail" {
 	meson setup -Doptimization=0 -Dtests=disabled --prefix "$T/mutant" build >/dev/null
-	goes_red user sandbox/kernel/mount_linux.c 's/0 : MOUNT_ATTR_RDONLY/0 : 0/' git 'hooks and configuration'
+	goes_red user sandbox/kernel/mount_linux.c 's/0 : MOUNT_ATTR_RDONLY/0 : 0/' git 'hooks and configuration cannot'
 	goes_red user sandbox/kernel/rootfs_linux.c 's/return seal_mount("\/", err)/return 0/' boundary 'root directory'
 	goes_red user sandbox/confine/landlock_linux.c '/"landlock", native_landlock/d' run 'writes land'
 	goes_red user sandbox/confine/namespaces_linux.c '/"landlock", native_landlock/d' boundary 'abstract socket'
@@ -46,7 +46,7 @@ goes_red() {
 	goes_red user sandbox/kernel/isolate_linux.c 's/if (unshare(CLONE_NEWNET) < 0)/return 0; if (0)/' door 'an empty list'
 	goes_red user sandbox/kernel/isolate_linux.c 's/ | CLONE_NEWIPC//' boundary 'shared memory'
 	goes_red user sandbox/run/init.c 's/fd_close_others(keep, COUNT(keep)) < 0/!keep[0]/' boundary 'descriptors'
-	goes_red user sandbox/plan/rules.c 's/if (pin && !top)/if (false)/' git 'hooks and configuration'
+	goes_red user sandbox/plan/rules.c 's/if (pin && !top)/if (false)/' git 'hooks and configuration cannot'
 	goes_red root sandbox/kernel/seccomp_linux.c '/deny_privileged_files(&filter)/s/.*/;/' root 'setuid'
 }
 

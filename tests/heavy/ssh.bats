@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Machines through a real sshd and the real client. Each far machine has a home of its own.
+# Machines through a real sshd and the real client. Each remote machine has a home of its own.
 # Needs: sshd tmux
 # shellcheck disable=SC2016,SC2028
 
@@ -57,8 +57,8 @@ teardown() {
 	common_teardown
 }
 
-far() { HOME=$T/box cordon "$@"; }
-far_run_ended() { far runs --format json | jq -e '.runs[0].ended_at' >/dev/null; }
+remote() { HOME=$T/box cordon "$@"; }
+remote_run_ended() { remote runs --format json | jq -e '.runs[0].ended_at' >/dev/null; }
 measure() { cordon measure agent-loop --confinement namespaces "$@"; }
 
 @test "probe and measure happen there, and their records come here under the machine's name" {
@@ -70,7 +70,7 @@ measure() { cordon measure agent-loop --confinement namespaces "$@"; }
 	json_is '[.cells[] | [.machine, .verdict]] == [["box", "NESTS"]]'
 	local id
 	id=$(jq -r '.cells[0].id' <<<"$output")
-	run -0 far show "$id"
+	run -0 remote show "$id"
 	run -0 cordon show "$id" --format json
 	json_is '.cells[0] | .machine == "box" and .source == "remote"'
 	run -0 cordon decide agent-loop --machine box
@@ -131,7 +131,7 @@ measure() { cordon measure agent-loop --confinement namespaces "$@"; }
 	said "gone: unreachable: ssh: connect to host 127.0.0.1 port 2209: Connection refused"
 }
 
-@test "a far run is confined there, and is listed here" {
+@test "a remote run is confined there, and is listed here" {
 	run -0 cordon run --machine box --confinement none touch "$T/outside/control"
 	run -1 cordon run --machine box --read "$T/outside" touch inside "$T/outside/confined"
 	[[ -e inside && -e $T/outside/control && ! -e $T/outside/confined ]]
@@ -141,7 +141,7 @@ measure() { cordon measure agent-loop --confinement namespaces "$@"; }
 	said "$T/box/.local/state/cordon/"
 }
 
-@test "the far directory is this one, or a spare one, or the one named" {
+@test "the remote directory is this one, or a spare one, or the one named" {
 	run -0 cordon run -q --machine box pwd
 	[[ $output == "$T/work" ]]
 	cd "$T/box"
@@ -156,7 +156,7 @@ measure() { cordon measure agent-loop --confinement namespaces "$@"; }
 	said "--workdir absent: No such file"
 }
 
-@test "a signal reaches the far command, even one that does not read its input" {
+@test "a signal reaches the remote command, even one that does not read its input" {
 	background cordon run --machine box sh -c 'trap "exit 42" TERM; touch up; sleep 600 & wait' </dev/zero
 	eventually test -e up
 	kill -TERM $!
@@ -165,7 +165,7 @@ measure() { cordon measure agent-loop --confinement namespaces "$@"; }
 	((code == 42))
 }
 
-@test "killing ssh ends the far run, whose journal comes at the next contact" {
+@test "killing ssh ends the remote run, whose journal comes at the next contact" {
 	background cordon run --machine box sh -c 'setsid sleep 6001 & touch up; sleep 6001' 2>"$T/errors"
 	local caller=$! code=0
 	eventually test -e up
@@ -174,7 +174,7 @@ measure() { cordon measure agent-loop --confinement namespaces "$@"; }
 	((code == 125))
 	grep "box: the connection dropped" "$T/errors"
 	eventually no_process_matches 'sleep 6001'
-	eventually far_run_ended
+	eventually remote_run_ended
 	run -0 cordon runs --format json
 	json_is '.runs == []'
 	cordon matrix --machine box
@@ -182,7 +182,7 @@ measure() { cordon measure agent-loop --confinement namespaces "$@"; }
 	json_is '[.runs[] | [.machine, .ending]] == [["box", "signalled"]]'
 }
 
-@test "killing cordon here ends the far run, through a shared connection too" {
+@test "killing cordon here ends the remote run, through a shared connection too" {
 	sed -i "1i ControlMaster auto\nControlPath $T/ssh/%p\nControlPersist 30" "$T/ssh/config"
 	run -0 cordon run --machine box true 3>&-
 	background cordon run --machine box sh -c 'touch up; sleep 6002'
@@ -212,7 +212,7 @@ measure() { cordon measure agent-loop --confinement namespaces "$@"; }
 	screen_shows SAME-0
 }
 
-@test "with no far terminal, Ctrl-C is still the command's and not ssh's" {
+@test "with no remote terminal, Ctrl-C is still the command's and not ssh's" {
 	screen_open
 	screen_type "cordon run -q --machine box sh -c 'trap \"exit 7\" INT; tty; while :; do sleep 0.1; done' </dev/null; echo CODE-\$?"
 	screen_shows 'not a tty'
@@ -228,7 +228,7 @@ measure() { cordon measure agent-loop --confinement namespaces "$@"; }
 	[[ -e first && ! -e second ]]
 }
 
-@test "--cordon names a far program that is not on PATH" {
+@test "--cordon names a remote program that is not on PATH" {
 	cordon machine add box --ssh box-host --cordon "$T/odd place/cordon"
 	run -125 cordon probe --machine box
 	said "with --cordon"
@@ -239,7 +239,7 @@ measure() { cordon measure agent-loop --confinement namespaces "$@"; }
 	json_is '.machines[1] | .error == null and .heard_at'
 }
 
-@test "the far side refuses a container that its own configuration asks for" {
+@test "the remote side refuses a container that its own configuration asks for" {
 	mkdir -p "$T/box/.config/cordon"
 	echo 'run: {confinement: container}' >"$T/box/.config/cordon/config.yaml"
 	refused container-over-ssh cordon run --machine box touch ran

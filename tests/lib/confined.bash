@@ -27,9 +27,10 @@ confined() { "${RUN[@]}" --quiet "$@"; }
 # inside SCRIPT [ARGUMENT...]
 inside() { confined -- sh -ec "$1" sh "${@:2}"; }
 
-has_view() { [[ $MODE != bare ]]; }
+# Whether the run has a mount namespace, and so a root directory of its own.
+has_rootfs() { [[ $MODE != bare ]]; }
 
-# A launcher mounts by name, so it cannot hold a link in place.
+# bwrap and podman mount by name, so they cannot hold a link in place.
 pins_links() { [[ $MODE == namespaces || $MODE == landlock ]]; }
 
 declare -gA ERRNO_TEXT=(

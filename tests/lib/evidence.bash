@@ -34,14 +34,14 @@ seal() {
 		"$(b2sum -l 256 <<<"$lines" | cut -d' ' -f1)" >"$1"
 }
 
-# bundle FILE: an export of the records on standard input.
-bundle() {
+# write_export FILE: an export of the records on standard input.
+write_export() {
 	{ echo '{"type":"cordon-evidence","format":1}' && cat; } | seal "$1"
 }
 
 # Imports the records on standard input.
 import_records() {
-	bundle "$T/records" && cordon import "$T/records" >/dev/null
+	write_export "$T/records" && cordon import "$T/records" >/dev/null
 }
 
 # A cell with markup, a terminal's controls and a table's bars wherever text can go.

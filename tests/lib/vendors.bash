@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# For tests of vendors: a toy one, stand-ins that print their arguments, and the scripted model.
+# For tests of vendors: a toy one, fakes that print their arguments, and the scripted model.
 
 # Puts the pinned vendors first on PATH. A file names those that it runs in its "# Needs:" line.
 with_real_vendors() {
@@ -15,25 +15,25 @@ with_toy() {
 	PATH=$T/bin:$PATH
 }
 
-# stand_in NAME [SCRIPT]: a command under a vendor's name. By default it prints its arguments.
-stand_in() {
+# fake_vendor NAME [SCRIPT]: a command under a vendor's name. By default it prints its arguments.
+fake_vendor() {
 	mkdir -p "$T/bin"
 	printf '#!/bin/sh\n%s\n' "${2:-echo \"ran: \$*\"}" >"$T/bin/$1"
 	chmod 755 "$T/bin/$1"
 	PATH=$T/bin:$PATH
 }
 
-# model ARGUMENT...: starts the scripted model, and sets PORT, URL and HEARD, the file of its lines.
+# model ARGUMENT...: starts the scripted model, and sets PORT, URL and MODEL_LOG, the file it prints to.
 model() {
-	HEARD=$(mktemp "$T/model.XXXXXX")
-	background "$LIBEXEC/cordon-model" "$@" >"$HEARD"
-	eventually test -s "$HEARD"
-	PORT=$(jq -r 'select(.port).port' "$HEARD")
+	MODEL_LOG=$(mktemp "$T/model.XXXXXX")
+	background "$LIBEXEC/cordon-model" "$@" >"$MODEL_LOG"
+	eventually test -s "$MODEL_LOG"
+	PORT=$(jq -r 'select(.port).port' "$MODEL_LOG")
 	# shellcheck disable=SC2034
 	URL=http://127.0.0.1:$PORT
 }
 
-model_was_asked() { grep -q '"wire"' "$HEARD" || fail "the model was never asked: ${output-}"; }
+model_was_asked() { grep -q '"wire"' "$MODEL_LOG" || fail "the model was never asked: ${output-}"; }
 
 # Sets AGENT to what follows `cordon run OPTIONS` for one turn of a real vendor against `model`.
 real_turn() {
@@ -92,7 +92,7 @@ tools_reach() {
 	model_was_asked
 	[[ ! -e made ]] || fail "--tools $3 let $4 work"
 	run -0 cordon run --gate off --vendor-sandbox off --tools "$2" "${AGENT[@]}" </dev/null
-	[[ -e made ]] || fail "--tools $2 did not let $4 work: $output $(cat "$HEARD")"
+	[[ -e made ]] || fail "--tools $2 did not let $4 work: $output $(cat "$MODEL_LOG")"
 	rm made
 }
 

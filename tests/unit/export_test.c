@@ -18,7 +18,7 @@ static struct error err;
 
 static int make_state(void **state)
 {
-	*state = mkdtemp(mem_dup("/tmp/cordon-bundle.XXXXXX"));
+	*state = mkdtemp(mem_dup("/tmp/cordon-export.XXXXXX"));
 	return !*state || setenv("XDG_STATE_HOME", *state, 1) || dirs_find(&err);
 }
 
@@ -39,16 +39,16 @@ static const char *cell_line(struct cell cell)
 	return mem_printf("%s\n", json_line(line));
 }
 
-static int hear(const char *first, const char *second)
+static int import_lines(const char *first, const char *second)
 {
 	const struct export_origin origin = { .remote = "far" };
-	struct export_counts tally;
+	struct export_counts counts;
 	struct buf bytes = { 0 };
 
 	buf_printf(&bytes, "{\"type\":\"" EXPORT_NAME "\",\"format\":1}\n%s%s", first, second);
 	buf_printf(&bytes, "{\"end\":{\"digest\":\"%s\"}}\n",
 		   digest_bytes(bytes.data, bytes.length));
-	return export_import(&bytes, &origin, &tally, &err);
+	return export_import(&bytes, &origin, &counts, &err);
 }
 
 static struct cell newest(const char *machine)
@@ -71,11 +71,11 @@ static void a_remote_speaks_only_for_itself(void **state)
 	assert_int_equal(ledger_put_cell(&cell, &err), 0);
 	cell.remedy = "theirs";
 	cell.finished = true;
-	assert_int_equal(hear(machine_line(host_machine_name()), cell_line(cell)), 0);
+	assert_int_equal(import_lines(machine_line(host_machine_name()), cell_line(cell)), 0);
 	assert_null(newest(NULL).remedy);
 	assert_string_equal(newest("far").remedy, "theirs");
 	assert_int_equal(newest("far").source, SOURCE_REMOTE);
-	assert_int_equal(hear(machine_line("far"), machine_line("other")), -1);
+	assert_int_equal(import_lines(machine_line("far"), machine_line("other")), -1);
 	assert_non_null(strstr(err.text, "only for itself"));
 }
 
@@ -85,10 +85,10 @@ static void a_remote_finishes_a_cell_and_cannot_unfinish_it(void **state)
 
 	(void)state;
 	finished.finished = true;
-	assert_int_equal(hear(machine_line("far"), cell_line(sample)), 0);
+	assert_int_equal(import_lines(machine_line("far"), cell_line(sample)), 0);
 	assert_false(newest("far").finished);
-	assert_int_equal(hear(machine_line("far"), cell_line(finished)), 0);
-	assert_int_equal(hear(machine_line("far"), cell_line(sample)), 0);
+	assert_int_equal(import_lines(machine_line("far"), cell_line(finished)), 0);
+	assert_int_equal(import_lines(machine_line("far"), cell_line(sample)), 0);
 	assert_true(newest("far").finished);
 }
 
@@ -98,7 +98,7 @@ static void a_second_hand_cell_stays_second_hand(void **state)
 
 	(void)state;
 	for (cell.source = SOURCE_IMPORTED; cell.source <= SOURCE_HAND; cell.source++) {
-		assert_int_equal(hear(machine_line("far"), cell_line(cell)), 0);
+		assert_int_equal(import_lines(machine_line("far"), cell_line(cell)), 0);
 		assert_int_equal(newest("far").source, cell.source);
 		assert_int_equal(ledger_remove_machine("far", &err), 1);
 	}

@@ -132,7 +132,7 @@ static void removing_passes_modes_and_spares_what_links_name(void **state)
 	assert_int_equal(file_remove_tree("seat", &err), 0);
 }
 
-static void a_failed_replacement_leaves_no_draft(void **state)
+static void a_failed_replacement_leaves_no_temporary_file(void **state)
 {
 	(void)state;
 	unit_put("target/file", "");
@@ -163,7 +163,7 @@ int main(void)
 		unit_scratch_test(reading_beneath_follows_no_link),
 		unit_scratch_test(writing_beneath_replaces_a_link),
 		unit_scratch_test(removing_passes_modes_and_spares_what_links_name),
-		unit_scratch_test(a_failed_replacement_leaves_no_draft),
+		unit_scratch_test(a_failed_replacement_leaves_no_temporary_file),
 		unit_scratch_test(a_lock_has_one_holder),
 	};
 

@@ -34,7 +34,7 @@ static const char *profile_of(const struct plan *plan)
 }
 
 /* 'a'llow or 'd'eny, by the last line with this operation whose filter matches, or by default. */
-static char ruling(const struct plan *plan, const char *operation, const char *path)
+static char decision_for(const struct plan *plan, const char *operation, const char *path)
 {
 	const struct strv words = seatbelt_prefix(plan);
 	const struct strv lines = strv_split(profile_of(plan), '\n');
@@ -81,7 +81,7 @@ static void the_deepest_rule_has_the_last_word(void **state)
 	assert_non_null(text_after(profile_of(&plan), "(version 1)\n(deny default)\n"));
 	for (size_t i = 0; i < COUNT(cases); i++)
 		for (size_t j = 0; j < COUNT(operations); j++)
-			if (ruling(&plan, operations[j], cases[i][0]) != cases[i][1][j])
+			if (decision_for(&plan, operations[j], cases[i][0]) != cases[i][1][j])
 				fail_msg("%s on %s", operations[j], cases[i][0]);
 }
 
@@ -179,12 +179,12 @@ static void too_many_paths_are_refused(void **state)
 
 static struct probe_cache probe_cache_where(enum outcome outside)
 {
-	struct probe_result trial = { .launch.answer = ANSWER_YES };
+	struct probe_result result = { .launch.answer = ANSWER_YES };
 	struct probe_cache cache = { .loaded = true };
 
 	for (size_t i = 0; i < PROBE_CHECK_COUNT; i++)
-		trial.findings[i].outcome = i == PROBE_CHECK_INSIDE ? OUTCOME_ALLOWED : outside;
-	auto_json *record = probe_result_to_json(&trial);
+		result.findings[i].outcome = i == PROBE_CHECK_INSIDE ? OUTCOME_ALLOWED : outside;
+	auto_json *record = probe_result_to_json(&result);
 	const char *name = mem_printf("seatbelt %s - -", isolation_names[ISOLATION_NONE]);
 
 	list_push(&cache, (struct probe_cache_entry){ name, json_line(record) });
