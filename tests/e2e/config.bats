@@ -85,7 +85,7 @@ plan() { run -0 cordon run --dry-run --format json "$@" true; }
 	run -1 cordon run --read .. cat ../.env
 	cordon run -q touch .cordon.yaml
 	refused policy-untrusted cordon run true
-	cd ..
+	cd "$T/work"
 	rm .cordon.yaml
 	cordon trust --revoke
 	cordon run cat .env

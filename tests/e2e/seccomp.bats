@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Each rule of the seccomp filter: its exact error, a similar call that passes, and a control with
 # no confinement. The kernel runs none of these calls: see tests/tools/intercept.c.
+# shellcheck disable=SC2086 # Only numbers are left unquoted.
 
 load ../lib/common
 load ../lib/confined
