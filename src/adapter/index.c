@@ -4,15 +4,14 @@
 #include <string.h>
 
 #include "adapter/profile.h"
-#include "base/digest.h"
 #include "base/dirs.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "base/version.h"
+#include "sandbox/config/cache.h"
 
-/* The cache is this file in the state directory: a line with a checksum, and then the index. */
-#define CACHE_FILE "profiles.cache"
+#define CACHE_ENTRY "profiles"
 
 /* Appends the top-level `command` of the YAML in `text`. Returns false if it is not valid YAML. */
 static bool add_command(const char *text, struct strv *commands)
@@ -78,44 +77,17 @@ static const char *stamp_files(const struct strv *files)
 	return buf_text(&stamps);
 }
 
-/* The checksum covers the stamps and the index, so a stale cache fails it as a damaged one does. */
-static const char *checksum(const char *stamps, const char *index)
-{
-	return digest_key(mem_printf("%s\n%s", stamps, index));
-}
-
-static json_t *cache_read(const char *stamps)
-{
-	const char *text = file_text(path_join(dirs()->state, CACHE_FILE));
-	const char *newline = text ? strchr(text, '\n') : NULL;
-
-	if (!newline ||
-	    !text_equal(mem_ndup(text, (size_t)(newline - text)), checksum(stamps, newline + 1)))
-		return NULL;
-	return json_loads(newline + 1, 0, NULL);
-}
-
-/* A failure only costs time. The state directory is not created just to hold the cache. */
-static void cache_write(const char *stamps, const json_t *index)
-{
-	const char *line = json_line(index);
-	const char *text = mem_printf("%s\n%s\n", checksum(stamps, line), line);
-	struct error ignored;
-
-	(void)file_replace(path_join(dirs()->state, CACHE_FILE), text, strlen(text), 0600,
-			   &ignored);
-}
-
 json_t *index_load(const struct strv *files)
 {
 	/* Stamp before reading, so that an edit made meanwhile leaves the new cache stale. */
 	const char *stamps = stamp_files(files);
-	json_t *index = cache_read(stamps);
+	struct buf text = { 0 };
 	bool all_loaded = true;
 
-	if (index)
-		return index;
-	index = json_object();
+	if (cache_load(CACHE_ENTRY, stamps, &text))
+		return json_loads(buf_text(&text), 0, NULL);
+	json_t *index = json_object();
+
 	strv_foreach(entry, files) {
 		const void *mark = mem_mark();
 		const size_t length = strcspn(entry, "=");
@@ -124,7 +96,9 @@ json_t *index_load(const struct strv *files)
 		mem_release(mark);
 	}
 	/* A failure is never cached, because its cause may pass without changing any stamp. */
-	if (all_loaded)
-		cache_write(stamps, index);
+	if (all_loaded) {
+		buf_puts(&text, json_line(index));
+		cache_store(CACHE_ENTRY, stamps, &text);
+	}
 	return index;
 }

@@ -210,7 +210,7 @@ static void a_broken_profile_stops_only_its_own_commands(void **state)
 
 static void a_stale_or_damaged_index_is_rebuilt(void **state)
 {
-	const char *cache = path_join(dirs_state("", &err), "profiles.cache");
+	const char *cache = path_join(dirs_state("cache", &err), "profiles");
 	struct stat before, after;
 
 	(void)state;
