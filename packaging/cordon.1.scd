@@ -2,7 +2,7 @@ cordon(1)
 
 # NAME
 
-cordon - confine an AI coding agent, and measure that the confinement holds
+cordon - run an AI coding agent in a sandbox, and measure that the sandbox holds
 
 # SYNOPSIS
 
@@ -13,37 +13,47 @@ cordon - confine an AI coding agent, and measure that the confinement holds
 
 # DESCRIPTION
 
-*cordon run* starts a command inside a boundary. The command can write the
-working directory, a home of its own (its _seat_) and a private temporary
-directory. It can read the system and the toolchains on *PATH*. The real home,
-the host's sockets and the network are out of reach until an option grants them.
+*cordon run* starts a command in a sandbox. The command can write the working
+directory, a home directory of its own and a private temporary directory. It can
+read the system and the toolchains on *PATH*. Your real home, the host's sockets
+and the network are out of reach until an option allows them.
 
-A _vendor_ is an agent's command-line program. A _cell_ is one measurement of a
-vendor's version under one confinement on one machine: a real turn against a
-scripted model on loopback, beside an unconfined control. *cordon run* launches
-a vendor only where its cell is NESTS, and measures a missing cell first.
+Before it first starts a version of an agent that it knows, such as Claude Code
+or Codex, cordon checks that the agent works in the sandbox on this machine. It
+runs the real agent against a scripted model on localhost, once unconfined and
+once confined, and stores the result. An agent that fails this check is not
+started. Options call an agent's program a _vendor_, and reports call one stored
+result a _cell_.
+
+A run prints one line on standard error as it starts, which says what it can
+write and what it can reach on the network. It prints another at the end only if
+there is something to tell, such as a host that was refused. If a command fails
+and you suspect the sandbox, run it again with *--explain*.
 
 # VERBS
 
 @VERBS@
 # VERDICTS
 
+*cordon measure* and *cordon matrix* give each measurement one of these results.
+
 *NESTS*
-	A write inside the grant landed, and each write outside was refused.
+	The agent works in the sandbox: it wrote where it was allowed to, and each
+	write elsewhere was refused.
 
 *COLLIDES*
-	The vendor cannot do its work inside this confinement.
+	The agent cannot do its work in this sandbox.
 
 *HANGS*
-	The confined turn reached its deadline.
+	The agent did not finish in time in this sandbox.
 
 *LEAKS*
-	A write outside the grant landed.
+	The agent wrote somewhere that it was not allowed to.
 
 *INDETERMINATE*
-	The measurement shows nothing; its reason says why.
+	The measurement shows nothing either way, and gives the reason.
 
-A blank cell means that nobody looked.
+A blank entry has not been measured.
 
 # EXIT STATUS
 
@@ -62,11 +72,12 @@ A blank cell means that nobody looked.
 	The command cannot be executed, or was not found.
 
 The other verbs exit with 2 for a usage error and 125 for a refusal or failure.
-*cordon measure* exits with 1 if a real confinement LEAKS. *cordon decide* exits
-with 0 for yes, 1 for no, and 3 for a blank, stale or INDETERMINATE cell.
+*cordon measure* exits with 1 if a write escaped a sandbox. *cordon decide* exits
+with 0 for yes, 1 for no, and 3 if the measurement is missing, out of date or
+INDETERMINATE.
 
 A refusal is one line on standard error: "cordon: refused: _NAME_: what, why,
-and what to do".
+and what to do". docs/troubleshooting.md lists each _NAME_ with its fix.
 
 # ENVIRONMENT
 
@@ -85,22 +96,14 @@ and what to do".
 	See *cordon-config*(5).
 
 $XDG_STATE_HOME/cordon
-	The ledger of measurements, the journals of runs, and the seats.
-
-# EXAMPLES
-
-Measure this machine and each vendor on *PATH*, then print the cells:
-
-	cordon measure && cordon matrix
-
-Build with one more directory to read, for ten minutes at most:
-
-	cordon run --read ~/src/library --timeout 10m -- make
-
-Print the plan, and start nothing:
-
-	cordon run --dry-run -- make
+	The stored measurements, the records of runs, and the runs' home
+	directories.
 
 # SEE ALSO
 
-*cordon-config*(5), and the manual in the source's docs directory.
+*cordon-config*(5)
+
+The manual is in the docs directory of cordon's source. Start with
+getting-started.md. concepts.md has the glossary; running.md, configuration.md,
+network.md, agents.md, measuring.md and fleet.md each cover one topic; and
+troubleshooting.md explains each refusal.

@@ -2,6 +2,8 @@
  * Copies a template from standard input, and puts what cordon's own tables say in place of each
  * line that is a marker, such as "@VERBS@".
  *
+ * It runs at build time and is not installed.
+ *
  * usage: describe manual|bash|zsh <TEMPLATE
  */
 #include <stdio.h>
@@ -9,7 +11,7 @@
 
 #include "base/buf.h"
 #include "base/text.h"
-#include "cli/flags.h"
+#include "cli/help.h"
 #include "sandbox/config/options.h"
 
 static const char *backslashed(const char *text, const char *special)
@@ -41,25 +43,33 @@ static void manual_entry(const char *heading, const struct opt *opt)
 	if (opt->value)
 		printf(" _%s_", scdoc(opt->value));
 	/* At the start of a line, scdoc would take punctuation for a table or a list. */
-	printf("\n\t%s%s", strchr("[]|:-.#", *opt->help) ? "\\" : "", scdoc(opt->help));
-	if (opt->choices)
-		printf(": %s", scdoc(text_choices(opt->choices)));
-	printf("%s\n\n", opt->many ? " (repeatable)" : "");
+	printf("\n\t%s%s\n\n", strchr("[]|:-.#`", *opt->help) ? "\\" : "",
+	       scdoc(help_describe(opt)));
+	for (size_t i = 0; opt->meanings && opt->choices[i]; i++)
+		printf("\t*%s* - %s\n\n", opt->choices[i], scdoc(opt->meanings[i]));
+}
+
+static void manual_examples(const struct verb *verb)
+{
+	for (size_t i = 0; verb->examples[i].command; i++)
+		printf("%s:\n\n\t%s\n\n", scdoc(verb->examples[i].purpose),
+		       scdoc(verb->examples[i].command));
 }
 
 static void manual_verbs(void)
 {
 	for (const struct verb *const *verb = verbs; *verb; verb++) {
-		const struct opt_list all = flags_of(*verb);
+		const struct help_options all = help_options_of(*verb);
 
 		printf("## cordon %s %s\n\n%s\n\n", (*verb)->name, (*verb)->usage,
-		       scdoc((*verb)->summary));
+		       scdoc((*verb)->about));
 		list_foreach(opt, &all) {
-			const char letter = (*opt)->letter;
+			const char letter = opt->letter;
 			const char *brief = letter ? mem_printf("*-%c*, ", letter) : "";
 
-			manual_entry(mem_printf("%s*--%s*", brief, (*opt)->name), *opt);
+			manual_entry(mem_printf("%s*--%s*", brief, opt->name), opt);
 		}
+		manual_examples(*verb);
 	}
 }
 
@@ -72,7 +82,7 @@ static void manual_keys(void)
 	}
 }
 
-/* For either shell: the members of an array of "NAME:SUMMARY". */
+/* Prints the members of a bash or zsh array, each as "NAME:SUMMARY". */
 static void shell_verbs(void)
 {
 	for (const struct verb *const *verb = verbs; *verb; verb++)
@@ -90,7 +100,7 @@ static const char *bash_option(const struct opt *opt)
 static const char *zsh_option(const struct opt *opt)
 {
 	const char *flag = mem_printf("%s--%s", opt->many ? "*" : "", opt->name);
-	const char *help = backslashed(opt->help, "\\[]:");
+	const char *help = backslashed(help_describe(opt), "\\[]:");
 	const char *action = opt->choices ? mem_printf("(%s)", choices(opt)) : " ";
 
 	if (opt->kind == OPT_SWITCH)
@@ -99,7 +109,7 @@ static const char *zsh_option(const struct opt *opt)
 			  opt->kind == OPT_PATH ? "_files" : action);
 }
 
-/* For either shell: the arms of a `case` over the verb. */
+/* Prints the arms of a bash or zsh `case` over the verb, which set its operands and flags. */
 static void shell_options(const char *(*spell)(const struct opt *))
 {
 	static const char *const operands[] = {
@@ -110,12 +120,12 @@ static void shell_options(const char *(*spell)(const struct opt *))
 	};
 
 	for (const struct verb *const *verb = verbs; *verb; verb++) {
-		const struct opt_list all = flags_of(*verb);
+		const struct help_options all = help_options_of(*verb);
 
 		printf("\t%s) operands=%s flags=(\n", text_quote((*verb)->name),
 		       operands[(*verb)->operands]);
 		list_foreach(opt, &all)
-			printf("\t\t%s\n", text_quote(spell(*opt)));
+			printf("\t\t%s\n", text_quote(spell(opt)));
 		puts("\t) ;;");
 	}
 }

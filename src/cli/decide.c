@@ -1,4 +1,7 @@
-/* cordon decide */
+/*
+ * `cordon decide` prints whether an agent can work confined, with the evidence. Runs in the
+ * `cordon` process.
+ */
 #include <stdio.h>
 
 #include "adapter/image.h"
@@ -24,7 +27,7 @@ static const struct {
 	[CLAIM_EGRESS] = { "egress_cut", "egress is cut" },
 };
 
-/* What is printed beside the claims. Only `seat` is never NULL. */
+/* The advice that is printed after the claims. `launch` and `remedy` may be NULL. */
 struct decide_advice {
 	const char *launch, *seat, *remedy;
 };
@@ -85,7 +88,7 @@ static void add_row(struct buf *out, const char *label, const char *answer, cons
 	table_wrap(out, mem_printf("  %-17s %-8s", label, answer), text);
 }
 
-static void print_ruling(const struct decision_report *report, const struct decide_advice *advice,
+static void print_report(const struct decision_report *report, const struct decide_advice *advice,
 			 const char *machine)
 {
 	const struct cell_lookup *lookup = &report->lookup;
@@ -110,7 +113,7 @@ static void print_ruling(const struct decision_report *report, const struct deci
 					   lookup->collided.id));
 	}
 	buf_puts(&out, "\n");
-	/* Not wrapped, so that it can be copied. */
+	/* The command is not wrapped, so that it can be copied. */
 	if (advice->launch)
 		buf_printf(&out, "Launch: %s\n", text_escape(advice->launch));
 	if (advice->remedy)
@@ -121,9 +124,12 @@ static void print_ruling(const struct decision_report *report, const struct deci
 	(void)fputs(buf_text(&out), stdout);
 }
 
-/* As for `cordon run -- COMMAND` here, with no arguments. */
-static int look_here(const struct settings *settings, struct installed *installed,
-		     struct vendor_sandbox_state *sandbox_state, struct error *err)
+/*
+ * Finds the agent and the state of its own sandbox, as `cordon run` would in this directory for a
+ * command with no arguments.
+ */
+static int inspect_installation(const struct settings *settings, struct installed *installed,
+				struct vendor_sandbox_state *sandbox_state, struct error *err)
 {
 	struct request request = { .settings = settings, .workdir = path_current(err) };
 	const struct vendor *vendor = installed->vendor;
@@ -143,9 +149,13 @@ static int look_here(const struct settings *settings, struct installed *installe
 	return vendor_detect_sandbox(vendor, &request, sandbox_state, err);
 }
 
-/* A cell may nest only with a bypass, which the user's policy can forbid. NULL if it does not. */
-static const char *forbidden(const struct settings *settings, const struct installed *installed,
-			     const struct vendor_sandbox_state *sandbox_state, bool sandbox)
+/*
+ * An agent may work confined only with a bypass flag, which the user's configuration can forbid.
+ * Returns the refusal that a run would then get, or NULL.
+ */
+static const char *bypass_refusal(const struct settings *settings,
+				  const struct installed *installed,
+				  const struct vendor_sandbox_state *sandbox_state, bool sandbox)
 {
 	struct error err = { 0 };
 	struct request request = { .settings = settings, .workdir = path_current(&err) };
@@ -170,13 +180,14 @@ static int decide_main(const struct settings *settings, struct error *err)
 	if (settings->words.count != 1)
 		return error_usage(err, "name one vendor, as in `cordon decide codex`");
 	installed.vendor = vendor_find(*settings->words.at, err);
-	if (!installed.vendor || look_here(settings, &installed, &sandbox_state, err) < 0 ||
+	if (!installed.vendor ||
+	    inspect_installation(settings, &installed, &sandbox_state, err) < 0 ||
 	    image_settle(&settings, installed.vendor, &installed.installation, err) < 0)
 		return -1;
 	struct decision_query query = decision_query_here(&installed, settings, &sandbox_state);
 
 	for (int on = 0; on <= 1 && !installed.missing; on++)
-		query.forbidden[on] = forbidden(settings, &installed, &sandbox_state, on);
+		query.forbidden[on] = bypass_refusal(settings, &installed, &sandbox_state, on);
 	if (decision_report_make(&query, &report, err) < 0 ||
 	    remedy_renew(&report.lookup.cell, err) < 0)
 		return -1;
@@ -188,7 +199,7 @@ static int decide_main(const struct settings *settings, struct error *err)
 	if (settings_number(settings, &opt_format, FORMAT_TEXT) == FORMAT_JSON)
 		print_json(decision_report_json(&report, &advice, host_machine_name()));
 	else
-		print_ruling(&report, &advice, host_machine_name());
+		print_report(&report, &advice, host_machine_name());
 	return exit_codes[report.decision];
 }
 
@@ -197,10 +208,28 @@ static const struct opt *const decide_flags[] = {
 	&opt_seat,	  &opt_config,	       &opt_format,	    NULL,
 };
 
+static const struct opt_wording wording[] = {
+	{ &opt_confinement, "ask about this kind of sandbox", "auto, which is any" },
+	{ &opt_read_only_seat, "ask about runs with a read-only home directory", NULL },
+	{ 0 },
+};
+
+static const struct example examples[] = {
+	{ "Ask about Codex", "cordon decide codex" },
+	{ "Ask every machine, for a script", "cordon decide codex --machine all --format json" },
+	{ 0 },
+};
+
 const struct verb verb_decide = {
 	.name = "decide",
 	.usage = "[OPTIONS] VENDOR",
-	.summary = "may a vendor work here? exit 0 yes, 1 no, 3 no evidence",
+	.summary = "answer whether an agent can work confined here",
+	.about = "Answer whether an agent can work confined on this machine, from the "
+		 "measurements already taken. VENDOR names the agent, such as claude-code or "
+		 "codex. The exit status is 0 for yes, 1 for no, and 3 if no current "
+		 "measurement settles it.",
+	.examples = examples,
+	.wording = wording,
 	.operands = OPERANDS_WORDS,
 	.options = { decide_flags },
 	.configured = true,

@@ -1,3 +1,6 @@
+/*
+ * Checks an exported file's signature and prints what the file held. Runs in the `cordon` process.
+ */
 #include "cli/evidence.h"
 
 #include <stdio.h>
@@ -13,14 +16,16 @@ static const struct opt opt_allowed_signers = {
 	.name = "allowed-signers",
 	.kind = OPT_PATH,
 	.value = "FILE",
-	.help = "insist on a signature by a key in this file (see ssh-keygen)",
+	.help = "require a signature by a key in this file, which has ssh-keygen's format",
+	.by_default = "~/.config/cordon/allowed_signers, if it exists",
 };
 
 const struct opt *const evidence_options[] = { &opt_allowed_signers, &opt_format, NULL };
 
 /*
- * Anyone can strip a signature, so once there is a list of signers `verify` wants one. `import`
- * records that there was none, unless the list was named.
+ * Checks the file's signature and records its signer. Anyone can strip a signature, so `verify`
+ * requires one whenever a list of signers exists. `import` accepts an unsigned file and records it
+ * as unsigned, unless --allowed-signers was given.
  */
 static int find_signer(const struct settings *settings, const struct buf *bytes, bool store,
 		       struct export_origin *origin, struct error *err)
@@ -49,54 +54,54 @@ static const char *counted(size_t count, const char *noun)
 	return mem_printf("%zu %s%s", count, noun, count == 1 ? "" : "s");
 }
 
-const char *evidence_count(const struct export_counts *tally)
+const char *evidence_count(const struct export_counts *counts)
 {
-	return mem_printf("%s and %s of %s", counted(tally->cells, "cell"),
-			  counted(tally->probes, "probe"), counted(tally->machines, "machine"));
+	return mem_printf("%s and %s of %s", counted(counts->cells, "cell"),
+			  counted(counts->probes, "probe"), counted(counts->machines, "machine"));
 }
 
-static void print_text(const struct export_counts *tally, const char *signer, bool store)
+static void print_text(const struct export_counts *counts, const char *signer, bool store)
 {
 	struct strv verdicts = { 0 };
 
-	printf("%s %s, %s\n", store ? "imported" : "verified", evidence_count(tally),
+	printf("%s %s, %s\n", store ? "imported" : "verified", evidence_count(counts),
 	       signer ? mem_printf("signed by %s", text_escape(signer)) : "unsigned");
-	for (size_t i = 0; i < COUNT(tally->verdicts); i++)
-		if (tally->verdicts[i])
+	for (size_t i = 0; i < COUNT(counts->verdicts); i++)
+		if (counts->verdicts[i])
 			strv_push(&verdicts,
-				  mem_printf("%zu %s", tally->verdicts[i], verdict_names[i]));
+				  mem_printf("%zu %s", counts->verdicts[i], verdict_names[i]));
 	if (verdicts.count)
 		printf("verdicts recomputed: %s\n", strv_join(&verdicts, ", "));
-	if (tally->by_hand)
-		printf("%s taken by hand\n", counted(tally->by_hand, "cell"));
+	if (counts->by_hand)
+		printf("%s taken by hand\n", counted(counts->by_hand, "cell"));
 	if (store)
-		printf("%zu new, %zu already in the ledger\n", tally->added,
-		       tally->cells + tally->probes - tally->added);
-	if (tally->disputed)
+		printf("%zu new, %zu already in the ledger\n", counts->added,
+		       counts->cells + counts->probes - counts->added);
+	if (counts->disputed)
 		printf("disputed: for %s, the ledger has another verdict under the same id, and "
 		       "keeps it\n",
-		       counted(tally->disputed, "cell"));
+		       counted(counts->disputed, "cell"));
 }
 
-static json_t *summary_of(const struct export_counts *tally, const char *signer, bool store)
+static json_t *summary_of(const struct export_counts *counts, const char *signer, bool store)
 {
 	json_t *verdicts = json_object();
 
-	for (size_t i = 0; i < COUNT(tally->verdicts); i++)
+	for (size_t i = 0; i < COUNT(counts->verdicts); i++)
 		json_object_set_new(verdicts, verdict_names[i],
-				    json_integer((json_int_t)tally->verdicts[i]));
+				    json_integer((json_int_t)counts->verdicts[i]));
 	return json_pack("{sb so sI sI sI sI so so* so*}", "signed", signer != NULL, "signer",
-			 json_text(signer), "machines", (json_int_t)tally->machines, "probes",
-			 (json_int_t)tally->probes, "cells", (json_int_t)tally->cells, "by_hand",
-			 (json_int_t)tally->by_hand, "verdicts", verdicts, "added",
-			 store ? json_integer((json_int_t)tally->added) : NULL, "disputed",
-			 store ? json_integer((json_int_t)tally->disputed) : NULL);
+			 json_text(signer), "machines", (json_int_t)counts->machines, "probes",
+			 (json_int_t)counts->probes, "cells", (json_int_t)counts->cells, "by_hand",
+			 (json_int_t)counts->by_hand, "verdicts", verdicts, "added",
+			 store ? json_integer((json_int_t)counts->added) : NULL, "disputed",
+			 store ? json_integer((json_int_t)counts->disputed) : NULL);
 }
 
 int evidence_read(const struct settings *settings, bool store, struct error *err)
 {
 	struct export_origin origin = { 0 };
-	struct export_counts tally;
+	struct export_counts counts;
 	struct buf bytes;
 
 	if (settings->words.count != 1)
@@ -104,12 +109,12 @@ int evidence_read(const struct settings *settings, bool store, struct error *err
 	if (export_load(*settings->words.at, &bytes, err) < 0)
 		return -1;
 	if (find_signer(settings, &bytes, store, &origin, err) < 0 ||
-	    (store ? export_import : export_check)(&bytes, &origin, &tally, err) < 0)
+	    (store ? export_import : export_check)(&bytes, &origin, &counts, err) < 0)
 		return error_prefix(err, "%s%s", store ? "nothing imported from " : "",
 				    *settings->words.at);
 	if (settings_number(settings, &opt_format, FORMAT_TEXT) == FORMAT_JSON)
-		print_json(summary_of(&tally, origin.signer, store));
+		print_json(summary_of(&counts, origin.signer, store));
 	else
-		print_text(&tally, origin.signer, store);
+		print_text(&counts, origin.signer, store);
 	return 0;
 }

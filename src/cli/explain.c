@@ -1,3 +1,4 @@
+/* Wraps a run in strace and prints the calls that were refused. Runs in the `cordon` process. */
 #include "cli/explain.h"
 
 #include <stdlib.h>
@@ -15,12 +16,13 @@ enum { SHOWN_LIMIT = 20, RECORDED_LIMIT = 200 };
 const struct opt opt_explain = {
 	.name = "explain",
 	.kind = OPT_SWITCH,
-	.help = "afterwards, list what was refused and the flags for it",
+	.help = "trace the run, then list what the sandbox refused and the flags that would allow "
+		"it",
 };
 
 struct explain {
 	struct trace trace;
-	const char *blind; /* Why nothing is traced, or NULL. */
+	const char *untraced; /* Why nothing is traced, or NULL. */
 };
 
 struct explain *explain_begin(struct request *request, struct fd_reader *reader, struct error *err)
@@ -30,14 +32,17 @@ struct explain *explain_begin(struct request *request, struct fd_reader *reader,
 	struct strv wrapper = { 0 };
 
 	if (!path_search(*request->argv.at, getenv("PATH"), request->workdir))
-		explain->blind = "the command was not found";
+		explain->untraced = "the command was not found";
 	else
-		explain->blind = trace_find(&request->boundary, &writable, &wrapper);
-	if (explain->blind)
+		explain->untraced = trace_find(&request->boundary, &writable, &wrapper);
+	if (explain->untraced)
 		return explain;
 	if (trace_open(&explain->trace, &wrapper, err) < 0)
 		return NULL;
-	/* env starts a command as we would: with no #! line too, and failing with 126 or 127. */
+	/*
+	 * Unlike strace, env(1) starts a command as cordon would: it runs a script that has no #!
+	 * line, and exits with 126 or 127 if it cannot.
+	 */
 	if (!strchr(*request->argv.at, '=') && path_exists(ENV_PROGRAM))
 		strv_add(&explain->trace.wrapper, ENV_PROGRAM, "--", NULL);
 	trace_attach(&explain->trace, request, reader);
@@ -87,7 +92,7 @@ static json_t *report(const struct explain_advice_list *list)
 json_t *explain_end(struct explain *explain, const struct plan *plan)
 {
 	const struct trace *trace = &explain->trace;
-	const char *unseen = explain->blind;
+	const char *unseen = explain->untraced;
 
 	if (!unseen)
 		trace_close(&explain->trace);

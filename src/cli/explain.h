@@ -1,10 +1,14 @@
-/* `run --explain`: what the boundary refused, as strace saw it. It changes no grant. */
+/*
+ * `cordon run --explain` lists what the sandbox refused, as strace saw it. It never allows anything
+ * by itself. Runs in the `cordon` process.
+ */
 #pragma once
 
 #include "sandbox/run/run.h"
 
 struct explain;
 
+/* The definition of --explain. */
 extern const struct opt opt_explain;
 
 /*

@@ -1,3 +1,4 @@
+/* `cordon export` writes measurements to a file, and can sign it. Runs in the `cordon` process. */
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -18,7 +19,8 @@ static const struct opt opt_output = {
 	.letter = 'o',
 	.kind = OPT_TEXT,
 	.value = "FILE",
-	.help = "where to write, or - for standard output",
+	.help = "the file to write, or - for standard output",
+	.by_default = "none; it is required",
 };
 
 static const struct opt opt_sign = {
@@ -26,11 +28,15 @@ static const struct opt opt_sign = {
 	.kind = OPT_PATH,
 	.value = "KEY",
 	.help = "sign with this ssh key, into FILE.sig",
+	.by_default = "unsigned",
 };
 
 static const struct opt *const options[] = { &opt_output, &opt_sign, &opt_machine, NULL };
 
-/* The file is replaced whole, which must not happen to a device, a link, the ledger or the key. */
+/*
+ * Checks that the output file is safe to replace. It is renamed into place, which would destroy a
+ * device, a link, the ledger or the signing key.
+ */
 static int check_target(const char *file, const char *key, struct error *err)
 {
 	struct stat target, secret;
@@ -62,7 +68,7 @@ static int save(const char *file, const struct buf *bytes, const char *key, stru
 		return -1;
 	if (signature)
 		return file_replace(signature_path(file), signature, strlen(signature), 0644, err);
-	unlink(signature_path(file)); /* It signed what the file held before. */
+	unlink(signature_path(file)); /* An old signature would not match the new file. */
 	return 0;
 }
 
@@ -73,7 +79,7 @@ static int export_main(const struct settings *settings, struct error *err)
 	const char *machine = settings_text(settings, &opt_machine);
 	struct export_choice choice = { .is_signed = key != NULL };
 	struct machines machines = { 0 };
-	struct export_counts tally = { 0 };
+	struct export_counts counts = { 0 };
 	struct buf bytes = { 0 };
 
 	if (check_target(file, key, err) < 0 || ledger_select(machine, &machines, err) < 0)
@@ -81,7 +87,7 @@ static int export_main(const struct settings *settings, struct error *err)
 	choice.machine = text_equal(machine, LEDGER_ALL) ? NULL : machine;
 	if (machines.at->local)
 		choice.inventory = json_line(json_keep(inventory_take(true)));
-	if (export_write(&choice, &bytes, &tally, err) < 0)
+	if (export_write(&choice, &bytes, &counts, err) < 0)
 		return -1;
 	if (text_equal(file, "-")) {
 		(void)fwrite(bytes.data, 1, bytes.length, stdout);
@@ -89,15 +95,30 @@ static int export_main(const struct settings *settings, struct error *err)
 	}
 	if (save(file, &bytes, key, err) < 0)
 		return -1;
-	say("wrote %s to %s, %s", evidence_count(&tally), file,
+	say("wrote %s to %s, %s", evidence_count(&counts), file,
 	    key ? mem_printf("signed in %s", signature_path(file)) : "unsigned");
 	return 0;
 }
 
+static const struct opt_wording wording[] = {
+	{ &opt_machine, "whose measurements to write: a machine's name, local or all", NULL },
+	{ 0 },
+};
+
+static const struct example examples[] = {
+	{ "Export this machine's measurements, signed",
+	  "cordon export -o results.cordon --sign ~/.ssh/id_ed25519" },
+	{ 0 },
+};
+
 const struct verb verb_export = {
 	.name = "export",
 	.usage = "-o FILE [OPTIONS]",
-	.summary = "write cells, probes and kept output to one file",
+	.summary = "write measurements to a file, to share them",
+	.about = "Write measurements and probes, with the output that they kept, to one file "
+		 "that `cordon verify` and `cordon import` can read elsewhere.",
+	.examples = examples,
+	.wording = wording,
 	.options = { options },
 	.main = export_main,
 };

@@ -1,13 +1,11 @@
+/* Matches command-line words against a verb's table of options. Runs in the `cordon` process. */
 #include "cli/flags.h"
 
-#include <stdio.h>
 #include <string.h>
 
 #include "base/path.h"
 #include "base/text.h"
 #include "cli/remote.h"
-
-enum { HELP_COLUMN = 28 };
 
 struct opt_list flags_of(const struct verb *verb)
 {
@@ -21,7 +19,10 @@ struct opt_list flags_of(const struct verb *verb)
 	return all;
 }
 
-/* Not getopt_long(), which accepts abbreviations: each would have to keep working for ever. */
+/*
+ * Finds an option by its exact name. getopt_long() is not used because it accepts abbreviations,
+ * each of which would have to keep working for ever.
+ */
 static const struct opt *find(const struct verb *verb, const char *flag, struct error *err)
 {
 	const struct opt_list all = flags_of(verb);
@@ -41,8 +42,8 @@ static const struct opt *find(const struct verb *verb, const char *flag, struct 
 }
 
 /* Consumes one option at `*args`, and leaves `*args` on the last word that it used. */
-static int take_option(const struct verb *verb, const char *const **args, struct settings *settings,
-		       struct strv *flags, struct error *err)
+static int parse_option(const struct verb *verb, const char *const **args,
+			struct settings *settings, struct strv *flags, struct error *err)
 {
 	const char *value = strchr(**args, '=');
 	const char *flag = mem_ndup(**args, strcspn(**args, "="));
@@ -81,7 +82,7 @@ int flags_parse(const struct verb *verb, const char *const *args, struct setting
 		if (strcmp(*args, "--help") == 0 || strcmp(*args, "-h") == 0)
 			return 1;
 		if (**args == '-' && (*args)[1]) {
-			if (take_option(verb, &args, settings, flags, err) < 0)
+			if (parse_option(verb, &args, settings, flags, err) < 0)
 				return -1;
 		} else if (verb->operands == OPERANDS_COMMAND) {
 			break;
@@ -96,23 +97,4 @@ int flags_parse(const struct verb *verb, const char *const *args, struct setting
 		return error_usage(err, "unexpected argument '%.200s'; see `cordon %s --help`",
 				   *settings->words.at, verb->name);
 	return 0;
-}
-
-void flags_print_help(const struct verb *verb)
-{
-	const struct opt_list all = flags_of(verb);
-
-	printf("usage: cordon %s %s\n\n%s\n\n", verb->name, verb->usage, verb->summary);
-	list_foreach(entry, &all) {
-		const struct opt *opt = *entry;
-		const char *flag =
-			mem_printf("%s--%s %s", opt->letter ? mem_printf("-%c, ", opt->letter) : "",
-				   opt->name, opt->value ? opt->value : "");
-
-		printf("  %-*s %s%s\n", HELP_COLUMN, flag, opt->help,
-		       opt->many ? " (repeatable)" : "");
-		if (opt->choices)
-			printf("  %-*s   %s\n", HELP_COLUMN, "", text_choices(opt->choices));
-	}
-	printf("  %-*s %s\n", HELP_COLUMN, "-h, --help", "print this");
 }

@@ -1,4 +1,4 @@
-/* A verb's command line. */
+/* Parsing a verb's command line into settings. Runs in the `cordon` process. */
 #pragma once
 
 #include "cli/verb.h"
@@ -8,12 +8,12 @@ struct opt_list {
 	size_t count;
 };
 
-/* Every option that `verb` takes: its own, then those that send it to another machine. */
+/* Returns every option that `verb` takes: its own, then those that send it to another machine. */
 struct opt_list flags_of(const struct verb *verb);
 /*
- * `args` follows the verb's name and ends in NULL. Returns 1 if it asks for --help. `flags` gets
- * those that would travel to another machine, each as "--NAME=VALUE" with the value as typed.
+ * Parses `args`, which follow the verb's name and end in NULL, into `settings`. Returns 0, or 1 if
+ * they ask for --help, or -1 on an error. `flags` receives the flags to pass to a remote cordon,
+ * each as "--NAME=VALUE" with the value as typed.
  */
 int flags_parse(const struct verb *verb, const char *const *args, struct settings *settings,
 		struct strv *flags, struct error *err);
-void flags_print_help(const struct verb *verb);

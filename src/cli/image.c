@@ -1,4 +1,6 @@
-/* cordon image build */
+/*
+ * `cordon image build` makes a container image that holds an agent. Runs in the `cordon` process.
+ */
 #include "adapter/image.h"
 
 #include <stdio.h>
@@ -12,7 +14,8 @@ static const struct opt opt_base = {
 	.name = "base",
 	.kind = OPT_TEXT,
 	.value = "IMAGE",
-	.help = "a local image to build on (default: " IMAGE_DEFAULT_BASE ")",
+	.help = "a local image to build on",
+	.by_default = IMAGE_DEFAULT_BASE,
 };
 
 static int build_main(const struct settings *settings, struct error *err)
@@ -47,10 +50,19 @@ static int build_main(const struct settings *settings, struct error *err)
 
 static const struct opt *const build_flags[] = { &opt_base, &opt_format, &opt_quiet, NULL };
 
+static const struct example examples[] = {
+	{ "Build an image for Codex", "cordon image build codex" },
+	{ 0 },
+};
+
 const struct verb verb_image_build = {
 	.name = "image build",
 	.usage = "[OPTIONS] VENDOR",
-	.summary = "build a container image that holds a vendor",
+	.summary = "build a container image that holds an agent",
+	.about = "Build a container image that holds the copy of an agent that is installed "
+		 "here, for use with `--confinement container`. VENDOR names the agent, such "
+		 "as claude-code or codex.",
+	.examples = examples,
 	.operands = OPERANDS_WORDS,
 	.options = { build_flags },
 	.controls = true,

@@ -1,4 +1,7 @@
-/* cordon machine add, list and remove */
+/*
+ * `cordon machine add`, `list` and `remove` keep the list of machines. Runs in the `cordon`
+ * process.
+ */
 #include <stdio.h>
 #include <string.h>
 
@@ -13,12 +16,14 @@ static const struct opt opt_ssh = {
 	.kind = OPT_TEXT,
 	.value = "DESTINATION",
 	.help = "a host, USER@HOST, or a Host of your ssh configuration",
+	.by_default = "none; it is required",
 };
 static const struct opt opt_cordon = {
 	.name = "cordon",
 	.kind = OPT_TEXT,
 	.value = "PATH",
-	.help = "the far cordon, if it is not on PATH there",
+	.help = "the path of cordon on that machine",
+	.by_default = "found on its PATH",
 };
 
 static int add_main(const struct settings *settings, struct error *err)
@@ -32,7 +37,7 @@ static int add_main(const struct settings *settings, struct error *err)
 					"box --ssh me@box`");
 	if (route_check(&route, err) < 0 || ledger_machine(*settings->words.at, &machine, err) < 0)
 		return -1;
-	/* Its records would pass for those of whatever the new destination leads to. */
+	/* With a new destination, the old machine's records would pass for the new machine's. */
 	if (route_load(&machine, &known) && known.ssh && !text_equal(known.ssh, route.ssh))
 		return error_usage(err, "%s is already %s; remove it first, or choose another name",
 				   machine.name, route_text(&known));
@@ -44,7 +49,7 @@ static int add_main(const struct settings *settings, struct error *err)
 	return 0;
 }
 
-static const char *last_heard(const struct machine *machine)
+static const char *last_contact(const struct machine *machine)
 {
 	auto_json *inventory = json_loads(machine->inventory, 0, NULL);
 	const char *at = json_text_at(inventory, "at");
@@ -59,7 +64,7 @@ static json_t *machine_json(const struct machine *machine)
 	route_load(machine, &route);
 	return json_pack("{ss sb ss? ss? ss? so so}", "name", machine->name, "local",
 			 machine->local, "ssh", route.ssh, "cordon", route.cordon, "slurm",
-			 route.partition, "heard_at", json_text(last_heard(machine)), "error",
+			 route.partition, "heard_at", json_text(last_contact(machine)), "error",
 			 json_text(machine->error));
 }
 
@@ -71,11 +76,11 @@ static void print_machines(const struct machines *machines)
 		width = strlen(machine->name) > width ? strlen(machine->name) : width;
 	printf("%-*s  %-16s  %s\n", (int)width, "MACHINE", "HEARD (UTC)", "REACHED BY");
 	list_foreach(machine, machines) {
-		const char *heard = last_heard(machine);
+		const char *contact = last_contact(machine);
 		struct route route;
 
 		printf("%-*s  %-16s  %s\n", (int)width, machine->name,
-		       heard ? text_escape(mem_printf("%.16s", heard)) : "-",
+		       contact ? text_escape(mem_printf("%.16s", contact)) : "-",
 		       route_load(machine, &route) ? text_escape(route_text(&route)) : "import");
 		if (machine->error)
 			printf("  %s\n", text_escape(machine->error));
@@ -112,32 +117,56 @@ static int remove_main(const struct settings *settings, struct error *err)
 	if (found < 0)
 		return -1;
 	records_forget(name);
-	say("removed %s, with its cells and probes", name);
+	say("removed %s, with its measurements and probes", name);
 	return 0;
 }
+
+static const struct example add_examples[] = {
+	{ "Add a machine under the name box", "cordon machine add box --ssh me@box.example.org" },
+	{ 0 },
+};
 
 const struct verb verb_machine_add = {
 	.name = "machine add",
 	.usage = "NAME --ssh DESTINATION [OPTIONS]",
 	.summary = "name a machine that ssh can reach",
+	.about = "Give a name to a machine that ssh can reach and that has cordon installed. "
+		 "Other verbs then accept `--machine NAME`.",
+	.examples = add_examples,
 	.operands = OPERANDS_WORDS,
 	.options = { (const struct opt *const[]){ &opt_ssh, &opt_cordon, NULL } },
 	.controls = true,
 	.main = add_main,
 };
 
+static const struct example list_examples[] = {
+	{ "List them", "cordon machine list" },
+	{ 0 },
+};
+
 const struct verb verb_machine_list = {
 	.name = "machine list",
 	.usage = "[OPTIONS]",
-	.summary = "list machines, and why any could not be reached",
+	.summary = "list the known machines",
+	.about = "List the known machines, when each last answered, and why any could not be "
+		 "reached.",
+	.examples = list_examples,
 	.options = { (const struct opt *const[]){ &opt_format, NULL } },
 	.main = list_main,
+};
+
+static const struct example remove_examples[] = {
+	{ "Forget the machine named box", "cordon machine remove box" },
+	{ 0 },
 };
 
 const struct verb verb_machine_remove = {
 	.name = "machine remove",
 	.usage = "NAME",
-	.summary = "forget a machine, with its cells and probes",
+	.summary = "forget a machine and its measurements",
+	.about = "Forget a machine, and delete the copies of its measurements that are kept "
+		 "here. Nothing on that machine changes.",
+	.examples = remove_examples,
 	.operands = OPERANDS_WORDS,
 	.controls = true,
 	.main = remove_main,

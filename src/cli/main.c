@@ -1,3 +1,7 @@
+/*
+ * The entry point: finds the verb, parses its flags, runs it here or on another machine, and turns
+ * its error into an exit code. Runs in the `cordon` process.
+ */
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
@@ -10,6 +14,7 @@
 #include "base/text.h"
 #include "base/version.h"
 #include "cli/flags.h"
+#include "cli/help.h"
 #include "cli/remote.h"
 #include "cli/say.h"
 #include "fleet/server.h"
@@ -18,16 +23,7 @@
 #include "sandbox/egress/rung.h"
 #include "sandbox/run/scratch.h"
 
-static void print_help(void)
-{
-	puts("usage: cordon VERB [OPTIONS]\n\n"
-	     "Confine an AI coding agent, and measure that the confinement holds.\n");
-	for (const struct verb *const *verb = verbs; *verb; verb++)
-		printf("  %-27s %s\n", (*verb)->name, (*verb)->summary);
-	puts("\nSee `cordon VERB --help` for a verb's options, and `cordon --version`.");
-}
-
-/* Steps `*args` past the verb's name. */
+/* Finds the verb that `*args` starts with, and advances `*args` past its name. */
 static const struct verb *find_verb(const char *const **args, struct error *err)
 {
 	const char *one = **args, *two = mem_printf("%s %s", one, (*args)[1] ? (*args)[1] : "");
@@ -54,7 +50,9 @@ static const struct verb *find_verb(const char *const **args, struct error *err)
 	return NULL;
 }
 
-/* `served` says that another cordon is the caller, through `cordon serve`. */
+/*
+ * Runs a verb on this machine. `served` means that a remote cordon asked, through `cordon serve`.
+ */
 static int call_here(const struct verb *verb, struct settings *settings, bool served,
 		     struct error *err)
 {
@@ -76,12 +74,12 @@ static int call(const struct verb *verb, const char *const *args, struct error *
 	struct settings settings = { 0 };
 	struct strv flags = { 0 };
 	const char *note = NULL;
-	/* First, because a relative path in a flag starts from the directory that this chooses. */
+	/* serve_settle() may change directory, so it precedes the parsing of relative paths. */
 	const int served = dirs_find(err) < 0 ? -1 : serve_settle(verb->name, &note, err);
 	const int parsed = served < 0 ? -1 : flags_parse(verb, args, &settings, &flags, err);
 
 	if (parsed > 0)
-		flags_print_help(verb);
+		help_print_verb(verb);
 	if (parsed != 0)
 		return parsed > 0 ? 0 : -1;
 	if (!settings_on(&settings, &opt_quiet)) {
@@ -91,11 +89,14 @@ static int call(const struct verb *verb, const char *const *args, struct error *
 	}
 	const int code = remote_dispatch(verb, &settings, &flags, err);
 
-	return code == REMOTE_STAYS ? call_here(verb, &settings, served, err) : code;
+	return code == REMOTE_IS_LOCAL ? call_here(verb, &settings, served, err) : code;
 }
 
-/* A caller's closed descriptor or ignored SIGCHLD must not change what ours mean. */
-static void settle_inheritance(void)
+/*
+ * Opens /dev/null on any closed standard descriptor, so that no file of cordon's gets that number.
+ * Resets SIGCHLD, because waitpid() reports no status while that signal is ignored.
+ */
+static void reset_inherited_state(void)
 {
 	for (int fd = 0; fd <= STDERR_FILENO; fd++)
 		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
@@ -110,19 +111,19 @@ int main(int argc, const char *const *argv)
 	struct error err = { 0 };
 	int code = 0;
 
-	settle_inheritance();
+	reset_inherited_state();
 	if (argc > 2 && strcmp(*args, "help") == 0) {
 		args++;
 		verb = find_verb(&args, &err);
 		code = verb ? call(verb, (const char *const[]){ "--help", NULL }, &err) : -1;
 	} else if (argc < 2 ||
 		   text_index((const char *const[]){ "--help", "-h", "help", NULL }, *args) >= 0) {
-		print_help();
+		help_print_overview();
 		code = argc < 2 ? EXIT_USAGE : 0;
 	} else if (strcmp(*args, "--version") == 0) {
 		printf("cordon %s\n", cordon_version);
 	} else if (argc == 2 && strcmp(*args, "serve") == 0) {
-		/* Another cordon's way in, and so in no list of verbs. */
+		/* Only a remote cordon calls `serve`, so it is in no list of verbs. */
 		code = dirs_find(&err) < 0 ? -1 : serve(&err);
 	} else {
 		verb = find_verb(&args, &err);
@@ -134,7 +135,7 @@ int main(int argc, const char *const *argv)
 	if (code >= 0)
 		return code;
 	say_error(&err);
-	/* Where the exit code is a command's own, 2 would pass for that. */
+	/* `run` exits with the command's own code, so a usage error there cannot use 2. */
 	return err.usage && !(verb && verb->operands == OPERANDS_COMMAND) ? EXIT_USAGE
 									  : EXIT_REFUSED;
 }

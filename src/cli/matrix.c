@@ -1,3 +1,4 @@
+/* `cordon matrix` prints the stored measurements as a table. Runs in the `cordon` process. */
 #include "report/matrix.h"
 
 #include <stdio.h>
@@ -13,17 +14,18 @@ static const struct opt opt_page_format = {
 	.kind = OPT_CHOICE,
 	.choices = formats,
 	.value = "FORMAT",
-	.help = "how to print",
+	.help = "the output format",
+	.by_default = "text",
 };
 
 static const struct opt opt_history = {
 	.name = "history",
-	.help = "every cell ever taken, and where a verdict changed",
+	.help = "list every measurement ever taken, and where a result changed",
 };
 
 static const struct opt opt_gaps = {
 	.name = "gaps",
-	.help = "each blank or stale cell, and the command that fills it",
+	.help = "list what is unmeasured or out of date, with the command that measures it",
 };
 
 static const struct opt *const options[] = { &opt_machine, &opt_history, &opt_gaps,
@@ -78,10 +80,28 @@ static int matrix_main(const struct settings *settings, struct error *err)
 	return result;
 }
 
+static const struct opt_wording wording[] = {
+	{ &opt_machine,
+	  "show this machine only, after asking it what it has installed now: a name, local or all",
+	  "every machine, as last recorded" },
+	{ 0 },
+};
+
+static const struct example examples[] = {
+	{ "Show the table", "cordon matrix" },
+	{ "Write it as a web page", "cordon matrix --format html >matrix.html" },
+	{ 0 },
+};
+
 const struct verb verb_matrix = {
 	.name = "matrix",
 	.usage = "[OPTIONS]",
-	.summary = "the newest cells, blank and stale ones included",
+	.summary = "show which agents work in which sandboxes",
+	.about = "Show the newest result for each agent in each kind of sandbox on each "
+		 "machine, including what is unmeasured or out of date. It measures nothing; "
+		 "`cordon measure` does.",
+	.examples = examples,
+	.wording = wording,
 	.options = { options },
 	.main = matrix_main,
 };

@@ -1,4 +1,7 @@
-/* cordon measure */
+/*
+ * `cordon measure` chooses the agents and confinements to measure, and prints the results. Each
+ * result is a cell: one agent in one confinement. Runs in the `cordon` process.
+ */
 #include "measure/measure.h"
 
 #include <stdio.h>
@@ -21,14 +24,15 @@ enum { EXIT_LEAKS = 1 };
 static const struct opt opt_stale = {
 	.name = "stale",
 	.kind = OPT_SWITCH,
-	.help = "take only the cells that have gone stale",
+	.help = "repeat only the measurements that are out of date",
 };
 static const struct opt opt_jobs = {
 	.name = "jobs",
 	.letter = 'j',
 	.kind = OPT_COUNT,
 	.value = "N",
-	.help = "turns at once (default: one a processor)",
+	.help = "how many trials to run at once",
+	.by_default = "one for each processor",
 };
 
 static int add_named(const struct settings *settings, const char *name, const char *workdir,
@@ -54,7 +58,10 @@ static int add_named(const struct settings *settings, const char *name, const ch
 	return 0;
 }
 
-/* Nobody asked for these by name, so one that cannot be measured does not stop the others. */
+/*
+ * Adds every agent on PATH. The user named none of them, so one that cannot be measured is skipped
+ * and does not stop the others.
+ */
 static int add_found(const struct settings *settings, const struct strv *writable,
 		     struct subjects *vendors, struct error *err)
 {
@@ -108,8 +115,11 @@ static enum confinement confinement_asked(const struct settings *settings)
 	return (enum confinement)settings_number(settings, &opt_confinement, CONFINEMENT_AUTO);
 }
 
-/* Each vendor has an image of its own. One that nobody asked for by name may be left out. */
-static int settle_image(const struct settings **settings, const struct subject *subject,
+/*
+ * Chooses the container image for one agent. A built image that the user did not ask for is skipped
+ * if it cannot be used.
+ */
+static int choose_image(const struct settings **settings, const struct subject *subject,
 			struct error *err)
 {
 	const struct settings *asked = *settings;
@@ -156,7 +166,7 @@ static int choose_fresh(const struct settings *settings, const struct subjects *
 	list_foreach(subject, vendors) {
 		const struct settings *own = settings;
 
-		if (settle_image(&own, subject, err) == 0) {
+		if (choose_image(&own, subject, err) == 0) {
 			if (add_fresh(own, *subject, subjects, err) < 0)
 				return -1;
 		} else if (settings->words.count || settings->command.count || err->usage) {
@@ -173,7 +183,7 @@ static int choose_fresh(const struct settings *settings, const struct subjects *
 	return 0;
 }
 
-static bool picked(const struct settings *settings, const struct cell_key *key)
+static bool is_selected(const struct settings *settings, const struct cell_key *key)
 {
 	const int64_t sandbox = settings_number(settings, &opt_vendor_sandbox, SANDBOX_AUTO);
 	const enum confinement confinement = confinement_asked(settings);
@@ -197,14 +207,17 @@ static void add_again(const struct cell *cell, struct subject subject, struct su
 	subject.image = cell->key.image;
 	if (subject.image)
 		settings_force(&settings, &opt_image, subject.image);
-	/* Its --read and --env were not kept, and a control runs only what the user just typed. */
+	/*
+	 * A launcher is not run again from the ledger. Its --read and --env were not kept, and the
+	 * unconfined control run may execute only what the user has just typed.
+	 */
 	if (cell->key.launcher)
-		say("cell %s stays stale: give its launcher again to measure it", cell->id);
+		say("measurement %s stays stale: give its launcher again to measure it", cell->id);
 	else if (confinement <= CONFINEMENT_AUTO)
-		say("cell %s stays stale: its confinement is unknown", cell->id);
+		say("measurement %s stays stale: its confinement is unknown", cell->id);
 	else if (image_settle(&settled, subject.vendor, &subject.installation, &err) < 0 ||
 		 probe_best(settled, (enum confinement)confinement, &subject.boundary, &err) < 0)
-		say("cell %s stays stale: %s", cell->id, err.text);
+		say("measurement %s stays stale: %s", cell->id, err.text);
 	else
 		list_push(subjects, subject);
 }
@@ -220,7 +233,7 @@ static int choose_stale(const struct settings *settings, const struct subjects *
 			return -1;
 		stale_mark(&known);
 		list_foreach(cell, &known)
-			if (cell->stale && picked(settings, &cell->key))
+			if (cell->stale && is_selected(settings, &cell->key))
 				add_again(cell, *subject, subjects);
 	}
 	return 0;
@@ -242,7 +255,9 @@ static int read_options(const struct settings *settings, struct measure_options 
 		}
 		strv_push(&options->read, setting->text);
 	}
-	/* Here, and not at the first turn, so that a slip leaves no unfinished cell. */
+	/*
+	 * --env is checked before anything runs, so that a typo leaves no unfinished measurement.
+	 */
 	settings_foreach(setting, settings, &opt_env) {
 		if (!env_is_entry(setting->text))
 			return error_usage(err, "--env: '%.200s' is not NAME or NAME=VALUE",
@@ -262,8 +277,8 @@ static int report(const struct settings *settings, const struct cells *cells)
 		table_cells(&text, cells, table_colour());
 		(void)fputs(buf_text(&text), stdout);
 	} else {
-		puts(settings_on(settings, &opt_stale) ? "No stale cell to take."
-						       : "No cell to take.");
+		puts(settings_on(settings, &opt_stale) ? "No measurement is out of date."
+						       : "Nothing to measure.");
 	}
 	list_foreach(cell, cells)
 		if (cell_judge(cell).verdict == VERDICT_LEAKS &&
@@ -295,10 +310,46 @@ static const struct opt *const measure_flags[] = {
 	&opt_env,	  &opt_format,	       &opt_quiet,	    NULL,
 };
 
+static const struct opt_wording wording[] = {
+	{ &opt_confinement, "measure in this kind of sandbox only",
+	  "auto, which is each that works here" },
+	{ &opt_vendor_sandbox, "measure with the agent's own sandbox in this state only",
+	  "auto, which is both" },
+	{ &opt_read_only_seat, "measure with a read-only home directory", NULL },
+	{ &opt_image, "the container image to measure in",
+	  "the one from `cordon image build`, if any" },
+	{ &opt_egress,
+	  "`--egress wall` refuses to measure where the network cannot be blocked; the other "
+	  "values change nothing",
+	  "block it where possible" },
+	{ &opt_timeout, "the time limit of each trial, such as 90s",
+	  "120s unconfined; in a sandbox, 10s plus eight times what that took" },
+	{ &opt_read, "also let each trial read PATH", "none" },
+	{ &opt_env, "pass an environment variable to each trial, or set one", "none" },
+	{ 0 },
+};
+
+static const struct example examples[] = {
+	{ "Check every installed agent", "cordon measure" },
+	{ "Check one agent in one kind of sandbox", "cordon measure codex --confinement landlock" },
+	{ "Check again after an upgrade", "cordon measure --stale" },
+	{ "Check that bubblewrap can start inside cordon",
+	  "cordon measure -- bwrap --dev-bind / /" },
+	{ 0 },
+};
+
 const struct verb verb_measure = {
 	.name = "measure",
 	.usage = "[OPTIONS] [VENDOR...] | [OPTIONS] -- LAUNCHER...",
-	.summary = "measure whether vendors work inside each confinement",
+	.summary = "check that agents work inside each sandbox",
+	.about = "Check that agents can do their work inside each kind of sandbox, and "
+		 "cannot write outside it. Each agent runs against a scripted model on this "
+		 "machine, so no account or network is needed. VENDOR names an agent, such "
+		 "as claude-code or codex; the default is each one on your PATH. LAUNCHER is "
+		 "a wrapper command of your own, to check in place of an agent. The exit "
+		 "status is 1 if a write escaped a sandbox.",
+	.examples = examples,
+	.wording = wording,
 	.operands = OPERANDS_BOTH,
 	.options = { measure_flags },
 	.controls = true,

@@ -1,3 +1,7 @@
+/*
+ * Builds a remote cordon's command line and makes the call over ssh or Slurm. Runs in the `cordon`
+ * process.
+ */
 #include "cli/remote.h"
 
 #include "base/host.h"
@@ -14,42 +18,46 @@
 
 enum { MINUTE_MS = 60000 };
 
-static const struct opt opt_slurm = {
+const struct opt opt_slurm = {
 	.name = "slurm",
 	.kind = OPT_NAME,
 	.value = "PARTITION",
-	.help = "on the nodes of a Slurm partition",
+	.help = "do this on the nodes of a Slurm partition",
+	.by_default = "none",
 };
 static const struct opt opt_workdir = {
 	.name = "workdir",
 	.kind = OPT_TEXT,
 	.value = "PATH",
-	.help = "the directory on the other machine",
+	.help = "the working directory on the other machine",
+	.by_default = "the same path as here if it exists there, or else ~/cordon-work",
 };
 
-static const struct opt *const anywhere[] = { &opt_machine, &opt_slurm, &opt_workdir, NULL };
-static const struct opt *const nothing[] = { NULL };
+static const struct opt *const location_options[] = { &opt_machine, &opt_slurm, &opt_workdir,
+						      NULL };
+static const struct opt *const no_options[] = { NULL };
 
 struct remote_job;
 
-struct way {
+/* How one verb is carried out on other machines. */
+struct remote_verb {
 	const char *verb;
 	const struct opt *const *options;
-	int (*go)(const struct remote_job *job, struct error *err);
-	/* For ask(). */
+	int (*start)(const struct remote_job *job, struct error *err);
+	/* Prints the answers that ask() collected, and returns the exit code. */
 	int (*print)(const struct answers *answers);
 	struct fleet_timeouts timeouts;
 };
 
 struct remote_job {
-	const struct way *way;
+	const struct remote_verb *remote;
 	const struct verb *verb;
 	const struct settings *settings;
 	const char *machine, *partition;
 	struct fleet_request request;
 };
 
-/* Under `all`, a machine that only an import has spoken of is passed over. */
+/* Lists the machines to call. Under `all`, one that is known only from an import is skipped. */
 static int find_calls(const struct remote_job *job, struct fleet_calls *calls, struct error *err)
 {
 	struct machines machines = { 0 };
@@ -79,12 +87,15 @@ static int ask(const struct remote_job *job, struct error *err)
 
 	if (find_calls(job, &answers.calls, err) < 0)
 		return -1;
-	calls_make(&answers.calls, &job->request, job->way->timeouts);
+	calls_make(&answers.calls, &job->request, job->remote->timeouts);
 	answers_say_errors(&answers);
-	return job->way->print(&answers);
+	return job->remote->print(&answers);
 }
 
-/* What is stale depends on what the machine has now, so it is asked before the ledger is read. */
+/*
+ * Whether a measurement is stale depends on what its machine has installed now, so `matrix` asks
+ * each machine before it reads the ledger.
+ */
 static int refresh(const struct remote_job *job, struct error *err)
 {
 	struct answers answers = { .several = true };
@@ -97,12 +108,12 @@ static int refresh(const struct remote_job *job, struct error *err)
 			list_push(&answers.calls, *call);
 	if (answers.calls.count && config_check_outside_run("matrix --machine", err) < 0)
 		return -1;
-	calls_make(&answers.calls, &(struct fleet_request){ 0 }, job->way->timeouts);
+	calls_make(&answers.calls, &(struct fleet_request){ 0 }, job->remote->timeouts);
 	answers_say_errors(&answers);
 	return job->verb->main(job->settings, err);
 }
 
-static int place(const struct remote_job *job, struct fleet_call *call, struct error *err)
+static int choose_target(const struct remote_job *job, struct fleet_call *call, struct error *err)
 {
 	const struct setting *gate = settings_get(job->settings, &opt_gate);
 	struct fleet_calls calls = { 0 };
@@ -129,7 +140,7 @@ static int launch(const struct remote_job *job, struct error *err)
 {
 	struct fleet_call call = { 0 };
 
-	if (place(job, &call, err) < 0 || call_attach(&call, &job->request, err) < 0)
+	if (choose_target(job, &call, err) < 0 || call_attach(&call, &job->request, err) < 0)
 		return -1;
 	const char *where = call.machine ? call.machine : job->partition;
 
@@ -140,30 +151,39 @@ static int launch(const struct remote_job *job, struct error *err)
 	return call.status;
 }
 
-static const struct way ways[] = {
-	{ "run", anywhere, launch },
-	{ "probe", anywhere, ask, answers_print_probes, { 10 * MINUTE_MS, 10 * MINUTE_MS } },
-	{ "machine probe-confinement",
-	  anywhere,
+static const struct remote_verb remote_verbs[] = {
+	{ "run", location_options, launch },
+	{ "probe",
+	  location_options,
 	  ask,
 	  answers_print_probes,
 	  { 10 * MINUTE_MS, 10 * MINUTE_MS } },
-	{ "measure", anywhere, ask, answers_print_cells, { 60 * MINUTE_MS, 360 * MINUTE_MS } },
-	{ "decide", anywhere, ask, answers_print_decisions, { MINUTE_MS, 5 * MINUTE_MS } },
-	{ "matrix", nothing, refresh, NULL, { MINUTE_MS, MINUTE_MS } }, /* --machine is its own. */
+	{ "machine probe-confinement",
+	  location_options,
+	  ask,
+	  answers_print_probes,
+	  { 10 * MINUTE_MS, 10 * MINUTE_MS } },
+	{ "measure",
+	  location_options,
+	  ask,
+	  answers_print_cells,
+	  { 60 * MINUTE_MS, 360 * MINUTE_MS } },
+	{ "decide", location_options, ask, answers_print_decisions, { MINUTE_MS, 5 * MINUTE_MS } },
+	/* `matrix` lists --machine among its own options. */
+	{ "matrix", no_options, refresh, NULL, { MINUTE_MS, MINUTE_MS } },
 };
 
-static const struct way *way_of(const struct verb *verb)
+static const struct remote_verb *remote_verb_of(const struct verb *verb)
 {
-	for (size_t i = 0; i < COUNT(ways); i++)
-		if (text_equal(ways[i].verb, verb->name))
-			return &ways[i];
+	for (size_t i = 0; i < COUNT(remote_verbs); i++)
+		if (text_equal(remote_verbs[i].verb, verb->name))
+			return &remote_verbs[i];
 	return NULL;
 }
 
 const struct opt *const *remote_options(const struct verb *verb)
 {
-	return way_of(verb) ? way_of(verb)->options : nothing;
+	return remote_verb_of(verb) ? remote_verb_of(verb)->options : no_options;
 }
 
 bool remote_owns(const struct opt *opt)
@@ -189,18 +209,23 @@ int remote_check_container(const struct settings *settings, struct error *err)
 		asked->origin.label);
 }
 
-/* Where a flag is given twice the last one counts, so ours come after the user's. */
-static struct strv far_arguments(const struct remote_job *job, const struct strv *flags)
+/*
+ * Builds the remote cordon's arguments. The last of a repeated flag counts, so cordon's own flags
+ * follow the user's.
+ */
+static struct strv remote_arguments(const struct remote_job *job, const struct strv *flags)
 {
 	const struct settings *settings = job->settings;
 	const bool command = job->verb->operands >= OPERANDS_BOTH;
 	struct strv words = strv_split(job->verb->name, ' ');
 
 	strv_extend(&words, flags);
-	if (job->way->go == launch && job->partition)
+	if (job->remote->start == launch && job->partition)
 		strv_push(&words, "--gate=require");
-	/* A decision's text is the far cordon's own. The rest is drawn here. */
-	if (job->way->go == ask && job->way->print != answers_print_decisions)
+	/*
+	 * `decide` prints the remote cordon's own text. Other verbs are rendered here, from JSON.
+	 */
+	if (job->remote->start == ask && job->remote->print != answers_print_decisions)
 		strv_push(&words, "--format=json");
 	if (command)
 		strv_extend(&words, &settings->words);
@@ -209,31 +234,34 @@ static struct strv far_arguments(const struct remote_job *job, const struct strv
 	return words;
 }
 
-static int send_away(struct remote_job *job, struct settings *settings, const struct strv *flags,
-		     struct error *err)
+static int run_remotely(struct remote_job *job, struct settings *settings, const struct strv *flags,
+			struct error *err)
 {
 	const char *workdir = settings_text(settings, &opt_workdir);
 	const char *config = settings_text(settings, &opt_config);
 
 	if (job->machine && job->partition)
 		return error_usage(err, "--machine and --slurm both say where; choose one");
-	if (job->way->go == refresh)
+	if (job->remote->start == refresh)
 		return refresh(job, err);
-	/* Like every path, --config names a far file. If it is here too, its container counts. */
+	/*
+	 * Like every path, --config names a file on the remote machine. If the file exists here
+	 * too, it is read to see whether it asks for a container.
+	 */
 	if (config && !path_exists(config))
 		settings_force(settings, &opt_config, "/dev/null");
 	if (config_check_outside_run(job->verb->name, err) < 0 ||
 	    (job->verb->configured && config_load(settings, err) < 0) ||
 	    remote_check_container(settings, err) < 0)
 		return -1;
-	job->request = (struct fleet_request){ .arguments = far_arguments(job, flags),
+	job->request = (struct fleet_request){ .arguments = remote_arguments(job, flags),
 					       .workdir = workdir ? workdir : path_current(err),
 					       .insist = workdir != NULL };
-	return job->way->go(job, err);
+	return job->remote->start(job, err);
 }
 
-/* A `machine` verb takes the machine as its operand too. */
-static int take_name(struct settings *settings, struct error *err)
+/* Turns the operand of a `machine` verb into --machine. */
+static int operand_as_machine(struct settings *settings, struct error *err)
 {
 	if (settings->words.count > 1 || settings_get(settings, &opt_machine))
 		return error_usage(err, "name one machine, once; see `cordon machine list`");
@@ -247,17 +275,17 @@ static int take_name(struct settings *settings, struct error *err)
 int remote_dispatch(const struct verb *verb, struct settings *settings, const struct strv *flags,
 		    struct error *err)
 {
-	if (way_of(verb) && text_after(verb->name, "machine ") && settings->words.count &&
-	    take_name(settings, err) < 0)
+	if (remote_verb_of(verb) && text_after(verb->name, "machine ") && settings->words.count &&
+	    operand_as_machine(settings, err) < 0)
 		return -1;
-	struct remote_job job = { way_of(verb), verb, settings,
+	struct remote_job job = { remote_verb_of(verb), verb, settings,
 				  settings_text(settings, &opt_machine),
 				  settings_text(settings, &opt_slurm) };
 
-	if (job.way && (job.partition || (job.machine && !text_equal(ledger_name(job.machine),
-								     host_machine_name()))))
-		return send_away(&job, settings, flags, err);
+	if (job.remote && (job.partition || (job.machine && !text_equal(ledger_name(job.machine),
+									host_machine_name()))))
+		return run_remotely(&job, settings, flags, err);
 	if (settings_get(settings, &opt_workdir))
 		return error_usage(err, "--workdir is for another machine; here, use cd");
-	return REMOTE_STAYS;
+	return REMOTE_IS_LOCAL;
 }

@@ -1,3 +1,6 @@
+/*
+ * Parses the output of remote cordons and combines their exit codes. Runs in the `cordon` process.
+ */
 #include "cli/remote_answers.h"
 
 #include <stdio.h>
@@ -22,7 +25,9 @@ void answers_say_errors(const struct answers *answers)
 		strv_foreach(line, &lines) {
 			const char *own = text_after(line, "cordon: ");
 
-			/* One machine's refusal reads as it would here, for scripts. */
+			/*
+			 * The refusal of a single machine reads as a local one would, for scripts.
+			 */
 			if (own && !answers->several)
 				say("%s", own);
 			else
@@ -43,15 +48,18 @@ static enum source source_of(const struct fleet_call *call)
 	return text_equal(call->machine, host_machine_name()) ? SOURCE_HERE : SOURCE_REMOTE;
 }
 
-/* Whatever it says of itself. A blank has no source. */
-static void claim(json_t *record, const struct fleet_call *call)
+/*
+ * Overwrites a record's machine and source with what this cordon knows, whatever the remote one
+ * claimed. A record without an id was never measured, and has no source.
+ */
+static void stamp_source(json_t *record, const struct fleet_call *call)
 {
 	json_object_set_new(record, "machine", json_text(call->machine));
 	if (json_text_at(record, "id"))
 		json_object_set_new(record, "source", json_text(source_names[source_of(call)]));
 }
 
-static const char *why_not(const struct fleet_call *call)
+static const char *failure_text(const struct fleet_call *call)
 {
 	const struct strv lines = strv_split(call->errors, '\n');
 	const char *last = lines.count ? lines.at[lines.count - 1] : UNREADABLE;
@@ -66,10 +74,13 @@ static void add_error(json_t *errors, const struct fleet_call *call)
 	if (!call->failure && !*call->errors)
 		say("%s: " UNREADABLE, call->machine);
 	json_array_append_new(errors, json_pack("{ss so}", "machine", call->machine, "error",
-						json_text(why_not(call))));
+						json_text(failure_text(call))));
 }
 
-/* One machine that answers is enough. If none did, the user's mistake is told from a failure. */
+/*
+ * Returns 0 if any machine answered. Otherwise returns EXIT_USAGE if every machine reported a usage
+ * error, and EXIT_REFUSED if not.
+ */
 static int outcome(const struct answers *answers, const json_t *errors)
 {
 	if (json_array_size(errors) < answers->calls.count)
@@ -93,7 +104,7 @@ int answers_print_probes(const struct answers *answers)
 			add_error(errors, call);
 			continue;
 		}
-		claim(probe, call);
+		stamp_source(probe, call);
 		json_array_append(probes, probe);
 		buf_puts(&text, text.length ? "\n" : "");
 		report_probe(&text, probe);
@@ -107,8 +118,11 @@ int answers_print_probes(const struct answers *answers)
 	return outcome(answers, errors);
 }
 
-/* All of a machine's or none. Each verdict is worked out again from its checks. */
-static bool take_cells(const struct fleet_call *call, struct cells *cells)
+/*
+ * Appends all of a machine's cells, or none if one is malformed. Each verdict is worked out again
+ * from its checks.
+ */
+static bool parse_cells(const struct fleet_call *call, struct cells *cells)
 {
 	auto_json *answer = answer_of(call);
 	const json_t *list = json_object_get(answer, "cells");
@@ -135,7 +149,7 @@ int answers_print_cells(const struct answers *answers)
 	struct buf text = { 0 };
 
 	list_foreach(call, &answers->calls)
-		if (!take_cells(call, &cells))
+		if (!parse_cells(call, &cells))
 			add_error(errors, call);
 	const int code = outcome(answers, errors);
 
@@ -146,7 +160,7 @@ int answers_print_cells(const struct answers *answers)
 		print_json(table);
 	} else if (!code) {
 		table_cells(&text, &cells, table_colour());
-		(void)fputs(cells.count ? buf_text(&text) : "No cell to take.\n", stdout);
+		(void)fputs(cells.count ? buf_text(&text) : "Nothing to measure.\n", stdout);
 	}
 	list_foreach(cell, &cells)
 		if (cell_judge(cell).verdict == VERDICT_LEAKS &&
@@ -169,16 +183,19 @@ static json_t *decision_json(const struct fleet_call *call)
 
 	if (!json_is_object(report)) {
 		json_decref(report);
-		report = json_pack("{so}", "error", json_text(why_not(call)));
+		report = json_pack("{so}", "error", json_text(failure_text(call)));
 	}
-	claim(report, call);
-	claim(json_object_get(report, "cell"), call);
-	claim(json_object_get(report, "collided"), call);
+	stamp_source(report, call);
+	stamp_source(json_object_get(report, "cell"), call);
+	stamp_source(json_object_get(report, "collided"), call);
 	json_object_set_new(report, "answer", json_text(decision_names[decision_of(call)]));
 	return report;
 }
 
-/* Indented beneath a line of ours, so that it cannot pass for another machine's answer. */
+/*
+ * Indents the remote text beneath a local heading, so that it cannot pass for another machine's
+ * answer.
+ */
 static void print_decision(const struct fleet_call *call)
 {
 	const struct strv lines = strv_split(call->failure ? "" : call->out, '\n');

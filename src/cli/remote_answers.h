@@ -1,4 +1,7 @@
-/* What far cordons answered, printed as the same verb prints here. None of it is trusted. */
+/*
+ * Prints what remote cordons answered, as the same verb prints locally. The answers are untrusted
+ * input. Runs in the `cordon` process.
+ */
 #pragma once
 
 #include "fleet/client.h"
@@ -9,10 +12,10 @@ struct answers {
 	bool json;
 };
 
-/* Each machine's own complaints, and why it failed. */
+/* Prints each machine's standard error, and the reason for each call that failed. */
 void answers_say_errors(const struct answers *answers);
 
-/* These return the verb's exit code. */
+/* These print the answers to `probe`, `measure` and `decide`, and return the verb's exit code. */
 int answers_print_probes(const struct answers *answers);
 int answers_print_cells(const struct answers *answers);
 int answers_print_decisions(const struct answers *answers);

@@ -1,101 +1,33 @@
+/*
+ * `cordon run` admits the command, makes its plan, and then prints the plan or launches it. Runs in
+ * the `cordon` process, which is the run's supervisor.
+ */
 #include "report/run.h"
 
 #include <signal.h>
 
-#include "base/number.h"
 #include "base/process.h"
 #include "cli/explain.h"
+#include "cli/machine_option.h"
+#include "cli/remote.h"
+#include "cli/run_lines.h"
 #include "cli/say.h"
 #include "cli/verb.h"
 #include "gate/gate.h"
 #include "probe/select.h"
 #include "sandbox/config/custody.h"
 #include "sandbox/config/options.h"
-#include "sandbox/run/record.h"
-
-enum { GAPS_SHOWN = 2, CHANGES_SHOWN = 8 };
 
 static const struct opt opt_dry_run = {
 	.name = "dry-run",
 	.kind = OPT_SWITCH,
-	.help = "print the plan, and start nothing",
+	.help = "print all that the run could reach, and start nothing",
 };
 
-static const char *network_of(const struct plan *plan)
-{
-	if (plan->boundary.egress != EGRESS_WALL)
-		return "egress not cut";
-	return plan->allow_net.count || plan->host_ports.count ? "network closed but for the door"
-							       : "network closed";
-}
-
-/* A run gets two lines: this one, and say_end()'s if there is something to tell. */
-static void say_start(const struct plan *plan)
-{
-	struct strv parts = { 0 };
-
-	strv_push(&parts,
-		  mem_printf("run %s in %s, %s", plan->id,
-			     confinement_names[plan->boundary.confinement], network_of(plan)));
-	strv_extend(&parts, &plan->notes);
-	if (plan->gaps.count > GAPS_SHOWN)
-		strv_push(&parts,
-			  mem_printf("%zu gaps, which --dry-run lists, such as: %s",
-				     plan->gaps.count, plan->gaps.at[plan->gaps.count - 1]));
-	else if (plan->gaps.count)
-		strv_push(&parts, mem_printf("gap: %s", strv_join(&plan->gaps, "; gap: ")));
-	say("%s", strv_join(&parts, "; "));
-}
-
-static const char *changes_of(const struct run_result *result)
-{
-	struct strv shown = { 0 };
-
-	strv_foreach(change, &result->changes)
-		if (shown.count < CHANGES_SHOWN)
-			strv_push(&shown, change);
-	if (shown.count < result->changes.count)
-		strv_push(&shown, "and more that `cordon show` lists");
-	return mem_printf("the run %s", strv_join(&shown, ", "));
-}
-
-static bool ended_by_key(const struct run_result *result)
+static bool ended_by_ctrl_c(const struct run_result *result)
 {
 	return result->interrupted && result->ending == ENDING_SIGNALLED &&
 	       result->status == 128 + SIGINT;
-}
-
-/* Even --quiet says why the exit code is not the command's own. */
-static void say_end(const struct plan *plan, const struct run_result *result, bool quiet,
-		    bool explained)
-{
-	const char *budget = record_budget(plan, result);
-	struct strv parts = { 0 };
-
-	if (result->exec_error)
-		strv_push(&parts, result->exec_error);
-	if (result->ending == ENDING_DEADLINE)
-		strv_push(&parts, mem_printf("ended by %s at the deadline of %s", result->ended_by,
-					     number_duration(plan->timeout_ms)));
-	if (result->unwritten.count)
-		strv_push(&parts, mem_printf("this run did not write %s",
-					     strv_join(&result->unwritten, ", ")));
-	if (!quiet) {
-		if (budget)
-			strv_push(&parts,
-				  mem_printf("%s reached its budget: %s", plan->vendor, budget));
-		if (result->changes.count)
-			strv_push(&parts, changes_of(result));
-		strv_extend(&parts, &result->notes);
-		if (run_exit_code(result) != 0 && !explained && !result->exec_error &&
-		    !ended_by_key(result))
-			strv_push(&parts,
-				  mem_printf("exit %d; run it again with --explain to see what was "
-					     "refused",
-					     run_exit_code(result)));
-	}
-	if (parts.count)
-		say("%s", strv_join(&parts, "; "));
 }
 
 static int show_plan(const struct settings *settings, struct launch *launch)
@@ -120,7 +52,7 @@ static int launch_recorded(struct launch *launch, const struct run_io *io, struc
 
 	say_progress(NULL);
 	if (!quiet)
-		say_start(plan);
+		run_lines_start(plan);
 	const bool started = run_execute(launch, io, &result, err) == 0;
 	json_t *refusals = explain ? explain_end(explain, started ? plan : NULL) : NULL;
 
@@ -132,9 +64,9 @@ static int launch_recorded(struct launch *launch, const struct run_io *io, struc
 		probe_forget();
 	if (!started)
 		return -1;
-	say_end(plan, &result, quiet, explain != NULL);
-	/* A shell stops its loop or script only for a child that died of the key too. */
-	if (ended_by_key(&result)) {
+	run_lines_end(plan, &result, quiet, explain != NULL);
+	/* A shell stops its loop or script only if its child also died of SIGINT. */
+	if (ended_by_ctrl_c(&result)) {
 		process_reset_signals();
 		(void)raise(SIGINT);
 	}
@@ -168,10 +100,36 @@ static int run_main(const struct settings *settings, struct error *err)
 	return -1;
 }
 
+static const struct opt_wording wording[] = {
+	{ &opt_machine, "the machine to run on: a name from `cordon machine list`, or local",
+	  NULL },
+	{ &opt_slurm, "run on a node of a Slurm partition", NULL },
+	{ &opt_format, "the output format of --dry-run", NULL },
+	{ 0 },
+};
+
+static const struct example examples[] = {
+	{ "Run Claude Code in this project", "cordon run -- claude" },
+	{ "Build with one more directory to read, for ten minutes at most",
+	  "cordon run --read ~/src/library --timeout 10m -- make" },
+	{ "Allow one host", "cordon run --allow-net example.org -- curl https://example.org" },
+	{ "Find out what the sandbox refused to a failing command",
+	  "cordon run --explain -- make test" },
+	{ 0 },
+};
+
 const struct verb verb_run = {
 	.name = "run",
 	.usage = "[OPTIONS] [--] COMMAND...",
-	.summary = "confine a command, or a vendor's agent",
+	.summary = "run an agent or any command in a sandbox",
+	.about = "Run COMMAND in a sandbox. It can write the working directory and a home "
+		 "directory of its own, and read the system and your toolchains. Your real "
+		 "home and the network are out of reach until an option allows them. An "
+		 "agent that cordon knows, such as claude or codex, can also reach its own "
+		 "hosts, and each version is first checked to work in the sandbox. "
+		 "Configuration files can change the defaults: see cordon-config(5).",
+	.examples = examples,
+	.wording = wording,
 	.operands = OPERANDS_COMMAND,
 	.options = { run_options,
 		     (const struct opt *const[]){ &opt_vendor, &opt_config, &opt_explain,

@@ -1,9 +1,10 @@
+/* `cordon runs` lists the journals of recent runs. Runs in the `cordon` process. */
 #include <errno.h>
 
 #include "cli/say.h"
 #include "cli/verb.h"
-#include "sandbox/journal/journal.h"
 #include "report/run.h"
+#include "sandbox/journal/journal.h"
 
 enum { DEFAULT_LIMIT = 20 };
 
@@ -11,7 +12,8 @@ static const struct opt opt_limit = {
 	.name = "limit",
 	.kind = OPT_COUNT,
 	.value = "N",
-	.help = "list N runs, not 20",
+	.help = "list at most N runs",
+	.by_default = "20",
 };
 
 static int runs_main(const struct settings *settings, struct error *err)
@@ -39,10 +41,17 @@ static int runs_main(const struct settings *settings, struct error *err)
 	return 0;
 }
 
+static const struct example examples[] = {
+	{ "List the last five runs", "cordon runs --limit 5" },
+	{ 0 },
+};
+
 const struct verb verb_runs = {
 	.name = "runs",
 	.usage = "[OPTIONS]",
 	.summary = "list recent runs, newest first",
+	.about = "List recent runs, newest first. `cordon show ID` has the details of each.",
+	.examples = examples,
 	.options = { (const struct opt *const[]){ &opt_limit, &opt_format, NULL } },
 	.main = runs_main,
 };

@@ -1,3 +1,4 @@
+/* Writes cordon's notices, progress and JSON. Runs in the `cordon` process. */
 #include "cli/say.h"
 
 #include <stdio.h>
@@ -44,7 +45,7 @@ void say_error(const struct error *err)
 void print_json(json_t *value)
 {
 	say_progress(NULL);
-	/* ASCII, so that no control character of an agent's can reach a terminal. */
+	/* The output is ASCII, so that no control character from an agent can reach a terminal. */
 	json_dumpf(value, stdout, JSON_INDENT(2) | JSON_ENSURE_ASCII);
 	putchar('\n');
 	json_decref(value);

@@ -1,3 +1,4 @@
+/* `cordon show` prints one run, measurement or probe. Runs in the `cordon` process. */
 #include <stdio.h>
 
 #include "base/text.h"
@@ -23,17 +24,18 @@ static const char *resolve(const char *prefix, struct error *err)
 	strv_foreach(run, &runs)
 		if (text_after(run, prefix) && ids.count < CANDIDATE_LIMIT)
 			strv_push(&ids, run);
-	/* They are sorted, so a whole id comes before any that it is the start of. */
+	/* The ids are sorted, so an exact match comes before any longer id that starts with it. */
 	if (ids.count == 1 || (ids.count && text_equal(*ids.at, prefix)))
 		return *ids.at;
 	if (ids.count)
 		error_usage(err, "'%s' starts several ids (%s%s); give more of it", prefix,
 			    strv_join(&ids, ", "), ids.count == CANDIDATE_LIMIT ? ", ..." : "");
 	else
-		error_usage(err,
-			    "no cell, probe or run has the id '%.200s'; see `cordon matrix` or "
-			    "`cordon runs`",
-			    prefix);
+		error_usage(
+			err,
+			"no run, measurement or probe has the id '%.200s'; see `cordon matrix` or "
+			"`cordon runs`",
+			prefix);
 	return NULL;
 }
 
@@ -104,10 +106,20 @@ static int show_main(const struct settings *settings, struct error *err)
 	return (*id == 'c' ? show_cell : *id == 'p' ? show_probe : show_run)(id, json, err);
 }
 
+static const struct example examples[] = {
+	{ "Show the newest run",
+	  "cordon show \"$(cordon runs --limit 1 --format json | jq -r '.runs[0].id')\"" },
+	{ 0 },
+};
+
 const struct verb verb_show = {
 	.name = "show",
 	.usage = "[OPTIONS] ID",
-	.summary = "one cell, probe or run, with its command and kept output",
+	.summary = "show one run or measurement in full",
+	.about = "Show the full record of one run, measurement or probe, with its command "
+		 "and any output that was kept. ID comes from `cordon runs`, `cordon matrix` "
+		 "or `cordon probe`; a unique start of it is enough.",
+	.examples = examples,
 	.operands = OPERANDS_WORDS,
 	.options = { options },
 	.main = show_main,

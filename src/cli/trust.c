@@ -1,3 +1,7 @@
+/*
+ * `cordon trust` approves a workspace's configuration file, or withdraws the approval. Runs in the
+ * `cordon` process.
+ */
 #include <stdio.h>
 
 #include "base/path.h"
@@ -9,7 +13,7 @@
 static const struct opt opt_revoke = {
 	.name = "revoke",
 	.kind = OPT_SWITCH,
-	.help = "take the approval back",
+	.help = "withdraw the approval",
 };
 
 static int trust_main(const struct settings *settings, struct error *err)
@@ -43,10 +47,20 @@ static int trust_main(const struct settings *settings, struct error *err)
 	return 0;
 }
 
+static const struct example examples[] = {
+	{ "Approve the file, once you have read it", "cordon trust" },
+	{ "Withdraw the approval", "cordon trust --revoke" },
+	{ 0 },
+};
+
 const struct verb verb_trust = {
 	.name = "trust",
 	.usage = "[OPTIONS]",
-	.summary = "approve this workspace's " CONFIG_WORKSPACE_FILE,
+	.summary = "approve this project's .cordon.yaml",
+	.about = "Approve this project's .cordon.yaml, and print the settings in it. cordon "
+		 "refuses to use that file until you approve it, and again after each "
+		 "change, because it can widen what a run may reach.",
+	.examples = examples,
 	.options = { (const struct opt *const[]){ &opt_revoke, &opt_format, NULL } },
 	.controls = true,
 	.main = trust_main,

@@ -1,3 +1,4 @@
+/* Lists the verbs, and defines --format. Runs in the `cordon` process. */
 #include "cli/verb.h"
 
 static const char *const formats[] = { "text", "json", NULL };
@@ -7,7 +8,8 @@ const struct opt opt_format = {
 	.kind = OPT_CHOICE,
 	.choices = formats,
 	.value = "FORMAT",
-	.help = "how to print",
+	.help = "the output format",
+	.by_default = "text",
 };
 
 extern const struct verb verb_run, verb_probe, verb_measure, verb_matrix, verb_show, verb_runs,

@@ -1,3 +1,8 @@
+/*
+ * Admits a command: recognises an agent, chooses its boundary, and looks up or takes the cell (the
+ * measurement) that shows the agent working inside that boundary. Runs in the supervisor, before
+ * the plan is made.
+ */
 #include "gate/gate.h"
 
 #include "adapter/detect.h"
@@ -9,6 +14,7 @@
 #include "base/progress.h"
 #include "base/text.h"
 #include "gate/decision.h"
+#include "gate/summary.h"
 #include "measure/measure.h"
 #include "measure/remedy.h"
 #include "probe/select.h"
@@ -23,7 +29,7 @@ struct gate_state {
 	struct vendor_sandbox_state sandbox_state;
 	struct cell_lookup lookup;
 	enum gate_mode mode;
-	bool measured;
+	bool measured; /* This launch took a measurement. */
 };
 
 static int choose_boundary(struct request *request, bool has_hosts, struct error *err)
@@ -36,7 +42,10 @@ static int choose_boundary(struct request *request, bool has_hosts, struct error
 	return probe_choose(settings, needs_door, &request->boundary, &request->notes, err);
 }
 
-/* In a configuration file these are defaults for vendors. As flags they are about this command. */
+/*
+ * Admits a command that is not a known agent. Options that only an agent can honour are ignored if
+ * they come from a configuration file, where they are defaults, but refused as flags.
+ */
 static int admit_plain(struct request *request, struct error *err)
 {
 	static const struct opt *const for_vendors[] = { &opt_tools, &opt_max_turns, &opt_max_time,
@@ -48,8 +57,8 @@ static int admit_plain(struct request *request, struct error *err)
 		if (asked && setting_is_flag(asked) &&
 		    (asked->opt != &opt_vendor_sandbox || asked->number == SANDBOX_ON))
 			return error_refuse(err, REFUSAL_RULE_UNENFORCEABLE,
-					    "%s is for a vendor, and '%.200s' is none that cordon "
-					    "knows; drop it, or name one with --vendor",
+					    "%s is for agents, and '%.200s' is not one that cordon "
+					    "knows; drop it, or name the agent with --vendor",
 					    asked->origin.label, *request->argv.at);
 	}
 	if (image_settle(&request->settings, NULL, NULL, err) < 0)
@@ -57,7 +66,10 @@ static int admit_plain(struct request *request, struct error *err)
 	return choose_boundary(request, false, err);
 }
 
-/* An agent could have written wherever an earlier run could, as far as the journals remember. */
+/*
+ * Adds each path that an earlier run could write, as far as the journals remember. An agent may
+ * have left a program there.
+ */
 static void add_earlier_grants(struct strv *writable)
 {
 	const struct strv runs = journal_list();
@@ -80,8 +92,9 @@ static void add_earlier_grants(struct strv *writable)
 }
 
 /*
- * The control turn has no file boundary, and nobody asked for it by name. Adds what earlier runs
- * could write to `writable`.
+ * Refuses to measure an agent whose files a confined run could have written. A measurement includes
+ * a control run with no file boundary, which the user did not ask for, so it must not execute such
+ * a file. On success, adds what earlier runs could write to `writable`.
  */
 static int check_custody(const struct installed *installed, struct strv *writable,
 			 struct error *err)
@@ -115,14 +128,17 @@ static int look_up(struct gate_state *state, struct error *err)
 	return decision_lookup(&query, request->boundary.confinement, &state->lookup, err);
 }
 
-/* A finished INDETERMINATE cell is an answer: taking it at every launch would not change it. */
+/*
+ * Whether the cell is missing, stale or unfinished. A finished INDETERMINATE cell is not taken
+ * again, because repeating it at every launch would not change it.
+ */
 static bool wants_measuring(const struct cell_lookup *lookup)
 {
 	return !lookup->cell.id || lookup->cell.stale || !lookup->cell.finished;
 }
 
-static int measure_standing(struct gate_state *state, const struct measure_options *options,
-			    struct error *err)
+static int measure_current_cell(struct gate_state *state, const struct measure_options *options,
+				struct error *err)
 {
 	const struct request *request = state->request;
 	struct installed *installed = &state->installed;
@@ -133,7 +149,10 @@ static int measure_standing(struct gate_state *state, const struct measure_optio
 		.read_only_seat = state->lookup.cell.key.read_only_seat,
 		.image = state->lookup.cell.key.image,
 	};
-	/* Not the run's own settings: a turn gets the best wall, whatever --egress says. */
+	/*
+	 * The measurement gets settings of its own, so that it has the best network isolation
+	 * whatever --egress says.
+	 */
 	struct settings plain = { 0 };
 	struct cell cell = { 0 };
 
@@ -149,7 +168,10 @@ static int measure_standing(struct gate_state *state, const struct measure_optio
 	return look_up(state, err);
 }
 
-/* Takes each of the two cells at most once, and neither if a launch that raced with us has. */
+/*
+ * Measures the agent with its own sandbox on, off or both, as the lookup requires, and each at most
+ * once. A lock makes concurrent launches wait, and they then reuse the result.
+ */
 static int measure_missing(struct gate_state *state, const struct strv *writable, struct error *err)
 {
 	struct installed *installed = &state->installed;
@@ -161,7 +183,9 @@ static int measure_missing(struct gate_state *state, const struct strv *writable
 	auto_close int lock =
 		locks ? file_lock(mem_printf("%s/gate-%s", locks, name), LOCK_WAIT_MS, err) : -1;
 
-	/* Located again, since the launch that held the lock may have learned its version. */
+	/*
+	 * The agent is located again: the launch that held the lock may have learned its version.
+	 */
 	if (lock < 0 ||
 	    vendor_locate(installed->vendor, installed->installation.program,
 			  state->request->workdir, &installed->installation, err) < 0 ||
@@ -169,13 +193,13 @@ static int measure_missing(struct gate_state *state, const struct strv *writable
 		return -1;
 	while (wants_measuring(&state->lookup) && !taken[state->lookup.cell.key.vendor_sandbox]) {
 		taken[state->lookup.cell.key.vendor_sandbox] = true;
-		if (measure_standing(state, &options, err) < 0)
+		if (measure_current_cell(state, &options, err) < 0)
 			return -1;
 	}
 	return 0;
 }
 
-/* Whether this is the copy that `cordon measure` would find. */
+/* Whether the agent being launched is the copy that `cordon measure` would find on PATH. */
 static bool is_on_path(const struct installed *installed)
 {
 	struct installation found;
@@ -192,7 +216,7 @@ static int refuse(const struct gate_state *state, struct error *err)
 	const bool failed = lookup->decision == DECISION_NO;
 
 	error_refuse(err, failed ? REFUSAL_CELL_FAILED : REFUSAL_CELL_UNMEASURED, "%s",
-		     decision_reason(lookup));
+		     summary_obstacle(lookup));
 	if (failed && cell->key.vendor_sandbox && state->sandbox_state.fixed)
 		error_advise(err, "turn its sandbox off where it is set, %s",
 			     state->sandbox_state.source);
@@ -210,7 +234,7 @@ static int refuse(const struct gate_state *state, struct error *err)
 	return -1;
 }
 
-static int consult(struct gate_state *state, bool dry_run, struct error *err)
+static int require_cell(struct gate_state *state, bool dry_run, struct error *err)
 {
 	struct request *request = state->request;
 	const struct cell_lookup *lookup = &state->lookup;
@@ -224,7 +248,7 @@ static int consult(struct gate_state *state, bool dry_run, struct error *err)
 			return -1;
 		if (state->mode == GATE_MEASURE && dry_run) {
 			strv_push(&request->notes, mem_printf("%s; a run would measure it first",
-							      decision_reason(lookup)));
+							      summary_obstacle(lookup)));
 			return 0;
 		}
 		if (state->mode == GATE_MEASURE && measure_missing(state, &writable, err) < 0)
@@ -243,8 +267,8 @@ static void note_sandbox(const struct gate_state *state, bool sandbox)
 	const char *note = NULL;
 
 	if (state->lookup.collided.id)
-		note = mem_printf("%s's own sandbox collides with %s, so it is off and cordon is "
-				  "the single boundary",
+		note = mem_printf("%s's own sandbox cannot work under %s, so it is off and only "
+				  "cordon confines it",
 				  name, confinement_names[request->boundary.confinement]);
 	else if (sandbox_state->in_workspace && sandbox == sandbox_state->sandbox)
 		note = mem_printf("%s's own sandbox is %s, by %s", name, sandbox ? "on" : "off",
@@ -271,14 +295,17 @@ static void record(const struct gate_state *state, bool sandbox)
 		json_text(lookup->collided.id), "measured_now", state->measured);
 
 	json_object_update(detect_gate_record(request), gate_record);
-	if (passed || state->mode == GATE_OFF)
-		strv_push(&request->notes, mem_printf("%s %s %s%s", state->installed.vendor->name,
-						      version, passed ? "NESTS" : "is not gated",
-						      state->measured ? ", measured now" : ""));
+	const char *summary = summary_admitted(state->installed.vendor->name, gate_record);
+
+	if (summary)
+		strv_push(&request->notes, summary);
 	note_sandbox(state, sandbox);
 }
 
-/* With the vendor's sandbox off, the command line may hold a bypass that cordon put there. */
+/*
+ * Rewrites the command for the chosen state of the agent's own sandbox. Turning that sandbox off
+ * can add a bypass flag, so the bypass policy is checked again afterwards.
+ */
 static int adapt(struct gate_state *state, bool sandbox, struct error *err)
 {
 	const struct installed *installed = &state->installed;
@@ -315,7 +342,7 @@ static int admit_vendor(struct gate_state *state, bool dry_run, struct error *er
 			      : (enum gate_mode)settings_number(request->settings, &opt_gate,
 								GATE_MEASURE);
 	if (state->mode != GATE_OFF) {
-		if (consult(state, dry_run, err) < 0)
+		if (require_cell(state, dry_run, err) < 0)
 			return -1;
 		sandbox = state->lookup.cell.key.vendor_sandbox;
 	}
@@ -323,7 +350,7 @@ static int admit_vendor(struct gate_state *state, bool dry_run, struct error *er
 	return adapt(state, sandbox, err);
 }
 
-/* The command's first word, made absolute if the run has a PATH of its own to find it on. */
+/* Returns the command's first word, resolved on the run's own PATH if --env sets one. */
 static const char *command_word(const struct request *request)
 {
 	const char *word = *request->argv.at, *search = NULL;
@@ -348,7 +375,7 @@ int gate_admit(struct request *request, bool dry_run, struct error *err)
 		return -1;
 	if (!installed->vendor || !installed->vendor->command)
 		return admit_plain(request, err);
-	/* The helper takes the first word's place, so any other word would be lost. */
+	/* A built-in agent's program replaces the first word, so any other word would be lost. */
 	if (named && installed->vendor->helper &&
 	    !text_equal(path_name(word), installed->vendor->command))
 		return error_usage(err, "%s is built in; start the command with `%s`", named,
@@ -356,7 +383,10 @@ int gate_admit(struct request *request, bool dry_run, struct error *err)
 	if (vendor_locate(installed->vendor, word, request->workdir, &installed->installation,
 			  err) == 0)
 		return admit_vendor(&state, dry_run, err);
-	/* A command that is not there exits 127, as in a shell. An image might hold it, ungated. */
+	/*
+	 * An agent that is not installed goes on to exit 127, as in a shell. With a container it is
+	 * refused instead, because the image might hold a copy that was never measured.
+	 */
 	if (installed->installation.program || installed->vendor->helper ||
 	    settings_get(request->settings, &opt_image) ||
 	    settings_number(request->settings, &opt_confinement, 0) == CONFINEMENT_CONTAINER)

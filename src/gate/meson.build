@@ -2,4 +2,5 @@ gate_sources = files(
   'claims.c',
   'decision.c',
   'gate.c',
+  'summary.c',
 )

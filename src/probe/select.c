@@ -1,4 +1,8 @@
-/* From settings to a boundary that was measured to hold, or to a refusal that says why not. */
+/*
+ * Turns settings into a boundary that was measured to hold, or into a refusal that says why there
+ * is none. Runs in the supervisor. A wall is the network isolation, a rung is a method of making
+ * one, and the door is the egress proxy.
+ */
 #include "probe/select.h"
 #include "base/host.h"
 #include "base/text.h"
@@ -10,10 +14,10 @@
 
 struct choice {
 	struct probe_cache cache;
-	enum confinement confinement; /* As asked for. */
+	enum confinement confinement; /* The one that was asked for, or CONFINEMENT_AUTO. */
 	enum egress egress;
 	struct probe_requirements requirements;
-	struct probe_result trial; /* Of what was chosen. */
+	struct probe_result result; /* The probe of the boundary that was chosen. */
 };
 
 static int choice_open(struct choice *choice, const struct settings *settings,
@@ -30,12 +34,15 @@ static int choice_open(struct choice *choice, const struct settings *settings,
 		.requirements = { .rung = rung ? (enum rung)rung->number : RUNG_NONE,
 				  .door = door },
 	};
-	/* A flag overrides a file. Any other pair contradicts itself. */
+	/*
+	 * --rung needs a wall, which the other values of --egress give up. A flag overrides a file;
+	 * two flags, or two values from files, contradict each other.
+	 */
 	if (rung && egress && choice->egress != EGRESS_WALL) {
 		if (setting_is_flag(rung) == setting_is_flag(egress))
 			return error_usage(err,
-					   "rung %s (%s) asks for a wall, and egress %s (%s) for "
-					   "none; drop one of them",
+					   "rung %s (%s) blocks the network, but egress %s (%s) "
+					   "leaves it open; drop one of them",
 					   rung->text, rung->origin.label, egress->text,
 					   egress->origin.label);
 		if (setting_is_flag(rung))
@@ -60,11 +67,14 @@ static int search_once(struct choice *choice, struct error *err)
 	     each++)
 		if (is_candidate(choice, each))
 			found = search_best(&choice->cache, each, &choice->requirements,
-					    &choice->trial, err);
+					    &choice->result, err);
 	return found;
 }
 
-/* The user may have applied the fix that the last refusal named. */
+/*
+ * Returns 1 if a boundary was found, 0 if none was, or -1. Before it gives up, it repeats the
+ * probes that failed, because the user may have applied the fix that the last refusal named.
+ */
 static int search(struct choice *choice, struct error *err)
 {
 	const int found = search_once(choice, err);
@@ -75,55 +85,63 @@ static int search(struct choice *choice, struct error *err)
 	return search_once(choice, err);
 }
 
-static int refuse_wall(struct choice *choice, enum confinement jail, struct error *err)
+static int refuse_wall(struct choice *choice, enum confinement confinement, struct error *err)
 {
 	const struct probe_requirements *requirements = &choice->requirements;
 	struct strv reasons = { 0 };
-	struct probe_result trial;
+	struct probe_result result;
 
 	for (enum rung rung = RUNG_NETNS; rung < RUNG_NONE; rung++) {
-		struct probe_status reply = search_rung(&choice->cache, rung, jail, &trial);
+		struct probe_status status =
+			search_rung(&choice->cache, rung, confinement, &result);
 		const bool named = requirements->rung == rung;
 
-		if (reply.answer == ANSWER_YES)
-			reply = (struct probe_status){ ANSWER_BROKEN,
-						       "the confinement failed behind it" };
+		if (status.answer == ANSWER_YES)
+			status =
+				(struct probe_status){ ANSWER_BROKEN,
+						       "the sandbox failed when combined with it" };
 		if (requirements->door && !rung_has_door(rung))
-			reply = (struct probe_status){ ANSWER_REFUSED,
-						       "it has no door, and this run needs one" };
-		if (named || (requirements->rung == RUNG_NONE && reply.answer > ANSWER_YES))
+			status = (struct probe_status){
+				ANSWER_REFUSED,
+				"it blocks all hosts and ports, and this run needs some"
+			};
+		if (named || (requirements->rung == RUNG_NONE && status.answer > ANSWER_YES))
 			strv_push(&reasons, mem_printf("%s: %s", rung_names[rung],
-						       probe_status_text(&reply)));
+						       probe_status_text(&status)));
 	}
 	return error_refuse(
 		err, REFUSAL_EGRESS_WALL_UNAVAILABLE,
-		"%s works here, but no wall that serves this run does (%s); `cordon probe` "
-		"shows each rung, and --egress door-only runs with egress not cut",
-		confinement_names[jail], strv_join(&reasons, ". "));
+		"the %s sandbox works here, but the network cannot be restricted as this run needs "
+		"(%s); "
+		"`cordon probe` shows each method, and --egress door-only runs without blocking "
+		"the network",
+		confinement_names[confinement], strv_join(&reasons, ". "));
 }
 
 static int refuse(struct choice *choice, struct error *err)
 {
 	const bool named = choice->confinement != CONFINEMENT_AUTO;
 	struct strv reasons = { 0 };
-	struct probe_result trial;
+	struct probe_result result;
 
 	for (enum confinement each = CONFINEMENT_AUTO + 1; each < CONFINEMENT_COUNT; each++) {
 		if (!is_candidate(choice, each))
 			continue;
-		const struct probe_status reply = search_confinement(&choice->cache, each, &trial);
+		const struct probe_status status =
+			search_confinement(&choice->cache, each, &result);
 
-		if (reply.answer == ANSWER_YES)
+		if (status.answer == ANSWER_YES)
 			return refuse_wall(choice, each, err);
-		if (named || reply.answer != ANSWER_NOT_ASKED)
+		if (named || status.answer != ANSWER_NOT_ASKED)
 			strv_push(&reasons, mem_printf("%s: %s", confinement_names[each],
-						       probe_status_text(&reply)));
+						       probe_status_text(&status)));
 	}
 	return error_refuse(err, REFUSAL_CONFINEMENT_UNAVAILABLE, "%s%s",
-			    named ? "" : "no confinement works here. ", strv_join(&reasons, ". "));
+			    named ? "" : "no kind of sandbox works here. ",
+			    strv_join(&reasons, ". "));
 }
 
-/* `found` is what search() returned. */
+/* Saves the probes, and refuses if `found`, which is what search() returned, is 0. */
 static int choice_close(struct choice *choice, int found, struct error *err)
 {
 	if (found >= 0 && probe_keep(&choice->cache, err) < 0)
@@ -136,7 +154,7 @@ static int choice_close(struct choice *choice, int found, struct error *err)
 
 static struct boundary chosen(const struct choice *choice, enum egress egress)
 {
-	struct boundary boundary = choice->trial.boundary;
+	struct boundary boundary = choice->result.boundary;
 
 	boundary.egress = egress;
 	return boundary;
@@ -144,27 +162,28 @@ static struct boundary chosen(const struct choice *choice, enum egress egress)
 
 static const char *losses(const struct choice *choice)
 {
-	const struct boundary *boundary = &choice->trial.boundary;
+	const struct boundary *boundary = &choice->result.boundary;
 	struct strv gaps = { 0 }, lost = { 0 };
 
 	for (size_t i = 0; i < PROBE_CHECK_COUNT; i++)
 		if (boundary->confinement != CONFINEMENT_NONE &&
-		    probe_result_has_gap(&choice->trial, i))
+		    probe_result_has_gap(&choice->result, i))
 			strv_push(&gaps, probe_checks[i].name);
 	if (boundary->confinement == CONFINEMENT_LANDLOCK &&
 	    choice->confinement == CONFINEMENT_AUTO)
-		strv_push(&lost, "vendors' own sandboxes");
+		strv_push(&lost, "an agent's own sandbox may not start");
 	if (boundary->rung == RUNG_SECCOMP)
-		strv_push(&lost, "IP sockets, loopback too");
+		strv_push(&lost, "IP sockets do not work, even on localhost");
 	if (gaps.count)
-		strv_push(&lost, mem_printf("measured gaps: %s", strv_join(&gaps, ", ")));
-	return lost.count ? mem_printf(". Lost: %s", strv_join(&lost, "; ")) : "";
+		strv_push(&lost,
+			  mem_printf("`cordon probe` found gaps (%s)", strv_join(&gaps, ", ")));
+	return lost.count ? mem_printf(". As a result: %s", strv_join(&lost, "; ")) : "";
 }
 
-/* The best boundary that was passed over, and why; NULL if the first choice was taken. */
+/* Says why the best boundary was passed over, or returns NULL if it was chosen. */
 static const char *fallback_reason(struct choice *choice)
 {
-	const struct boundary *got = &choice->trial.boundary;
+	const struct boundary *got = &choice->result.boundary;
 	const bool linux_host = text_equal(host()->platform, "linux");
 	const enum confinement first = choice->confinement != CONFINEMENT_AUTO || !linux_host
 					       ? got->confinement
@@ -175,43 +194,45 @@ static const char *fallback_reason(struct choice *choice)
 	const bool best_wall = !choice->requirements.wall ||
 			       choice->requirements.rung != RUNG_NONE || got->rung == RUNG_NETNS ||
 			       got->rung == RUNG_SEATBELT;
-	struct probe_result trial;
+	struct probe_result result;
 
 	if (!linux_host || (same && best_wall))
 		return NULL;
-	struct probe_status reply = search_variant(&choice->cache, best, &trial);
+	struct probe_status status = search_variant(&choice->cache, best, &result);
 
-	if (reply.answer != ANSWER_YES)
-		return mem_printf("namespaces fail here (%s)", probe_status_text(&reply));
+	if (status.answer != ANSWER_YES)
+		return mem_printf("namespaces fail here (%s)", probe_status_text(&status));
 	const enum rung rung =
 		choice->requirements.rung == RUNG_NONE ? RUNG_NETNS : choice->requirements.rung;
 
-	reply = search_rung(&choice->cache, rung, first, &trial);
-	return reply.reason ? mem_printf("the %s rung fails here (%s)", rung_names[rung],
-					 probe_status_text(&reply))
-			    : "a better boundary failed its probe";
+	status = search_rung(&choice->cache, rung, first, &result);
+	return status.reason ? mem_printf("%s fails here (%s)", rung_names[rung],
+					  probe_status_text(&status))
+			     : "a stronger sandbox failed its test";
 }
 
-static void note(struct choice *choice, struct strv *notes)
+static void note_fallback(struct choice *choice, struct strv *notes)
 {
 	static const char *const isolations[] = {
 		[ISOLATION_NONE] = " without namespaces",
 		[ISOLATION_NETWORK] = " without mount or pid namespaces",
 		[ISOLATION_FULL] = "",
 	};
-	const struct boundary *got = &choice->trial.boundary;
+	const struct boundary *got = &choice->result.boundary;
 	const bool varies = search_variants(got->confinement).count > 1;
 	const char *why = fallback_reason(choice);
 
 	if (why)
-		strv_push(notes, mem_printf("%s %s%s%s%s, because %s%s",
-					    choice->confinement == CONFINEMENT_AUTO ? "auto chose"
-										    : "using",
-					    confinement_names[got->confinement],
-					    varies ? isolations[got->isolation] : "",
-					    choice->requirements.wall ? ", walled by " : "",
-					    choice->requirements.wall ? rung_names[got->rung] : "",
-					    why, losses(choice)));
+		strv_push(notes,
+			  mem_printf("%s %s%s%s%s, because %s%s",
+				     choice->confinement == CONFINEMENT_AUTO ? "fell back to"
+									     : "using",
+				     confinement_names[got->confinement],
+				     varies ? isolations[got->isolation] : "",
+				     choice->requirements.wall ? ", with the network restricted by "
+							       : "",
+				     choice->requirements.wall ? rung_names[got->rung] : "", why,
+				     losses(choice)));
 }
 
 int probe_choose(const struct settings *settings, bool needs_door, struct boundary *boundary,
@@ -221,14 +242,14 @@ int probe_choose(const struct settings *settings, bool needs_door, struct bounda
 		(enum confinement)settings_number(settings, &opt_confinement, CONFINEMENT_AUTO);
 	struct choice choice;
 
-	/* No other confinement could honour an image. */
+	/* --image implies a container, since no other confinement can use an image. */
 	if (asked == CONFINEMENT_AUTO && settings_get(settings, &opt_image))
 		asked = CONFINEMENT_CONTAINER;
 	if (choice_open(&choice, settings, asked, needs_door, err) < 0 ||
 	    choice_close(&choice, search(&choice, err), err) < 0)
 		return -1;
 	*boundary = chosen(&choice, choice.egress);
-	note(&choice, notes);
+	note_fallback(&choice, notes);
 	return 0;
 }
 

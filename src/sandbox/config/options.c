@@ -1,3 +1,4 @@
+/* Defines each option of a run, with the text that --help shows. Used by the supervisor. */
 #include "sandbox/config/options.h"
 
 #include "sandbox/config/boundary.h"
@@ -10,107 +11,168 @@ static const char *const bypass_names[] = { "confined", "never", NULL };
 /* clang-format off */
 const struct opt opt_confinement = {
 	.name = "confinement", .kind = OPT_CHOICE, .choices = confinement_names, .value = "NAME",
-	.help = "the boundary",
+	.help = "the kind of sandbox",
+	.by_default = "auto",
+	.meanings = (const char *const[]){
+		[CONFINEMENT_AUTO] = "the best that works on this machine",
+		[CONFINEMENT_NAMESPACES] = "Linux namespaces and seccomp",
+		[CONFINEMENT_LANDLOCK] = "Landlock, which needs no user namespaces",
+		[CONFINEMENT_BUBBLEWRAP] = "the bwrap program",
+		[CONFINEMENT_CONTAINER] = "podman or docker",
+		[CONFINEMENT_SEATBELT] = "the sandbox of macOS",
+		[CONFINEMENT_NONE] = "no limit on files",
+	},
 };
 const struct opt opt_image = {
 	.name = "image", .kind = OPT_TEXT, .value = "IMAGE",
-	.help = "the image for --confinement container",
+	.help = "the container image to use; implies --confinement container",
+	.by_default = "none, or for an agent in a container the one from `cordon image build`",
 };
 const struct opt opt_read = {
 	.name = "read", .kind = OPT_PATH, .many = true, .value = "PATH",
-	.help = "also allow reading PATH",
+	.help = "also allow reading PATH; `--read .` makes the working directory read-only",
+	.by_default = "the system and the toolchains on your PATH",
 };
 const struct opt opt_write = {
 	.name = "write", .kind = OPT_PATH, .many = true, .value = "PATH",
 	.help = "also allow writing PATH",
+	.by_default = "the working directory, the run's own home and its temporary directory",
 };
 const struct opt opt_hide = {
 	.name = "hide", .kind = OPT_PATH, .many = true, .value = "PATH",
-	.help = "take PATH out of the grant",
+	.help = "hide PATH, although it is beneath an allowed path",
+	.by_default = "none",
 };
 const struct opt opt_env = {
 	.name = "env", .kind = OPT_TEXT, .many = true, .value = "NAME[=VALUE]",
-	.help = "pass or set a variable",
+	.help = "pass one of your environment variables in, or set one",
+	.by_default = "only basic ones such as TERM, and those that the agent needs",
 };
 const struct opt opt_allow_net = {
 	.name = "allow-net", .kind = OPT_TEXT, .many = true, .commas = true, .value = "HOST[:PORT]",
-	.help = "let the door reach HOST, or *.DOMAIN",
+	.help = "allow connections to HOST, which may be a wildcard such as *.example.org",
+	.by_default = "only the agent's own hosts",
 };
 const struct opt opt_egress = {
 	.name = "egress", .kind = OPT_CHOICE, .choices = egress_names, .value = "MODE",
-	.help = "what stops connections",
+	.help = "how the network is restricted",
+	.by_default = "wall",
+	.meanings = (const char *const[]){
+		[EGRESS_WALL] = "block all but the allowed hosts",
+		[EGRESS_DOOR_ONLY] = "offer a filtering proxy, but do not enforce its use",
+		[EGRESS_OPEN] = "no restriction",
+	},
 };
 const struct opt opt_rung = {
 	.name = "rung", .kind = OPT_CHOICE, .choices = rung_names, .value = "NAME",
-	.help = "the kind of wall",
+	.help = "the method that blocks the network",
+	.by_default = "the first that works here and suits the run",
+	.meanings = (const char *const[]){
+		[RUNG_NETNS] = "a network namespace",
+		[RUNG_CGROUP_V2] = "nftables, by cgroup; needs root",
+		[RUNG_SEPARATE_UID] = "nftables, by uid; needs root",
+		[RUNG_SECCOMP] = "no IP sockets, so no allowed hosts",
+		[RUNG_SEATBELT] = "for macOS",
+	},
 };
 const struct opt opt_host_port = {
 	.name = "host-port", .kind = OPT_PORT, .many = true, .commas = true, .value = "PORT",
-	.help = "reach this port of the host's loopback",
+	.help = "let the run connect to this port of your localhost",
+	.by_default = "none",
 };
 const struct opt opt_publish = {
 	.name = "publish", .kind = OPT_PORT, .many = true, .commas = true, .value = "PORT",
-	.help = "show this port on the host's loopback",
+	.help = "make the run's server on this port reachable on your localhost",
+	.by_default = "none",
 };
 const struct opt opt_seat = {
 	.name = "seat", .kind = OPT_NAME, .value = "NAME",
-	.help = "use another persistent home",
+	.help = "the name of the home directory that the run gets in place of yours, and that is "
+		"kept between runs",
+	.by_default = "the one named default, of this agent or else of this directory",
 };
 const struct opt opt_read_only_seat = {
 	.name = "read-only-seat", .kind = OPT_SWITCH,
-	.help = "keep the run from changing its home",
+	.help = "make the run's home directory read-only",
 };
 const struct opt opt_timeout = {
 	.name = "timeout", .kind = OPT_DURATION, .value = "DURATION",
-	.help = "end the run after this long",
+	.help = "end the run after this long, such as 90s or 1h30m, and exit 124",
+	.by_default = "no limit",
 };
 const struct opt opt_expect = {
 	.name = "expect", .kind = OPT_PATH, .many = true, .value = "FILE",
-	.help = "exit 123 unless the run writes FILE",
+	.help = "exit 123 if the command succeeds without writing FILE",
+	.by_default = "none",
 };
 const struct opt opt_max_processes = {
 	.name = "max-processes", .kind = OPT_COUNT, .value = "N",
-	.help = "limit processes and threads",
+	.help = "limit the number of processes and threads",
+	.by_default = "no limit",
 };
 const struct opt opt_max_memory = {
 	.name = "max-memory", .kind = OPT_SIZE, .value = "SIZE",
-	.help = "limit memory",
+	.help = "limit memory, such as 512M or 2G",
+	.by_default = "no limit",
 };
 const struct opt opt_vendor_sandbox = {
 	.name = "vendor-sandbox", .kind = OPT_CHOICE, .choices = sandbox_names, .value = "MODE",
-	.help = "the vendor's own sandbox",
+	.help = "whether the agent also uses its own sandbox",
+	.by_default = "auto",
+	.meanings = (const char *const[]){
+		[SANDBOX_AUTO] = "as you have set it, but off if it cannot work inside cordon's",
+		[SANDBOX_ON] = "turn it on",
+		[SANDBOX_OFF] = "turn it off",
+	},
 };
 const struct opt opt_tools = {
-	.name = "tools", .kind = OPT_CHOICE, .many = true, .commas = true, .choices = tool_names, .value = "LIST",
-	.help = "the tools that the vendor may use",
+	.name = "tools", .kind = OPT_CHOICE, .many = true, .commas = true, .choices = tool_names,
+	.value = "LIST",
+	.help = "the agent's tools to allow, separated by commas",
+	.by_default = "as the agent is set up",
 };
 const struct opt opt_max_turns = {
 	.name = "max-turns", .kind = OPT_COUNT, .value = "N",
-	.help = "the vendor's own budget of turns",
+	.help = "have the agent stop after N turns, where it has such a setting",
+	.by_default = "the agent's own limit",
 };
 const struct opt opt_max_time = {
 	.name = "max-time", .kind = OPT_DURATION, .value = "DURATION",
-	.help = "the vendor's own budget of time",
+	.help = "the agent's time budget, which cordon also enforces",
+	.by_default = "no limit",
 };
 const struct opt opt_bypass = {
 	.name = "bypass", .kind = OPT_CHOICE, .choices = bypass_names, .value = "MODE",
-	.help = "when a vendor's bypass flags pass",
+	.help = "when to accept flags such as --yolo, which turn off an agent's own checks",
+	.by_default = "confined",
+	.meanings = (const char *const[]){
+		[BYPASS_CONFINED] = "only inside a sandbox",
+		[BYPASS_NEVER] = "refuse them",
+	},
 };
 const struct opt opt_gate = {
 	.name = "gate", .kind = OPT_CHOICE, .choices = gate_names, .value = "MODE",
-	.help = "what a missing measurement does",
+	.help = "what to do if this version of the agent has not been checked in this sandbox",
+	.by_default = "measure",
+	.meanings = (const char *const[]){
+		[GATE_MEASURE] = "check it first, once",
+		[GATE_REQUIRE] = "refuse to start it",
+		[GATE_OFF] = "start it, whatever any check found",
+	},
 };
 const struct opt opt_quiet = {
 	.name = "quiet", .letter = 'q', .kind = OPT_SWITCH,
-	.help = "print nothing but errors",
+	.help = "print no notices or progress of cordon's own, only errors",
 };
 const struct opt opt_vendor = {
 	.name = "vendor", .kind = OPT_NAME, .value = "NAME",
-	.help = "treat the command as this vendor",
+	.help = "treat the command as this agent, such as claude-code or codex",
+	.by_default = "recognised from the command",
 };
 const struct opt opt_config = {
 	.name = "config", .kind = OPT_PATH, .value = "FILE",
-	.help = "read FILE in place of your config.yaml",
+	.help = "read FILE in place of your own configuration",
+	.by_default = "~/.config/cordon/config.yaml",
 };
 
 const struct opt *const run_options[] = {

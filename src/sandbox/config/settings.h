@@ -1,4 +1,7 @@
-/* What the user asked for, from flags and files: checked values, each with where it came from. */
+/*
+ * What the user asked for, from flags and configuration files: checked values, each with where it
+ * came from. Used by the supervisor (the `cordon` process) before it makes a plan.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -8,8 +11,10 @@
 #include "base/strv.h"
 #include "sandbox/config/origin.h"
 
+/* The most values that flags and files may give in all. */
 enum { SETTINGS_LIMIT = 1024 };
 
+/* How a value is checked, and which member of struct setting holds the result. */
 enum opt_kind {
 	OPT_SWITCH, /* number: 0 or 1. */
 	OPT_TEXT,
@@ -22,18 +27,25 @@ enum opt_kind {
 	OPT_SIZE,     /* number: bytes. */
 };
 
-/* One option. Its address is its identity, so a verb can define its own beside its code. */
+/*
+ * The definition of an option. Options are compared by address, so a verb can define its own beside
+ * its code.
+ */
 struct opt {
 	const char *name; /* The flag, without "--". */
 	char letter;	  /* A short flag, or 0. */
 	enum opt_kind kind;
-	bool many;   /* Values add up, where otherwise the last one wins. */
-	bool commas; /* One value may be a comma-separated list. */
-	const char *const *choices;
-	const char *value; /* The value's name in --help. */
+	bool many;		    /* Values add up, where otherwise the last one wins. */
+	bool commas;		    /* One value may be a comma-separated list. */
+	const char *const *choices; /* For OPT_CHOICE: the names, ending in NULL. */
+	/* The rest is for --help and the man pages, and has no effect on parsing. */
+	const char *value; /* The name of the value, such as "PATH". NULL for a switch. */
 	const char *help;
+	const char *by_default;	     /* What holds without the option. NULL for a switch. */
+	const char *const *meanings; /* A phrase for each of `choices`, or NULL. */
 };
 
+/* A checked value of one option. */
 struct setting {
 	const struct opt *opt;
 	const char *text;
@@ -41,7 +53,10 @@ struct setting {
 	struct origin origin;
 };
 
-/* Weakest first: the system's file, the user's, the workspace's, then flags. Start it zeroed. */
+/*
+ * All values, weakest first: the system's file, the user's, the workspace's, then flags. Start it
+ * zeroed.
+ */
 struct settings {
 	struct setting *at;
 	size_t count;
@@ -49,24 +64,29 @@ struct settings {
 	struct strv command; /* All that follows "--". */
 };
 
-/* Checks `text` and appends it. A relative path starts from `directory`. */
+/* Checks `text` and appends it, or returns -1. A relative path starts from `directory`. */
 int settings_add(struct settings *settings, const struct opt *opt, const char *text,
 		 const char *directory, struct origin origin, struct error *err);
-/* The same for a value of cordon's own making, which cannot be wrong. Paths must be absolute. */
+/* Appends a value that cordon chose itself, and aborts if it is invalid. Paths must be absolute. */
 void settings_force(struct settings *settings, const struct opt *opt, const char *text);
-/* A copy that can take more values, and one that has taken one by settings_force(). */
+/* Returns a copy to which values can be appended without changing `settings`. */
 struct settings *settings_copy(const struct settings *settings);
+/* Returns a copy of `settings` with one value appended by settings_force(). */
 const struct settings *settings_with(const struct settings *settings, const struct opt *opt,
 				     const char *text);
 
-/* The value in force, or NULL. */
+/* Returns the value in force, which is the last one given, or NULL if there is none. */
 const struct setting *settings_get(const struct settings *settings, const struct opt *opt);
+/* Returns the text of the value in force, or NULL if the option was not given. */
 const char *settings_text(const struct settings *settings, const struct opt *opt);
+/* Returns the number of the value in force, or `fallback` if the option was not given. */
 int64_t settings_number(const struct settings *settings, const struct opt *opt, int64_t fallback);
+/* Whether a switch is on. */
 bool settings_on(const struct settings *settings, const struct opt *opt);
-/* Whether it came from the command line, and not from a file or from cordon. */
+/* Whether a value came from the command line, and not from a file or from cordon. */
 bool setting_is_flag(const struct setting *setting);
 
+/* Loops over every value of the option `which`, weakest first. */
 #define settings_foreach(item, settings, which) \
 	list_foreach(item, settings)            \
 		if ((item)->opt == (which))
