@@ -20,7 +20,7 @@ canned() {
 	model --tool shell --command "echo \"[\$OPENAI_API_KEY]\" >made; touch $T/outside/made"
 	export OPENAI_API_KEY=dummy OPENAI_BASE_URL=$URL/v1 OPENAI_MODEL=m
 	run -0 cordon run --host-port "$PORT" --read "$T/outside" --expect made -- agent-loop work
-	said NESTS
+	said "checked on this machine"
 	said DONE
 	[[ $(<made) == "[]" && ! -e $T/outside/made ]]
 	grep -q 'exit status 1' "$MODEL_LOG"
@@ -52,7 +52,7 @@ canned() {
 	model --text 'é "reply"'
 	local agent=(--host-port "$PORT" --read "$T/outside" -- openai-compat --url "$URL/v1" --model m)
 	run -0 cordon run "${agent[@]}" --output reply --then 'cat reply' hello
-	said NESTS
+	said "checked on this machine"
 	said 'é "reply"'
 	run -1 cordon run "${agent[@]}" --output "$T/outside/reply" --then 'echo next' hello
 	never_said next

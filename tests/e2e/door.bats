@@ -89,7 +89,7 @@ start_paused() {
 	run -0 confined -- curl -sS -w '%{http_code}' "http://ok.test:$WEB/hello" "http://notok.test/"
 	said "cordon: ok.test:$WEB is not on the allow-list; to allow it, run with --allow-net ok.test:$WEB"
 	said 403
-	said "the door refused ok.test:$WEB, notok.test:80; to allow these: --allow-net ok.test:$WEB --allow-net notok.test"
+	said "blocked network access to ok.test:$WEB, notok.test:80; to allow these: --allow-net ok.test:$WEB --allow-net notok.test"
 	journal_has "any(.event == \"door\" and .decision == \"refused\" and .host == \"ok.test\" and .port == $WEB)"
 	run -7 confined -- curl -sS "http://127.0.0.1:$WEB/hello"
 	run ! logged web
@@ -103,7 +103,7 @@ start_paused() {
 		GIT_SSL_CAINFO=cert.pem git clone -q "https://ok.test:$1/repo/.git" clone
 		git -C clone log --format=%s' "$WEB" "$TLS"
 	[[ $output == *$'hello\nhello\nhello\nfirst'* ]]
-	never_said "the door refused"
+	never_said "blocked "
 	journal_has 'map(select(.event == "door")) | length > 3 and all(.decision == "allowed" and .via == "proxy" and .address == "127.0.0.1")'
 }
 
@@ -137,7 +137,7 @@ start_paused() {
 		assert connect_status("secret.test:443") == 403
 		assert os.system("getent ahosts direct.test") != 0
 	E
-	said "the door refused secret.test:443, direct.test;"
+	said "blocked network access to secret.test:443, direct.test;"
 	logged asked
 	run ! logged 'secret\|direct\|corp'
 }
@@ -150,7 +150,7 @@ start_paused() {
 		ssh -F none ok.test; true' "$fetch" "$TLS" "$BANNER"
 	[[ $output == *$'hello\n\nhello\n\nENOTFOUND'* ]]
 	said "remote software version door_test"
-	said "the door refused other.test, ok.test:22;"
+	said "blocked network access to other.test, ok.test:22;"
 	journal_has 'any(.via == "direct" and .decision == "allowed" and .host == "a.wild.test")'
 }
 
@@ -219,7 +219,7 @@ print(address)'
 
 @test "a port that is allowed but dead is named when the run ends" {
 	run ! confined --host-port 18099 -- curl -fsS localhost:18099
-	said 'the door could not reach localhost:18099: '
+	said 'could not connect to localhost:18099: '
 }
 
 @test "what a command sends just before it ends still arrives" {
@@ -284,7 +284,7 @@ print(address)'
 		assert connect_status("localhost:$ECHO") == 503
 		assert silent[0].recv(1) == b""
 	E
-	journal_has 'any(.decision == "failed" and .reason == "the door carries at most 100 connections at once")'
+	journal_has 'any(.decision == "failed" and .reason == "the network proxy handles at most 100 connections at once")'
 }
 
 @test "a client that trickles its request is cut off, and an idle tunnel is not" {
@@ -341,7 +341,7 @@ time.sleep(50)"
 	touch go
 	wait "$RUN"
 	[[ $(cat first after) == $'hello\n7\n7' ]]
-	grep "the door died (signal 9)" errors
+	grep "the network proxy died (signal 9)" errors
 }
 
 @test "behind a company proxy, the door filters first and then chains" {
@@ -366,7 +366,7 @@ time.sleep(50)"
 	logged "web GET /hello"
 	run ! logged 'secret\|company.*wild'
 	https_proxy=socks5://me:hidden@127.0.0.1:1 run -125 confined --allow-net far.test -- true
-	said 'the door cannot chain to $https_proxy'
+	said 'cannot use the proxy in $https_proxy'
 	never_said hidden
 }
 

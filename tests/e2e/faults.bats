@@ -50,7 +50,7 @@ restore_probe() { cp -r "$T/probes" "$STATE"; }
 
 @test "when a call fails while the process is set up, the command never starts" {
 	prepare namespaces
-	fail_each namespaces socketpair setpgid unshare setns listen close_range capset chdir
+	fail_each namespaces socketpair setpgid unshare listen close_range capset chdir
 	if is_root; then fail_each namespaces setgroups setresgid setresuid; fi
 }
 

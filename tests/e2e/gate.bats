@@ -17,7 +17,7 @@ setup() {
 	said "a run would measure it first"
 	said "the next run on that seat inherits it"
 	run -0 cordon run --gate off -- toy
-	said "is not gated"
+	said "not checked for this run"
 	[[ $(cells_taken) == 0 ]]
 
 	local racers=()
@@ -29,7 +29,7 @@ setup() {
 	[[ $(cat "$T"/out? | grep -c "toy ran, wall on") == 3 ]]
 	[[ $(cells_taken) == 1 ]]
 	run -0 cordon run --gate require -- toy
-	said "toy 1.0.0 NESTS"
+	said "toy 1.0.0, checked on this machine"
 	((${#lines[@]} == 2))
 	last_run
 	json_is '.plan.facts | .version == "1.0.0" and .vendor_sandbox == "on" and (.gate.cell | test("^c"))'
@@ -43,12 +43,12 @@ setup() {
 	model_was_asked
 	[[ ! -e made ]]
 	refused cell-failed cordon run --vendor-sandbox on "${agent[@]}"
-	said COLLIDES
+	said "cannot do its work under landlock"
 	run -1 cordon decide toy --confinement landlock --vendor-sandbox on
 	run -3 cordon decide toy --confinement landlock
 
 	run -0 cordon run "${agent[@]}"
-	said "cordon is the single boundary"
+	said "only cordon confines it"
 	[[ -e made ]]
 	run -0 cordon decide toy --confinement landlock --format json
 	json_is '.cell.vendor_sandbox == "off" and .collided.verdict == "COLLIDES"'
@@ -86,7 +86,7 @@ setup() {
 	said stale
 	run -3 cordon decide toy
 	run -0 cordon run -- toy
-	said "toy 1.1.0 NESTS"
+	said "toy 1.1.0, checked on this machine"
 	echo "# edited" >>"$PROFILES/toy.yaml"
 	refused cell-unmeasured cordon run --gate require -- toy
 	said "profile has changed"
@@ -95,7 +95,7 @@ setup() {
 @test "an INDETERMINATE cell keeps the gate shut, and is not taken again at each launch" {
 	fake_vendor toy 'touch started; echo "no licence" >&2'
 	refused cell-unmeasured cordon run -- toy
-	said "toy under namespaces with its own sandbox on is INDETERMINATE"
+	said "toy could not be checked under namespaces with its own sandbox on"
 	said "it said: no licence"
 	said "still unmeasured: --vendor-sandbox off;"
 	never_said landlock
@@ -238,7 +238,7 @@ setup() {
 	printf '#!%s\nimport sys\nsys.path[0] = "%s"\nimport toy\n' "$T/venv/bin/python" \
 		"$T/venv/lib/site-packages" >"$T/bin/toy"
 	run -0 cordon run -- toy
-	said "toy 2.0.0 NESTS"
+	said "toy 2.0.0, checked on this machine"
 	run -0 cordon run --gate require -- toy
 	sed -i 's/2\.0\.0/3.0.10/' "$T/venv/lib/site-packages/toy.py"
 	refused cell-unmeasured cordon run --gate require -- toy

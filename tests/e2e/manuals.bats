@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # The installed man pages and completions, against the installed --help.
 # Runs as: user
+# Needs: tmux zsh
 
 load ../lib/common
 

@@ -111,7 +111,7 @@ import_mixture() {
 	run -2 cordon show cf
 	said "cfailed, cfresh"
 	run -2 cordon show 'c%'
-	said "no cell, probe or run"
+	said "no run, measurement or probe"
 
 	cordon run -- echo marker
 	run -0 cordon show r

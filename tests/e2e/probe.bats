@@ -63,7 +63,7 @@ TRACE=(env "ASAN_OPTIONS=${ASAN_OPTIONS-}:detect_leaks=0" strace -f --seccomp-bp
 	touch "$T/outside/file"
 	run -0 without userns cordon run chmod 604 "$T/outside/file"
 	[[ $(stat -c %a "$T/outside/file") == 604 ]]
-	said "auto chose landlock without namespaces"
+	said "fell back to landlock without namespaces"
 	said "chmod"
 	never_said privileged
 }
@@ -107,7 +107,7 @@ TRACE=(env "ASAN_OPTIONS=${ASAN_OPTIONS-}:detect_leaks=0" strace -f --seccomp-bp
 @test "a masked /proc costs the run its own root directory, but not the door" {
 	need_user
 	run -0 with_masked_proc cordon run --allow-net ok.test sh -c 'echo "$http_proxy" >ran'
-	said "auto chose landlock without mount or pid namespaces, walled by netns"
+	said "fell back to landlock without mount or pid namespaces, with the network restricted by netns"
 	said "systempaths=unconfined"
 	never_said privileged
 	[[ -s ran ]]
@@ -118,8 +118,8 @@ TRACE=(env "ASAN_OPTIONS=${ASAN_OPTIONS-}:detect_leaks=0" strace -f --seccomp-bp
 	need_user
 	late=(without "mount=EACCES,fsopen=EACCES,open_tree=EACCES,ioctl=EPERM")
 	run -0 "${late[@]}" cordon run touch ran
-	said "auto chose landlock"
-	said "walled by seccomp"
+	said "fell back to landlock"
+	said "network restricted by seccomp"
 	refused egress-wall-unavailable "${late[@]}" cordon run --allow-net ok.test true
 	said "netns: "
 	said "--egress door-only"
@@ -134,7 +134,7 @@ TRACE=(env "ASAN_OPTIONS=${ASAN_OPTIONS-}:detect_leaks=0" strace -f --seccomp-bp
 	done
 	for pid in "${pids[@]}"; do wait "$pid"; done
 	[[ $(probes_recorded) == 1 ]]
-	run ! grep -q 'chose\|probing' "$T"/said?
+	run ! grep -q 'fell back\|probing' "$T"/said?
 	mv "$STATE/ledger.db" "$T/"
 	run -0 cordon run touch ran
 	[[ -e ran && ! -e $STATE/ledger.db ]]
@@ -146,13 +146,13 @@ TRACE=(env "ASAN_OPTIONS=${ASAN_OPTIONS-}:detect_leaks=0" strace -f --seccomp-bp
 	refused confinement-unavailable without userns cordon run touch ran
 	[[ ! -e ran ]]
 	run -0 without userns cordon run touch ran
-	said 'auto chose landlock'
+	said 'fell back to landlock'
 }
 
 @test "--rung overrides a file's egress, and contradicts a flag's" {
 	echo 'run: {egress: open}' >"$T/config.yaml"
 	run -0 cordon run --config "$T/config.yaml" --rung netns true
-	said 'network closed'
+	said 'network: none'
 	run -125 cordon run --egress open --rung netns true
 	said 'drop one of them'
 }

@@ -140,9 +140,9 @@ load ../lib/confined
 @test "a normal run prints at most two lines of its own, and none when quiet" {
 	run -0 --separate-stderr cordon run -- echo hello
 	[[ $output == hello && ${#stderr_lines[@]} == 1 ]]
-	said 'in namespaces, network closed'
+	said 'network: none'
 	run -5 --separate-stderr cordon run -- sh -c 'echo {} >.mcp.json; exit 5'
-	[[ -z $output && ${#stderr_lines[@]} == 2 && ${stderr_lines[1]} == *--explain* ]]
+	[[ -z $output && ${#stderr_lines[@]} == 2 && ${stderr_lines[1]} == *.mcp.json* ]]
 	run -5 cordon run --quiet -- sh -c 'rm .mcp.json; exit 5'
 	[[ -z $output ]]
 }

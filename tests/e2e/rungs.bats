@@ -85,16 +85,16 @@ swept() { cordon runs >/dev/null && nothing_left; }
 	run -0 cordon run --allow-net ok.test true
 	# With no ioctl, a new network namespace's loopback cannot be raised.
 	run -0 without ioctl=EPERM cordon run true
-	said "walled by seccomp"
+	said "network restricted by seccomp"
 	[[ ! -e $T/called ]]
 	run -0 without ioctl=EPERM cordon run --allow-net ok.test true
-	said "walled by cgroup-v2"
+	said "network restricted by cgroup-v2"
 	[[ -e $T/called ]]
 }
 
 @test "a rung that cannot serve is refused by name" {
 	refused egress-wall-unavailable cordon run --rung seccomp --allow-net ok.test touch ran
-	said "no door"
+	said "blocks all hosts and ports"
 	refused egress-wall-unavailable cordon run --rung seatbelt-network-deny touch ran
 	refused egress-wall-unavailable cordon run --confinement none --rung separate-uid touch ran
 	is_root || refused egress-wall-unavailable cordon run --rung cgroup-v2 touch ran

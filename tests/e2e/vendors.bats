@@ -22,7 +22,7 @@ setup() {
 	[[ ! -e made ]]
 
 	run -0 "${run[@]}" --expect made "${AGENT[@]}" -s workspace-write </dev/null
-	said "cordon is the single boundary"
+	said "only cordon confines it"
 	[[ ! -e $T/outside/made ]]
 }
 

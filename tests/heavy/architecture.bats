@@ -64,10 +64,12 @@ disagrees() {
 
 @test "the build stops an include that points the wrong way" {
 	local file=src/sandbox/plan/devices.c
-	{ cat "$SOURCE/$file" && echo '#include "sandbox/config/seat.h"'; } >"$COPY/$file"
+	cp "$SOURCE/$file" "$COPY/$file"
+	echo '#include "sandbox/config/seat.h"' >>"$COPY/$file"
 	run -0 ninja -C "$COPY/build"
 	said 'devices.c.o'
-	{ cat "$SOURCE/$file" && echo '#include "sandbox/run/signals.h"'; } >"$COPY/$file"
+	cp "$SOURCE/$file" "$COPY/$file"
+	echo '#include "sandbox/run/signals.h"' >>"$COPY/$file"
 	run -1 ninja -C "$COPY/build"
 	said 'sandbox/plan may not include sandbox/run/signals.h'
 }

@@ -120,7 +120,7 @@ ran_on() { cordon runs --format json | jq -e --arg node "$1" '.runs[0].machine =
 		never_said "no node"
 	done
 	refused cell-unmeasured agent
-	said "no node of work has a yes (n1: the cell for agent-loop"
+	said "no node of work is known to support this run (n1: the measurement of agent-loop"
 	run -125 agent --gate off
 	said "always means --gate require"
 }
