@@ -51,9 +51,9 @@ static const char *run_tool(const struct build *build, const char *name,
 				.timeout_ms = BUILD_MS };
 	struct strv argv = { 0 };
 
-	strv_push(&argv, custody_find(name, &build->writable));
+	strv_push(&argv, custody_find(name, &build->writable, err));
 	if (!*argv.at) {
-		error_set(err, "building an image needs %s; install it", name);
+		error_advise(err, "building an image needs it");
 		return NULL;
 	}
 	strv_extend(&argv, arguments);
@@ -76,7 +76,8 @@ static void choose_programs(struct build *build)
 			strv_push_once(&build->programs, file);
 	}
 	for (size_t i = 0; i < COUNT(tools); i++) {
-		const char *tool = custody_find(tools[i], &build->writable);
+		struct error missing;
+		const char *tool = custody_find(tools[i], &build->writable, &missing);
 
 		if (tool)
 			strv_push_once(&build->programs, tool);

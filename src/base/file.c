@@ -80,6 +80,14 @@ const char *file_script(const char *path)
 	return fd_read_all(fd, text, SCRIPT_LIMIT) < 0 ? NULL : text;
 }
 
+const char *file_interpreter(const char *path)
+{
+	const char *script = file_script(path);
+	const char *start = script ? script + strspn(script, " \t") : "";
+
+	return *start == '/' ? mem_ndup(start, strcspn(start, " \t\r\n")) : NULL;
+}
+
 int file_put(const char *path, const char *text, struct error *err)
 {
 	auto_close int fd = open(path, O_WRONLY | O_CLOEXEC);

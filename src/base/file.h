@@ -18,6 +18,8 @@ int file_read(const char *path, size_t limit, struct buf *out, struct error *err
 const char *file_text(const char *path);
 /* Returns up to 8 KiB of what follows "#!" in a script, or NULL for any other file. */
 const char *file_script(const char *path);
+/* The absolute path that a script's "#!" line starts with, or NULL. */
+const char *file_interpreter(const char *path);
 /* Writes to a file that exists, such as a kernel's control file. */
 int file_put(const char *path, const char *text, struct error *err);
 /* Creates or replaces `path` atomically, by renaming a temporary file over it. */

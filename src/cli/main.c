@@ -20,6 +20,7 @@
 #include "fleet/server.h"
 #include "sandbox/config/files.h"
 #include "sandbox/config/options.h"
+#include "sandbox/config/writable.h"
 #include "sandbox/egress/rung.h"
 #include "sandbox/run/scratch.h"
 
@@ -82,6 +83,8 @@ static int call(const struct verb *verb, const char *const *args, struct error *
 		help_print_verb(verb);
 	if (parsed != 0)
 		return parsed > 0 ? 0 : -1;
+	if (writable_open(err) < 0)
+		return -1;
 	if (!settings_on(&settings, &opt_quiet)) {
 		progress_listen(say_progress);
 		if (note)
@@ -124,7 +127,7 @@ int main(int argc, const char *const *argv)
 		printf("cordon %s\n", cordon_version);
 	} else if (argc == 2 && strcmp(*args, "serve") == 0) {
 		/* Only a remote cordon calls `serve`, so it is in no list of verbs. */
-		code = dirs_find(&err) < 0 ? -1 : serve(&err);
+		code = dirs_find(&err) < 0 || writable_open(&err) < 0 ? -1 : serve(&err);
 	} else {
 		verb = find_verb(&args, &err);
 		code = verb ? call(verb, args, &err) : -1;

@@ -1,4 +1,5 @@
 cli_sources = files(
+  'confirm.c',
   'decide.c',
   'evidence.c',
   'explain.c',
@@ -22,4 +23,5 @@ cli_sources = files(
   'trust.c',
   'verbs.c',
   'verify.c',
+  'writable.c',
 )

@@ -205,6 +205,11 @@ void run_lines_end(const struct plan *plan, const struct run_result *result, boo
 	if (result->ending == ENDING_DEADLINE)
 		strv_push(&parts, mem_printf("ended by %s at the deadline of %s", result->ended_by,
 					     number_duration(plan->timeout_ms)));
+	if (result->exposed)
+		strv_push(&parts, mem_printf("ended the run, because the hidden path %s was "
+					     "replaced outside it and became visible; to edit a "
+					     "hidden file during a run, hide its directory instead",
+					     with_tilde(result->exposed)));
 	if (result->unwritten.count)
 		strv_push(&parts, mem_printf("this run did not write %s",
 					     strv_join(&result->unwritten, ", ")));

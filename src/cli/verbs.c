@@ -13,8 +13,9 @@ const struct opt opt_format = {
 };
 
 extern const struct verb verb_run, verb_probe, verb_measure, verb_matrix, verb_show, verb_runs,
-	verb_decide, verb_trust, verb_machine_add, verb_machine_list, verb_machine_remove,
-	verb_machine_probe, verb_export, verb_import, verb_verify, verb_image_build;
+	verb_decide, verb_trust, verb_writable_list, verb_writable_clear, verb_machine_add,
+	verb_machine_list, verb_machine_remove, verb_machine_probe, verb_export, verb_import,
+	verb_verify, verb_image_build;
 
 const struct verb *const verbs[] = {
 	&verb_run,
@@ -25,6 +26,8 @@ const struct verb *const verbs[] = {
 	&verb_runs,
 	&verb_decide,
 	&verb_trust,
+	&verb_writable_list,
+	&verb_writable_clear,
 	&verb_machine_add,
 	&verb_machine_list,
 	&verb_machine_remove,

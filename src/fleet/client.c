@@ -22,6 +22,7 @@
 #include "fleet/records.h"
 #include "fleet/slurm.h"
 #include "fleet/tty.h"
+#include "sandbox/config/custody.h"
 #include "sandbox/run/signals.h"
 
 enum {
@@ -90,9 +91,14 @@ static int start_transport(struct connection *connection, struct error *err)
 			  fd_pipe(in, err) == 0 && fd_pipe(out, err) == 0 &&
 			  fd_pipe(errors, err) == 0;
 	int child_fds[] = { in[0], out[1], errors[1] };
+	const struct strv agent_writable = custody_agent_writable(NULL);
+	/* ssh finds a ProxyCommand on PATH. srun only passes its PATH on, to the job's own cordon.
+	 */
+	const struct strv env = custody_environment(&agent_writable);
 
-	connection->transport =
-		made ? process_start(&argv, NULL, child_fds, COUNT(child_fds), err) : -1;
+	connection->transport = made ? process_start(&argv, route->ssh ? &env : NULL, child_fds,
+						     COUNT(child_fds), err)
+				     : -1;
 	for (size_t i = 0; i < COUNT(child_fds); i++)
 		fd_close(&child_fds[i]);
 	connection->stderr_fd = errors[0];

@@ -7,6 +7,7 @@
 #include "base/dirs.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "sandbox/config/custody.h"
 
 #define ALPHANUMERIC "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 
@@ -70,10 +71,11 @@ const char *route_text(const struct route *route)
 
 const char *route_program(const char *name, struct error *err)
 {
-	const char *path = path_search(name, getenv("PATH"), "/");
+	const struct strv agent_writable = custody_agent_writable(NULL);
+	const char *path = custody_find(name, &agent_writable, err);
 
-	if (!path)
-		error_set(err, "%s is not on PATH; install it", name);
+	if (!path && !err->refusal)
+		error_advise(err, "install it");
 	return path;
 }
 

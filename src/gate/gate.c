@@ -19,7 +19,6 @@
 #include "measure/remedy.h"
 #include "probe/select.h"
 #include "sandbox/config/custody.h"
-#include "sandbox/journal/journal.h"
 
 enum { LOCK_WAIT_MS = 30 * 60 * 1000 };
 
@@ -64,59 +63,6 @@ static int admit_plain(struct request *request, struct error *err)
 	if (image_settle(&request->settings, NULL, NULL, err) < 0)
 		return -1;
 	return choose_boundary(request, false, err);
-}
-
-/*
- * Adds each path that an earlier run could write, as far as the journals remember. An agent may
- * have left a program there.
- */
-static void add_earlier_grants(struct strv *writable)
-{
-	const struct strv runs = journal_list();
-	struct error ignored;
-
-	strv_foreach(id, &runs) {
-		auto_json *run = journal_read(id, &ignored);
-		const json_t *plan = json_object_get(run, "plan");
-		const json_t *rules = json_object_get(plan, "rules");
-
-		for (size_t i = 0; i < json_array_size(rules); i++) {
-			const char *path = json_text_at(json_array_get(rules, i), "path");
-
-			if (text_equal(json_text_at(json_array_get(rules, i), "access"), "write") &&
-			    path && !strv_has(writable, path) && !path_within(path, "/dev") &&
-			    !path_within(path, "/proc"))
-				strv_push(writable, mem_dup(path));
-		}
-	}
-}
-
-/*
- * Refuses to measure an agent whose files a confined run could have written. A measurement includes
- * a control run with no file boundary, which the user did not ask for, so it must not execute such
- * a file. On success, adds what earlier runs could write to `writable`.
- */
-static int check_custody(const struct installed *installed, struct strv *writable,
-			 struct error *err)
-{
-	struct strv earlier = { 0 };
-
-	if (vendor_check_custody(installed->vendor, &installed->installation, writable, err) < 0)
-		return -1;
-	add_earlier_grants(&earlier);
-	strv_foreach(file, &installed->installation.files)
-		strv_foreach(grant, &earlier) {
-			const char *real = path_resolve(file, NULL);
-
-			if (path_within(file, grant) ||
-			    (real && (path_within(real, grant) || path_within(grant, real))))
-				return error_refuse(err, REFUSAL_CUSTODY_BINARY_UNSAFE,
-						    "an earlier run could write %s, and so %s; if "
-						    "you trust that file, run `cordon measure %s`",
-						    grant, file, installed->vendor->name);
-		}
-	strv_extend(writable, &earlier);
-	return 0;
 }
 
 static int look_up(struct gate_state *state, struct error *err)
@@ -242,9 +188,11 @@ static int require_cell(struct gate_state *state, bool dry_run, struct error *er
 	if (look_up(state, err) < 0)
 		return -1;
 	if (wants_measuring(lookup)) {
-		struct strv writable = custody_agent_writable(request->settings);
+		const struct strv writable = custody_agent_writable(request->settings);
 
-		if (check_custody(&state->installed, &writable, err) < 0)
+		/* A measurement's control runs the agent with no file boundary. */
+		if (vendor_check_custody(state->installed.vendor, &state->installed.installation,
+					 &writable, err) < 0)
 			return -1;
 		if (state->mode == GATE_MEASURE && dry_run) {
 			strv_push(&request->notes, mem_printf("%s; a run would measure it first",

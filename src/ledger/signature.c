@@ -1,12 +1,12 @@
 /* Runs `ssh-keygen -Y` to sign and verify. Runs in the cordon process. */
 #include "ledger/signature.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/file.h"
 #include "base/path.h"
 #include "base/process.h"
+#include "sandbox/config/custody.h"
 
 /* WAIT_MS leaves time to type a passphrase or touch a security key. */
 enum { ANSWER_LIMIT = 65536, WAIT_MS = 300000 };
@@ -22,12 +22,17 @@ const char *signature_path(const char *file)
  */
 static const char *keygen(const char *const *words, const struct buf *input, struct error *err)
 {
-	const char *program = path_search("ssh-keygen", getenv("PATH"), "/");
-	struct capture capture = { .input = input, .limit = ANSWER_LIMIT, .timeout_ms = WAIT_MS };
+	const struct strv agent_writable = custody_agent_writable(NULL);
+	const struct strv env = custody_environment(&agent_writable);
+	const char *program = custody_find("ssh-keygen", &agent_writable, err);
+	struct capture capture = { &env, .input = input, .limit = ANSWER_LIMIT,
+				   .timeout_ms = WAIT_MS };
 	struct strv argv = { 0 };
 
 	if (!program) {
-		error_set(err, "signatures need ssh-keygen on PATH; install OpenSSH's client");
+		if (!err->refusal)
+			error_set(err,
+				  "signatures need ssh-keygen on PATH; install OpenSSH's client");
 		return NULL;
 	}
 	strv_add(&argv, program, "-Y", NULL);

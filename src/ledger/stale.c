@@ -10,6 +10,7 @@
 #include "base/version.h"
 #include "ledger/ledger.h"
 #include "ledger/stale.h"
+#include "sandbox/config/custody.h"
 
 bool launcher_is_file(const char *path, struct stat *status)
 {
@@ -25,7 +26,8 @@ void launcher_files(const struct strv *launcher, struct installation *installati
 	installation->own = (struct strv){ 0 };
 	for (size_t i = 0; i < launcher->count; i++) {
 		const char *word = launcher->at[i];
-		const char *path = i == 0 ? path_search(word, getenv("PATH"), "/") : word;
+		const char *path =
+			i == 0 ? path_search(word, custody_search_path(NULL), "/") : word;
 
 		if (!path || *path != '/' || !launcher_is_file(path, &status))
 			continue;

@@ -12,6 +12,7 @@
 #include "measure/measure.h"
 #include "measure/subjects.h"
 #include "probe/select.h"
+#include "sandbox/config/custody.h"
 
 enum { LAUNCHER_WORD_LIMIT = 256, LAUNCHER_SIZE_LIMIT = CELL_TEXT_LIMIT };
 
@@ -29,7 +30,8 @@ static const char *anchor(const char *word, const char *workdir)
 int subject_set_launcher(struct subject *subject, const struct strv *words, const char *workdir,
 			 struct error *err)
 {
-	const char *first = *words->at, *program = path_search(first, getenv("PATH"), workdir);
+	const char *first = *words->at,
+		   *program = path_search(first, custody_search_path(NULL), workdir);
 
 	if (!program)
 		return error_usage(err, "the launcher '%.200s' %s", first,
@@ -44,6 +46,11 @@ int subject_set_launcher(struct subject *subject, const struct strv *words, cons
 				   "a launcher has at most %d words and %d bytes; use a script",
 				   LAUNCHER_WORD_LIMIT, LAUNCHER_SIZE_LIMIT);
 	launcher_files(&subject->launcher, &subject->installation);
+	/* A launcher runs unconfined. One that the user keeps in a fresh working directory is fine.
+	 */
+	strv_foreach(file, &subject->installation.own)
+		if (custody_is_exposed(file, NULL))
+			return custody_check(file, "the launcher", NULL, err);
 	return 0;
 }
 

@@ -10,7 +10,9 @@
 #include "base/text.h"
 #include "measure/model_client.h"
 #include "measure/turn_fixture.h"
+#include "sandbox/config/custody.h"
 #include "sandbox/config/options.h"
+#include "sandbox/config/writable.h"
 
 enum {
 	WORDS_LIMIT = 600,
@@ -30,39 +32,29 @@ struct turn_context {
 	struct run_io io;
 };
 
-static bool out_of_reach(const char *directory, const struct strv *writable)
-{
-	struct path_links links = { 0 };
-	const char *real = *directory == '/' ? path_resolve(directory, &links) : NULL;
-
-	list_foreach(link, &links)
-		if (path_within_any(link->path, writable))
-			return false;
-	return real && !path_within_any(real, writable);
-}
-
 /*
  * Keeps code that an agent could have written out of the turn, because the control runs with no
- * file confinement. Such directories leave PATH, since a vendor runs git, bwrap and a shell by
- * name. With `masked` they are hidden too, since a wrapper or an interpreter can load code from
- * anywhere.
+ * file confinement. Such directories leave PATH, since a vendor or a launcher runs git, bwrap and a
+ * shell by name. For a vendor they are hidden too, since a wrapper or an interpreter can load code
+ * from anywhere.
  */
 static void avoid_writable(struct turn_context *context)
 {
-	const struct strv directories = strv_split(getenv("PATH"), ':');
+	const struct measure_options *options = context->turn->options;
+	const bool vendor = context->turn->subject->vendor->wire != WIRE_NONE;
 	const char *seats = path_resolve(path_join(dirs()->state, "seats"), NULL);
-	struct strv writable = { 0 }, safe = { 0 };
+	struct strv *masks = &context->request.masks;
 
-	strv_extend(&writable, &context->turn->options->writable);
+	settings_force(
+		&context->settings, &opt_env,
+		mem_printf("PATH=%s", custody_search_path(vendor ? &options->writable : NULL)));
+	if (!vendor)
+		return;
+	*masks = writable_beneath("/");
 	if (seats)
-		strv_push(&writable, seats);
-	if (context->turn->options->masked)
-		context->request.masks = writable;
-	strv_foreach(directory, &directories)
-		if (out_of_reach(directory, &writable))
-			strv_push(&safe, directory);
-	settings_force(&context->settings, &opt_env,
-		       mem_printf("PATH=%s", safe.count ? strv_join(&safe, ":") : "/usr/bin:/bin"));
+		strv_push(masks, seats);
+	if (options->masked)
+		strv_extend(masks, &options->writable);
 }
 
 static void grant(struct turn_context *context)
@@ -161,8 +153,7 @@ static int prepare(struct turn_context *context, struct error *err)
 		.agent_writable = turn->options->writable,
 		.port_fence = turn->boundary.egress != EGRESS_WALL,
 	};
-	if (turn->subject->vendor->wire != WIRE_NONE)
-		avoid_writable(context);
+	avoid_writable(context);
 	grant(context);
 	if (build_command(context, err) < 0)
 		return -1;

@@ -123,6 +123,7 @@ void report_plan(FILE *out, const json_t *plan)
 	row(out, "seat", text_at(plan, "seat"));
 	row(out, "", seat_is_writable(plan) ? "writable: " SEAT_TRADE_OFF : "read-only");
 	sourced_rows(out, NULL, json_object_get(plan, "rules"), "path");
+	sourced_rows(out, "no match", json_object_get(plan, "hide_unmatched"), "entry");
 	rows(out, "private", plan, "private");
 	rows(out, "replaced", plan, "overlays");
 	rows(out, "seat file", plan, "seat_files");
@@ -207,6 +208,7 @@ void report_run(FILE *out, const json_t *run)
 		row(out,
 		    json_is_true(json_object_get(artefact, "written")) ? "written" : "not written",
 		    text_at(artefact, "path"));
+	row(out, "exposed", text_at(run, "exposed"));
 	rows(out, "reported", run, "changes");
 	if (json_is_true(json_object_get(run, "partly_searched")))
 		row(out, "note",

@@ -25,15 +25,17 @@ static void add_options(struct strv *argv)
 const char *trace_find(const struct boundary *boundary, const struct strv *writable,
 		       struct strv *wrapper)
 {
-	const char *strace = custody_find("strace", writable);
-	struct capture test_run = { .limit = TEST_RUN_OUTPUT_LIMIT, .timeout_ms = TEST_RUN_MS };
-	struct strv argv = { 0 };
 	struct error err;
+	const char *strace = custody_find("strace", writable, &err);
+	const struct strv env = custody_environment(writable);
+	struct capture test_run = { &env, .limit = TEST_RUN_OUTPUT_LIMIT,
+				    .timeout_ms = TEST_RUN_MS };
+	struct strv argv = { 0 };
 
 	if (boundary->confinement == CONFINEMENT_CONTAINER)
 		return "strace cannot watch a container";
 	if (!strace)
-		return "strace is not installed";
+		return err.refusal ? mem_dup(err.text) : "strace is not installed";
 	strv_push(wrapper, strace);
 	add_options(wrapper);
 	strv_extend(&argv, wrapper);

@@ -10,16 +10,20 @@
 #include "base/dirs.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "base/platform.h"
+#include "base/text.h"
 #include "sandbox/config/options.h"
+#include "sandbox/config/writable.h"
 
 #define SYSTEM_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
 enum { TREE_LIMIT = 500000, DEPTH_LIMIT = 64 };
 
+static const struct strv nothing;
+
 struct inspection {
 	const char *what;
 	const struct strv *agent_writable;
-	const char *seats;
 	/* Root's uid as seen here, which differs in a user namespace. It is the owner of /proc. */
 	uid_t system;
 	size_t seen;
@@ -80,21 +84,40 @@ static int check_entry(const struct inspection *inspection, const char *path, bo
 	return 0;
 }
 
+static int earlier_run_could_write(const struct inspection *inspection, const char *path,
+				   const char *root)
+{
+	return error_refuse(
+		inspection->err, REFUSAL_CUSTODY_BINARY_UNSAFE,
+		"%s is not safe to trust: an earlier run could write %s, and so %s; install it "
+		"elsewhere, or review that directory and run `cordon writable clear %s`",
+		inspection->what, root, path, text_quote(root));
+}
+
+static int check_not_writable(const struct inspection *inspection, const char *path)
+{
+	const char *root = writable_root_of(path);
+
+	if (root && text_equal(root, path_resolve(path_join(dirs()->state, "seats"), NULL)))
+		return unsafe(inspection, path,
+			      "lies in a seat, which an agent can write; install it elsewhere");
+	strv_foreach(grant, inspection->agent_writable)
+		if (path_within(path, grant))
+			return unsafe(inspection, path,
+				      mem_printf("lies in %s, which the run can write; install it "
+						 "elsewhere, or grant less",
+						 grant));
+	return root ? earlier_run_could_write(inspection, path, root) : 0;
+}
+
 /* Checks a real path, and every directory above it. */
 static int check_with_parents(const struct inspection *inspection, const char *path,
 			      struct stat *status)
 {
 	struct stat parent;
 
-	if (inspection->seats && path_within(path, inspection->seats))
-		return unsafe(inspection, path,
-			      "lies in a seat, which an agent can write; install it elsewhere");
-	strv_foreach(grant, inspection->agent_writable)
-		if (path_within(path, grant))
-			return unsafe(inspection, path,
-				      mem_printf("lies in %s, which the run can write; install "
-						 "it elsewhere, or grant less",
-						 grant));
+	if (check_not_writable(inspection, path) < 0)
+		return -1;
 	for (const char *at = path; strcmp(at, "/") != 0;) {
 		at = path_parent(at);
 		if (check_entry(inspection, at, true, &parent) < 0)
@@ -160,6 +183,11 @@ static int check_path(struct inspection *inspection, const char *path, int depth
 				      mem_printf("holds %s, which the run can write; work in "
 						 "another directory",
 						 grant));
+	const struct strv recorded = writable_beneath(real);
+
+	if (recorded.count)
+		return earlier_run_could_write(inspection, mem_printf("a part of %s", real),
+					       *recorded.at);
 	strv_push(&inspection->trees, real);
 	return check_tree(inspection, real, depth);
 }
@@ -167,13 +195,11 @@ static int check_path(struct inspection *inspection, const char *path, int depth
 int custody_check(const char *path, const char *what, const struct strv *agent_writable,
 		  struct error *err)
 {
-	static const struct strv nothing;
 	const void *mark = mem_mark();
 	struct stat root;
 	struct inspection inspection = {
 		.what = what,
 		.agent_writable = agent_writable ? agent_writable : &nothing,
-		.seats = path_resolve(path_join(dirs()->state, "seats"), NULL),
 		.system = stat("/proc", &root) == 0 ? root.st_uid : 0,
 		.err = err,
 	};
@@ -183,27 +209,79 @@ int custody_check(const char *path, const char *what, const struct strv *agent_w
 	return result;
 }
 
-const char *custody_find(const char *program, const struct strv *agent_writable)
+/* A script is only as safe as the interpreter that its "#!" line names. */
+static int check_interpreter(const char *path, const char *program,
+			     const struct strv *agent_writable, struct error *err)
+{
+	const char *interpreter = file_interpreter(path);
+
+	return interpreter ? custody_check(interpreter, mem_printf("%s's interpreter", program),
+					   agent_writable, err)
+			   : 0;
+}
+
+const char *custody_find(const char *program, const struct strv *agent_writable, struct error *err)
 {
 	const char *own = getenv("PATH");
-	const struct strv directories = strv_split(own ? own : SYSTEM_PATH, ':');
-	struct strv all = { 0 };
-	struct error ignored;
+	struct strv directories = strv_split(own ? own : SYSTEM_PATH, ':');
+	bool passed_over = false;
 
-	strv_extend(&all, &directories);
 	/*
 	 * An ordinary user's PATH lacks the sbin directories, where nft is. They are not added to a
 	 * PATH without /usr/bin, which was restricted on purpose.
 	 */
-	if (strv_has(&all, "/usr/bin"))
-		strv_add(&all, "/usr/sbin", "/sbin", NULL);
-	strv_foreach(directory, &all) {
+	if (strv_has(&directories, "/usr/bin"))
+		strv_add(&directories, "/usr/sbin", "/sbin", NULL);
+	strv_foreach(directory, &directories) {
 		const char *path = *directory == '/' ? path_search(program, directory, "/") : NULL;
+		struct error unsafe_copy;
 
-		if (path && custody_check(path, program, agent_writable, &ignored) == 0)
+		if (!path)
+			continue;
+		if (custody_check(path, program, agent_writable, &unsafe_copy) == 0 &&
+		    check_interpreter(path, program, agent_writable, &unsafe_copy) == 0)
 			return path;
+		if (!passed_over)
+			*err = unsafe_copy;
+		passed_over = true;
 	}
+	if (!passed_over)
+		error_set(err, "%s is not on PATH", program);
 	return NULL;
+}
+
+bool custody_is_exposed(const char *path, const struct strv *agent_writable)
+{
+	const struct strv *also = agent_writable ? agent_writable : &nothing;
+	struct path_links links = { 0 };
+	const char *real = *path == '/' ? path_resolve_missing(path, &links) : NULL;
+
+	list_foreach(link, &links)
+		if (path_within_any(link->path, also) || writable_root_of(link->path))
+			return true;
+	return !real || path_within_any(real, also) || writable_root_of(real);
+}
+
+const char *custody_search_path(const struct strv *agent_writable)
+{
+	const struct strv directories = strv_split(getenv("PATH"), ':');
+	struct strv safe = { 0 };
+
+	strv_foreach(directory, &directories)
+		if (!custody_is_exposed(directory, agent_writable))
+			strv_push(&safe, directory);
+	/* An empty PATH would mean the working directory. */
+	return safe.count ? strv_join(&safe, ":") : "/usr/bin:/bin";
+}
+
+struct strv custody_environment(const struct strv *agent_writable)
+{
+	struct strv env = { 0 };
+
+	for (char **entry = environ; *entry; entry++)
+		strv_push(&env, *entry);
+	env_set(&env, "PATH", custody_search_path(agent_writable));
+	return env;
 }
 
 struct strv custody_agent_writable(const struct settings *settings)

@@ -13,6 +13,9 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "sandbox/config/options.h"
+#include "sandbox/config/writable.h"
+
+#define CONFIG_FILE "config.yaml"
 
 static const char *key_of(const struct opt *opt)
 {
@@ -99,16 +102,81 @@ static int add_text(struct settings *settings, enum origin_kind kind, const char
 	return 0;
 }
 
+/* The same name with the other usual extension: config.yml for config.yaml. */
+static const char *other_spelling(const char *file)
+{
+	return mem_printf("%.*s.%s", (int)(strrchr(file, '.') - file), file,
+			  text_ends(file, ".yml") ? "yaml" : "yml");
+}
+
+/* A dangling link and a file that cannot be looked up both count, so that reading them fails. */
+static bool is_there(const char *file)
+{
+	struct stat status;
+
+	return lstat(file, &status) == 0 || !errno_means_absent(errno);
+}
+
+/* `file`, or its other spelling if only that one is there. */
+static const char *spelling_in_use(const char *file)
+{
+	return !is_there(file) && is_there(other_spelling(file)) ? other_spelling(file) : file;
+}
+
+static int check_one_spelling(const char *file, struct error *err)
+{
+	if (is_there(file) && is_there(other_spelling(file)))
+		return error_set(err, "both %s and %s exist, and cordon reads only one; merge them",
+				 file, other_spelling(file));
+	return 0;
+}
+
 static int add_file(struct settings *settings, enum origin_kind kind, const char *file,
-		    bool required, struct error *err)
+		    struct error *err)
 {
 	struct buf text = { 0 };
 
-	if (required && strcmp(file, "/dev/null") == 0)
+	return file_read(file, DOCUMENT_SIZE_LIMIT, &text, err) < 0
+		       ? -1
+		       : add_text(settings, kind, file, &text, err);
+}
+
+/* Adds config.yaml or config.yml, if `directory` has one. */
+static int add_directory(struct settings *settings, enum origin_kind kind, const char *directory,
+			 struct error *err)
+{
+	const char *file = spelling_in_use(path_join(directory, CONFIG_FILE));
+
+	if (!is_there(file))
 		return 0;
-	if (file_read(file, DOCUMENT_SIZE_LIMIT, &text, err) < 0)
-		return !required && (err->errnum == ENOENT || err->errnum == ENOTDIR) ? 0 : -1;
-	return add_text(settings, kind, file, &text, err);
+	return check_one_spelling(file, err) < 0 ? -1 : add_file(settings, kind, file, err);
+}
+
+/* Adds the file that --config names. */
+static int add_named_file(struct settings *settings, const char *file, struct error *err)
+{
+	struct path_links links = { 0 };
+
+	if (strcmp(file, "/dev/null") == 0)
+		return 0;
+	path_resolve(file, &links);
+	list_foreach(link, &links)
+		if (writable_may_have_made(link))
+			return error_refuse(
+				err, REFUSAL_POLICY_UNTRUSTED,
+				"--config %s leads through the link %s, which an earlier run could "
+				"have made; name the file that you mean",
+				file, link->path);
+	return add_file(settings, ORIGIN_USER, file, err);
+}
+
+struct strv config_user_files(void)
+{
+	const char *file = path_join(dirs()->config, CONFIG_FILE);
+	struct strv files = { 0 };
+
+	strv_add(&files, file, other_spelling(file), NULL);
+	return files;
 }
 
 static const char *trust_record(const char *file)
@@ -119,13 +187,15 @@ static const char *trust_record(const char *file)
 /* The nearest trusted file at or above `workdir`, even if it has since been removed. */
 static const char *nearest_trusted(const char *workdir)
 {
-	if (!path_exists(path_join(dirs()->state, "trust")))
+	if (!is_there(path_join(dirs()->state, "trust")))
 		return NULL;
 	for (const char *at = workdir;; at = path_parent(at)) {
 		const char *file = path_join(at, CONFIG_WORKSPACE_FILE);
 
-		if (path_exists(trust_record(file)))
+		if (is_there(trust_record(file)))
 			return file;
+		if (is_there(trust_record(other_spelling(file))))
+			return other_spelling(file);
 		if (strcmp(at, "/") == 0)
 			return NULL;
 	}
@@ -135,13 +205,12 @@ static const char *nearest_trusted(const char *workdir)
 static const char *nearest_in_repository(const char *workdir)
 {
 	const char *nearest = NULL;
-	struct stat status;
 
 	for (const char *at = workdir;; at = path_parent(at)) {
-		const char *file = path_join(at, CONFIG_WORKSPACE_FILE);
+		const char *file = spelling_in_use(path_join(at, CONFIG_WORKSPACE_FILE));
 		const bool top = path_exists(path_join(at, ".git"));
 
-		if (!nearest && lstat(file, &status) == 0)
+		if (!nearest && is_there(file))
 			nearest = file;
 		if (top || (nearest && at == workdir))
 			return nearest;
@@ -182,7 +251,8 @@ static int add_workspace_file(struct settings *settings, const char *file, struc
 			"%s, which you trusted, is gone; put it back, or run `cordon trust "
 			"--revoke` to do without it",
 			file);
-	if (file_read(file, DOCUMENT_SIZE_LIMIT, &text, err) < 0 ||
+	if (check_one_spelling(file, err) < 0 ||
+	    file_read(file, DOCUMENT_SIZE_LIMIT, &text, err) < 0 ||
 	    add_text(settings, ORIGIN_WORKSPACE, file, &text, err) < 0)
 		return -1;
 	if (known && strcmp(buf_text(&record), trust_text(file, &text)) == 0)
@@ -202,14 +272,13 @@ static int add_workspace_file(struct settings *settings, const char *file, struc
 int config_load(struct settings *settings, struct error *err)
 {
 	const char *named = settings_text(settings, &opt_config);
-	const char *own = named ? named : path_join(dirs()->config, "config.yaml");
 	const char *workdir = path_current(err);
 	const char *shared = workdir ? config_workspace_file(workdir) : NULL;
 	struct settings all = { .words = settings->words, .command = settings->command };
 
-	if (!workdir ||
-	    add_file(&all, ORIGIN_SYSTEM_FILE, DIRS_SYSTEM_CONFIG "/config.yaml", false, err) < 0 ||
-	    add_file(&all, ORIGIN_USER, own, named != NULL, err) < 0 ||
+	if (!workdir || add_directory(&all, ORIGIN_SYSTEM_FILE, DIRS_SYSTEM_CONFIG, err) < 0 ||
+	    (named ? add_named_file(&all, named, err)
+		   : add_directory(&all, ORIGIN_USER, dirs()->config, err)) < 0 ||
 	    (shared && add_workspace_file(&all, shared, err) < 0))
 		return -1;
 	list_foreach(flag, settings)
@@ -227,6 +296,9 @@ int config_trust(const char *file, struct settings *asked, struct error *err)
 		return -1;
 	const char *record = trust_text(file, &text);
 
+	/* The file may have been renamed from its other spelling, which would then count as
+	 * missing. */
+	unlink(trust_record(other_spelling(file)));
 	if (file_replace(trust_record(file), record, strlen(record), 0600, err) < 0)
 		return dirs_unwritable(err);
 	return 0;

@@ -11,6 +11,8 @@
 
 /* Reads the files and adds their settings to `settings`, whose flags stay the strongest. */
 int config_load(struct settings *settings, struct error *err);
+/* Both names that the user's own file can have, whether or not it exists. */
+struct strv config_user_files(void);
 /* The workspace file that governs the working directory, or NULL. */
 const char *config_workspace_file(const char *workdir);
 /* Validates a workspace's file and trusts its present contents. Fills `asked` with what it sets. */

@@ -7,4 +7,5 @@ config_sources = files(
   'origin.c',
   'seat.c',
   'settings.c',
+  'writable.c',
 )

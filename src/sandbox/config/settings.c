@@ -36,6 +36,7 @@ static const char *parse(struct setting *setting, const char *directory)
 	const char *text = setting->text;
 	int64_t *number = &setting->number;
 
+	setting->written = text;
 	switch (opt->kind) {
 	case OPT_SWITCH:
 		return parse_switch(text, number) ? NULL : "true or false";

@@ -51,6 +51,7 @@ struct setting {
 	const char *text;
 	int64_t number;
 	struct origin origin;
+	const char *written; /* The value as it was typed. */
 };
 
 /*

@@ -46,14 +46,15 @@ static const char *grant_program(struct plan *plan, const char *program, struct 
 
 static int prepare(struct plan *plan, void **state, struct error *err)
 {
-	const char *bwrap = custody_find("bwrap", &plan->agent_writable);
+	const char *bwrap = custody_find("bwrap", &plan->agent_writable, err);
 	struct strv files = { 0 };
 
 	*state = native_state_new();
 	if (!bwrap)
 		return error_refuse(err, REFUSAL_CONFINEMENT_UNAVAILABLE,
-				    "bubblewrap: no bwrap that is safe to run is on PATH; install "
-				    "bubblewrap, or use --confinement auto");
+				    "bubblewrap: no bwrap that is safe to run is on PATH%s; "
+				    "install bubblewrap, or use --confinement auto",
+				    err->refusal ? mem_printf(" (%s)", err->text) : "");
 	if (plan->identity.host_uid) {
 		plan->boundary.isolation = ISOLATION_FULL;
 		bwrap = grant_program(plan, bwrap, err);
@@ -172,9 +173,9 @@ static const char *ask_version(const struct strv *writable)
 {
 	struct capture call = { &(const struct strv){ 0 }, .limit = MESSAGE_LIMIT,
 				.timeout_ms = VERSION_TIMEOUT_MS };
-	const char *bwrap = custody_find("bwrap", writable);
-	struct strv argv = { 0 };
 	struct error ignored;
+	const char *bwrap = custody_find("bwrap", writable, &ignored);
+	struct strv argv = { 0 };
 
 	strv_add(&argv, bwrap, "--version", NULL);
 	if (!bwrap || process_capture(&argv, &call, &ignored) < 0 || call.status != 0)

@@ -30,12 +30,21 @@ int confine_cannot(struct plan *plan, const struct rule *rule, const char *why, 
 
 int confine_drop_rules(struct plan *plan, struct error *err)
 {
-	list_foreach(rule, &plan->rules)
-		if (rule->access == ACCESS_HIDE && rule->origin.kind == ORIGIN_FLAG)
-			return confine_cannot(plan, rule,
-					      "`none` has no file boundary; drop --hide, or choose "
-					      "another --confinement",
-					      err);
+	struct strv dropped = { 0 };
+
+	/* A flag that contradicts another is a mistake. A flag that overrides a file is only said.
+	 */
+	list_foreach(hidden, &plan->hidden) {
+		if (hidden->origin.kind == ORIGIN_FLAG)
+			return error_refuse(err, REFUSAL_RULE_UNENFORCEABLE,
+					    "cannot hide %s (%s): `none` has no file boundary; "
+					    "drop --hide, or choose another --confinement",
+					    hidden->text, hidden->origin.label);
+		strv_push(&dropped, mem_printf("%s (%s)", hidden->text, hidden->origin.label));
+	}
+	if (dropped.count)
+		strv_push(&plan->notes, mem_printf("not hidden, because the run is unconfined: %s",
+						   strv_join(&dropped, ", ")));
 	plan->rules = (struct rules){ 0 };
 	plan->must_not_appear = (struct strv){ 0 };
 	strv_push(&plan->gaps, "unconfined: every file and socket of yours is in reach");

@@ -88,31 +88,6 @@ int engine_read_info(const json_t *info, struct engine *engine, struct error *er
 	return 0;
 }
 
-/*
- * Returns the caller's environment, without the PATH entries that an agent could write to. An
- * engine runs helper programs from PATH, unconfined.
- */
-static struct strv safe_environment(const struct strv *agent_writable)
-{
-	const struct strv directories = strv_split(getenv("PATH"), ':');
-	struct strv env = { 0 }, safe = { 0 };
-
-	for (char **entry = environ; *entry; entry++)
-		strv_push(&env, *entry);
-	strv_foreach(directory, &directories) {
-		const char *real = *directory == '/' ? path_resolve(directory, NULL) : NULL;
-		bool exposed = !real;
-
-		strv_foreach(grant, agent_writable)
-			exposed = exposed || path_within(directory, grant) ||
-				  path_within(real, grant);
-		if (!exposed)
-			strv_push(&safe, directory);
-	}
-	env_set(&env, "PATH", strv_join(&safe, ":"));
-	return env;
-}
-
 static json_t *call_for_json(const struct engine *engine, const struct strv *arguments,
 			     struct error *err)
 {
@@ -156,11 +131,14 @@ const struct engine *engine_find(const struct strv *agent_writable, struct error
 		return NULL;
 	}
 	for (size_t i = 0; !found.program && i < COUNT(programs); i++) {
-		struct engine engine = { .program = custody_find(programs[i].name, agent_writable),
-					 .env = safe_environment(agent_writable) };
+		struct error missing;
+		/* An engine runs helper programs from PATH, unconfined. */
+		struct engine engine = { .program = custody_find(programs[i].name, agent_writable,
+								 &missing),
+					 .env = custody_environment(agent_writable) };
 
 		if (!engine.program)
-			strv_push(&reasons, mem_printf("%s is not on PATH", programs[i].name));
+			strv_push(&reasons, mem_dup(missing.text));
 		else if (try_program(&engine, programs[i].host, err) == 0)
 			found = engine;
 		else if (err->refusal != REFUSAL_NONE)

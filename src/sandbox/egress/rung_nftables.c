@@ -31,20 +31,11 @@ static const char *current_nft;
 
 static const char *find_nft(const struct strv *writable, struct error *err)
 {
-	const char *nft = custody_find("nft", writable);
+	const char *nft = custody_find("nft", writable, err);
 
 	if (!nft)
-		error_set(err, "nft is not on PATH; install nftables");
+		error_set(err, "%s; install nftables", mem_dup(err->text));
 	return nft;
-}
-
-/*
- * Finds nft in the system's directories alone. A sweep has no plan that lists what agents can
- * write, and PATH may name such a directory.
- */
-static const char *system_nft(void)
-{
-	return path_search("nft", "/usr/sbin:/sbin:/usr/bin:/run/current-system/sw/bin", "/");
 }
 
 int firewall_check(struct error *err)
@@ -193,7 +184,10 @@ static bool remove_table(const char *nft, const char *text)
 
 bool firewall_remove(const char *text)
 {
-	return remove_table(system_nft(), text);
+	const struct strv agent_writable = custody_agent_writable(NULL);
+	struct error missing;
+
+	return remove_table(find_nft(&agent_writable, &missing), text);
 }
 
 void firewall_lower(void)

@@ -21,6 +21,9 @@ struct plan_builder {
 	/* The first file that could not be read, with the reason, and what must be opened to read
 	 * it. */
 	const char *unreadable, *closed;
+	struct strv
+		named_writable; /* The real paths that --write names, through no untrusted link. */
+	bool told_of_link;	/* The plan has a note about a link that was not followed. */
 	struct error *err;
 };
 
@@ -51,11 +54,15 @@ struct rule *rules_add(struct plan_builder *builder, enum access access, const c
  */
 void rules_add_owned(struct plan_builder *builder, const char *real, struct origin origin);
 /*
- * Returns the one of `links` that an agent could have made in order to reach `real`, or NULL. A
- * link that stays within what the run can write is harmless.
+ * Returns the first of `links` that an agent could have made, or NULL. That is any link in what
+ * this run can write, and any that has appeared where an earlier run could write.
  */
 const struct path_link *rules_find_untrusted_link(const struct plan_builder *builder,
-						  const struct path_links *links, const char *real);
+						  const struct path_links *links);
+/* Whether the rules so far give at least `access`, which is to read or to write, to `real`. */
+bool rules_grant_already(const struct plan_builder *builder, enum access access, const char *real);
+/* Whether an agent could have written the file at `path`, in this run or an earlier one. */
+bool rules_agent_could_write(const struct plan_builder *builder, const char *path);
 /*
  * Grants reading `path` and returns its real path. Returns NULL and grants nothing if the path is
  * missing or hidden, holds the home, or leads through an untrusted link.
@@ -91,6 +98,10 @@ int grant_guard_own_files(struct plan_builder *builder);
  * granted afterwards.
  */
 void grant_guard_home(struct plan_builder *builder);
+
+/* hide.c */
+/* Adds each --hide. It fails for a flag whose path is missing, and notes a file's. */
+int hide_asked(struct plan_builder *builder);
 
 /* system_linux.c, system_macos.c */
 /* Grants the system's trees, and injects the account files that the command needs. */

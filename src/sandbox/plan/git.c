@@ -8,7 +8,6 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "sandbox/config/options.h"
 #include "sandbox/plan/builder.h"
 #include "sandbox/plan/git_config.h"
 
@@ -121,10 +120,7 @@ static void discover(struct plan_builder *builder, struct repository *repo)
 /* Whether the user lifted the protection of `path` by naming it with --write. */
 static bool is_lifted(const struct plan_builder *builder, const char *path)
 {
-	settings_foreach(setting, builder->settings, &opt_write)
-		if (text_equal(path_resolve(setting->text, NULL), path))
-			return true;
-	return false;
+	return strv_has(&builder->named_writable, path);
 }
 
 /*
@@ -318,6 +314,33 @@ static void note_alternates(struct plan_builder *builder, const char *common)
 	}
 }
 
+/* Hiding a file leaves its committed contents readable in the repository. */
+static void note_tracked_hidden(struct plan_builder *builder, const struct repository *repo)
+{
+	struct strv paths = { 0 }, tracked = { 0 };
+
+	list_foreach(hidden, &builder->plan->hidden) {
+		const char *real = path_resolve(hidden->text, NULL);
+
+		if (real && path_within(real, repo->top))
+			strv_push_once(&paths, real);
+	}
+	if (!paths.count || builder->plan->boundary.confinement == CONFINEMENT_NONE)
+		return;
+	if (git_tracked_files(builder, repo->gitdir, repo->top, &paths, &tracked) < 0)
+		strv_push(&builder->plan->notes,
+			  "cannot ask git whether the hidden files are tracked; if they are, `git "
+			  "show` still prints them");
+	else if (tracked.count)
+		strv_push(&builder->plan->notes,
+			  mem_printf("%s%s hidden but tracked, so `git show` still prints %s",
+				     *tracked.at,
+				     tracked.count > 1
+					     ? mem_printf(" and %zu more are", tracked.count - 1)
+					     : " is",
+				     tracked.count > 1 ? "them" : "it"));
+}
+
 int git_grant(struct plan_builder *builder)
 {
 	struct plan *plan = builder->plan;
@@ -355,5 +378,6 @@ int git_grant(struct plan_builder *builder)
 	else if (strv_has(&builder->writable, plan->workdir))
 		rules_add(builder, ACCESS_WRITE, repo.common, origin_cordon(ORIGIN));
 	note_alternates(builder, repo.common);
+	note_tracked_hidden(builder, &repo);
 	return protect_repository(builder, &repo, 0);
 }

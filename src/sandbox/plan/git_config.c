@@ -1,6 +1,7 @@
 /* Runs git on the host, and parses its NUL-separated answers. Runs in the supervisor. */
 #include "sandbox/plan/git_config.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -33,7 +34,8 @@ static struct strv environment(void)
 {
 	struct strv env = { 0 };
 
-	strv_push(&env, "LC_ALL=C");
+	/* With no protocol allowed, a partial clone cannot start a program to fetch an object. */
+	strv_add(&env, "LC_ALL=C", "GIT_ALLOW_PROTOCOL=", NULL);
 	for (const char *const *name = git_variables; *name; name++)
 		if (getenv(*name))
 			env_set(&env, *name, getenv(*name));
@@ -70,6 +72,15 @@ static const char *expand(const char *path)
 	return text_after(path, "~/") ? path_join(dirs()->home, path + 2) : path;
 }
 
+static void store_excludes(struct git_config *config, const char *scope, const char *file,
+			   const char *value)
+{
+	if (strcmp(scope, "global") != 0 || !file)
+		return;
+	config->excludes = expand(value);
+	config->excludes_origin = file;
+}
+
 static void store_setting(struct git_config *config, const char *scope, const char *file,
 			  const char *key, const char *value)
 {
@@ -82,7 +93,7 @@ static void store_setting(struct git_config *config, const char *scope, const ch
 	else if (strcmp(key, "core.worktree") == 0)
 		config->worktree = value;
 	else if (strcmp(key, "core.excludesfile") == 0)
-		config->excludes = strcmp(scope, "global") == 0 ? expand(value) : config->excludes;
+		store_excludes(config, scope, file, value);
 	else if (strcmp(key, "extensions.worktreeconfig") == 0)
 		config->worktree_config = strcmp(value, "false") != 0;
 	else if (file)
@@ -116,10 +127,11 @@ static int run_git(struct plan_builder *builder, const struct strv *arguments, c
 	const struct strv env = environment();
 	struct capture call = { &env, .limit = ANSWER_LIMIT, .timeout_ms = ANSWER_TIMEOUT_MS };
 	struct strv argv = { 0 }, agent_writable = { 0 };
+	struct error missing;
 
 	strv_extend(&agent_writable, &builder->request->agent_writable);
 	strv_extend(&agent_writable, &builder->writable);
-	const char *git = custody_find("git", &agent_writable);
+	const char *git = custody_find("git", &agent_writable, &missing);
 
 	if (!git)
 		return 0;
@@ -191,5 +203,34 @@ int git_submodule_paths(struct plan_builder *builder, const char *file, struct s
 	for (const char *at = buf_text(&answer); at < end; at = next_field(at, end))
 		if (strchr(at, '\n'))
 			strv_push(paths, strchr(at, '\n') + 1);
+	return 0;
+}
+
+int git_tracked_files(struct plan_builder *builder, const char *gitdir, const char *top,
+		      const struct strv *paths, struct strv *tracked)
+{
+	const char *entry = mem_printf("git-%s", digest_key(path_join(gitdir, "index")));
+	struct strv arguments = { 0 };
+	struct buf answer = { 0 };
+	struct stat index;
+
+	if (stat(path_join(gitdir, "index"), &index) < 0)
+		return errno_means_absent(errno) ? 0 : -1;
+	const char *stamp = mem_printf("%s %s", file_stamp(&index), text_command(paths));
+
+	if (!cache_load(entry, stamp, &answer)) {
+		/* Reading the index would run the program that core.fsmonitor names. */
+		strv_add(&arguments, "-C", top, "--git-dir", gitdir, "--work-tree", top, "-c",
+			 "core.fsmonitor=", "--literal-pathspecs", "ls-files", "-z",
+			 "--recurse-submodules", "--", NULL);
+		strv_extend(&arguments, paths);
+		if (run_git(builder, &arguments, "its index", &answer) <= 0)
+			return -1;
+		cache_store(entry, stamp, &answer);
+	}
+	const char *end = buf_text(&answer) + answer.length;
+
+	for (const char *at = buf_text(&answer); at < end; at = next_field(at, end))
+		strv_push(tracked, at);
 	return 0;
 }

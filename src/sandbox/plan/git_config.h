@@ -13,6 +13,7 @@ struct git_config {
 	const char *hooks_path, *worktree;
 	/* The user's own ignore list. It is granted, so a repository's setting does not count. */
 	const char *excludes;
+	const char *excludes_origin; /* The file that sets it. */
 	bool worktree_config;
 	struct strv includes; /* Absolute paths, which need not exist. */
 };
@@ -25,3 +26,9 @@ int git_config_read(struct plan_builder *builder, const char *gitdir, const char
 		    struct git_config *config);
 /* Appends the path of each submodule that a .gitmodules file lists, as it is written there. */
 int git_submodule_paths(struct plan_builder *builder, const char *file, struct strv *paths);
+/*
+ * Appends each tracked file at or beneath one of the real `paths`, relative to the checkout `top`.
+ * Returns -1 if git cannot tell.
+ */
+int git_tracked_files(struct plan_builder *builder, const char *gitdir, const char *top,
+		      const struct strv *paths, struct strv *tracked);

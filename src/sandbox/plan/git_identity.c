@@ -39,7 +39,15 @@ void git_carry_identity(struct plan_builder *builder, const struct git_config *c
 
 	put_setting(&text, "user", "name", config->name);
 	put_setting(&text, "user", "email", config->email);
-	if (*excludes == '/' && path_exists(excludes) && !path_is_directory(excludes))
+	/* ~/.gitconfig can be a link into a repository of dotfiles, where a run could name any
+	 * file. */
+	if (config->excludes && rules_agent_could_write(builder, config->excludes_origin) &&
+	    !rules_agent_could_write(builder, excludes))
+		strv_push(&plan->notes,
+			  mem_printf("git's ignore list %s is left out, because a run could write "
+				     "%s, which names it (--read grants it)",
+				     excludes, config->excludes_origin));
+	else if (*excludes == '/' && path_exists(excludes) && !path_is_directory(excludes))
 		put_setting(&text, "core", "excludesFile",
 			    rules_add_read_if_safe(builder, excludes, origin_cordon("git")));
 	/*

@@ -10,10 +10,11 @@
 #include "base/file.h"
 #include "base/host.h"
 #include "base/text.h"
+#include "sandbox/config/files.h"
 #include "sandbox/config/options.h"
 #include "sandbox/config/seat.h"
+#include "sandbox/config/writable.h"
 #include "sandbox/plan/builder.h"
-#include "sandbox/plan/devices.h"
 
 /*
  * What a grant of / leaves out. A run has its own /dev, /proc and /tmp, and /run is where the host
@@ -66,6 +67,32 @@ static bool beneath_writable(const struct plan_builder *builder, const char *rea
 	return !strv_has(&builder->writable, real) && path_within_any(real, &builder->writable);
 }
 
+/* The mount over a file is lost if the host replaces that file, so a change to it is reported. */
+static void protect_named(struct plan_builder *builder, const char *real, struct origin origin)
+{
+	rules_add(builder, ACCESS_PROTECT, real, origin);
+	if (!builder->request->scratch && !path_is_directory(real))
+		strv_push_once(&builder->plan->watch, real);
+}
+
+static int refuse_link(const struct plan_builder *builder, const char *what,
+		       const struct path_link *link, const char *fix)
+{
+	const char *root = path_within_any(link->path, &builder->writable)
+				   ? NULL
+				   : writable_root_of(link->path);
+
+	error_refuse(builder->err, REFUSAL_GRANT_TOO_WIDE,
+		     "%s leads through the link %s, which an agent could have made; %s", what,
+		     link->path, fix);
+	if (root)
+		error_advise(builder->err,
+			     "or review %s, which an earlier run could write, and run `cordon "
+			     "writable clear %s`",
+			     root, text_quote(root));
+	return -1;
+}
+
 static int add_named(struct plan_builder *builder, enum access access,
 		     const struct setting *setting)
 {
@@ -76,14 +103,12 @@ static int add_named(struct plan_builder *builder, enum access access,
 		error_sys(builder->err, setting->origin.label, setting->text);
 		return error_advise(builder->err, "check the path, or make it first");
 	}
-	const struct path_link *planted = rules_find_untrusted_link(builder, &links, real);
+	const struct path_link *untrusted = rules_find_untrusted_link(builder, &links);
 
-	if (planted)
-		return error_refuse(
-			builder->err, REFUSAL_GRANT_TOO_WIDE,
-			"%s %s leads through the link %s, which an agent could have made; if "
-			"you mean %s, name that",
-			setting->origin.label, setting->text, planted->path, real);
+	if (untrusted && !rules_grant_already(builder, access, real))
+		return refuse_link(builder,
+				   mem_printf("%s %s", setting->origin.label, setting->text),
+				   untrusted, mem_printf("if you mean %s, name that", real));
 	if (path_within(real, "/proc") && plan_has_rootfs(builder->plan))
 		return error_refuse(builder->err, REFUSAL_RULE_UNENFORCEABLE,
 				    "%s %s: a run has a /proc of its own; drop this rule",
@@ -92,10 +117,16 @@ static int add_named(struct plan_builder *builder, enum access access,
 	if (origin_is_asked(setting->origin) && check_not_ours(builder, real, setting->origin) < 0)
 		return -1;
 	rules_keep_links(builder, &links);
+	/* A rule for the link's target could override a restriction, such as that on git's hooks.
+	 */
+	if (untrusted && !(access == ACCESS_READ && beneath_writable(builder, real)))
+		return 0;
+	if (access == ACCESS_WRITE)
+		strv_push(&builder->named_writable, real);
 	if (strcmp(real, "/") == 0 && plan_has_rootfs(builder->plan))
 		add_root(builder, access, setting->origin);
 	else if (access == ACCESS_READ && beneath_writable(builder, real))
-		rules_add(builder, ACCESS_PROTECT, real, setting->origin);
+		protect_named(builder, real, setting->origin);
 	else
 		rules_add(builder, access, real, setting->origin);
 	return 0;
@@ -132,6 +163,13 @@ static int add_workdir(struct plan_builder *builder)
 	struct path_links links = { 0 };
 
 	if (logical && *logical == '/' && text_equal(path_resolve(logical, &links), workdir)) {
+		const struct path_link *untrusted = rules_find_untrusted_link(builder, &links);
+
+		/* The user's shell followed the link, and does not show where it led. */
+		if (untrusted && !path_within(workdir, writable_root_of(untrusted->path)))
+			return refuse_link(builder, mem_printf("the working directory %s", logical),
+					   untrusted,
+					   mem_printf("if you mean %s, change to that", workdir));
 		rules_keep_links(builder, &links);
 		plan_set_env(builder->plan, "PWD", logical, origin_cordon("working directory"));
 	}
@@ -166,38 +204,12 @@ static int add_seat(struct plan_builder *builder)
 	return 0;
 }
 
-static int add_hidden(struct plan_builder *builder, const struct setting *setting)
-{
-	const char *real = path_resolve(setting->text, NULL);
-
-	if (text_equal(real, builder->plan->workdir))
-		return error_set(builder->err,
-				 "%s %s hides the working directory itself; hide paths beneath it",
-				 setting->origin.label, setting->text);
-	if (real && plan_has_rootfs(builder->plan) &&
-	    (path_within(real, "/proc") || device_is_provided(real)))
-		return error_refuse(
-			builder->err, REFUSAL_RULE_UNENFORCEABLE,
-			"%s %s: a run has a /proc and a /dev of its own; drop this rule",
-			setting->origin.label, real);
-	if (rules_restrict(builder, ACCESS_HIDE, setting->text, setting->origin, NULL))
-		return 0;
-	const bool pattern = strpbrk(path_name(setting->text), "*?") || strstr(setting->text, "*/");
-
-	/*
-	 * A file may list paths that only some checkouts have. A missing path in a flag is a
-	 * mistake.
-	 */
-	if (!setting_is_flag(setting) && !pattern)
-		return 0;
-	error_sys(builder->err, setting->origin.label, setting->text);
-	return error_advise(builder->err, pattern ? "hide takes paths, not patterns; list each one"
-						  : "check the path");
-}
-
 int grant_asked(struct plan_builder *builder)
 {
 	if ((!builder->request->scratch && add_workdir(builder) < 0) || add_seat(builder) < 0)
+		return -1;
+	/* Before the named paths, so that an untrusted link cannot lead into a hidden one. */
+	if (hide_asked(builder) < 0)
 		return -1;
 	/* Collect every writable path first, because a link in any of them is untrusted. */
 	settings_foreach(setting, builder->settings, &opt_write) {
@@ -211,9 +223,6 @@ int grant_asked(struct plan_builder *builder)
 			return -1;
 	settings_foreach(setting, builder->settings, &opt_read)
 		if (add_named(builder, ACCESS_READ, setting) < 0)
-			return -1;
-	settings_foreach(setting, builder->settings, &opt_hide)
-		if (add_hidden(builder, setting) < 0)
 			return -1;
 	return 0;
 }
@@ -239,6 +248,21 @@ static int hide_directory(struct plan_builder *builder, const char *directory, m
 	return 0;
 }
 
+/* A link to a missing file cannot be protected, and the run could create that file. */
+static int protect_own_file(struct plan_builder *builder, const char *file, struct origin origin)
+{
+	const char *real = path_resolve_missing(file, NULL);
+	const char *own = path_resolve_missing(dirs()->config, NULL);
+
+	if (rules_restrict(builder, ACCESS_PROTECT, file, origin, NULL) || !real ||
+	    (own && path_within(real, own)) || !beneath_writable(builder, real))
+		return 0;
+	return error_refuse(builder->err, REFUSAL_GRANT_TOO_WIDE,
+			    "%s is a link to %s, which is missing and which the run could create; "
+			    "create it, or remove the link",
+			    file, real);
+}
+
 int grant_guard_own_files(struct plan_builder *builder)
 {
 	const struct origin origin = origin_cordon("cordon's configuration");
@@ -257,12 +281,16 @@ int grant_guard_own_files(struct plan_builder *builder)
 	 * Each of these files can be a link into a repository of dotfiles, which may be this run's
 	 * workspace.
 	 */
-	rules_restrict(builder, ACCESS_PROTECT,
-		       named ? named : path_join(dirs()->config, "config.yaml"), origin, NULL);
-	if (profiles.count)
-		rules_restrict(builder, ACCESS_PROTECT, vendors, origin, NULL);
+	struct strv files = config_user_files();
+
+	if (named)
+		strv_push(&files, named);
+	strv_push(&files, vendors);
 	strv_foreach(name, &profiles)
-		rules_restrict(builder, ACCESS_PROTECT, path_join(vendors, name), origin, NULL);
+		strv_push(&files, path_join(vendors, name));
+	strv_foreach(file, &files)
+		if (protect_own_file(builder, file, origin) < 0)
+			return -1;
 	return 0;
 }
 

@@ -5,6 +5,7 @@ plan_sources = files(
   'git_config.c',
   'git_identity.c',
   'grant.c',
+  'hide.c',
   'inspect.c',
   'plan.c',
   'plan_json.c',

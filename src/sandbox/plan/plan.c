@@ -193,10 +193,11 @@ int plan_build(const struct request *request, struct plan *plan, struct error *e
 	if (inspect_check(&builder) < 0 || check_custody(&builder) < 0 ||
 	    rules_normalize(&builder) < 0)
 		return -1;
-	strv_extend(&plan->agent_writable, &request->agent_writable);
 	list_foreach(rule, &plan->rules)
 		if (rule->access == ACCESS_WRITE)
-			strv_push_once(&plan->agent_writable, rule->path);
+			strv_push(&plan->writable, rule->path);
+	strv_extend(&plan->agent_writable, &request->agent_writable);
+	strv_extend(&plan->agent_writable, &plan->writable);
 	choose_masks(request, plan);
 	/* With --read /tmp the run sees the host's /tmp read-only, so TMPDIR must be elsewhere. */
 	if (text_equal(env_get(&plan->env, "TMPDIR"), "/tmp") && plan_rule_for(plan, "/tmp") &&

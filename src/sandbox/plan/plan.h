@@ -112,12 +112,15 @@ struct plan {
 	const char *temporary;
 	struct identity identity;
 
-	struct rules rules; /* Sorted: a parent comes before what lies beneath it. */
-	/* The request's `agent_writable`, and each path that this run can write. */
-	struct strv agent_writable;
+	struct rules rules;	    /* Sorted: a parent comes before what lies beneath it. */
+	struct strv writable;	    /* The path of each rule that grants writing. */
+	struct strv agent_writable; /* Those, and the request's `agent_writable`. */
 	/* Links on the way to granted paths, which are made again in the run's root directory. */
 	struct path_links links;
-	struct strv masks; /* See struct request. */
+	struct sourced_list hidden; /* The paths that the user asked to hide, and that exist. */
+	struct sourced_list
+		hide_unmatched; /* Entries of `hide` that matched nothing, as written. */
+	struct strv masks;	/* See struct request. */
 	struct text_files
 		injected_files;	      /* Files that replace the host's, where plan_has_rootfs(). */
 	struct strv seat_directories; /* See struct adaptation. */

@@ -136,6 +136,7 @@ json_t *plan_to_json(const struct plan *plan)
 					(json_int_t)who->uid, "gid", (json_int_t)who->gid,
 					"stand_in", count_or_null(who->host_uid)) },
 		{ "rules", rules_json(&plan->rules) },
+		{ "hide_unmatched", sourced_json(&plan->hide_unmatched, "entry") },
 		{ "private", private_json(plan) },
 		{ "overlays", paths_json(&plan->injected_files) },
 		{ "seat_files", paths_json(&plan->seat_files) },

@@ -8,6 +8,8 @@
 #include <sys/stat.h>
 
 #include "base/text.h"
+#include "sandbox/config/custody.h"
+#include "sandbox/config/writable.h"
 #include "sandbox/plan/builder.h"
 
 const char *const access_names[] = { "read", "write", "pin", "protect", "hide", NULL };
@@ -54,18 +56,17 @@ void rules_add_owned(struct plan_builder *builder, const char *real, struct orig
 }
 
 const struct path_link *rules_find_untrusted_link(const struct plan_builder *builder,
-						  const struct path_links *links, const char *real)
+						  const struct path_links *links)
 {
-	const struct path_link *planted = NULL;
+	list_foreach(link, links)
+		if (path_within_any(link->path, &builder->writable) || writable_may_have_made(link))
+			return link;
+	return NULL;
+}
 
-	strv_foreach(grant, &builder->writable) {
-		if (path_within(real, grant) && strcmp(real, grant) != 0)
-			return NULL;
-		list_foreach(link, links)
-			if (path_within(link->path, grant))
-				planted = link;
-	}
-	return planted;
+bool rules_agent_could_write(const struct plan_builder *builder, const char *path)
+{
+	return custody_is_exposed(path, &builder->writable);
 }
 
 void rules_keep_links(struct plan_builder *builder, const struct path_links *links)
@@ -88,13 +89,23 @@ static bool is_hidden(const struct plan_builder *builder, const char *real)
 	return false;
 }
 
+bool rules_grant_already(const struct plan_builder *builder, enum access access, const char *real)
+{
+	list_foreach(rule, &builder->plan->rules)
+		if (rule->access >= access && rule->access <= ACCESS_WRITE &&
+		    path_within(real, rule->path))
+			return !is_hidden(builder, real);
+	return false;
+}
+
 void rules_add_system(struct plan_builder *builder, const char *const *trees)
 {
 	for (const char *const *tree = trees; *tree; tree++) {
 		struct path_links links = { 0 };
 		const char *real = path_resolve(*tree, &links);
 		struct rule *rule =
-			real && !is_hidden(builder, real)
+			real && !is_hidden(builder, real) &&
+					!rules_find_untrusted_link(builder, &links)
 				? rules_add(builder, ACCESS_READ, real,
 					    (struct origin){ ORIGIN_SYSTEM_TREE, "system" })
 				: NULL;
@@ -106,16 +117,41 @@ void rules_add_system(struct plan_builder *builder, const char *const *trees)
 	}
 }
 
+/*
+ * An untrusted link grants nothing, but still works in the run if its target is granted anyway. The
+ * user is told of the first link that is passed over because of an earlier run, since the same
+ * command worked before that run.
+ */
+static void pass_over_link(struct plan_builder *builder, const struct path_link *untrusted,
+			   const struct path_links *links, const char *real)
+{
+	if (rules_grant_already(builder, ACCESS_READ, real)) {
+		rules_keep_links(builder, links);
+	} else if (!builder->told_of_link &&
+		   !path_within_any(untrusted->path, &builder->writable)) {
+		builder->told_of_link = true;
+		strv_push(&builder->plan->notes,
+			  mem_printf("not following the link %s, which an earlier run could have "
+				     "made (see `cordon writable list`)",
+				     untrusted->path));
+	}
+}
+
 const char *rules_add_read_if_safe(struct plan_builder *builder, const char *path,
 				   struct origin origin)
 {
 	struct path_links links = { 0 };
 	const char *real = path_resolve(path, &links);
 
-	if (!real || path_within(builder->home, real) ||
-	    rules_find_untrusted_link(builder, &links, real) || is_hidden(builder, real) ||
+	if (!real || path_within(builder->home, real) || is_hidden(builder, real) ||
 	    path_within_any(real, &builder->request->masks))
 		return NULL;
+	const struct path_link *untrusted = rules_find_untrusted_link(builder, &links);
+
+	if (untrusted) {
+		pass_over_link(builder, untrusted, &links, real);
+		return NULL;
+	}
 	rules_keep_links(builder, &links);
 	rules_add(builder, ACCESS_READ, real, origin);
 	return real;

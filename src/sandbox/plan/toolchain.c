@@ -50,10 +50,10 @@ static bool matches(const char *const *patterns, const char *name)
 	return false;
 }
 
-static bool is_part(const struct strv *names, const char *name)
+static bool is_part(const struct strv *marks, const char *name)
 {
 	for (size_t i = 0; i < COUNT(kinds); i++)
-		if (matches(kinds[i].parts, name) && strv_has(names, kinds[i].mark))
+		if (matches(kinds[i].parts, name) && strv_has(marks, kinds[i].mark))
 			return true;
 	return matches(parts, name);
 }
@@ -76,10 +76,8 @@ static void hide_credentials(struct plan_builder *builder, const char *directory
 				       "a toolchain's credentials lie in a writable path");
 }
 
-/*
- * Whether a part of `prefix` is a link to somewhere else in the home. The prefix may be a project,
- * in which a run could have made that link.
- */
+/* Whether a part of `prefix` is a link to somewhere else in the home, which is no part of a
+ * toolchain. */
 static bool leads_elsewhere_in_home(const struct plan_builder *builder, const char *prefix,
 				    const char *name)
 {
@@ -98,9 +96,13 @@ static void grant_prefix(struct plan_builder *builder, const char *prefix, struc
 		return;
 	}
 	const struct strv names = file_list(prefix);
+	/* An agent could make a mark, to have more of its project granted to other projects' runs.
+	 */
+	const struct strv marks =
+		rules_agent_could_write(builder, prefix) ? (struct strv){ 0 } : names;
 
 	strv_foreach(name, &names)
-		if (is_part(&names, name) && !leads_elsewhere_in_home(builder, prefix, name))
+		if (is_part(&marks, name) && !leads_elsewhere_in_home(builder, prefix, name))
 			rules_add_read_if_safe(builder, path_join(prefix, name), origin);
 	if (strv_has(&names, "shims")) {
 		hide_credentials(builder, path_join(prefix, "versions"), 1);
@@ -215,7 +217,8 @@ void toolchain_grant_path(struct plan_builder *builder)
 			strv_push_once(&own, real);
 		if (apart && text_index(program_directories, path_name(real)) >= 0)
 			strv_push_once(&prefixes, path_parent(real));
-		if (strstr(real, "cargo") && path_exists(path_join(real, "rustup")))
+		if (strstr(real, "cargo") && path_exists(path_join(real, "rustup")) &&
+		    !rules_agent_could_write(builder, real))
 			grant_rustup(builder, origin_cordon("PATH"));
 	}
 	strv_foreach(prefix, &prefixes)
@@ -223,14 +226,6 @@ void toolchain_grant_path(struct plan_builder *builder)
 	strv_foreach(directory, &own)
 		grant_linked(builder, directory, &followed);
 	grant_certificates(builder);
-}
-
-static const char *interpreter_of(const char *path)
-{
-	const char *script = file_script(path);
-	const char *start = script ? script + strspn(script, " \t") : "";
-
-	return *start == '/' ? mem_ndup(start, strcspn(start, " \t\r\n")) : NULL;
 }
 
 static const char *grant_installation(struct plan_builder *builder, const char *program)
@@ -248,14 +243,16 @@ static const char *grant_installation(struct plan_builder *builder, const char *
 }
 
 /*
- * An agent can edit a script in the workspace, so the interpreter that such a script names is not
- * granted.
+ * An agent could have a script name any file as its interpreter. So the interpreter of a script
+ * that an agent could write is granted only if it lies beside the script, as in a virtual
+ * environment.
  */
 void toolchain_grant_program(struct plan_builder *builder, const char *program)
 {
 	const char *real = grant_installation(builder, program);
-	const char *interpreter = real ? interpreter_of(real) : NULL;
+	const char *interpreter = real ? file_interpreter(real) : NULL;
 
-	if (interpreter)
+	if (interpreter && (!rules_agent_could_write(builder, real) ||
+			    text_equal(path_parent(interpreter), path_parent(real))))
 		grant_installation(builder, interpreter);
 }

@@ -12,6 +12,7 @@
  */
 static const char *const watched[] = {
 	CONFIG_WORKSPACE_FILE,
+	".cordon.yml",
 	".mcp.json",
 	".envrc",
 	".vscode/settings.json",

@@ -26,8 +26,9 @@
  *  8. It calls execve(). Nothing of the agent's runs before this point.
  *
  * Init keeps its capabilities, and the command can neither trace it nor read its memory.
- *  9. It reaps orphans, delivers signals and enforces the deadline. When the command ends or the
- *     supervisor is gone, it kills every remaining process and sends INIT_MSG_ENDED.
+ *  9. It reaps orphans, delivers signals and enforces the deadline. When the command ends, the
+ *     supervisor is gone or a hidden path is replaced on the host, it kills every remaining process
+ *     and sends INIT_MSG_ENDED.
  *
  * If a step before 8 fails, the command never starts; init and the command's process report the
  * error with INIT_MSG_FAILED. Under `bubblewrap` and `container`, init's child becomes the shim
@@ -54,6 +55,7 @@ enum { SWEEP_EVERY_MS = 10 };
 
 struct init_state {
 	const struct plan *plan;
+	const struct hide_watch *hide_watch;
 	int channel, sockets, signals;
 	pid_t command;		  /* 0 once the command is reaped. */
 	int64_t term_at, kill_at; /* When to send SIGTERM and SIGKILL; 0 for never. */
@@ -108,7 +110,7 @@ static int set_up_boundary(const struct launch *launch, const struct init_fds *f
 	const struct confinement_ops *ops = launch->confinement.ops;
 	void *state = launch->confinement.state;
 	const struct init_message ready = { .kind = INIT_MSG_READY };
-	const int keep[] = { fds->channel, fds->sockets,
+	const int keep[] = { fds->channel, fds->sockets, launch->hide_watch.fd,
 			     ops->entry_fd ? ops->entry_fd(state) : -1 };
 	struct fd_list listeners = { .count = 0 };
 
@@ -126,7 +128,7 @@ static int set_up_boundary(const struct launch *launch, const struct init_fds *f
 		return error_prefix(err, "network");
 	if (plan->boundary.rung == RUNG_NETNS && !boundary_runtime_has_network(&plan->boundary) &&
 	    door_listen(launch->door, NULL, &listeners, err) < 0)
-		return error_prefix(err, "door");
+		return -1;
 	if (fd_send(fds->channel, &ready, sizeof(ready), &listeners) < 0)
 		return error_sys(err, "sendmsg", NULL);
 	if (fd_close_others(keep, COUNT(keep)) < 0)
@@ -253,18 +255,26 @@ static void hand_out_socket(int *sockets)
 	fd_close(&made.at[0]);
 }
 
-/* Waits up to `timeout_ms` and handles what arrived. Returns false if the supervisor is gone. */
+/*
+ * Waits up to `timeout_ms` and handles what arrived. Returns false if the run must end at once,
+ * because the supervisor is gone or a hidden path has become visible.
+ */
 static bool serve(struct init_state *init, int timeout_ms)
 {
 	struct pollfd fds[] = {
 		{ init->signals, POLLIN, 0 },
 		{ init->channel, POLLIN, 0 },
 		{ init->sockets, POLLIN, 0 },
+		{ init->hide_watch->fd, POLLIN, 0 },
 	};
 	struct signal_event event;
 	unsigned char request;
 
 	poll(fds, COUNT(fds), timeout_ms);
+	if (fds[3].revents && hide_watch_read(init->hide_watch, &init->end.hidden)) {
+		init->end.exposed = true;
+		return false;
+	}
 	while (signals_next(&event))
 		if (event.from_terminal && (event.number == SIGINT || event.number == SIGQUIT))
 			send_message(init->channel, INIT_MSG_KEY, event.number);
@@ -278,7 +288,7 @@ static bool serve(struct init_state *init, int timeout_ms)
 	return true;
 }
 
-/* Returns when the command has ended, the supervisor is gone, or it is time for SIGKILL. */
+/* Returns when the command has ended, serve() says to stop, or it is time for SIGKILL. */
 static void watch_command(struct init_state *init)
 {
 	while (reap(init) && init->command) {
@@ -323,7 +333,8 @@ _Noreturn void init_main(const struct launch *launch, const struct init_fds *fds
 	 */
 	static const int caught[] = { SIGCHLD, SIGINT, SIGQUIT, 0 };
 	const struct plan *plan = &launch->plan;
-	struct init_state init = { plan, fds->channel, fds->sockets, .end.kind = INIT_MSG_ENDED };
+	struct init_state init = { plan, &launch->hide_watch, fds->channel, fds->sockets,
+				   .end.kind = INIT_MSG_ENDED };
 	struct error err;
 
 	signals_release();
@@ -346,7 +357,8 @@ _Noreturn void init_main(const struct launch *launch, const struct init_fds *fds
 		close(fd);
 	init.term_at = plan->timeout_ms ? clock_ms() + plan->timeout_ms : 0;
 	watch_command(&init);
-	serve(&init, 0); /* Report a Ctrl-C that ended the command. */
+	if (!init.end.exposed)
+		serve(&init, 0); /* Report a Ctrl-C that ended the command. */
 	kill_remaining(&init);
 	fd_send(init.channel, &init.end, sizeof(init.end), NULL);
 	_exit(0);

@@ -35,6 +35,9 @@ struct init_message {
 	int value;
 	bool deadline; /* With INIT_MSG_ENDED: the deadline was reached. */
 	bool killed;   /* With INIT_MSG_ENDED: the grace period ran out, so SIGKILL was sent. */
+	/* With INIT_MSG_ENDED: the path at index `hidden` of the plan's `hidden` became visible. */
+	bool exposed;
+	size_t hidden;
 	struct error err;
 };
 

@@ -12,3 +12,4 @@ run_sources = files(
   'supervisor.c',
   'terminal.c',
 )
+run_sources += linux ? files('hide_watch_linux.c') : files('hide_watch_macos.c')

@@ -31,13 +31,14 @@ static json_t *ending_json(const struct plan *plan, const struct run_result *res
 		json_array_append_new(artefacts,
 				      json_pack("{sosb}", "path", json_text(path), "written",
 						!strv_has(&result->unwritten, path)));
-	return json_pack("{sssisisIsososososososb}", "ending", ending_names[result->ending],
+	return json_pack("{sssisisIsososososososbso}", "ending", ending_names[result->ending],
 			 "exit_code", run_exit_code(result), "status", result->status,
 			 "duration_ms", (json_int_t)result->duration_ms, "ended_by",
 			 json_text(result->ended_by), "error", json_text(result->exec_error),
 			 "budget_exit", json_text(record_budget(plan, result)), "artefacts",
 			 artefacts, "changes", json_texts(&result->changes), "notes",
-			 json_texts(&result->notes), "partly_searched", result->partly_searched);
+			 json_texts(&result->notes), "partly_searched", result->partly_searched,
+			 "exposed", json_text(result->exposed));
 }
 
 void record_end(struct journal *journal, const struct plan *plan, struct run_result *result,

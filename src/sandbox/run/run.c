@@ -4,8 +4,10 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/fd.h"
 #include "base/file.h"
 #include "base/process.h"
+#include "sandbox/config/writable.h"
 #include "sandbox/confine/confine.h"
 #include "sandbox/egress/rung.h"
 #include "sandbox/kernel/limits.h"
@@ -21,7 +23,7 @@ int run_prepare(const struct request *request, struct launch *launch, struct err
 	const struct boundary *boundary = &request->boundary;
 	struct plan *plan = &launch->plan;
 
-	*launch = (struct launch){ .plan.id = clock_new_id('r') };
+	*launch = (struct launch){ .plan.id = clock_new_id('r'), .hide_watch.fd = -1 };
 	if (!boundary_has_rootfs(boundary)) {
 		plan->temporary = scratch_path(plan->id, err);
 		if (!plan->temporary)
@@ -33,8 +35,10 @@ int run_prepare(const struct request *request, struct launch *launch, struct err
 	 */
 	if (plan_build(request, plan, err) == 0 && door_new(plan, &launch->door, err) == 0 &&
 	    rung_prepare(plan, err) == 0 && limits_prepare(plan, err) == 0 &&
-	    confine_prepare(plan, &launch->confinement, err) == 0)
+	    confine_prepare(plan, &launch->confinement, err) == 0) {
+		hide_watch_open(&launch->hide_watch, plan);
 		return 0;
+	}
 	run_discard(launch);
 	return -1;
 }
@@ -45,6 +49,7 @@ void run_discard(struct launch *launch)
 
 	door_close(launch->door, &ignored);
 	launch->door = NULL;
+	fd_close(&launch->hide_watch.fd);
 }
 
 /*
@@ -82,7 +87,9 @@ int run_execute(struct launch *launch, const struct run_io *io, struct run_resul
 	int outcome = -1;
 
 	*result = (struct run_result){ .ending = ENDING_CUT };
-	if (provision_seat(plan, err) == 0 &&
+	/* A run that is not recorded is a measurement, which can write only scratch files. */
+	if ((!io->recorded || writable_add(&plan->writable, plan->id, err) == 0) &&
+	    provision_seat(plan, err) == 0 &&
 	    (!plan->temporary || scratch_create(plan->id, &temporary, err) == 0)) {
 		const struct snapshot before = changes_before(plan);
 
@@ -98,6 +105,7 @@ int run_execute(struct launch *launch, const struct run_io *io, struct run_resul
 		record_end(launch->journal, plan, result, outcome == 0 ? NULL : err);
 	if (init > 0)
 		process_wait(init);
+	fd_close(&launch->hide_watch.fd);
 	rung_lower(plan);
 	limits_release(plan);
 	scratch_remove(&temporary);

@@ -10,6 +10,7 @@
 #include "sandbox/journal/ending.h"
 #include "sandbox/journal/journal.h"
 #include "sandbox/plan/plan.h"
+#include "sandbox/run/hide_watch.h"
 
 enum {
 	/* The time from SIGTERM to SIGKILL at the deadline. */
@@ -31,6 +32,7 @@ enum run_exit {
 struct launch {
 	struct plan plan;
 	struct confinement_instance confinement;
+	struct hide_watch hide_watch;
 	struct door *door;	 /* The egress proxy, or NULL if the plan needs none. */
 	struct journal *journal; /* Set by run_execute() if `recorded` and it could be created. */
 };
@@ -64,6 +66,8 @@ struct run_result {
 	const char *ended_by;
 	/* Why the program could not be executed (status 126 or 127), or NULL. */
 	const char *exec_error;
+	/* The hidden path that was replaced on the host, for which the run was ended; or NULL. */
+	const char *exposed;
 	int64_t duration_ms;
 	struct strv unwritten; /* The --expect files that the run did not write. */
 	struct strv changes;   /* A phrase for each change to a watched file. */

@@ -37,7 +37,7 @@ static int open_door(const struct launch *launch, int channel, struct error *err
 	struct fd_list listeners;
 
 	if (door_listen(launch->door, socket_inside, &listeners, err) < 0)
-		return error_prefix(err, "door");
+		return -1;
 	if (fd_send(channel, &message, sizeof(message), &listeners) < 0)
 		return error_sys(err, "sendmsg", NULL);
 	for (size_t i = 0; i < listeners.count; i++)

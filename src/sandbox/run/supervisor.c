@@ -197,6 +197,8 @@ static void handle_init_message(struct supervisor *self)
 		break;
 	case INIT_MSG_ENDED:
 		note_end(self->result, &message);
+		if (message.exposed && message.hidden < plan->hidden.count)
+			self->result->exposed = plan->hidden.at[message.hidden].text;
 		self->ended = true;
 		break;
 	/*
