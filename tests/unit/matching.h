@@ -19,10 +19,14 @@ static inline int unit_run_matching(const struct CMUnitTest *tests, size_t count
 				    CMFixtureFunction setup, CMFixtureFunction teardown)
 {
 	const char *pattern = getenv("CORDON_TEST_MATCHING") ?: ".";
-	struct CMUnitTest chosen[count];
+	static struct CMUnitTest chosen[256];
 	size_t matched = 0;
 	regex_t expression;
 
+	if (count > sizeof(chosen) / sizeof(*chosen)) {
+		fprintf(stderr, "too many tests in one file\n");
+		return 1;
+	}
 	if (regcomp(&expression, pattern, REG_EXTENDED | REG_NOSUB) != 0) {
 		fprintf(stderr, "not a regular expression: %s\n", pattern);
 		return 1;
