@@ -52,9 +52,8 @@ static int prepare(struct plan *plan, void **state, struct error *err)
 	*state = native_state_new();
 	if (!bwrap)
 		return error_refuse(err, REFUSAL_CONFINEMENT_UNAVAILABLE,
-				    "bubblewrap: no bwrap that is safe to run is on PATH%s; "
-				    "install bubblewrap, or use --confinement auto",
-				    err->refusal ? mem_printf(" (%s)", err->text) : "");
+				    "bubblewrap: no bwrap that is safe to run is on PATH; install "
+				    "bubblewrap, or use --confinement auto");
 	if (plan->identity.host_uid) {
 		plan->boundary.isolation = ISOLATION_FULL;
 		bwrap = grant_program(plan, bwrap, err);
