@@ -9,7 +9,7 @@
 struct reader {
 	yaml_parser_t parser;
 	yaml_event_t event;
-	const char *file;
+	const char *file, *text;
 	struct error *err;
 };
 
@@ -19,19 +19,57 @@ static int fail(const struct reader *reader, const char *problem)
 			 problem);
 }
 
-static int advance(struct reader *reader)
+/* Returns the line of the text that `mark` is in. */
+static const char *line_at(const struct reader *reader, yaml_mark_t mark)
+{
+	const char *line = reader->text;
+
+	for (size_t i = 0; i < mark.line && strchr(line, '\n'); i++)
+		line = strchr(line, '\n') + 1;
+	return mem_ndup(line, strcspn(line, "\n"));
+}
+
+/* Returns the advice to quote the value at `mark`, which YAML took for an alias. */
+static const char *quoting_hint(const struct reader *reader, yaml_mark_t mark)
+{
+	const char *line = line_at(reader, mark);
+	/* A column counts characters, so the '*' is at that byte or after it. */
+	const char *star = strchr(line + strnlen(line, mark.column), '*');
+	const char *word = star ? mem_ndup(star, strcspn(star, " \t\r,]}")) : "*.example.org";
+
+	return mem_printf("put a value that starts with * in quotes, as in \"%.100s\"", word);
+}
+
+static int syntax_error(const struct reader *reader)
 {
 	const yaml_parser_t *parser = &reader->parser;
+	const char *problem = parser->problem ? parser->problem : "out of memory";
 
+	if (parser->context)
+		problem = mem_printf("%s %s", problem, parser->context);
+	if (text_equal(parser->context, "while scanning an alias"))
+		problem = quoting_hint(reader, parser->context_mark);
+	else if (parser->error == YAML_READER_ERROR)
+		return error_set(reader->err,
+				 "%s: not valid YAML: %s at byte %zu; save it as UTF-8",
+				 reader->file, problem, parser->problem_offset);
+	else if (strchr(line_at(reader, parser->problem_mark), '\t'))
+		problem =
+			mem_printf("%s; this line has a tab, so replace that with spaces", problem);
+	return error_set(reader->err, "%s:%zu: not valid YAML: %s", reader->file,
+			 parser->problem_mark.line + 1, problem);
+}
+
+static int advance(struct reader *reader)
+{
 	yaml_event_delete(&reader->event);
 	if (!yaml_parser_parse(&reader->parser, &reader->event))
-		return error_set(reader->err, "%s:%zu: not valid YAML: %s%s%s", reader->file,
-				 parser->problem_mark.line + 1,
-				 parser->problem ? parser->problem : "out of memory",
-				 parser->context ? " " : "",
-				 parser->context ? parser->context : "");
+		return syntax_error(reader);
 	if (reader->event.type == YAML_ALIAS_EVENT)
-		return fail(reader, "aliases (*name) are not accepted; write the value out");
+		return fail(
+			reader,
+			mem_printf("aliases (*name) are not accepted; write the value out, or %s",
+				   quoting_hint(reader, reader->event.start_mark)));
 	return 0;
 }
 
@@ -109,7 +147,7 @@ static int read_stream(struct reader *reader, struct node *root)
 
 const struct node *document_parse(const char *file, const struct buf *text, struct error *err)
 {
-	struct reader reader = { .file = file, .err = err };
+	struct reader reader = { .file = file, .text = buf_text(text), .err = err };
 	struct node *root = mem_alloc(sizeof(*root));
 
 	*root = (struct node){ .file = file, .line = 1 };

@@ -17,6 +17,7 @@ base_sources = files(
   'progress.c',
   'strv.c',
   'text.c',
+  'typed.c',
   'walk.c',
 )
 if linux

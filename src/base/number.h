@@ -11,9 +11,11 @@
 
 /* Parses plain decimal digits whose value is from `least` to `most`. */
 bool number_parse(const char *text, int64_t least, int64_t most, int64_t *value);
-/* Parses "90", "1.5s", "250ms", "1h30m" or "2d", from 1 ms to a year. A bare number is seconds. */
+/*
+ * Parses "90", "1.5s", "5min", "1h 30m" or "2 days", from 1 ms to a year. A bare number is seconds.
+ */
 bool number_parse_duration(const char *text, int64_t *milliseconds);
-/* Parses "4096", "512M", "1.5G" or "2GiB", from 1 byte to 1 PiB. Units are powers of 1024. */
+/* Parses "4096", "512M", "1.5 gb" or "2GiB", from 1 byte to 1 PiB. Units are powers of 1024. */
 bool number_parse_size(const char *text, int64_t *bytes);
 /* Formats a duration, such as "250ms", "1.5s" or "90s". */
 const char *number_duration(int64_t milliseconds);

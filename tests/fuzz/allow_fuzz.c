@@ -21,6 +21,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		    !allow_target(&suggested, &target) ||
 		    (target.literal && !allow_address(&given, &target, &target.address)))
 			abort();
+		/* A URL with a port is the same rule as its host and port. */
+		const struct target_text whole = target_format(&target);
+		struct allow_list url = { 0 };
+
+		if (target.port &&
+		    (allow_add(&url, mem_printf("https://%s/", whole.text), &err) < 0 ||
+		     !allow_target(&url, &target)))
+			abort();
 	}
 	mem_release(mark);
 	return 0;

@@ -52,6 +52,12 @@ static void files_load_as_people_save_them(void **state)
 	assert_string_equal(values("run: {expect: a}", &opt_expect), path_join(*state, "a"));
 	assert_string_equal(values("run: {env: {A: 1, B: x=y}}", &opt_env), "A=1 B=x=y");
 	assert_string_equal(values("run:\n  host_port: 80, 81", &opt_host_port), "80 81");
+	assert_string_equal(values("run: {host_port: ['80 ', 'localhost:81']}", &opt_host_port),
+			    "80 localhost:81");
+	assert_string_equal(values("run: {egress: ' Door_Only'}", &opt_egress), "door-only");
+	assert_string_equal(values("run: {vendor_sandbox: false}", &opt_vendor_sandbox), "off");
+	assert_string_equal(values("run: {env: ['A= b ']}", &opt_env), "A= b ");
+	assert_string_equal(values("run: {read: '/a '}", &opt_read), "/a ");
 }
 
 static void an_error_gives_the_line_the_key_and_the_fix(void **state)
@@ -70,6 +76,17 @@ static void an_error_gives_the_line_the_key_and_the_fix(void **state)
 		{ "run:\n  read: \"a\\0b\"", ":2: a value holds a NUL" },
 		{ "run: {}\n---\nrun: {}", "a second document" },
 		{ "run:\n\tread: a", ":2: not valid YAML" },
+		{ "run:\n\tread: a", "this line has a tab, so replace that with spaces" },
+		{ "run:\n  read: a\n\twrite: a", "this line has a tab" },
+		{ "run:\n  allow_net: *.a.test", "in quotes, as in \"*.a.test\"" },
+		{ "run:\n  allow_net:\n  - *.a.test:1\r\n", "in quotes, as in \"*.a.test:1\"" },
+		{ "run:\n  allow_net: ['*.b', *.a, c]", "in quotes, as in \"*.a\"" },
+		{ "run:\n  hide: *secret", "in quotes, as in \"*secret\"" },
+		{ "run:\n  read: caf\xe9 ", "save it as UTF-8" },
+		{ "run:\n  timeout: 1:30", "a colon could follow hours or minutes" },
+		{ "run:\n  timeout: 1h 30", "the last number needs a unit" },
+		{ "run:\n  max_memory: 1,5G", "a comma could mark decimals or thousands" },
+		{ "run:\n  publish: 8080:80", "the same number inside the run and outside" },
 		{ "- run", "must hold `key: value` lines" },
 	};
 

@@ -123,7 +123,7 @@ static void rules_match_hosts_and_ports(void **state)
 					  "wild.test:22 awild.test:22 a.wild.test:443 10.0.0.1:443",
 					  ' ');
 	const struct strv bad =
-		strv_split("* *. *.*.a a.*.b *a.b *.10.0.0.1 10.0.0.0/8 http://a", ' ');
+		strv_split("* *. *.*.a a.*.b *a.b *.10.0.0.1 10.0.0.0/8 http://a/b", ' ');
 	struct allow_list none = { 0 };
 
 	(void)state;

@@ -50,7 +50,8 @@ const struct opt opt_env = {
 };
 const struct opt opt_allow_net = {
 	.name = "allow-net", .kind = OPT_TEXT, .many = true, .commas = true, .value = "HOST[:PORT]",
-	.help = "allow connections to HOST, which may be a wildcard such as *.example.org",
+	.help = "allow connections to HOST, which may be a wildcard such as *.example.org, or "
+		"a URL with no path",
 	.by_default = "only the agent's own hosts",
 };
 const struct opt opt_egress = {

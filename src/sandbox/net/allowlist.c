@@ -2,6 +2,7 @@
 #include "sandbox/net/allowlist.h"
 
 #include <string.h>
+#include <strings.h>
 
 #include "base/mem.h"
 #include "base/text.h"
@@ -9,7 +10,7 @@
 enum { PORT_HTTP = 80, PORT_HTTPS = 443 };
 
 /* Returns NULL, or what is wrong with the rule. */
-static const char *parse(const char *text, struct allow_rule *rule)
+static const char *parse_host(const char *text, struct allow_rule *rule)
 {
 	const char *domain = text_after(text, "*.");
 	const char *host = domain ? domain : text;
@@ -18,8 +19,6 @@ static const char *parse(const char *text, struct allow_rule *rule)
 	rule->wildcard = domain;
 	if (text_equal(text, "*"))
 		return "to allow every host, use --egress open";
-	if (strchr(host, '/'))
-		return "a rule has no scheme, path or address range";
 	if (strchr(host, '*'))
 		return "'*' can only be the whole first label";
 	if (address_parse(host, &address)) {
@@ -33,15 +32,61 @@ static const char *parse(const char *text, struct allow_rule *rule)
 	return domain && rule->target.literal ? "'*.' goes before a name, not an address" : NULL;
 }
 
+/* Returns the usual port of the scheme that `url` starts with, or 0. */
+static uint16_t port_of_scheme(const char *url)
+{
+	static const struct {
+		const char *prefix;
+		uint16_t port;
+	} schemes[] = {
+		{ "http://", PORT_HTTP }, { "https://", PORT_HTTPS }, { "ws://", PORT_HTTP },
+		{ "wss://", PORT_HTTPS }, { "ssh://", 22 },	      { "git://", 9418 },
+	};
+
+	for (size_t i = 0; i < COUNT(schemes); i++)
+		if (strncasecmp(url, schemes[i].prefix, strlen(schemes[i].prefix)) == 0)
+			return schemes[i].port;
+	return 0;
+}
+
+static int reject(const char *text, const char *problem, struct error *err)
+{
+	return error_usage(err, "'%.300s' is not HOST, HOST:PORT, *.DOMAIN or an address: %s", text,
+			   problem);
+}
+
+/* No message here repeats more of a URL than its host, because the rest may hold a secret. */
 int allow_add(struct allow_list *list, const char *text, struct error *err)
 {
+	const size_t scheme = strcspn(text, ":/?#");
+	const char *after_scheme = text_after(text + scheme, "://");
+	const char *start = after_scheme ? after_scheme : text;
+	const char *host = mem_ndup(start, strcspn(start, "/?#")), *rest = start + strlen(host);
 	struct allow_rule rule;
-	const char *problem = parse(text, &rule);
+
+	if (strchr(text, '@'))
+		return error_usage(err, "a host is allowed whole, for every user and path; give "
+					"HOST or HOST:PORT, with no user name, password or '@'");
+	const char *problem = parse_host(host, &rule);
 
 	if (problem)
-		return error_usage(err,
-				   "'%.300s' is not HOST, HOST:PORT, *.DOMAIN or an address: %s",
-				   text, problem);
+		return reject(host, problem, err);
+	if (after_scheme && !rule.target.port)
+		rule.target.port = port_of_scheme(text);
+	if (after_scheme && !rule.target.port)
+		return reject(host, "cordon knows no port for the URL's scheme, so add one", err);
+	if (!after_scheme && rule.target.literal && *rest == '/' && rest[1] &&
+	    !rest[1 + strspn(rest + 1, "0123456789")])
+		return reject(text, "a rule has no address range, so give each address", err);
+	if (*rest && !text_equal(rest, "/")) {
+		const struct target_text whole = target_format(&rule.target);
+
+		return error_usage(
+			err,
+			"a host is allowed whole, so a rule has no path or query; to "
+			"allow all of this one, give %s",
+			text_quote(mem_printf("%s%s", rule.wildcard ? "*." : "", whole.text)));
+	}
 	list_push(list, rule);
 	return 0;
 }

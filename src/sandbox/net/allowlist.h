@@ -19,8 +19,9 @@ struct allow_list {
 };
 
 /*
- * Appends the rule `text`, which is HOST, *.DOMAIN or an address, with an optional :PORT. Anything
- * else is a usage error.
+ * Appends the rule `text`, which is HOST, *.DOMAIN or an address, with an optional :PORT. It may
+ * be written as a URL with no path, whose scheme then gives the port. Anything else is a usage
+ * error.
  */
 int allow_add(struct allow_list *list, const char *text, struct error *err);
 /* Fills both elements of `ports`, and returns how many distinct ports the rule allows. */
