@@ -380,8 +380,8 @@ time.sleep(50)"
 }
 
 @test "a bad rule, and a rung with no door, stop the launch" {
-	run -125 confined --allow-net https://ok.test/ -- touch ran
-	said "--allow-net: 'https://ok.test/' is not HOST"
+	run -125 confined --allow-net https://ok.test/v1 -- touch ran
+	said '--allow-net: a host is allowed whole'
 	run -125 confined --egress open --allow-net '*' -- touch ran
 	refused egress-wall-unavailable confined --rung seccomp --allow-net ok.test -- touch ran
 	said "--egress door-only"
