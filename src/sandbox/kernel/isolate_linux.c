@@ -102,6 +102,19 @@ static int raise_loopback(struct error *err)
 	return 0;
 }
 
+/*
+ * Lets the command's group open ICMP echo sockets, as ping does. The sysctl belongs to the new
+ * network namespace. Where /proc/sys is read-only the write fails, and ping then says why it cannot
+ * work.
+ */
+static void allow_ping(void)
+{
+	struct error ignored;
+
+	file_put("/proc/sys/net/ipv4/ping_group_range", mem_printf("%u %u", getgid(), getgid()),
+		 &ignored);
+}
+
 int isolate_unshare(const struct plan *plan, struct error *err)
 {
 	if (plan->boundary.isolation == ISOLATION_FULL && unshare(CLONE_NEWNS | CLONE_NEWIPC) < 0)
@@ -115,6 +128,7 @@ int isolate_unshare_network(const struct plan *plan, struct error *err)
 		return 0;
 	if (unshare(CLONE_NEWNET) < 0)
 		return error_sys(err, "unshare", "for a network namespace with loopback");
+	allow_ping();
 	return raise_loopback(err);
 }
 
