@@ -89,7 +89,7 @@ start_paused() {
 	run -0 confined -- curl -sS -w '%{http_code}' "http://ok.test:$WEB/hello" "http://notok.test/"
 	said "cordon: ok.test:$WEB is not on the allow-list; to allow it, run with --allow-net ok.test:$WEB"
 	said 403
-	said "blocked network access to ok.test:$WEB, notok.test:80; to allow these: --allow-net ok.test:$WEB --allow-net notok.test"
+	said "blocked network access to ok.test:$WEB, notok.test:80; to allow these: --allow-net ok.test:$WEB --allow-net 127.0.0.1:$WEB --allow-net notok.test"
 	journal_has "any(.event == \"door\" and .decision == \"refused\" and .host == \"ok.test\" and .port == $WEB)"
 	run -7 confined -- curl -sS "http://127.0.0.1:$WEB/hello"
 	run ! logged web

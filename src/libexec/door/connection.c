@@ -13,8 +13,10 @@
 
 #include "base/clock.h"
 #include "base/fd.h"
+#include "base/text.h"
 #include "libexec/door/connect.h"
 #include "libexec/door/http.h"
+#include "libexec/door/own.h"
 #include "libexec/door/relay.h"
 #include "libexec/door/server.h"
 #include "sandbox/net/platform.h"
@@ -41,6 +43,7 @@ struct connection {
 	const struct upstream_proxy *proxy;
 	struct resolve_request lookup;
 	struct connector connector;
+	enum own_kind own; /* It is set while the door connects to the run's own server. */
 	bool idle;
 	TAILQ_ENTRY(connection) idle_list;
 };
@@ -130,22 +133,20 @@ static void reject(struct connection *connection, const char *status, const char
 }
 
 /*
- * Reports and answers a request that the allow-list forbids. `address` is NULL if the name is not
- * allowed, and otherwise is the forbidden address that an allowed name resolved to.
+ * Reports and answers a request that the allow-list forbids. It suggests a rule for the target if
+ * `why` is DOOR_NOT_LISTED, and one for `address` unless that is NULL.
  */
-static void refuse(struct connection *connection, const struct address *address)
+static void refuse(struct connection *connection, const char *why, const struct address *address)
 {
 	const struct target *target = &connection->request.target;
-	const struct target missing = address ? target_of_address(address, target->port) : *target;
-	const struct target_text name = target_format(target), rule = allow_suggest(&missing);
-	const char *why = address ? mem_printf("resolves to the %s address %s",
-					       address_restriction(address), missing.host)
-				  : "is not on the allow-list";
+	const struct target_text name = target_format(target);
+	struct strv flags = { 0 };
 
+	allow_suggest_flags(&flags, target, text_equal(why, DOOR_NOT_LISTED), address);
 	server_report(DOOR_REFUSED, connection->role, target, address, why);
 	send_error(connection, "403 Forbidden",
-		   mem_printf("%s %s; to allow it, run with --allow-net %s", name.text, why,
-			      rule.text));
+		   mem_printf("%s %s; to allow it, run with %s", name.text, why,
+			      strv_join(&flags, " ")));
 }
 
 /* Reports and answers a request that was allowed but could not be carried out. */
@@ -304,7 +305,12 @@ static void on_resolved(void *context)
 	if (!connection->proxy)
 		keep_allowed(found, target);
 	if (!found->count) {
-		refuse(connection, &found->at[0]);
+		const struct address_text address = address_format(found->at);
+
+		refuse(connection,
+		       mem_printf("resolves to the %s address %s", address_restriction(found->at),
+				  address.text),
+		       found->at);
 		return;
 	}
 	server_report(DOOR_ALLOWED, connection->role, target,
@@ -318,6 +324,55 @@ static void on_resolved(void *context)
 	connect_start(&connection->connector);
 }
 
+/* If no server of the run answers, the client may have meant the host's, which needs a rule. */
+static void on_own_done(void *context)
+{
+	struct connection *connection = context;
+	const struct address *address = connection->lookup.found.at;
+
+	if (connection->connector.fd >= 0)
+		start_relay(connection);
+	else if (own_is_published(connection->connector.port))
+		fail(connection, "502 Bad Gateway", strerror(connection->connector.errnum));
+	else if (connection->own == OWN_MACHINE)
+		refuse(connection,
+		       "has no server inside the run, and the host's is not on the allow-list",
+		       address);
+	else
+		refuse(connection, DOOR_NOT_LISTED,
+		       allow_address(&server.rules, &connection->request.target, address)
+			       ? NULL
+			       : address);
+}
+
+/*
+ * Serves a target that no rule allows, if it is the run's own server. The socket belongs to the
+ * run's network namespace, so it reaches only what the client could have reached by itself.
+ */
+static bool connect_to_own(struct connection *connection)
+{
+	const struct target *target = &connection->request.target;
+	struct addresses *found = &connection->lookup.found;
+
+	if (connection->role != DOOR_PROXY || connection->request.kind == HTTP_PLAIN_FOR_TLS)
+		return false;
+	connection->own = own_find(target, found);
+	if (connection->own == OWN_NOT)
+		return false;
+	const struct target first = target_of_address(found->at, target->port);
+
+	/* A rule has given this port to a server of the host, whose names each need a rule too. */
+	if (connection->own == OWN_ALIAS && allow_target(&server.rules, &first))
+		return false;
+	connection->connector = (struct connector){ .addresses = found,
+						    .port = target->port,
+						    .inside = true,
+						    .done = on_own_done,
+						    .context = connection };
+	connect_start(&connection->connector);
+	return true;
+}
+
 /*
  * Checks the name before resolving it, so that a refused name never reaches a DNS server or a
  * proxy, where it could carry data out.
@@ -327,7 +382,8 @@ static void decide(struct connection *connection)
 	const struct http_request *request = &connection->request;
 
 	if (connection->role != DOOR_PUBLISH && !allow_target(&server.rules, &request->target)) {
-		refuse(connection, NULL);
+		if (!connect_to_own(connection))
+			refuse(connection, DOOR_NOT_LISTED, NULL);
 		return;
 	}
 	if (request->kind == HTTP_PLAIN_FOR_TLS) {

@@ -145,7 +145,7 @@ static const struct address *answer(const struct dns_question *question)
 	if (strcasecmp(name->host, host()->name) == 0)
 		return &address_localhost[0];
 	if (question->wants_v4)
-		server_report(DOOR_REFUSED, DOOR_DNS, name, NULL, "is not on the allow-list");
+		server_report(DOOR_REFUSED, DOOR_DNS, name, NULL, DOOR_NOT_LISTED);
 	return NULL;
 }
 

@@ -15,6 +15,7 @@
 #include "base/text.h"
 #include "libexec/door/connection.h"
 #include "libexec/door/dns_server.h"
+#include "libexec/door/own.h"
 #include "libexec/door/resolve.h"
 #include "libexec/door/sandbox.h"
 #include "libexec/door/server.h"
@@ -39,6 +40,8 @@ static int add_listener(enum door_role role, const char *target, struct error *e
 	if (*target && target_parse(target, strlen(target), &listener->target))
 		return error_set(err, "'%s' is not HOST:PORT", target);
 	list_push(&listeners, ((struct pollfd){ listener->fd, POLLIN, 0 }));
+	if (role == DOOR_PUBLISH)
+		own_publish(listener->target.port);
 	if (role == DOOR_DNS)
 		dns_server_start(listener->fd);
 	else
@@ -48,7 +51,7 @@ static int add_listener(enum door_role role, const char *target, struct error *e
 
 static int parse_argument(const char *argument, struct error *err)
 {
-	const char *rule = text_after(argument, "allow=");
+	const char *rule = text_after(argument, "allow="), *own = text_after(argument, "own=");
 	const char *equals = strchr(argument, '=');
 	const int role = equals ? text_index(door_role_names,
 					     mem_ndup(argument, (size_t)(equals - argument)))
@@ -56,6 +59,8 @@ static int parse_argument(const char *argument, struct error *err)
 
 	if (rule)
 		return allow_add(&server.rules, rule, err);
+	if (own)
+		return own_add(own, err);
 	if (role < 0)
 		return error_set(err, "unknown argument '%s'", argument);
 	return add_listener((enum door_role)role, equals + 1, err);

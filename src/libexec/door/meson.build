@@ -3,6 +3,7 @@ door_sources = files(
   'connection.c',
   'dns_server.c',
   'http.c',
+  'own.c',
   'relay.c',
   'resolve.c',
   'server.c',

@@ -167,6 +167,8 @@ static int spawn(struct door *door, int parent_pipe, int reports, struct error *
 	strv_push(&argv, dirs_helper("cordon-door"));
 	strv_foreach(rule, &door->config.rules)
 		strv_push(&argv, mem_printf("allow=%s", rule));
+	if (door->config.own_network)
+		door_resolver_own_arguments(&argv);
 	list_foreach(listener, &door->config.listeners) {
 		const struct target_text target = target_format(&listener->target);
 

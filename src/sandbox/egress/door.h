@@ -37,7 +37,8 @@ int door_listen(const struct door *door, int (*make_socket)(int family, int type
  *
  * For each byte (4 or 6) written to `sockets`, init or cordon-entry replies with that byte and a
  * new TCP socket of that IP version from the run's namespace (see fd_receive()). The door uses such
- * sockets to connect inwards for --publish, and to listen for the names that it resolves.
+ * sockets to connect inwards for --publish and the run's own servers, and to listen for the
+ * names that it resolves.
  */
 int door_open(struct door *door, const struct fd_list *listeners, int sockets,
 	      struct journal *journal, struct error *err);

@@ -72,6 +72,9 @@ static void add_direct_for_rule(struct plan *plan, struct door_listeners *config
 	uint16_t ports[2];
 	const size_t count = allow_rule_ports(rule, ports);
 
+	/* A listener on 0.0.0.0 would take the port from every other address. */
+	if (target.literal)
+		target.address = address_destination(&target.address);
 	if (rule->wildcard || !(target.literal || target_is_loopback(&target)))
 		return;
 	if (!target_is_loopback(&target) && !address_is_v4(&target.address)) {
@@ -127,6 +130,7 @@ static int plan_in_namespace(struct plan *plan, const struct allow_list *rules,
 {
 	uint16_t port = PROXY_FIRST_PORT;
 
+	config->own_network = true;
 	add(config, (struct door_listener){ .role = DOOR_PROXY, .address = address_localhost[0] });
 	list_foreach(each, &plan->host_ports) {
 		const struct target target = localhost(*each);

@@ -26,6 +26,7 @@ struct door_listeners {
 	} listeners;
 	struct strv rules; /* The plan's allow rules, and those that --host-port implies. */
 	struct strv env;   /* The environment of cordon-door. */
+	bool own_network;  /* The run has a network namespace of its own. */
 };
 
 /*
@@ -40,3 +41,5 @@ int door_listeners_plan(struct plan *plan, struct door_listeners *config, struct
 void door_listeners_set_proxy_env(struct plan *plan, const struct door_listeners *config);
 /* Arranges for the run's DNS queries to go to one address, and returns that address. */
 struct address door_resolver_plan(struct plan *plan, const struct allow_list *rules);
+/* Appends cordon-door's "own=" arguments, which door_protocol.h describes. */
+void door_resolver_own_arguments(struct strv *argv);

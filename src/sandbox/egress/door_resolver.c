@@ -5,9 +5,11 @@
 #include "sandbox/egress/door_listeners.h"
 
 #include <string.h>
+#include <strings.h>
 
 #include "base/buf.h"
 #include "base/file.h"
+#include "base/host.h"
 #include "base/text.h"
 
 #define HOSTS "/etc/hosts"
@@ -15,6 +17,9 @@
 
 /* A resolver queries 127.0.0.1 when resolv.conf names no server. */
 #define DEFAULT_SERVER (address_localhost[0])
+
+/* An /etc/hosts that blocks advertisements may give loopback more names than fit in arguments. */
+enum { ALIAS_LIMIT = 1024 };
 
 static struct strv words_of(const char *line)
 {
@@ -33,11 +38,39 @@ static bool is_door_name(const struct allow_list *rules, const char *word)
 	       !target_is_loopback(&name) && allow_target(rules, &name);
 }
 
+static bool is_loopback_line(const struct strv *words)
+{
+	struct address address;
+
+	return words->count && address_parse(words->at[0], &address) &&
+	       address_is_loopback(&address);
+}
+
+void door_resolver_own_arguments(struct strv *argv)
+{
+	const struct strv lines = strv_split(file_text(HOSTS), '\n');
+	size_t room = ALIAS_LIMIT;
+
+	strv_push(argv, "own=");
+	for (size_t line = 0; room && line < lines.count; line++) {
+		const struct strv words = words_of(lines.at[line]);
+		struct target name;
+
+		for (size_t i = 1; room && i < words.count && is_loopback_line(&words); i++) {
+			if (target_parse(words.at[i], strlen(words.at[i]), &name))
+				continue;
+			strv_push(argv, mem_printf("own=%s,%s", name.host, words.at[0]));
+			room--;
+		}
+	}
+}
+
 /*
  * Returns the text of /etc/hosts without the allowed names, or NULL if it has none of them. The
  * resolver reads that file first, so it would never ask the door for a name that is listed there.
+ * `own_name`, unless NULL, is also left out where its address is one that the run does not have.
  */
-static const char *hosts_without(const struct allow_list *rules)
+static const char *hosts_without(const struct allow_list *rules, const char *own_name)
 {
 	const struct strv lines = strv_split(file_text(HOSTS), '\n');
 	struct buf table = { 0 };
@@ -48,7 +81,9 @@ static const char *hosts_without(const struct allow_list *rules)
 		struct strv kept = { 0 };
 
 		strv_foreach(word, &words)
-			if (!is_door_name(rules, word))
+			if (!is_door_name(rules, word) &&
+			    (!own_name || strcasecmp(word, own_name) != 0 ||
+			     is_loopback_line(&words)))
 				strv_push(&kept, word);
 		changed |= kept.count != words.count;
 		if (kept.count > 1)
@@ -93,7 +128,7 @@ static void inject_file(struct plan *plan, const char *path, const char *text)
 
 struct address door_resolver_plan(struct plan *plan, const struct allow_list *rules)
 {
-	const char *hosts = rules->count ? hosts_without(rules) : NULL;
+	const char *hosts = hosts_without(rules, plan_has_rootfs(plan) ? host()->name : NULL);
 
 	if (!plan_has_rootfs(plan)) {
 		if (hosts)

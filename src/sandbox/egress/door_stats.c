@@ -68,7 +68,7 @@ static void remember_failure(struct door_stats *stats, const struct door_report 
 
 static void remember_refusal(struct door_stats *stats, const struct door_report *report)
 {
-	struct target target = target_of(report);
+	const struct target target = target_of(report);
 	const struct target_text host = target_format(&target);
 	struct address address;
 
@@ -79,15 +79,12 @@ static void remember_refusal(struct door_stats *stats, const struct door_report 
 		return;
 	}
 	strv_push(&stats->hosts, mem_dup(host.text));
-	/*
-	 * A refusal has an address when the name was allowed but its address was not. The rule to
-	 * suggest is then for the address.
-	 */
-	if (address_parse(report->address.text, &address))
-		target = target_of_address(&address, report->port);
-	const struct target_text rule = allow_suggest(&target);
+	/* A refusal has an address if that address needs a rule. */
+	const bool has_address = address_parse(report->address.text, &address);
 
-	strv_push_once(&stats->rules, text_quote(mem_dup(rule.text)));
+	allow_suggest_flags(&stats->rules, &target,
+			    !has_address || text_equal(report->reason, DOOR_NOT_LISTED),
+			    has_address ? &address : NULL);
 }
 
 void door_stats_add(struct door_stats *stats, struct door_report *report)
@@ -116,10 +113,9 @@ static const char *summary(const struct door_stats *stats)
 	if (!stats->hosts.count)
 		return "blocked a network request that was malformed; `cordon show` with this "
 		       "run's id gives the reason";
-	return mem_printf("blocked network access to %s%s; to allow %s: --allow-net %s",
+	return mem_printf("blocked network access to %s%s; to allow %s: %s",
 			  strv_join(&stats->hosts, ", "), stats->more_hosts ? " and more" : "",
-			  stats->hosts.count > 1 ? "these" : "it",
-			  strv_join(&stats->rules, " --allow-net "));
+			  stats->hosts.count > 1 ? "these" : "it", strv_join(&stats->rules, " "));
 }
 
 void door_stats_finish(struct door_stats *stats, struct strv *notes)

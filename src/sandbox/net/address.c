@@ -121,6 +121,16 @@ bool address_is_loopback(const struct address *address)
 				      : address_equal(address, &address_localhost[1]);
 }
 
+struct address address_destination(const struct address *address)
+{
+	static const struct address unspecified[] = { { { [10] = 0xff, 0xff } }, { { 0 } } };
+
+	for (size_t i = 0; i < COUNT(unspecified); i++)
+		if (address_equal(address, &unspecified[i]))
+			return address_localhost[i];
+	return *address;
+}
+
 bool address_equal(const struct address *a, const struct address *b)
 {
 	return memcmp(a, b, sizeof(*a)) == 0;

@@ -37,6 +37,8 @@ struct address address_v4(const uint8_t bytes[4]);
 bool address_is_v4(const struct address *address);
 bool address_is_loopback(const struct address *address);
 bool address_equal(const struct address *a, const struct address *b);
+/* Returns where a connection to `address` arrives: loopback for 0.0.0.0 and ::, or else itself. */
+struct address address_destination(const struct address *address);
 /* Returns NULL for a public address, or else "loopback", "private", "link-local" or "reserved". */
 const char *address_restriction(const struct address *address);
 

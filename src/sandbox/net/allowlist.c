@@ -138,3 +138,22 @@ struct target_text allow_suggest(const struct target *target)
 		rule.port = 0;
 	return target_format(&rule);
 }
+
+static void add_flag(struct strv *flags, const struct target *target)
+{
+	const struct target_text rule = allow_suggest(target);
+
+	strv_push_once(flags, mem_printf("--allow-net %s", text_quote(rule.text)));
+}
+
+void allow_suggest_flags(struct strv *flags, const struct target *target, bool unlisted,
+			 const struct address *address)
+{
+	if (unlisted)
+		add_flag(flags, target);
+	if (address) {
+		const struct target literal = target_of_address(address, target->port);
+
+		add_flag(flags, &literal);
+	}
+}

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/strv.h"
 #include "sandbox/net/target.h"
 
 struct allow_rule {
@@ -40,3 +41,9 @@ bool allow_address(const struct allow_list *list, const struct target *target,
 		   const struct address *address);
 /* Returns the shortest rule that allows `target`. */
 struct target_text allow_suggest(const struct target *target);
+/*
+ * Adds to `flags`, once each and quoted for a shell, an --allow-net for `target` if it is
+ * `unlisted`, and one for `address` on the target's port unless that is NULL.
+ */
+void allow_suggest_flags(struct strv *flags, const struct target *target, bool unlisted,
+			 const struct address *address);

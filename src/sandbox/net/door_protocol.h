@@ -5,12 +5,17 @@
  * Each argument of cordon-door is "allow=RULE", or "ROLE=TARGET" to describe the next listening
  * descriptor. Its environment holds the caller's proxy variables, and DOOR_KEY_VARIABLE if clients
  * must present that USER:PASSWORD.
+ *
+ * "own=" says that the run has a network namespace of its own, and "own=NAME,ADDRESS" adds that
+ * /etc/hosts gives NAME this loopback address.
  */
 #pragma once
 
 #include "sandbox/net/target.h"
 
 #define DOOR_KEY_VARIABLE "CORDON_DOOR_KEY"
+/* The reason of a refusal for which the host itself needs a rule. */
+#define DOOR_NOT_LISTED "is not on the allow-list"
 
 /* cordon-door starts with these descriptors. Listeners follow on from DOOR_FD_LISTENERS. */
 enum door_fd {

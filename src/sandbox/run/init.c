@@ -239,7 +239,7 @@ static void deliver(struct init_state *init, int signal)
 		init->kill_at = clock_ms() + RUN_TERM_GRACE_MS;
 }
 
-/* Gives cordon-door a TCP socket of the run's network namespace, for --publish. */
+/* Gives cordon-door a TCP socket of the run's network namespace. */
 static void hand_out_socket(int *sockets)
 {
 	unsigned char version;

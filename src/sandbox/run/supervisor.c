@@ -61,8 +61,7 @@ static int fork_init(struct supervisor *self)
 	const struct plan *plan = &self->launch->plan;
 	int channel[2] = { -1, -1 }, sockets[2] = { -1, -1 };
 	const bool made = fd_pair(channel, self->err) == 0 &&
-			  (!(plan->publish.count || plan->allow_net.count) ||
-			   fd_pair(sockets, self->err) == 0);
+			  (plan->boundary.rung != RUNG_NETNS || fd_pair(sockets, self->err) == 0);
 	struct init_fds fds = { channel[1], sockets[1], .detach = self->io->capture };
 
 	memcpy(fds.streams, self->streams.theirs, sizeof(fds.streams));
