@@ -56,6 +56,9 @@ static int syntax_error(const struct reader *reader)
 	else if (strchr(line_at(reader, parser->problem_mark), '\t'))
 		problem =
 			mem_printf("%s; this line has a tab, so replace that with spaces", problem);
+	else if (strstr(reader->text, "\xc2\xa0"))
+		problem = mem_printf("%s; replace the no-break spaces in this file with plain ones",
+				     problem);
 	return error_set(reader->err, "%s:%zu: not valid YAML: %s", reader->file,
 			 parser->problem_mark.line + 1, problem);
 }

@@ -87,6 +87,7 @@ static void an_error_gives_the_line_the_key_and_the_fix(void **state)
 		{ "run:\n  timeout: 1h 30", "the last number needs a unit" },
 		{ "run:\n  max_memory: 1,5G", "a comma could mark decimals or thousands" },
 		{ "run:\n  publish: 8080:80", "the same number inside the run and outside" },
+		{ "run:\n  quiet:\xc2\xa0on\n  gate: off", "replace the no-break spaces" },
 		{ "- run", "must hold `key: value` lines" },
 	};
 
