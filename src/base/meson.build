@@ -9,6 +9,7 @@ base_sources = files(
   'file.c',
   'host.c',
   'json.c',
+  'json_bounded.c',
   'lines.c',
   'mem.c',
   'number.c',
