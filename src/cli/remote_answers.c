@@ -4,8 +4,10 @@
 #include "cli/remote_answers.h"
 
 #include <stdio.h>
+#include <string.h>
 
 #include "base/host.h"
+#include "base/json_bounded.h"
 #include "base/text.h"
 #include "cli/say.h"
 #include "cli/verb.h"
@@ -40,7 +42,11 @@ void answers_say_errors(const struct answers *answers)
 
 static json_t *answer_of(const struct fleet_call *call)
 {
-	return call->failure ? NULL : json_loads(call->out, JSON_REJECT_DUPLICATES, NULL);
+	struct error ignored;
+
+	return call->failure ? NULL
+			     : json_load_bounded(call->out, strlen(call->out),
+						 JSON_REJECT_DUPLICATES, &ignored);
 }
 
 static enum source source_of(const struct fleet_call *call)
@@ -198,11 +204,15 @@ static json_t *decision_json(const struct fleet_call *call)
  */
 static void print_decision(const struct fleet_call *call)
 {
-	const struct strv lines = strv_split(call->failure ? "" : call->out, '\n');
-
 	printf("machine %s: %s\n", call->machine, decision_names[decision_of(call)]);
-	strv_foreach(line, &lines)
-		printf("  %s\n", text_escape(line));
+	for (const char *at = call->failure ? "" : call->out; *(at += strspn(at, "\n"));) {
+		const void *mark = mem_mark();
+		const size_t length = strcspn(at, "\n");
+
+		printf("  %s\n", text_escape(mem_ndup(at, length)));
+		mem_release(mark);
+		at += length;
+	}
 }
 
 int answers_print_decisions(const struct answers *answers)

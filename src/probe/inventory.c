@@ -110,20 +110,23 @@ void inventory_mark_stale(const json_t *inventory, struct cells *cells)
 static void add_blanks(const json_t *inventory, struct cell_key key, json_t *filled,
 		       struct cells *cells)
 {
-	const struct strv confinements = json_to_strv(json_object_get(inventory, "confinements"));
+	const json_t *confinements = json_object_get(inventory, "confinements");
 	const json_t *vendor = vendor_in(inventory, key.vendor);
 	const int states = json_is_true(json_object_get(vendor, "has_sandbox")) ? 2 : 1;
 	const char *version = json_text_at(vendor, "version");
 
 	key.version = version ? mem_printf("%.200s", version) : NULL;
-	for (size_t i = 0; i < confinements.count && i < INVENTORY_CONFINEMENT_LIMIT; i++)
-		for (int on = 0; on < states && text_is_name(confinements.at[i]); on++) {
-			key.confinement = confinements.at[i];
+	for (size_t i = 0; i < INVENTORY_CONFINEMENT_LIMIT; i++) {
+		const char *name = json_string_value(json_array_get(confinements, i));
+
+		for (int on = 0; on < states && name && text_is_name(name); on++) {
+			key.confinement = mem_dup(name);
 			key.vendor_sandbox = on;
 			if (!json_object_get(filled, cell_slot(&key)))
 				list_push(cells, (struct cell){ .key = key });
 			json_object_set(filled, cell_slot(&key), json_true());
 		}
+	}
 }
 
 void inventory_add_blanks(const json_t *inventory, const char *machine, struct cells *cells)
