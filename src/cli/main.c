@@ -18,6 +18,7 @@
 #include "cli/remote.h"
 #include "cli/say.h"
 #include "fleet/server.h"
+#include "ledger/ledger.h"
 #include "sandbox/config/files.h"
 #include "sandbox/config/options.h"
 #include "sandbox/config/writable.h"
@@ -70,6 +71,11 @@ static int call_here(const struct verb *verb, struct settings *settings, bool se
 	return verb->main(settings, err);
 }
 
+static void say_damage(const char *text)
+{
+	say("%s", text);
+}
+
 static int call(const struct verb *verb, const char *const *args, struct error *err)
 {
 	struct settings settings = { 0 };
@@ -85,6 +91,7 @@ static int call(const struct verb *verb, const char *const *args, struct error *
 		return parsed > 0 ? 0 : -1;
 	if (writable_open(err) < 0)
 		return -1;
+	ledger_listen(say_damage);
 	if (!settings_on(&settings, &opt_quiet)) {
 		progress_listen(say_progress);
 		if (note)

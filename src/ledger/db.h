@@ -69,9 +69,40 @@ bool db_put_cell(struct db *db, const struct cell *cell);
 bool db_put_probe(struct db *db, const json_t *probe, const char *machine, enum source source,
 		  const char *signer);
 
-/* The columns of `cells` or `probes` that a query must select first for the two readers below. */
-#define DB_RECORD "machine, source, signer, record"
-/* Reads a cell from a row. Pass `output` if the column `output` follows those of DB_RECORD. */
-bool db_read_cell(struct db *db, sqlite3_stmt *row, bool output, struct cell *cell);
-/* Returns a new reference to the probe in a row, or NULL if the record is damaged. */
-json_t *db_read_probe(struct db *db, sqlite3_stmt *row);
+/*
+ * The columns that a query selects for db_read_probe() and for db_read_cell(). SQLite stores a
+ * value of any type in any column, so one of them tests the types.
+ */
+#define DB_RECORD                                                                       \
+	"machine, source, signer, record, rowid, id, domain,"                           \
+	" typeof(id) = 'text' AND typeof(machine) = 'text' AND typeof(source) = 'text'" \
+	" AND typeof(domain) != 'blob' AND finished IN (0, 1) AND trust IN (0, 1, 2, 3, 4)"
+#define DB_CELL DB_RECORD " AND typeof(slot) = 'text', slot, vendor, version, finished"
+
+enum db_column {
+	COLUMN_MACHINE,
+	COLUMN_SOURCE,
+	COLUMN_SIGNER,
+	COLUMN_RECORD,
+	COLUMN_ROWID,
+	COLUMN_ID,
+	COLUMN_DOMAIN,
+	COLUMN_WELL_TYPED,
+	COLUMN_SLOT,
+	COLUMN_VENDOR,
+	COLUMN_VERSION,
+	COLUMN_FINISHED,
+	COLUMN_OUTPUT,
+};
+
+/* Returns the rowid of a cell or probe. A row that was stored later has a higher one. */
+int64_t db_rowid(sqlite3_stmt *row);
+/*
+ * Reads a cell, or reports the row as damaged and returns false. Pass `output` if the column
+ * `output` follows those of DB_CELL.
+ */
+bool db_read_cell(sqlite3_stmt *row, bool output, struct cell *cell);
+/* Returns a new reference to the probe in a row, or reports the row as damaged and returns NULL. */
+json_t *db_read_probe(sqlite3_stmt *row);
+/* Tells the listener of a damaged row, once. `repair` is SQL that lacks only its WHERE clause. */
+void db_report_damage(const char *problem, const char *repair, const char *table, int64_t rowid);

@@ -14,6 +14,8 @@ enum {
 	EXPORT_SIZE_LIMIT = 1 << 30,
 	/* This limits one line, and also a whole file of hand-written cells. */
 	EXPORT_RECORD_LIMIT = 16 << 20,
+	/* This much of each end of a file is checked first. It also limits the header line. */
+	EXPORT_PEEK_SIZE = 65536,
 	EXPORT_INVENTORY_LIMIT = 65536,
 };
 
@@ -50,7 +52,7 @@ struct export_origin {
 	const char *signer;
 };
 
-/* Reads a file within EXPORT_SIZE_LIMIT. */
+/* Reads a file within EXPORT_SIZE_LIMIT, unless its two ends already show that it is wrong. */
 int export_load(const char *path, struct buf *bytes, struct error *err);
 /* Validates an untrusted export or file of hand-written cells, and recomputes every verdict. */
 int export_check(const struct buf *bytes, const struct export_origin *origin,

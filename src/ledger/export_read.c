@@ -1,47 +1,29 @@
 /* Parses an untrusted export and passes its records to import.c. Runs in the cordon process. */
+#include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/digest.h"
+#include "base/fd.h"
 #include "base/file.h"
+#include "base/json_bounded.h"
 #include "base/text.h"
 #include "ledger/import.h"
+
+#define CUT_SHORT "it is cut short, or something follows its end; export it again"
 
 static const struct {
 	const char *name;
 	int (*import)(struct import *import, json_t *record, struct error *err);
 } kinds[] = { { "machine", import_machine }, { "probe", import_probe }, { "cell", import_cell } };
 
-int export_load(const char *path, struct buf *bytes, struct error *err)
-{
-	struct stat status;
-
-	if (stat(path, &status) < 0)
-		return error_sys(err, "open", path);
-	if (status.st_size > EXPORT_SIZE_LIMIT)
-		return error_set(err, "%s is larger than the limit of %d bytes", path,
-				 EXPORT_SIZE_LIMIT);
-	/*
-	 * Allocate the full size at once, because a growing struct buf never frees its old copies.
-	 */
-	*bytes = (struct buf){ .capacity = (size_t)status.st_size + 1 };
-	bytes->data = mem_alloc(bytes->capacity);
-	return file_read(path, EXPORT_SIZE_LIMIT, bytes, err);
-}
-
-/* Parses one line, or a whole file of hand-written cells. Returns a new reference, or NULL. */
+/* Parses one line. Returns a new reference, or NULL. */
 static json_t *parse_json(const char *start, const char *end, struct error *err)
 {
-	json_error_t problem;
-
-	if (end - start > EXPORT_RECORD_LIMIT) {
-		error_set(err, "over the limit of %d bytes", EXPORT_RECORD_LIMIT);
-		return NULL;
-	}
-	json_t *value = json_loadb(start, (size_t)(end - start), JSON_REJECT_DUPLICATES, &problem);
-
-	if (!value)
-		error_set(err, "not JSON at byte %d: %s", problem.position, problem.text);
-	return value;
+	if (end - start <= EXPORT_RECORD_LIMIT)
+		return json_load_bounded(start, (size_t)(end - start), JSON_REJECT_DUPLICATES, err);
+	error_set(err, "over the limit of %d bytes", EXPORT_RECORD_LIMIT);
+	return NULL;
 }
 
 /* Returns the start of the line after the one at `start`, or `end` if there is none. */
@@ -52,18 +34,35 @@ static const char *next_line(const char *start, const char *end)
 	return newline ? newline + 1 : end;
 }
 
-/* Returns the start of the last line if it holds the digest of all before it, or else NULL. */
-static const char *find_end(const char *start, const char *end, struct error *err)
+/* Returns a new reference to the first line if it is an export's header, or else NULL. */
+static json_t *read_header(const char *start, const char *end)
+{
+	const char *body = next_line(start, end);
+	struct error ignored;
+	auto_json *line =
+		body - start <= EXPORT_PEEK_SIZE ? parse_json(start, body, &ignored) : NULL;
+
+	return text_equal(json_text_at(line, "type"), EXPORT_NAME) ? json_incref(line) : NULL;
+}
+
+static const char *last_line(const char *start, const char *end)
 {
 	const char *last = end - 1;
 
 	while (last > start && last[-1] != '\n')
 		last--;
+	return last;
+}
+
+/* Returns the start of the last line if it holds the digest of all before it, or else NULL. */
+static const char *find_end(const char *start, const char *end, struct error *err)
+{
+	const char *last = last_line(start, end);
 	auto_json *line = end[-1] == '\n' ? parse_json(last, end, err) : NULL;
 	const char *digest = json_text_at(json_object_get(line, "end"), "digest");
 
 	if (!digest)
-		error_set(err, "it is cut short, or something follows its end; export it again");
+		error_set(err, CUT_SHORT);
 	else if (!text_equal(digest, digest_bytes(start, (size_t)(last - start))))
 		error_set(err, "it was changed after it was written; export it again");
 	else
@@ -101,7 +100,7 @@ static int import_lines(struct import *import, const char *start, const char *en
 	return 0;
 }
 
-static int check_header(const json_t *header, const struct export_origin *origin, struct error *err)
+static int check_format(const json_t *header, struct error *err)
 {
 	const json_int_t format = json_integer_value(json_object_get(header, "format"));
 
@@ -111,48 +110,88 @@ static int check_header(const json_t *header, const struct export_origin *origin
 				 (long long)format, EXPORT_FORMAT);
 	if (format < 1)
 		return error_set(err, "line 1: format: must be a whole number from 1");
-	if (json_is_true(json_object_get(header, "signed")) && !origin->signer)
-		return error_set(err, "it was signed, but its .sig file is not beside it");
 	return 0;
 }
 
-static int import_hand_written(struct import *import, const char *start, const char *end,
-			       bool store, struct error *err)
+static int check_cells_size(int64_t size, struct error *err)
 {
-	auto_json *file = parse_json(start, end, err);
-	const json_t *cells = json_object_get(file, "cells");
+	if (size <= EXPORT_RECORD_LIMIT)
+		return 0;
+	return error_set(
+		err, NOT_EVIDENCE ": it has no export's header, and is over the limit of %d bytes",
+		EXPORT_RECORD_LIMIT);
+}
 
-	if (!file)
-		return error_prefix(err, "neither an export nor a file of cells");
-	if (!json_is_array(cells))
-		return error_set(err, "neither an export nor a file of cells, {\"cells\": [...]}");
-	if (store)
-		db_begin(&import->db, true);
-	for (size_t i = 0; i < json_array_size(cells); i++)
-		if (import_by_hand(import, json_array_get(cells, i), err) < 0)
-			return error_prefix(err, "cell %zu", i + 1);
-	return 0;
+/* Checks the two ends of a file that is larger than EXPORT_PEEK_SIZE. */
+static int check_ends(int fd, off_t size, struct error *err)
+{
+	char *start = mem_alloc(EXPORT_PEEK_SIZE);
+	const char *end = start + EXPORT_PEEK_SIZE;
+
+	if (pread(fd, start, EXPORT_PEEK_SIZE, 0) < 0)
+		return error_sys(err, "read", NULL);
+	auto_json *header = read_header(start, end);
+
+	if (!header)
+		return check_cells_size(size, err) < 0 ? -1
+						       : cells_file_check_start(start, end, err);
+	if (check_format(header, err) < 0)
+		return -1;
+	if (pread(fd, start, EXPORT_PEEK_SIZE, size - EXPORT_PEEK_SIZE) < 0)
+		return error_sys(err, "read", NULL);
+	auto_json *last = end[-1] == '\n' ? parse_json(last_line(start, end), end, err) : NULL;
+
+	return json_object_get(last, "end") ? 0 : error_set(err, CUT_SHORT);
+}
+
+int export_load(const char *path, struct buf *bytes, struct error *err)
+{
+	struct stat status;
+
+	if (stat(path, &status) < 0)
+		return error_sys(err, "open", path);
+	if (status.st_size > EXPORT_SIZE_LIMIT)
+		return error_set(err, "%s is larger than the limit of %d bytes", path,
+				 EXPORT_SIZE_LIMIT);
+	if (S_ISREG(status.st_mode) && status.st_size > EXPORT_PEEK_SIZE) {
+		auto_close int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+
+		if (fd < 0)
+			return error_sys(err, "open", path);
+		if (check_ends(fd, status.st_size, err) < 0)
+			return error_prefix(err, "%s", path);
+	}
+	/*
+	 * Allocate the full size at once, because a growing struct buf never frees its old copies.
+	 */
+	*bytes = (struct buf){ .capacity = (size_t)status.st_size + 1 };
+	bytes->data = mem_alloc(bytes->capacity);
+	return file_read(path, EXPORT_SIZE_LIMIT, bytes, err);
 }
 
 static int read_export(struct import *import, const struct buf *bytes, bool store,
 		       struct error *err)
 {
 	const char *start = buf_text(bytes), *end = start + bytes->length;
-	const char *body = next_line(start, end);
-	auto_json *header = parse_json(start, body, err);
+	auto_json *header = read_header(start, end);
 
-	if (!text_equal(json_text_at(header, "type"), EXPORT_NAME))
-		return import->origin->remote ? error_set(err, "not an export")
-					      : import_hand_written(import, start, end, store, err);
-	if (check_header(header, import->origin, err) < 0)
+	if (!header && import->origin->remote)
+		return error_set(err, "not an export");
+	if (!header)
+		return check_cells_size(end - start, err) < 0
+			       ? -1
+			       : cells_file_read(import, start, end, store, err);
+	if (check_format(header, err) < 0)
 		return -1;
+	if (json_is_true(json_object_get(header, "signed")) && !import->origin->signer)
+		return error_set(err, "it was signed, but its .sig file is not beside it");
 	const char *last = find_end(start, end, err);
 
 	if (!last)
 		return -1;
 	if (store)
 		db_begin(&import->db, true);
-	return import_lines(import, body, last, err);
+	return import_lines(import, next_line(start, end), last, err);
 }
 
 int export_check(const struct buf *bytes, const struct export_origin *origin,

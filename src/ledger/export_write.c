@@ -38,14 +38,22 @@ static void put_records(struct writer *writer, const char *machine)
 	sqlite3_stmt *rows = db_query(
 		db, "SELECT " DB_RECORD " FROM probes WHERE machine = ?1 ORDER BY rowid", machine);
 
-	for (; db_step(db, rows); writer->counts->probes++)
-		put_line(writer, json_pack("{so}", "probe", db_read_probe(db, rows)));
+	while (db_step(db, rows)) {
+		json_t *probe = db_read_probe(rows);
+
+		if (!probe)
+			continue;
+		put_line(writer, json_pack("{so}", "probe", probe));
+		writer->counts->probes++;
+	}
 	rows = db_query(db,
-			"SELECT " DB_RECORD ", output FROM cells WHERE machine = ?1 ORDER BY rowid",
+			"SELECT " DB_CELL ", output FROM cells WHERE machine = ?1 ORDER BY rowid",
 			machine);
-	for (; db_step(db, rows) && db_read_cell(db, rows, true, &cell); writer->counts->cells++) {
+	for (; db_step(db, rows); mem_release(mark)) {
+		if (!db_read_cell(rows, true, &cell))
+			continue;
 		put_line(writer, json_pack("{so}", "cell", cell_to_json(&cell, true)));
-		mem_release(mark);
+		writer->counts->cells++;
 	}
 }
 

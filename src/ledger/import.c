@@ -75,7 +75,8 @@ static void store_machine(struct import *import, const char *identity, const cha
 			   "INSERT INTO machines (name, identity, inventory) VALUES (?1, ?2, ?3)"
 			   " ON CONFLICT (name) DO UPDATE SET identity = coalesce(?2, identity),"
 			   " inventory = CASE WHEN ?3 IS NOT NULL AND (?4 IS NOT NULL"
-			   "  OR inventory IS NULL OR (destination IS NULL AND"
+			   "  OR inventory IS NULL OR NOT json_valid(inventory)"
+			   "  OR (destination IS NULL AND"
 			   "  json_extract(?3, '$.at') > json_extract(inventory, '$.at')))"
 			   " THEN ?3 ELSE inventory END",
 			   import->name, identity, inventory, import->origin->remote));
@@ -148,10 +149,10 @@ int import_probe(struct import *import, json_t *record, struct error *err)
 static bool disputes(struct db *db, const struct cell *cell)
 {
 	sqlite3_stmt *row =
-		db_query(db, "SELECT " DB_RECORD " FROM cells WHERE id = ?1 AND machine = ?2",
+		db_query(db, "SELECT " DB_CELL " FROM cells WHERE id = ?1 AND machine = ?2",
 			 cell->id, cell->key.machine);
 	struct cell stored;
-	const bool read = db_step(db, row) && db_read_cell(db, row, false, &stored);
+	const bool read = db_step(db, row) && db_read_cell(row, false, &stored);
 
 	sqlite3_reset(row);
 	return read && cell->finished && cell_judge(&stored).verdict != cell_judge(cell).verdict;

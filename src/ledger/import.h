@@ -8,6 +8,8 @@
 #include "ledger/db.h"
 #include "ledger/export.h"
 
+#define NOT_EVIDENCE "neither an export nor a file of cells"
+
 struct import {
 	struct db db; /* Leave it zeroed to validate without storing. */
 	const struct export_origin *origin;
@@ -24,3 +26,9 @@ int import_probe(struct import *import, json_t *record, struct error *err);
 int import_cell(struct import *import, json_t *record, struct error *err);
 /* Imports a hand-written cell, which names its own machine and may omit fields. */
 int import_by_hand(struct import *import, json_t *record, struct error *err);
+
+/* Imports a file of hand-written cells. With `store`, it begins the transaction. */
+int cells_file_read(struct import *import, const char *start, const char *end, bool store,
+		    struct error *err);
+/* Fails if no valid file of cells can start with these bytes. */
+int cells_file_check_start(const char *start, const char *end, struct error *err);

@@ -2,7 +2,6 @@
 #include "ledger/ledger.h"
 
 #include "base/clock.h"
-#include "base/dirs.h"
 #include "base/host.h"
 #include "base/text.h"
 #include "ledger/db.h"
@@ -21,13 +20,17 @@
 #define COMMON_COLUMNS "id, machine, source, signer, trust, finished, measured_at, domain, record"
 #define COMMON_VALUES "?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9"
 
-#define SELECT_CELLS                                                          \
-	"SELECT " DB_RECORD ", CASE WHEN ?6 THEN output END, slot FROM cells" \
-	" WHERE machine = ?1 AND (?2 IS NULL OR domain = ?2)"                 \
-	" AND (NOT ?3 OR source = 'here') AND (?4 IS NULL OR version = ?4)"   \
-	" AND (?5 IS NULL OR vendor = ?5)"
+#define SELECT_CELLS \
+	"SELECT " DB_CELL ", CASE WHEN ?2 THEN output END FROM cells WHERE machine = ?1"
 
-enum { COLUMN_MACHINE, COLUMN_SOURCE, COLUMN_SIGNER, COLUMN_RECORD, COLUMN_OUTPUT, COLUMN_SLOT };
+/* The damaged cells that a lookup has met. */
+struct damaged_cells {
+	struct damaged_cell {
+		const char *slot;
+		int64_t rowid;
+	} * at;
+	size_t count;
+};
 
 static const char *flag(bool value)
 {
@@ -103,7 +106,7 @@ int ledger_put_cell(struct cell *cell, struct error *err)
 	cell->key.machine = host_machine_name();
 	cell->source = SOURCE_HERE;
 	cell->signer = NULL;
-	/* A row that could not be read back would make the whole ledger unreadable. */
+	/* Never store a row that could not be read back. */
 	auto_json *record = cell_to_json(cell, false);
 
 	if (cell_from_json(record, &checked, err) < 0)
@@ -115,85 +118,117 @@ int ledger_put_cell(struct cell *cell, struct error *err)
 }
 
 /*
- * Returns a row's source as this machine sees it. Hosts that share a state directory share a
- * ledger, so a row that another host stored as "here" counts as remote.
+ * Finds the rows whose machine, slot or rank is damaged, which a lookup by those columns would
+ * miss. Their records say which slot they belong to. Blobs sort last, so `>= x''` selects exactly
+ * the blobs.
  */
-static enum source source_of(sqlite3_stmt *row)
+static void find_misfiled(struct db *db, const char *machine, struct damaged_cells *damaged)
 {
-	const int source = text_index(source_names, db_peek(row, COLUMN_SOURCE));
+	sqlite3_stmt *rows = db_query(
+		db,
+		"SELECT " DB_CELL " FROM cells WHERE rowid IN (SELECT rowid FROM cells"
+		" WHERE machine = ?1 AND (slot >= x'' OR slot NOT GLOB '* * * [01][01][01] * *'"
+		" OR finished != 1 OR trust NOT IN (0, 1, 2, 3, 4))"
+		" UNION ALL SELECT rowid FROM cells WHERE machine >= x'')",
+		machine);
+	struct error ignored;
+	struct cell cell;
 
-	if (source == SOURCE_HERE && !text_equal(db_peek(row, COLUMN_MACHINE), host_machine_name()))
-		return SOURCE_REMOTE;
-	return source < 0 ? SOURCE_HAND : (enum source)source;
+	while (db_step(db, rows)) {
+		auto_json *record = json_loads(db_peek(rows, COLUMN_RECORD), 0, NULL);
+
+		if (!db_read_cell(rows, false, &cell) &&
+		    cell_from_json(record, &cell, &ignored) == 0 &&
+		    text_equal(cell.key.machine, machine))
+			list_push(damaged,
+				  (struct damaged_cell){ cell_slot(&cell.key), db_rowid(rows) });
+	}
 }
 
-static bool damaged(struct db *db)
+/* Only a first-hand cell that was stored after a damaged one is known to supersede it. */
+static bool is_overruled(const struct damaged_cells *damaged, sqlite3_stmt *row,
+			 const struct cell *cell)
 {
-	error_prefix(&db->error, "%s/ledger.db holds a damaged record", dirs()->state);
-	error_advise(&db->error, "move it aside, and cordon starts a new ledger");
-	db->failed = true;
+	list_foreach(each, damaged)
+		if (text_equal(each->slot, db_peek(row, COLUMN_SLOT)) &&
+		    (each->rowid > db_rowid(row) || !source_is_first_hand(cell->source)))
+			return true;
 	return false;
 }
 
-bool db_read_cell(struct db *db, sqlite3_stmt *row, bool output, struct cell *cell)
+/* This test is not in the SQL, where a damaged column would hide its row from the lookup. */
+static bool matches(const struct cell_query *query, sqlite3_stmt *row, const struct cell *cell)
 {
-	auto_json *record = json_loads(db_peek(row, COLUMN_RECORD), 0, NULL);
-	auto_json *kept = output ? json_loads(db_peek(row, COLUMN_OUTPUT), 0, NULL) : NULL;
-
-	json_object_update_recursive(json_object_get(record, "turns"), kept);
-	if (cell_from_json(record, cell, &db->error) < 0)
-		return damaged(db);
-	cell->key.machine = db_text(row, COLUMN_MACHINE);
-	cell->source = source_of(row);
-	cell->signer = db_text(row, COLUMN_SIGNER);
-	return true;
+	return (!query->here || cell->source == SOURCE_HERE) &&
+	       (!query->domain || text_equal(query->domain, db_peek(row, COLUMN_DOMAIN))) &&
+	       (!query->version || text_equal(query->version, db_peek(row, COLUMN_VERSION))) &&
+	       (!query->vendor || text_equal(query->vendor, cell->key.vendor));
 }
 
 static sqlite3_stmt *select_cells(struct db *db, const struct cell_query *query)
 {
-	const char *const values[] = {
-		ledger_name(query->machine),
-		query->domain,
-		flag(query->here),
-		query->version,
-		query->vendor,
-		flag(query->output),
-		query->key ? cell_slot(query->key) : NULL,
-	};
+	const char *machine = ledger_name(query->machine), *output = flag(query->output);
 
-	if (query->here && !text_equal(*values, host_machine_name()))
-		return NULL;
 	if (query->key)
-		return db_bind(db, SELECT_CELLS " AND slot = ?7 ORDER BY" RANK, values,
-			       COUNT(values));
-	return db_bind(db, SELECT_CELLS " ORDER BY slot," RANK, values, COUNT(values) - 1);
+		return db_query(db, SELECT_CELLS " AND slot = ?3 ORDER BY" RANK, machine, output,
+				cell_slot(query->key));
+	/* A slot starts with its vendor and a space, and '!' is the character after a space. */
+	if (query->vendor)
+		return db_query(db,
+				SELECT_CELLS " AND slot > ?3 || ' ' AND slot < ?3 || '!'"
+					     " ORDER BY slot," RANK,
+				machine, output, query->vendor);
+	return db_query(db, SELECT_CELLS " ORDER BY slot," RANK, machine, output);
 }
 
-int ledger_cells(const struct cell_query *query, struct cells *cells, struct error *err)
+/* Appends at most `most` of the cells that match. */
+static int find_cells(const struct cell_query *query, size_t most, struct cells *cells,
+		      struct error *err)
 {
-	const char *slot = NULL;
+	struct damaged_cells damaged = { 0 };
+	const char *settled = NULL;
 	struct cell cell;
 	struct db db;
 
 	db_begin(&db, false);
-	for (sqlite3_stmt *rows = select_cells(&db, query); db_step(&db, rows);) {
-		if (!query->history && text_equal(slot, db_peek(rows, COLUMN_SLOT)))
+	/* This reads a whole index, so a report that looks up many single slots does it only once.
+	 */
+	if (query->here || !query->key)
+		find_misfiled(&db, ledger_name(query->machine), &damaged);
+	for (sqlite3_stmt *rows = select_cells(&db, query); most && db_step(&db, rows);) {
+		const void *mark = mem_mark();
+
+		if (!query->history && text_equal(settled, db_peek(rows, COLUMN_SLOT)))
 			continue;
-		slot = db_text(rows, COLUMN_SLOT);
-		if (db_read_cell(&db, rows, query->output, &cell))
+		if (!db_read_cell(rows, query->output, &cell)) {
+			list_push(&damaged, (struct damaged_cell){ db_text(rows, COLUMN_SLOT),
+								   db_rowid(rows) });
+		} else if (matches(query, rows, &cell) &&
+			   (query->history || !is_overruled(&damaged, rows, &cell))) {
+			settled = db_text(rows, COLUMN_SLOT);
 			list_push(cells, cell);
+			most--;
+		} else {
+			mem_release(mark);
+		}
 	}
 	return db_end(&db, 0, err);
 }
 
+int ledger_cells(const struct cell_query *query, struct cells *cells, struct error *err)
+{
+	return find_cells(query, SIZE_MAX, cells, err);
+}
+
 int ledger_newest(const struct cell_query *query, struct cell *cell, struct error *err)
 {
-	struct db db;
+	struct cells found = { 0 };
 
-	db_begin(&db, false);
-	sqlite3_stmt *row = select_cells(&db, query);
-
-	return db_end(&db, db_step(&db, row) && db_read_cell(&db, row, query->output, cell), err);
+	if (find_cells(query, 1, &found, err) < 0)
+		return -1;
+	if (found.count)
+		*cell = *found.at;
+	return found.count > 0;
 }
 
 int ledger_cell(const char *id, struct cell *cell, struct error *err)
@@ -202,10 +237,9 @@ int ledger_cell(const char *id, struct cell *cell, struct error *err)
 
 	db_begin(&db, false);
 	sqlite3_stmt *row = db_query(
-		&db, "SELECT " DB_RECORD ", output FROM cells WHERE id = ?1 ORDER BY trust DESC",
-		id);
+		&db, "SELECT " DB_CELL ", output FROM cells WHERE id = ?1 ORDER BY trust DESC", id);
 
-	return db_end(&db, db_step(&db, row) && db_read_cell(&db, row, true, cell), err);
+	return db_end(&db, db_step(&db, row) && db_read_cell(row, true, cell), err);
 }
 
 int ledger_ids(const char *prefix, int most, struct strv *ids, struct error *err)
@@ -252,41 +286,30 @@ int ledger_put_probe(const json_t *probe, struct error *err)
 	return db_end(&db, 0, err);
 }
 
-json_t *db_read_probe(struct db *db, sqlite3_stmt *row)
-{
-	auto_json *probe = json_loads(db_peek(row, COLUMN_RECORD), 0, NULL);
-
-	if (field_check_record(probe, 'p', &db->error) < 0) {
-		damaged(db);
-		return NULL;
-	}
-	json_object_set_new(probe, "machine", json_text(db_peek(row, COLUMN_MACHINE)));
-	json_object_set_new(probe, "source", json_text(source_names[source_of(row)]));
-	json_object_set_new(probe, "signer", json_text(db_peek(row, COLUMN_SIGNER)));
-	return json_incref(probe);
-}
-
-static int end_with_probe(struct db *db, sqlite3_stmt *row, json_t **probe, struct error *err)
-{
-	*probe = db_step(db, row) ? db_read_probe(db, row) : NULL;
-	return db_end(db, *probe != NULL, err);
-}
-
 int ledger_newest_probe(const struct cell_query *query, json_t **probe, struct error *err)
 {
-	const char *machine = ledger_name(query->machine);
+	int64_t last_damaged = INT64_MIN;
 	struct db db;
 
 	db_begin(&db, false);
-	sqlite3_stmt *row =
-		db_query(&db,
-			 "SELECT " DB_RECORD " FROM probes WHERE machine = ?1"
-			 " AND (?2 IS NULL OR domain = ?2)"
-			 " AND (NOT ?3 OR (source = 'here' AND machine = ?4))"
-			 " ORDER BY" RANK " LIMIT 1",
-			 machine, query->domain, flag(query->here), host_machine_name());
+	sqlite3_stmt *rows =
+		db_query(&db, "SELECT " DB_RECORD " FROM probes WHERE machine = ?1 ORDER BY" RANK,
+			 ledger_name(query->machine));
 
-	return end_with_probe(&db, row, probe, err);
+	for (*probe = NULL; !*probe && db_step(&db, rows);) {
+		auto_json *read = db_read_probe(rows);
+		const char *source = json_text_at(read, "source");
+
+		if (db_rowid(rows) < last_damaged)
+			continue;
+		if (!read)
+			last_damaged = db_rowid(rows);
+		else if ((!query->here || text_equal(source, source_names[SOURCE_HERE])) &&
+			 (!query->domain ||
+			  text_equal(query->domain, db_peek(rows, COLUMN_DOMAIN))))
+			*probe = json_incref(read);
+	}
+	return db_end(&db, *probe != NULL, err);
 }
 
 int ledger_probe(const char *id, json_t **probe, struct error *err)
@@ -297,5 +320,6 @@ int ledger_probe(const char *id, json_t **probe, struct error *err)
 	sqlite3_stmt *row = db_query(
 		&db, "SELECT " DB_RECORD " FROM probes WHERE id = ?1 ORDER BY trust DESC", id);
 
-	return end_with_probe(&db, row, probe, err);
+	*probe = db_step(&db, row) ? db_read_probe(row) : NULL;
+	return db_end(&db, *probe != NULL, err);
 }

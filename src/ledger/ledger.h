@@ -7,6 +7,9 @@
  *
  * A lookup returns 1 if it found something, 0 if not and -1 on failure. A machine is given by name,
  * where NULL and LEDGER_LOCAL mean this one.
+ *
+ * A damaged row is reported and passed over. It may have overruled the records that it outranks, so
+ * none of them takes its place: there is no result until cordon has measured or probed again.
  */
 #pragma once
 
@@ -17,6 +20,9 @@
 #define LEDGER_ALL "all"
 
 enum { LEDGER_FORMAT = 1, LEDGER_WAIT_MS = 60000 };
+
+/* Registers `sink`, which receives one message for each damaged row that this process meets. */
+void ledger_listen(void (*sink)(const char *text));
 
 /* Stores or amends a cell measured here. Sets `key.machine`, and a NULL `id` or `measured_at`. */
 int ledger_put_cell(struct cell *cell, struct error *err);

@@ -5,7 +5,9 @@
 #include "base/text.h"
 #include "ledger/db.h"
 
-#define COLUMNS "name, identity, destination, error, inventory"
+#define COLUMNS "name, identity, destination, error, inventory, rowid"
+
+enum { NAME, IDENTITY, DESTINATION, LAST_ERROR, INVENTORY, ROWID };
 
 const char *ledger_name(const char *name)
 {
@@ -21,15 +23,42 @@ void db_register_local(struct db *db)
 			       host_machine_name()));
 }
 
+static bool is_object(const char *text)
+{
+	auto_json *value = json_loads(text, 0, NULL);
+
+	return json_is_object(value);
+}
+
+static bool holds_valid(sqlite3_stmt *row, int column, bool (*is_valid)(const char *text))
+{
+	return sqlite3_column_type(row, column) == SQLITE_TEXT && is_valid(db_peek(row, column));
+}
+
+/* Returns a column that may be null. A damaged one is reported, and reads as null. */
+static const char *optional(sqlite3_stmt *row, int column, bool (*is_valid)(const char *text))
+{
+	const char *name = sqlite3_column_name(row, column);
+
+	if (holds_valid(row, column, is_valid))
+		return db_text(row, column);
+	if (sqlite3_column_type(row, column) != SQLITE_NULL)
+		db_report_damage(
+			mem_printf("the %s of %s cannot be read", name, db_peek(row, NAME)),
+			mem_printf("UPDATE machines SET %s = NULL", name), "machines",
+			sqlite3_column_int64(row, ROWID));
+	return NULL;
+}
+
 static struct machine read_machine(sqlite3_stmt *row)
 {
 	return (struct machine){
-		.name = db_text(row, 0),
-		.identity = db_text(row, 1),
-		.local = text_equal(db_peek(row, 0), host_machine_name()),
-		.destination = db_text(row, 2),
-		.error = db_text(row, 3),
-		.inventory = db_text(row, 4),
+		.name = db_text(row, NAME),
+		.identity = optional(row, IDENTITY, text_is_name),
+		.local = text_equal(db_peek(row, NAME), host_machine_name()),
+		.destination = optional(row, DESTINATION, is_object),
+		.error = db_text(row, LAST_ERROR),
+		.inventory = optional(row, INVENTORY, is_object),
 	};
 }
 
@@ -60,11 +89,17 @@ void db_machines(struct db *db, struct machines *machines)
 
 	find(db, host_machine_name(), &local);
 	list_push(machines, local);
-	sqlite3_stmt *rows = db_query(
-		db, "SELECT " COLUMNS " FROM machines WHERE name != ?1 ORDER BY name", local.name);
+	sqlite3_stmt *rows =
+		db_query(db, "SELECT " COLUMNS " FROM machines WHERE name IS NOT ?1 ORDER BY name",
+			 local.name);
 
-	while (db_step(db, rows))
-		list_push(machines, read_machine(rows));
+	while (db_step(db, rows)) {
+		if (holds_valid(rows, NAME, text_is_name))
+			list_push(machines, read_machine(rows));
+		else
+			db_report_damage("its name is not valid", "DELETE FROM machines",
+					 "machines", sqlite3_column_int64(rows, ROWID));
+	}
 }
 
 int ledger_machines(struct machines *machines, struct error *err)

@@ -1,5 +1,6 @@
 ledger_sources = files(
   'cell.c',
+  'cells_file.c',
   'db.c',
   'export_read.c',
   'export_write.c',
@@ -7,6 +8,7 @@ ledger_sources = files(
   'import.c',
   'ledger.c',
   'machine.c',
+  'row.c',
   'signature.c',
   'stale.c',
   'verdict.c',

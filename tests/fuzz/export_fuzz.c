@@ -1,9 +1,10 @@
 /* An export or a file of cells: read as it is, then with a header and a true digest around it. */
 #include <stdint.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/digest.h"
-#include "ledger/export.h"
+#include "ledger/import.h"
 #include "probe/inventory.h"
 #include "report/table.h"
 
@@ -27,6 +28,22 @@ static void round_trip(const json_t *record)
 	table_cells(&out, &(struct cells){ &cell, 1 }, false);
 }
 
+/* A file of cells that is accepted is JSON, and no start of it is refused. */
+static void check_plain(const struct buf *plain)
+{
+	const char *start = buf_text(plain);
+	struct export_counts counts;
+	struct error err;
+
+	if (export_check(plain, &(struct export_origin){ 0 }, &counts, &err) < 0 ||
+	    strstr(start, "\"type\""))
+		return;
+	auto_json *whole = json_loadb(start, plain->length, JSON_REJECT_DUPLICATES, NULL);
+
+	if (!whole || cells_file_check_start(start, start + plain->length / 2, &err) < 0)
+		abort();
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	const void *mark = mem_mark();
@@ -37,7 +54,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct error err;
 
 	buf_add(&plain, data, size);
-	export_check(&plain, &(struct export_origin){ 0 }, &counts, &err);
+	check_plain(&plain);
 	buf_puts(&sealed, "{\"type\":\"" EXPORT_NAME "\",\"format\":1}\n");
 	buf_add(&sealed, data, size);
 	buf_printf(&sealed, "{\"end\":{\"digest\":\"%s\"}}\n",

@@ -219,12 +219,12 @@ static void a_probe_cannot_name_its_own_source(void **state)
 
 static void other_machines_come_and_go(void **state)
 {
-	struct machine machine = { .name = "far", .destination = "me@far" };
+	struct machine machine = { .name = "far", .destination = "{\"ssh\":\"me@far\"}" };
 
 	(void)state;
 	assert_int_equal(ledger_put_machine(&machine, &err), 0);
 	assert_int_equal(ledger_machine("far", &machine, &err), 1);
-	assert_string_equal(machine.destination, "me@far");
+	assert_string_equal(machine.destination, "{\"ssh\":\"me@far\"}");
 	assert_int_equal(ledger_remove_machine("far", &err), 1);
 	assert_int_equal(ledger_remove_machine("far", &err), 0);
 	assert_int_equal(ledger_remove_machine("local", &err), -1);
