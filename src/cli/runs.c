@@ -19,6 +19,7 @@ static const struct opt opt_limit = {
 static int runs_main(const struct settings *settings, struct error *err)
 {
 	const size_t limit = (size_t)settings_number(settings, &opt_limit, DEFAULT_LIMIT);
+	const bool json = settings_number(settings, &opt_format, FORMAT_TEXT) == FORMAT_JSON;
 	const struct strv ids = journal_list();
 	auto_json *runs = json_array();
 
@@ -29,10 +30,13 @@ static int runs_main(const struct settings *settings, struct error *err)
 		mem_release(mark);
 		if (!run && err->errnum != ENOENT)
 			say("%s", err->text);
+		if (!json && json_text_at(run, "damage"))
+			say("the journal of %s is damaged: %s", ids.at[i],
+			    json_text_at(run, "damage"));
 		json_object_del(run, "events");
 		json_array_append_new(runs, run);
 	}
-	if (settings_number(settings, &opt_format, FORMAT_TEXT) == FORMAT_JSON)
+	if (json)
 		print_json(json_pack("{sO}", "runs", runs));
 	else if (json_array_size(runs))
 		report_runs(stdout, runs);

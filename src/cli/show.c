@@ -39,9 +39,9 @@ static const char *resolve(const char *prefix, struct error *err)
 	return NULL;
 }
 
-static int gone(const char *id, int found, struct error *err)
+static int unreadable(int found, struct error *err)
 {
-	return found < 0 ? -1 : error_set(err, "%s has just been removed", id);
+	return found < 0 ? -1 : error_set(err, "that record is damaged, or has just been removed");
 }
 
 static int show_cell(const char *id, bool json, struct error *err)
@@ -51,7 +51,7 @@ static int show_cell(const char *id, bool json, struct error *err)
 	const int found = ledger_cell(id, &cell, err);
 
 	if (found <= 0)
-		return gone(id, found, err);
+		return unreadable(found, err);
 	if (machine_matrix_renew(&cell, err) < 0)
 		return -1;
 	if (json)
@@ -69,7 +69,7 @@ static int show_probe(const char *id, bool json, struct error *err)
 	const int found = ledger_probe(id, &probe, err);
 
 	if (found <= 0)
-		return gone(id, found, err);
+		return unreadable(found, err);
 	if (json)
 		print_json(json_incref(probe));
 	else
@@ -84,6 +84,8 @@ static int show_run(const char *id, bool json, struct error *err)
 
 	if (!run)
 		return -1;
+	if (json_text_at(run, "damage"))
+		say("the journal of %s is damaged: %s", id, json_text_at(run, "damage"));
 	if (json)
 		print_json(json_incref(run));
 	else

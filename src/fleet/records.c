@@ -10,6 +10,7 @@
 #include "base/dirs.h"
 #include "base/file.h"
 #include "base/host.h"
+#include "base/json_bounded.h"
 #include "base/number.h"
 #include "base/path.h"
 #include "base/text.h"
@@ -155,18 +156,19 @@ static bool is_run_id(const char *id)
 	       clock_id_time(id) / 1000 < time(NULL) + SKEW_LIMIT_SECONDS;
 }
 
-const char *records_check_run(const char *machine, const char *text, const char **id)
+/*
+ * Appends a journal's events to `out`. Any other line is stored empty, so that journal_read() still
+ * reports the damage.
+ */
+static void copy_events(const char *machine, const char *id, const char *text, struct queue *out)
 {
-	const struct strv lines = strv_split(strlen(text) > JOURNAL_SIZE_LIMIT ? "" : text, '\n');
-	auto_json *start = lines.count ? json_loads(*lines.at, JSON_REJECT_DUPLICATES, NULL) : NULL;
-	struct buf out = { 0 };
+	size_t allowance = json_allowance(strlen(text));
+	struct error ignored;
 
-	if (!text_equal(json_text_at(start, "event"), "start") ||
-	    !is_run_id(json_text_at(start, "id")))
-		return NULL;
-	*id = mem_dup(json_text_at(start, "id"));
-	strv_foreach(line, &lines) {
-		auto_json *entry = json_loads(line, 0, NULL);
+	while (*text && out->length <= JOURNAL_SIZE_LIMIT) {
+		const void *mark = mem_mark();
+		const size_t length = strcspn(text, "\n");
+		auto_json *entry = json_load_within(text, length, 0, &allowance, &ignored);
 		const char *event = json_text_at(entry, "event");
 
 		/*
@@ -174,14 +176,41 @@ const char *records_check_run(const char *machine, const char *text, const char 
 		 * forged.
 		 */
 		if (text_equal(event, "start") || text_equal(event, "end")) {
-			json_object_set_new(entry, "id", json_text(*id));
+			json_object_set_new(entry, "id", json_text(id));
 			json_object_set_new(entry, "machine", json_text(machine));
 			json_object_del(entry, "events");
 		}
-		if (event)
-			buf_printf(&out, "%s\n", json_line(entry));
+		if (length)
+			add_line(out, event ? json_line(entry) : "");
+		mem_release(mark);
+		text += length + (text[length] != '\0');
 	}
-	return out.length <= JOURNAL_SIZE_LIMIT ? buf_text(&out) : NULL;
+}
+
+/* Returns the id in a journal's first line, or NULL if that line does not start a valid run. */
+static const char *started_id(const char *text)
+{
+	struct error ignored;
+	auto_json *start =
+		json_load_bounded(text, strcspn(text, "\n"), JSON_REJECT_DUPLICATES, &ignored);
+	const char *id = json_text_at(start, "id");
+
+	return text_equal(json_text_at(start, "event"), "start") && is_run_id(id) ? mem_dup(id)
+										  : NULL;
+}
+
+const char *records_check_run(const char *machine, const char *text, const char **id)
+{
+	struct queue out = { 0 };
+
+	*id = strlen(text) <= JOURNAL_SIZE_LIMIT ? started_id(text + strspn(text, "\n")) : NULL;
+	if (!*id)
+		return NULL;
+	copy_events(machine, *id, text, &out);
+	const char *checked = out.length <= JOURNAL_SIZE_LIMIT ? mem_dup(queue_front(&out)) : NULL;
+
+	queue_free(&out);
+	return checked;
 }
 
 static int store_run(const char *machine, const char *text, struct error *err)

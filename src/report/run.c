@@ -62,27 +62,37 @@ static void number_rows(FILE *out, const char *label, const json_t *list)
 		row(out, label, json_line(json_array_get(list, i)));
 }
 
+/* Returns "TEXT (LABELDETAIL)". A damaged journal may lack the detail, or the text as well. */
+static const char *detailed(const char *text, const char *label, const char *detail)
+{
+	return *text && *detail ? mem_printf("%s (%s%s)", text, label, detail) : text;
+}
+
+static const char *user_of(const json_t *who)
+{
+	if (!json_is_integer(json_object_get(who, "uid")))
+		return text_at(who, "name");
+	return mem_printf(
+		"%s, uid %lld%s", text_at(who, "name"), number_at(who, "uid"),
+		number_at(who, "stand_in")
+			? ", on the host an unused uid that stands in for each grant's owner"
+			: "");
+}
+
 static void print_boundary(FILE *out, const json_t *plan)
 {
-	const json_t *who = json_object_get(plan, "identity");
-	const char *egress = text_at(plan, "egress");
-
 	row(out, "confinement",
 	    json_is_false(json_object_get(plan, "confined"))
 		    ? "none (unconfined)"
-		    : mem_printf("%s (namespaces of cordon's: %s)", text_at(plan, "confinement"),
-				 text_at(plan, "isolation")));
+		    : detailed(text_at(plan, "confinement"),
+			       "namespaces of cordon's: ", text_at(plan, "isolation")));
 	row(out, "image", text_at(plan, "image"));
 	row(out, "prefix", command_of(plan, "prefix"));
 	row(out, "egress",
-	    json_is_true(json_object_get(plan, "egress_cut"))
-		    ? mem_printf("%s (%s)", egress, text_at(plan, "rung"))
-		    : mem_printf("%s (egress not cut)", egress));
-	row(out, "user",
-	    mem_printf("%s, uid %lld%s", text_at(who, "name"), number_at(who, "uid"),
-		       number_at(who, "stand_in")
-			       ? ", on the host an unused uid that stands in for each grant's owner"
-			       : ""));
+	    detailed(text_at(plan, "egress"), "",
+		     json_is_false(json_object_get(plan, "egress_cut")) ? "egress not cut"
+									: text_at(plan, "rung")));
+	row(out, "user", user_of(json_object_get(plan, "identity")));
 }
 
 static void print_limits(FILE *out, const json_t *plan)
@@ -100,15 +110,22 @@ static void print_limits(FILE *out, const json_t *plan)
 		    mem_printf("%lld bytes of memory, by %s", number_at(limits, "memory"), means));
 }
 
-static bool seat_is_writable(const json_t *plan)
+/* Says whether the run could write its home, or returns NULL if the plan does not tell. */
+static const char *seat_access(const json_t *plan)
 {
+	static const char writable[] = "writable: " SEAT_TRADE_OFF;
 	const json_t *rule;
 	size_t i;
 
-	json_array_foreach(json_object_get(plan, "rules"), i, rule)
-		if (text_equal(text_at(rule, "path"), text_at(plan, "seat")))
-			return text_equal(text_at(rule, "access"), "write");
-	return true;
+	if (!json_text_at(plan, "seat"))
+		return NULL;
+	json_array_foreach(json_object_get(plan, "rules"), i, rule) {
+		const char *access = json_text_at(rule, "access");
+
+		if (access && text_equal(text_at(rule, "path"), text_at(plan, "seat")))
+			return text_equal(access, "write") ? writable : "read-only";
+	}
+	return json_is_false(json_object_get(plan, "confined")) ? writable : NULL;
 }
 
 void report_plan(FILE *out, const json_t *plan)
@@ -121,7 +138,7 @@ void report_plan(FILE *out, const json_t *plan)
 	row(out, "vendor", text_at(plan, "vendor"));
 	print_boundary(out, plan);
 	row(out, "seat", text_at(plan, "seat"));
-	row(out, "", seat_is_writable(plan) ? "writable: " SEAT_TRADE_OFF : "read-only");
+	row(out, "", seat_access(plan));
 	sourced_rows(out, NULL, json_object_get(plan, "rules"), "path");
 	sourced_rows(out, "no match", json_object_get(plan, "hide_unmatched"), "entry");
 	rows(out, "private", plan, "private");
@@ -197,17 +214,20 @@ void report_run(FILE *out, const json_t *run)
 	row(out, "machine", text_at(run, "machine"));
 	row(out, "started", text_at(run, "started_at"));
 	row(out, "ended",
-	    !json_object_get(run, "duration_ms")
+	    !json_is_integer(json_object_get(run, "duration_ms"))
 		    ? outcome_of(run)
 		    : mem_printf("%s, after %s", outcome_of(run),
 				 number_duration(number_at(run, "duration_ms"))));
 	row(out, "ended by", text_at(run, "ended_by"));
 	row(out, "budget", text_at(run, "budget_exit"));
 	row(out, "error", text_at(run, "error"));
-	json_array_foreach(json_object_get(run, "artefacts"), i, artefact)
-		row(out,
-		    json_is_true(json_object_get(artefact, "written")) ? "written" : "not written",
-		    text_at(artefact, "path"));
+	json_array_foreach(json_object_get(run, "artefacts"), i, artefact) {
+		const json_t *written = json_object_get(artefact, "written");
+
+		if (json_is_boolean(written))
+			row(out, json_is_true(written) ? "written" : "not written",
+			    text_at(artefact, "path"));
+	}
 	row(out, "exposed", text_at(run, "exposed"));
 	rows(out, "reported", run, "changes");
 	if (json_is_true(json_object_get(run, "partly_searched")))
@@ -231,6 +251,11 @@ static const char *shortened(const char *text)
 	return mem_printf("%.*s...", (int)length, text);
 }
 
+static const char *or_unknown(const char *text)
+{
+	return *text ? text_escape(text) : "unknown";
+}
+
 void report_runs(FILE *out, const json_t *runs)
 {
 	static const char line[] = "%-16s  %-16.16s  %-10s  %-11s  %-13s  %s\n";
@@ -243,10 +268,10 @@ void report_runs(FILE *out, const json_t *runs)
 		const json_t *plan = json_object_get(run, "plan");
 
 		(void)fprintf(out, line, text_escape(text_at(run, "id")),
-			      text_escape(text_at(run, "started_at")),
+			      or_unknown(text_at(run, "started_at")),
 			      text_escape(text_at(run, "machine")),
-			      text_escape(text_at(plan, "confinement")),
+			      or_unknown(text_at(plan, "confinement")),
 			      text_escape(outcome_of(run)),
-			      shortened(text_escape(command_of(plan, "command"))));
+			      shortened(or_unknown(command_of(plan, "command"))));
 	}
 }

@@ -12,6 +12,7 @@
 #include "base/dirs.h"
 #include "base/fd.h"
 #include "base/file.h"
+#include "base/json_bounded.h"
 #include "base/path.h"
 #include "base/text.h"
 
@@ -100,20 +101,64 @@ static bool is_running(const char *path)
 	return fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) < 0 && errno == EWOULDBLOCK;
 }
 
-/* Merges a "start" or "end" event into `run`, and appends any other event to its "events". */
-static void fold(json_t *run, json_t *entry)
+/*
+ * Merges a "start" or "end" event into `run`, and appends any other event to its "events". Returns
+ * false if `entry` is no event.
+ */
+static bool fold(json_t *run, json_t *entry)
 {
+	static const char *const not_merged[] = { "at", "event", "events", "id", "damage" };
 	const char *event = json_text_at(entry, "event");
-	const bool start = text_equal(event, "start");
+	const bool start = text_equal(event, "start"), end = text_equal(event, "end");
 
-	if (!start && !text_equal(event, "end")) {
-		json_array_append(json_object_get(run, "events"), entry);
-		return;
+	if (!event || (end && json_object_get(entry, "ending") && !json_text_at(entry, "ending")))
+		return false;
+	if (!start && !end)
+		return json_array_append(json_object_get(run, "events"), entry) == 0;
+	if (json_text_at(entry, "at"))
+		json_object_set(run, start ? "started_at" : "ended_at",
+				json_object_get(entry, "at"));
+	for (size_t i = 0; i < COUNT(not_merged); i++)
+		json_object_del(entry, not_merged[i]);
+	return json_object_update(run, entry) == 0;
+}
+
+/* Folds every line of `text` into `run`, and sets its "ending" and any "damage". */
+static void fold_lines(json_t *run, const struct buf *text, bool running)
+{
+	size_t allowance = json_allowance(text->length), garbled = 0;
+	struct strv damage = { 0 };
+	struct error ignored;
+	bool cut = false;
+
+	for (const char *at = buf_text(text), *end = at + text->length; at < end;) {
+		const char *newline = memchr(at, '\n', (size_t)(end - at));
+		const char *next = newline ? newline + 1 : end;
+		const void *mark = mem_mark();
+		auto_json *entry =
+			json_load_within(at, (size_t)(next - at), 0, &allowance, &ignored);
+
+		if (!fold(run, entry)) {
+			garbled += newline != NULL;
+			cut = !newline;
+		}
+		mem_release(mark);
+		at = next;
 	}
-	json_object_set(run, start ? "started_at" : "ended_at", json_object_get(entry, "at"));
-	json_object_del(entry, "at");
-	json_object_del(entry, "event");
-	json_object_update(run, entry);
+	if (garbled)
+		strv_push(&damage, mem_printf("%zu of its lines cannot be read", garbled));
+	/* A live run may be in the middle of writing a line, even its first. */
+	if (cut && !running)
+		strv_push(&damage, "its last line is cut short");
+	if (!running && !json_object_size(json_object_get(run, "plan")))
+		strv_push(&damage, "the command and its sandbox are unknown");
+	if (damage.count)
+		json_object_set_new(run, "damage", json_text(strv_join(&damage, "; ")));
+	if (!json_text_at(run, "ending"))
+		json_object_set_new(run, "ending",
+				    json_text(running	? "running"
+					      : garbled ? "unknown"
+							: "cut"));
 }
 
 json_t *journal_read(const char *id, struct error *err)
@@ -128,17 +173,9 @@ json_t *journal_read(const char *id, struct error *err)
 
 	if (file_read(path, JOURNAL_SIZE_LIMIT, &text, err) < 0)
 		return NULL;
-	auto_json *run =
-		json_pack("{sssss[]}", "id", id, "ending", running ? "running" : "cut", "events");
-	const struct strv lines = strv_split(buf_text(&text), '\n');
+	auto_json *run = json_pack("{sssns[]}", "id", id, "ending", "events");
 
-	/* A line that a crash cut short does not parse, and is skipped. */
-	strv_foreach(line, &lines) {
-		auto_json *entry = json_loads(line, 0, NULL);
-
-		if (json_is_object(entry))
-			fold(run, entry);
-	}
+	fold_lines(run, &text, running);
 	if (json_integer_value(json_object_get(run, "format")) <= JOURNAL_FORMAT)
 		return json_incref(run);
 	error_set(err, "%s has a newer format than %d; upgrade cordon to read it", path,

@@ -35,7 +35,9 @@ struct strv journal_list(void);
 /*
  * Returns a run as one new object. It has the members of the "start" and "end" events,
  * "started_at", "ended_at", "ending" ("running" or "cut" if there is no end), and the other events
- * in "events". On failure it returns NULL, with ENOENT in `err->errnum` if there is no such run.
+ * in "events". If a part is missing or unreadable, "damage" says which, and "ending" is "unknown"
+ * if the end may be in that part. On failure it returns NULL, with ENOENT in `err->errnum` if there
+ * is no such run.
  */
 json_t *journal_read(const char *id, struct error *err);
 /*
