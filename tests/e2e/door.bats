@@ -287,6 +287,48 @@ print(address)'
 	journal_has 'any(.decision == "failed" and .reason == "the network proxy handles at most 100 connections at once")'
 }
 
+@test "tunnels that the client closed give way, and a client that waits still gets its answer" {
+	background python3 -c '
+import os, socket, time
+silent, slow = (socket.create_server(("127.0.0.1", 0), backlog=1024) for _ in range(2))
+print(silent.getsockname()[1], slow.getsockname()[1], flush=True)
+peer = slow.accept()[0]
+request = peer.makefile("rb").read()
+while not os.path.exists("answer"):
+    time.sleep(0.05)
+peer.sendall(request)
+peer.close()
+time.sleep(100)' >ports
+	eventually test -s ports
+	read -r silent slow <ports
+	ulimit -n 1024
+	run -0 script --host-port "$silent,$slow,$ECHO" <<-E
+		idle = tunnel($ECHO)
+		waiting = tunnel($slow)
+		waiting.sendall(BULK)
+		waiting.shutdown(socket.SHUT_WR)
+		first = tunnel($silent)
+		first.shutdown(socket.SHUT_WR)
+		time.sleep(0.3)
+		for _ in range(600):
+		    tunnel($silent).close()
+		together = [door() for _ in range(20)]
+		for peer in together:
+		    peer.sendall(b"CONNECT 127.0.0.1:$ECHO HTTP/1.1\r\n\r\n")
+		    assert b" 200 " in read_head(peer)
+		open("answer", "w").close()
+		assert read_all(waiting) == BULK
+		idle.sendall(b"x")
+		assert idle.recv(1) == b"x"
+		try:
+		    print(first.recv(1))
+		except ConnectionResetError:
+		    print("was reset")
+	E
+	said "was reset"
+	journal_has "map(select(.decision == \"failed\")) | length > 300 and all(.port == $silent)"
+}
+
 @test "a client that trickles its request is cut off, and an idle tunnel is not" {
 	run -0 script --host-port "$ECHO" <<-E
 		import select

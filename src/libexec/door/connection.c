@@ -21,7 +21,7 @@
 #include "libexec/door/server.h"
 #include "sandbox/net/platform.h"
 
-enum { LINGER_MS = 2000, ACCEPT_PAUSE_MS = 100 };
+enum { LINGER_MS = 2000, ACCEPT_PAUSE_MS = 100, NEWCOMER_MS = 1000 };
 
 /*
  * Holds an HTTP head and any bytes that arrived after it. `head` is 0 until the head is complete.
@@ -49,8 +49,7 @@ struct connection {
 };
 
 /*
- * These connections are only waiting for their client, oldest first. When the door is full, it
- * closes the oldest to make room.
+ * These connections are only waiting for their client, oldest first. See make_room().
  */
 static TAILQ_HEAD(, connection) idle_list = TAILQ_HEAD_INITIALIZER(idle_list);
 
@@ -208,7 +207,9 @@ static void start_relay(struct connection *connection)
 {
 	const struct http_request *request = &connection->request;
 	const bool plain = request->kind == HTTP_PLAIN;
-	struct relay_setup setup = { .single_response = plain && !request->upgrade };
+	struct relay_setup setup = { .role = connection->role,
+				     .target = request->target,
+				     .single_response = plain && !request->upgrade };
 	const bool inward = connection->role == DOOR_PUBLISH;
 	struct relay_side *client = inward ? &setup.outside : &setup.inside;
 	struct relay_side *peer = inward ? &setup.inside : &setup.outside;
@@ -448,6 +449,20 @@ static void on_request(int fd, short what, void *context)
 		wait_for(connection, fd, on_request);
 }
 
+/*
+ * Ends one connection that is probably of no use. A client that has only just connected goes last,
+ * or clients that arrive together would displace each other while abandoned tunnels stayed.
+ */
+static void make_room(void)
+{
+	struct connection *oldest = TAILQ_FIRST(&idle_list);
+	const bool stalled =
+		oldest && clock_until(oldest->deadline) < CONNECTION_HEAD_MS - NEWCOMER_MS;
+
+	if ((stalled || !relay_reclaim()) && oldest)
+		end(oldest);
+}
+
 static void begin(const struct connection_listener *listener, int client)
 {
 	struct connection *connection = server_alloc(sizeof(*connection));
@@ -458,8 +473,8 @@ static void begin(const struct connection_listener *listener, int client)
 	connection->request =
 		(struct http_request){ .target = listener->target, .body = HTTP_UNFRAMED };
 	server.unflushed += connection->role == DOOR_DIRECT;
-	if (++server.connections > server.connection_limit && !TAILQ_EMPTY(&idle_list))
-		end(TAILQ_FIRST(&idle_list));
+	if (++server.connections > server.connection_limit)
+		make_room();
 	if (server.connections > server.connection_limit) {
 		const char *why =
 			mem_printf("the network proxy handles at most %zu connections at once",

@@ -5,6 +5,7 @@
 #include <event2/event_struct.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/queue.h>
 #include <unistd.h>
 
 #include "base/fd.h"
@@ -12,7 +13,7 @@
 #include "libexec/door/splice.h"
 #include "sandbox/net/platform.h"
 
-enum { UNSENT_POLL_MS = 20, STATUS_LINE_LIMIT = 256 };
+enum { UNSENT_POLL_MS = 20, STATUS_LINE_LIMIT = 256, TARGET_GROUPS = 4093 };
 
 enum flow_state {
 	FLOW_OPEN,
@@ -45,8 +46,21 @@ struct flow {
 
 struct door_relay {
 	struct flow outbound, inbound;
-	bool flushed;
+	struct flow *request; /* This is the one of the two flows that comes from the client. */
+	enum door_role role;
+	struct target target;
+	size_t group; /* This is a hash of the target, below TARGET_GROUPS. */
+	bool flushed, half_closed;
+	TAILQ_ENTRY(door_relay) link;
 };
+
+/*
+ * These relays' clients have ended their streams, and the one that has been silent for longest
+ * comes first. TCP shows the same FIN whether a client has closed its socket or still waits for an
+ * answer, so these relays are kept until their room is needed.
+ */
+static TAILQ_HEAD(, door_relay) half_closed = TAILQ_HEAD_INITIALIZER(half_closed);
+static size_t half_closed_in_group[TARGET_GROUPS];
 
 static void on_ready(int fd, short what, void *context);
 
@@ -160,6 +174,20 @@ static void pull(struct flow *flow)
 		shutdown(flow->to, SHUT_WR);
 }
 
+/* Takes the relay off the list, and puts it at the end if `member` is true. */
+static void set_half_closed(struct door_relay *relay, bool member)
+{
+	if (relay->half_closed) {
+		TAILQ_REMOVE(&half_closed, relay, link);
+		half_closed_in_group[relay->group]--;
+	}
+	if (member) {
+		TAILQ_INSERT_TAIL(&half_closed, relay, link);
+		half_closed_in_group[relay->group]++;
+	}
+	relay->half_closed = member;
+}
+
 static void finish(struct door_relay *relay)
 {
 	struct flow *const flows[] = { &relay->outbound, &relay->inbound };
@@ -177,6 +205,7 @@ static void finish(struct door_relay *relay)
 			server_reset(&flows[i]->to);
 		fd_close(&flows[i]->to);
 	}
+	set_half_closed(relay, false);
 	server.connections--;
 	server.unflushed -= !relay->flushed;
 	free(relay);
@@ -190,6 +219,7 @@ static void finish_if_done(struct door_relay *relay)
 {
 	struct flow *over = is_over(&relay->outbound) ? &relay->outbound : &relay->inbound;
 
+	set_half_closed(relay, relay->request->state == FLOW_ENDED);
 	if (!relay->flushed && relay->outbound.state != FLOW_OPEN) {
 		relay->flushed = true;
 		server.unflushed--;
@@ -225,16 +255,64 @@ static void start_flow(struct door_relay *relay, struct flow *flow, const struct
 	push(flow);
 }
 
+static size_t group_of(const struct target *target)
+{
+	size_t hash = target->port;
+
+	for (const char *at = target->host; *at; at++)
+		hash = hash * 31 + (unsigned char)*at;
+	return hash % TARGET_GROUPS;
+}
+
 void relay_start(const struct relay_setup *setup)
 {
 	struct door_relay *relay = server_alloc(sizeof(*relay));
 
 	server.connections++;
 	server.unflushed++;
+	relay->request = setup->role == DOOR_PUBLISH ? &relay->inbound : &relay->outbound;
+	relay->role = setup->role;
+	relay->target = setup->target;
+	relay->group = group_of(&setup->target);
 	relay->outbound.left = setup->outbound_limit;
 	relay->inbound.left = UINT64_MAX;
 	relay->inbound.before_response = setup->single_response;
 	start_flow(relay, &relay->inbound, &setup->outside, &setup->inside);
 	start_flow(relay, &relay->outbound, &setup->inside, &setup->outside);
 	finish_if_done(relay);
+}
+
+/* Tells whether the relay only waits for its server, with no byte on its way in either direction.
+ */
+static bool is_silent(const struct door_relay *relay)
+{
+	const struct flow *answer = relay->request->opposite;
+
+	return answer->waiting == EV_READ && !door_unsent(answer->to) && !door_unsent(answer->from);
+}
+
+/*
+ * The relay is chosen from the target that has the most of them, so that a server which never
+ * closes its connections does not cost another server's client its answer.
+ */
+bool relay_reclaim(void)
+{
+	struct door_relay *chosen = NULL;
+	size_t most = 0;
+
+	for (struct door_relay *each = TAILQ_FIRST(&half_closed); each;
+	     each = TAILQ_NEXT(each, link)) {
+		if (half_closed_in_group[each->group] > most && is_silent(each)) {
+			chosen = each;
+			most = half_closed_in_group[each->group];
+		}
+	}
+	if (!chosen)
+		return false;
+	server_report(DOOR_FAILED, chosen->role, &chosen->target, NULL,
+		      "the network proxy was full, and dropped a connection that the client had "
+		      "closed and the server had not");
+	chosen->request->opposite->state = FLOW_RESET;
+	finish(chosen);
+	return true;
 }
