@@ -61,3 +61,4 @@ bypass:
   - file: [.claude/settings.json, .claude/settings.local.json, ~/.claude/settings.json]
     key: permissions.defaultMode
     value: bypassPermissions
+  - {variable: CLAUDE_CONFIG_DIR, file: "{value}/settings.json", key: permissions.defaultMode, value: bypassPermissions}

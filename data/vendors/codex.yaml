@@ -73,3 +73,4 @@ bypass:
   - {flag: [-c, --config], format: toml, key: "*", value: "*danger-full-access*"}
   - {flag: [-p, --profile], file: "~/.codex/{value}.config.toml", key: "*", value: "*danger-full-access*"}
   - {file: [.codex/config.toml, ~/.codex/config.toml], key: "*", value: "*danger-full-access*"}
+  - {variable: CODEX_HOME, file: "{value}/config.toml", key: "*", value: "*danger-full-access*"}

@@ -48,3 +48,6 @@ tools:
 bypass:
   - {switch: [--allow-all-tools, --allow-all, --yolo]}
   - {variable: COPILOT_ALLOW_ALL, value: ["*true*", "*1*", "*y*", "*on*"]}
+  - file: [.github/copilot/settings.json, .github/copilot/settings.local.json, ~/.copilot/settings.json]
+    key: defaultPermissionMode
+    value: allow-all

@@ -12,6 +12,9 @@ watch: [.qwen/settings.json, .qwen/.env, ~/.qwen/settings.json]
 subcommands: [mcp, extensions, hooks, sessions, --help, --version]
 settings: {file: .qwen/settings.json}
 
+# Qwen downloads newer versions of itself to this directory, and runs them from there.
+updates: [.qwen/updates]
+
 turn:
   env:
     OPENAI_API_KEY: "{key}"

@@ -18,6 +18,8 @@ struct detect_context {
 	const struct request *request;
 	const char *seat;
 	bool unreadable;
+	bool follows_links;
+	const char *problem; /* The first settings that exist and were not understood, or NULL. */
 };
 
 /* A value that was found where a detector looks. */
@@ -71,7 +73,13 @@ static bool is_switch(const char *word, const struct strv *switches)
 
 		if (rest && (!*rest || (*rest == '=' && !text_equal(rest, "=false"))))
 			return true;
-		if (strlen(name) == 2 && letters && !word[letters + 1] && strchr(word + 1, name[1]))
+		/* yargs also takes a short option after two dashes, as in "--y". */
+		if (strlen(name) == 2 && text_after(word, "--") && word[2] == name[1] &&
+		    (!word[3] || word[3] == '=') && !text_equal(word + 3, "=false"))
+			return true;
+		if (strlen(name) == 2 && letters &&
+		    (!word[letters + 1] || text_equal(word + letters + 1, "=true")) &&
+		    memchr(word + 1, name[1], letters))
 			return true;
 	}
 	return false;
@@ -117,6 +125,63 @@ static bool names_file(const struct detect_context *context, const struct match 
 	return !place->file && path_exists(path_join(context->request->workdir, place->value));
 }
 
+static bool is_inline_json(const char *value)
+{
+	return value[strspn(value, " \t\r\n")] == '{';
+}
+
+static void note_problem(struct detect_context *context, const char *problem)
+{
+	if (!context->problem)
+		context->problem = problem;
+}
+
+/* Returns the settings in the text of `place`, and records it if they cannot be understood. */
+static struct strv read_pairs(struct detect_context *context, const struct node *detector,
+			      const struct match *place)
+{
+	const enum settings_format format =
+		vendor_settings_format(profile_text(detector, "format"), place->file);
+	const char *text = place->value, *equals = strchr(text, '=');
+	struct strv pairs = { 0 };
+
+	if (vendor_settings_flatten(text, format, &pairs))
+		return pairs;
+	/* In an argument KEY=VALUE, a value that is not TOML is taken as it stands. */
+	if (!place->file && format == SETTINGS_TOML && equals && !strchr(equals, '\\')) {
+		const char *value = equals + 1 + strspn(equals + 1, " \t\"'");
+
+		strv_push(&pairs, mem_printf("%.*s=%.*s", (int)strcspn(text, " \t="), text,
+					     (int)strcspn(value, "\"'"), value));
+		return pairs;
+	}
+	context->unreadable |= !names_file(context, place);
+	if (place->file || format == SETTINGS_TOML || is_inline_json(text))
+		note_problem(context, mem_printf("%s is not valid %s", place->source,
+						 format == SETTINGS_TOML   ? "TOML"
+						 : format == SETTINGS_JSON ? "JSON"
+									   : "JSON or TOML"));
+	return pairs;
+}
+
+/* Returns the text that the vendor will find in `file`, or NULL. */
+static const char *read_file(const struct detect_context *context, const char *file,
+			     struct error *err)
+{
+	const char *in_seat = text_after(file, "~/"), *workdir = context->request->workdir;
+	const char *path = in_seat ? path_join(context->seat, in_seat) : path_join(workdir, file);
+
+	list_foreach(pending, &context->request->adaptation.seat_files)
+		if (text_equal(path_join(context->seat, pending->path), path))
+			return pending->text;
+	const char *text = vendor_settings_read(context->vendor, file, context->seat, workdir, err);
+
+	if (text || !context->follows_links)
+		return text;
+	*err = (struct error){ 0 };
+	return vendor_settings_follow(path, err);
+}
+
 /*
  * Appends `place` to `seen`. If the detector has a `key`, parses the text of `place` as settings
  * instead, and appends the value of each key that matches.
@@ -125,15 +190,10 @@ static void look_in(struct detect_context *context, const struct node *detector,
 		    struct match_list *seen)
 {
 	const char *key = profile_text(detector, "key");
-	const enum settings_format format =
-		vendor_settings_format(profile_text(detector, "format"), place.file);
-	struct strv pairs = { 0 };
+	const struct strv pairs = key ? read_pairs(context, detector, &place) : (struct strv){ 0 };
 
 	if (!key)
 		list_push(seen, place);
-	else if (!vendor_settings_flatten(place.value, format, &pairs) &&
-		 !names_file(context, &place))
-		context->unreadable = true;
 	strv_foreach(pair, &pairs) {
 		const size_t length = strcspn(pair, "=");
 
@@ -146,7 +206,8 @@ static void look_in(struct detect_context *context, const struct node *detector,
 }
 
 /*
- * Reads the detector's files. `named` is its flag's value, which fills {value} in a name, or NULL.
+ * Reads the detector's files. `named` is its flag's or variable's value, which fills {value} in a
+ * name, or NULL.
  */
 static void look_in_files(struct detect_context *context, const struct node *detector,
 			  const char *named, struct match_list *seen)
@@ -159,8 +220,7 @@ static void look_in_files(struct detect_context *context, const struct node *det
 		const char *file = profile_fill(template, &values),
 			   *in_seat = text_after(file, "~/");
 		struct error err = { 0 };
-		const char *text = vendor_settings_read(context->vendor, file, context->seat,
-							context->request->workdir, &err);
+		const char *text = read_file(context, file, &err);
 		const struct match place = {
 			.value = text,
 			.source = in_seat ? mem_printf("the seat's %s", in_seat) : file,
@@ -168,10 +228,13 @@ static void look_in_files(struct detect_context *context, const struct node *det
 			.file = file,
 		};
 
-		if (text)
+		if (text) {
 			look_in(context, detector, place, seen);
-		else if (err.errnum != ENOENT && !(named && *named == '{'))
+		} else if (err.errnum != ENOENT && !(named && is_inline_json(named))) {
 			context->unreadable = true;
+			if (!errno_means_absent(err.errnum) || err.errnum == ELOOP)
+				note_problem(context, mem_dup(err.text));
+		}
 	}
 }
 
@@ -210,9 +273,13 @@ static struct match_list find_matches(struct detect_context *context, const stru
 			 : NULL;
 	struct match_list seen = { 0 };
 
-	if (value)
+	if (variable && !value)
+		value = env_get(&context->request->adaptation.env, variable);
+	if (value && node_get(detector, "file"))
+		look_in_files(context, detector, value, &seen);
+	else if (value)
 		look_in(context, detector, (struct match){ value, variable }, &seen);
-	else if (node_get(detector, "file") && !node_get(detector, "flag"))
+	else if (node_get(detector, "file") && !node_get(detector, "flag") && !variable)
 		look_in_files(context, detector, NULL, &seen);
 	else
 		look_in_arguments(context, detector, &seen);
@@ -331,47 +398,31 @@ int vendor_detect_sandbox(const struct vendor *vendor, const struct request *req
 	return 0;
 }
 
-static struct strv find_bypasses(struct detect_context *context)
+const char *detect_home(const struct vendor *vendor, const struct request *request,
+			struct error *err)
 {
-	const struct node *detectors = node_get(context->vendor->profile, "bypass");
-	struct strv found = { 0 };
+	const char *home = detect_variable(vendor, request->settings, "HOME");
 
-	for (size_t i = 0; detectors && i < detectors->count; i++) {
-		const struct match_list seen = find_matches(context, &detectors->at[i]);
-
-		list_foreach(match, &seen)
-			if (value_matches(&detectors->at[i], match->value))
-				strv_push_once(&found, match->source);
-	}
-	return found;
+	return home && *home ? path_join(request->workdir, home)
+			     : detect_seat(vendor, request, err);
 }
 
-int vendor_check_bypass(const struct vendor *vendor, struct request *request, struct error *err)
+int detect_bypasses(const struct vendor *vendor, const struct node *detectors,
+		    const struct request *request, struct bypass_findings *findings,
+		    struct error *err)
 {
-	struct detect_context context = { vendor, request, detect_seat(vendor, request, err) };
+	struct detect_context context = { vendor, request, detect_home(vendor, request, err),
+					  .follows_links = true, .problem = findings->problem };
 
 	if (!context.seat)
 		return -1;
-	const struct strv found = find_bypasses(&context);
+	for (size_t i = 0; detectors && i < detectors->count; i++) {
+		const struct match_list seen = find_matches(&context, &detectors->at[i]);
 
-	json_object_del(request->gate_record, "bypass");
-	if (!found.count)
-		return 0;
-	/*
-	 * Every `bypass` setting is checked, so that no flag or other file can override a `never`.
-	 */
-	settings_foreach(mode, request->settings, &opt_bypass)
-		if (mode->number == BYPASS_NEVER)
-			return error_refuse(
-				err, REFUSAL_BYPASS_REFUSED,
-				"%s turns off %s's own checks, and bypass is `never` (%s); "
-				"launch without it",
-				*found.at, vendor->name, mode->origin.label);
-	if (request->boundary.confinement == CONFINEMENT_NONE)
-		return error_refuse(err, REFUSAL_BYPASS_REFUSED,
-				    "%s turns off %s's own checks, and --confinement none puts no "
-				    "boundary in their place; drop one of the two",
-				    *found.at, vendor->name);
-	json_object_set_new(detect_gate_record(request), "bypass", json_texts(&found));
+		list_foreach(match, &seen)
+			if (value_matches(&detectors->at[i], match->value))
+				strv_push_once(&findings->sources, match->source);
+	}
+	findings->problem = context.problem;
 	return 0;
 }

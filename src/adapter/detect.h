@@ -27,3 +27,17 @@ const char *detect_seat(const struct vendor *vendor, const struct request *reque
 			struct error *err);
 /* Returns the request's `gate_record`, creating it if need be. The reference is borrowed. */
 json_t *detect_gate_record(struct request *request);
+/* Returns the vendor's home in the run, which is its seat unless HOME is set. NULL means failure.
+ */
+const char *detect_home(const struct vendor *vendor, const struct request *request,
+			struct error *err);
+
+struct bypass_findings {
+	struct strv sources; /* Each argument, variable or setting that is a bypass. */
+	const char *problem; /* Why some settings that could hold one were not read, or NULL. */
+};
+
+/* Adds to `findings` what the list `detectors`, which may be NULL, finds in a run of `vendor`. */
+int detect_bypasses(const struct vendor *vendor, const struct node *detectors,
+		    const struct request *request, struct bypass_findings *findings,
+		    struct error *err);

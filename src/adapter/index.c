@@ -13,35 +13,21 @@
 
 #define CACHE_ENTRY "profiles"
 
-/* Appends the top-level `command` of the YAML in `text`. Returns false if it is not valid YAML. */
-static bool add_command(const char *text, struct strv *commands)
-{
-	struct buf yaml = { 0 };
-	struct error ignored;
+#define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789._-"
 
-	buf_puts(&yaml, text);
-	const struct node *root = document_parse("", &yaml, &ignored);
-
-	if (profile_text(root, "command"))
-		strv_push(commands, profile_text(root, "command"));
-	return root != NULL;
-}
-
-/*
- * Appends the command of a profile that may be invalid. If the file is not even YAML, each line is
- * parsed by itself, and so is each member of a {flow, map}.
- */
+/* Appends each name that follows the word "command" in a profile that need not even be YAML. */
 static void salvage_commands(const char *file, struct strv *commands)
 {
-	const char *text = file_text(file);
+	for (const char *at = file_text(file); at && (at = strstr(at, "command"));) {
+		at += strlen("command");
+		at += strspn(at, " \t\"'");
+		if (*at != ':' && *at != '=')
+			continue;
+		at += 1 + strspn(at + 1, " \t\"'[");
+		const char *name = mem_ndup(at, strspn(at, NAME_CHARACTERS));
 
-	if (!text || add_command(text, commands))
-		return;
-	while (*text) {
-		const size_t length = strcspn(text, "\n{,}");
-
-		add_command(mem_ndup(text, length), commands);
-		text += length + (text[length] != '\0');
+		if (text_is_name(name))
+			strv_push(commands, name);
 	}
 }
 
@@ -54,13 +40,11 @@ static bool add_profile(json_t *index, const char *name, const char *file)
 	const struct strv packages = profile_list(profile, "packages");
 	struct strv commands = profile_list(profile, "command");
 
-	if (!vendor) {
+	if (!vendor)
 		salvage_commands(file, &commands);
-		salvage_commands(mem_printf("%s/vendors/%s.yaml", dirs()->data, name), &commands);
-	}
-	json_object_set_new(index, name,
-			    json_pack("{so so}", "commands", json_texts(&commands), "packages",
-				      json_texts(&packages)));
+	json_array_append_new(index, json_pack("{so so sb}", "commands", json_texts(&commands),
+					       "packages", json_texts(&packages), "unknown",
+					       !vendor && !commands.count));
 	return vendor != NULL;
 }
 
@@ -70,7 +54,7 @@ static const char *stamp_files(const struct strv *files)
 	struct buf stamps = { 0 };
 	struct stat status;
 
-	buf_puts(&stamps, cordon_boundary);
+	buf_printf(&stamps, "array %s", cordon_boundary);
 	strv_foreach(entry, files)
 		buf_printf(&stamps, "\n%s %s", entry,
 			   stat(strchr(entry, '=') + 1, &status) == 0 ? file_stamp(&status) : "");
@@ -86,7 +70,7 @@ json_t *index_load(const struct strv *files)
 
 	if (cache_load(CACHE_ENTRY, stamps, &text))
 		return json_loads(buf_text(&text), 0, NULL);
-	json_t *index = json_object();
+	json_t *index = json_array();
 
 	strv_foreach(entry, files) {
 		const void *mark = mem_mark();

@@ -9,8 +9,8 @@
 #include "base/strv.h"
 
 /*
- * Returns a new reference to {NAME: {"commands": [...], "packages": [...]}} for `files`, which
- * holds NAME=FILE for each profile. A profile that cannot be loaded has no packages, and its
- * commands are those that can still be read from it or from the built-in profile that it hides.
+ * Returns a new reference to an array with {"commands": [...], "packages": [...], "unknown": BOOL}
+ * for each NAME=FILE in `files`. A profile that cannot be loaded has no packages, and its commands
+ * are those that can still be read from it. It is "unknown" if there are none.
  */
 json_t *index_load(const struct strv *files);

@@ -1,4 +1,5 @@
 adapter_sources = files(
+  'bypass.c',
   'command.c',
   'detect.c',
   'fingerprint.c',
@@ -8,5 +9,9 @@ adapter_sources = files(
   'install.c',
   'profile.c',
   'settings.c',
+  'shell.c',
+  'toml.c',
   'vendor.c',
+  'wrapper.c',
+  'wrapper_table.c',
 )

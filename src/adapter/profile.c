@@ -121,6 +121,7 @@ static const struct profile_field profile[] = {
 	{ "shell", SHAPE_MAP, ONE, shell },
 	{ "hosts", SHAPE_TEXT, LIST },
 	{ "variables", SHAPE_VARIABLE, LIST },
+	{ "updates", SHAPE_INNER, LIST },
 	{ "watch", SHAPE_INNER, LIST },
 	{ "subcommands", SHAPE_TEXT, LIST },
 	{ "settings", SHAPE_MAP, ONE, settings },
@@ -281,8 +282,9 @@ static int check_key(const struct node *member, enum plurality plurality, struct
 static int check_detector(const struct node *node, struct error *err)
 {
 	const bool flag = node_get(node, "flag"), file = node_get(node, "file");
+	const bool variable = node_get(node, "variable");
 	const int sources =
-		(flag || file) + !!node_get(node, "switch") + !!node_get(node, "variable");
+		flag + variable + (file && !flag && !variable) + !!node_get(node, "switch");
 
 	if (sources != 1)
 		return node_error(node, err,
@@ -409,6 +411,7 @@ const struct vendor *vendor_parse(const char *name, const char *file, const stru
 		.takes_directory = !own || node_get(own, "directory"),
 		.premade = profile_list(own, "premade"),
 		.hosts = profile_list(root, "hosts"),
+		.updates = profile_list(root, "updates"),
 		.profile = root,
 	};
 	return vendor;

@@ -27,3 +27,15 @@ const char *profile_fill(const char *text, const struct strv *values);
  * string that is exactly "{turns}" or "{seconds}" becomes a number. Returns a new reference.
  */
 json_t *profile_fill_json(const char *text, const struct strv *values);
+
+struct vendors {
+	const struct vendor **at;
+	size_t count;
+};
+
+/*
+ * Appends the other profiles that describe the same agent as `vendor`: those that it hides, and
+ * those that claim its command or the request's program.
+ */
+int vendor_relatives(const struct vendor *vendor, const struct request *request,
+		     struct vendors *relatives, struct error *err);

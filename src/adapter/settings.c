@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "adapter/profile.h"
+#include "adapter/toml.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
@@ -18,40 +19,62 @@
 #define UNDO_FILE ".cordon/undo.json"
 #define BLANKS " \t\r"
 
-static const char *without_comments(const char *text)
+static const char *without_mark(const char *text)
 {
-	struct buf kept = { 0 };
+	const char *rest = text_after(text, "\xef\xbb\xbf");
 
-	for (bool quoted = false; *text;) {
-		if (!quoted && text_after(text, "//")) {
-			text += strcspn(text, "\n");
-		} else if (!quoted && text_after(text, "/*") && strstr(text + 2, "*/")) {
-			text = strstr(text + 2, "*/") + 2;
-		} else {
-			const size_t length = quoted && *text == '\\' && text[1] ? 2 : 1;
+	return rest ? rest : text;
+}
 
-			quoted ^= *text == '"';
-			buf_add(&kept, text, length);
-			text += length;
+/* Returns the length of the comment at `text`, or 0 if none starts there. */
+static size_t comment_at(const char *text)
+{
+	/* Vendors disagree on whether a lone CR ends a comment, so it is left for jansson to
+	 * refuse. */
+	if (text_after(text, "//")) {
+		const size_t length = strcspn(text, "\r\n");
+
+		return text[length] == '\r' && text[length + 1] != '\n' ? 0 : length;
+	}
+	const char *end = text_after(text, "/*") ? strstr(text + 2, "*/") : NULL;
+
+	return end ? (size_t)(end + 2 - text) : 0;
+}
+
+/* Returns `text` with blanks in place of its comments and trailing commas. */
+static const char *strict_json(const char *text)
+{
+	char *strict = mem_dup(without_mark(text)), *comma = NULL;
+	bool quoted = false;
+
+	for (char *at = strict; *at; at++) {
+		const size_t comment = quoted ? 0 : comment_at(at);
+
+		if (comment) {
+			memset(at, ' ', comment);
+		} else if (quoted) {
+			quoted = *at != '"';
+			at += *at == '\\' && at[1];
+		} else if (*at == '/') {
+			break;
+		} else if (!strchr(BLANKS "\n", *at)) {
+			if (comma && strchr("]}", *at))
+				*comma = ' ';
+			comma = *at == ',' ? at : NULL;
+			quoted = *at == '"';
 		}
 	}
-	return buf_text(&kept);
+	return strict;
 }
 
 json_t *vendor_settings_parse(const char *text)
 {
-	const char *plain = without_comments(text);
+	const char *plain = strict_json(text);
 	auto_json *value =
 		plain[strspn(plain, BLANKS "\n")] ? json_loads(plain, 0, NULL) : json_object();
 
 	return json_is_object(value) ? json_incref(value) : NULL;
 }
-
-/*
- * Longer dotted keys are skipped. No profile asks for one, and each nested member copies its
- * prefix, so a hostile file could otherwise use a great deal of memory.
- */
-enum { KEY_LIMIT = 256 };
 
 static void flatten_json(json_t *object, const char *prefix, struct strv *pairs)
 {
@@ -59,45 +82,14 @@ static void flatten_json(json_t *object, const char *prefix, struct strv *pairs)
 	json_t *value;
 
 	json_object_foreach(object, key, value) {
-		if (strlen(prefix) + strlen(key) > KEY_LIMIT)
-			continue;
+		const char *dotted = toml_dotted(prefix, key);
+
 		if (json_is_object(value))
-			flatten_json(value, mem_printf("%s%s.", prefix, key), pairs);
+			flatten_json(value, dotted, pairs);
 		else
-			strv_push(pairs, mem_printf("%s%s=%s", prefix, key,
+			strv_push(pairs, mem_printf("%s=%s", dotted,
 						    json_is_string(value) ? json_string_value(value)
 									  : json_line(value)));
-	}
-}
-
-/* Returns `text` up to the first of the characters in `ends`, with quotes and blanks removed. */
-static const char *bare(const char *text, const char *ends)
-{
-	struct buf kept = { 0 };
-
-	for (; !strchr(ends, *text); text++)
-		if (!strchr(BLANKS "\"'", *text))
-			buf_add(&kept, text, 1);
-	return buf_text(&kept);
-}
-
-/*
- * Reads only TOML's [table] and `key = value` lines, which is enough to find a mode's name. A
- * setting that this misses cannot weaken cordon's own confinement.
- */
-static void flatten_toml(const char *text, struct strv *pairs)
-{
-	const struct strv lines = strv_split(text, '\n');
-	const char *table = "";
-
-	strv_foreach(line, &lines) {
-		const char *start = line + strspn(line, BLANKS), *equals = strchr(start, '=');
-
-		if (*start == '[')
-			table = mem_printf("%.*s.", KEY_LIMIT, bare(start + 1, "]"));
-		else if (*start != '#' && equals)
-			strv_push(pairs, mem_printf("%s%s=%s", table, bare(start, "="),
-						    bare(equals + 1, "#")));
 	}
 }
 
@@ -111,18 +103,6 @@ enum settings_format vendor_settings_format(const char *declared, const char *fi
 	return text_equal(name, "toml") ? SETTINGS_TOML : SETTINGS_EITHER;
 }
 
-/*
- * flatten_toml() accepts any text, so this tells whether its result came from TOML. Text with no
- * assignment did not, and neither did damaged JSON with a '=' inside one of its strings.
- */
-static bool are_toml_pairs(const struct strv *pairs)
-{
-	strv_foreach(pair, pairs)
-		if (strcspn(pair, "{:") < strcspn(pair, "="))
-			return false;
-	return pairs->count > 0;
-}
-
 bool vendor_settings_flatten(const char *text, enum settings_format format, struct strv *pairs)
 {
 	auto_json *object = format == SETTINGS_TOML ? NULL : vendor_settings_parse(text);
@@ -132,8 +112,7 @@ bool vendor_settings_flatten(const char *text, enum settings_format format, stru
 		flatten_json(object, "", pairs);
 		return object != NULL;
 	}
-	flatten_toml(text, pairs);
-	return format == SETTINGS_TOML || are_toml_pairs(pairs);
+	return toml_flatten(without_mark(text), pairs);
 }
 
 static void merge(json_t *target, json_t *patch)
@@ -202,13 +181,48 @@ static const char *pretty(const json_t *value)
 	return text;
 }
 
+/* Returns the contents of `path` as text. A NUL would hide what follows it, so it is an error. */
+static const char *as_text(const struct buf *text, const char *path, struct error *err)
+{
+	if (strlen(buf_text(text)) == text->length)
+		return buf_text(text);
+	error_set(err, "%s is not UTF-8 text", path);
+	return NULL;
+}
+
 static const char *read_beneath(const char *directory, const char *name, struct error *err)
 {
 	struct buf text = { 0 };
 
 	if (file_read_beneath(directory, name, VENDOR_SETTINGS_LIMIT, &text, err) < 0)
 		return NULL;
-	return buf_text(&text);
+	return as_text(&text, path_join(directory, name), err);
+}
+
+static bool is_per_process(const char *path)
+{
+	return path_within(path, "/proc") || path_within(path, "/dev");
+}
+
+const char *vendor_settings_follow(const char *path, struct error *err)
+{
+	struct path_links links = { 0 };
+	const char *real = path_resolve_missing(path, &links);
+	bool differs = real && is_per_process(real);
+	struct buf text = { 0 };
+	struct stat status;
+
+	list_foreach(link, &links)
+		differs = differs || is_per_process(link->path);
+	if (differs)
+		error_set(err, "%s leads into /proc or /dev, where a run sees other files", path);
+	else if (lstat(path, &status) < 0)
+		error_sys(err, "open", path);
+	else if (stat(path, &status) < 0 || !S_ISREG(status.st_mode))
+		error_set(err, "%s is not a regular file, or a link to one", path);
+	else if (file_read(path, VENDOR_SETTINGS_LIMIT, &text, err) == 0)
+		return as_text(&text, path, err);
+	return NULL;
 }
 
 /* Returns the settings `text` without the change that UNDO_FILE records for an earlier run. */
@@ -236,11 +250,9 @@ const char *vendor_settings_read(const struct vendor *vendor, const char *file, 
 				 const char *workdir, struct error *err)
 {
 	const char *in_seat = text_after(file, "~/");
-	struct buf text = { 0 };
 
 	if (*file == '/' && !path_within(file, workdir) && !path_within(file, seat))
-		return file_read(file, VENDOR_SETTINGS_LIMIT, &text, err) < 0 ? NULL
-									      : buf_text(&text);
+		return vendor_settings_follow(file, err);
 	if (*file == '/') {
 		const char *root = path_within(file, seat) ? seat : workdir;
 

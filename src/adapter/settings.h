@@ -13,7 +13,10 @@ enum settings_format {
 	SETTINGS_TOML,
 };
 
-/* Parses JSON that may hold comments. Returns a new reference, or NULL if it is not an object. */
+/*
+ * Parses JSON that may have a byte-order mark, comments and trailing commas. The last of two equal
+ * keys wins, as it does in JavaScript. Returns a new reference, or NULL if it is not an object.
+ */
 json_t *vendor_settings_parse(const char *text);
 /*
  * Returns the format of some settings: the one that the profile `declared` ("json" or "toml"), or
@@ -21,7 +24,7 @@ json_t *vendor_settings_parse(const char *text);
  */
 enum settings_format vendor_settings_format(const char *declared, const char *file);
 /*
- * Sets `pairs` to each value of a JSON object, or of TOML's `key = value` lines, as
+ * Sets `pairs` to each value of a JSON object, or of a TOML document, as
  * DOTTED.KEY=VALUE. Returns false if `text` is not in `format`; `pairs` may then be incomplete.
  */
 bool vendor_settings_flatten(const char *text, enum settings_format format, struct strv *pairs);
@@ -36,6 +39,11 @@ void vendor_settings_merge(json_t *target, const struct strv *patches);
  */
 const char *vendor_settings_read(const struct vendor *vendor, const char *file, const char *seat,
 				 const char *workdir, struct error *err);
+/*
+ * Reads the settings file at the absolute `path` as the vendor would, through links. A run may have
+ * aimed a link at a secret, so the text may be searched but must never be given to a run.
+ */
+const char *vendor_settings_follow(const char *path, struct error *err);
 /*
  * Appends to `files` what the launch must write in the seat: the profile's `settings.file` with
  * `patches` merged in, or, with no patches, as it was before an earlier run changed it. A NULL

@@ -8,34 +8,51 @@
 
 #include "adapter/index.h"
 #include "adapter/profile.h"
+#include "base/digest.h"
 #include "base/dirs.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
 
+static int list_directory(const char *directory, struct strv *files, struct error *err)
+{
+	struct strv entries = { 0 };
+	struct stat status;
+
+	if (lstat(directory, &status) == 0 && !path_is_directory(directory))
+		return error_set(err, "%s is not a directory of profiles; repair or remove it",
+				 directory);
+	if (file_list_checked(directory, &entries, err) < 0)
+		return error_advise(err, "make this directory of profiles readable, or remove it");
+	strv_foreach(entry, &entries) {
+		if (!text_ends(entry, ".yaml") && !text_ends(entry, ".yml"))
+			continue;
+		const char *name = mem_ndup(entry, (size_t)(strrchr(entry, '.') - entry));
+
+		if (text_is_name(name))
+			strv_push(files, mem_printf("%s=%s", name, path_join(directory, entry)));
+	}
+	return 0;
+}
+
 /*
- * Returns NAME=FILE for each profile: the user's, then the system's, then the built-in ones. A
- * profile hides any later one with the same name.
+ * Lists NAME=FILE for each profile: the user's, then the system's, then the built-in ones. A
+ * profile hides any later one with the same name. On failure, lists all that could be read.
  */
-static struct strv profile_files(void)
+static int profile_files(struct strv *files, struct error *err)
 {
 	const char *const roots[] = { dirs()->config, DIRS_SYSTEM_CONFIG, dirs()->data };
-	struct strv files = { 0 };
+	int status = 0;
 
-	for (size_t i = 0; i < COUNT(roots); i++) {
-		const char *directory = path_join(roots[i], "vendors");
-		const struct strv entries = file_list(directory);
+	for (size_t i = 0; i < COUNT(roots); i++)
+		if (list_directory(path_join(roots[i], "vendors"), files, err) < 0)
+			status = -1;
+	return status;
+}
 
-		strv_foreach(entry, &entries) {
-			if (!text_ends(entry, ".yaml") && !text_ends(entry, ".yml"))
-				continue;
-			const char *name = mem_ndup(entry, (size_t)(strrchr(entry, '.') - entry));
-
-			if (text_is_name(name) && !env_get(&files, name))
-				env_set(&files, name, path_join(directory, entry));
-		}
-	}
-	return files;
+static const char *file_in(const char *entry)
+{
+	return strchr(entry, '=') + 1;
 }
 
 static const char *name_in(const char *entry)
@@ -45,11 +62,12 @@ static const char *name_in(const char *entry)
 
 struct strv vendor_names(void)
 {
-	const struct strv files = profile_files();
-	struct strv names = { 0 };
+	struct strv files = { 0 }, names = { 0 };
+	struct error ignored; /* vendor_find() reports it. */
 
+	(void)profile_files(&files, &ignored);
 	strv_foreach(entry, &files)
-		strv_push(&names, name_in(entry));
+		strv_push_once(&names, name_in(entry));
 	strv_sort(&names);
 	return names;
 }
@@ -81,45 +99,132 @@ static bool claims(const json_t *indexed, const char *name, const char *real)
 }
 
 /*
- * Finds the first vendor whose command is `name`, or that owns the program `real`. Only a profile
- * that is called `name` or that claims the command is loaded, so a broken profile stops the
- * commands that may be its own and no others.
+ * Tells whether the profile at `position` may be that of the command. A broken profile that names
+ * no command could be any command's, unless it hides a profile that says whose it is.
  */
-static int find_owner(const char *name, const char *real, const struct vendor **vendor,
-		      struct error *err)
+static bool may_own(const struct strv *files, const json_t *index, size_t position,
+		    const char *name, const char *real)
 {
-	const struct strv files = profile_files();
-	auto_json *index = index_load(&files);
+	const json_t *indexed = json_array_get(index, position);
+	const char *profile = name_in(files->at[position]);
+	bool unknown = json_is_true(json_object_get(indexed, "unknown"));
+
+	for (size_t i = 0; unknown && i < files->count; i++)
+		unknown = i == position || !text_equal(name_in(files->at[i]), profile);
+	return unknown || text_equal(profile, name) || claims(indexed, name, real);
+}
+
+/*
+ * Only a profile that may be the command's is loaded, so a broken profile stops the commands that
+ * may be its own and no others. A hidden profile's claim passes to the profile that hides it.
+ */
+int vendor_owner(const char *name, const char *real, const struct vendor **vendor,
+		 struct error *err)
+{
+	struct strv files = { 0 };
+	int status = profile_files(&files, err);
+	auto_json *index = status < 0 ? NULL : index_load(&files);
 
 	*vendor = NULL;
-	strv_foreach(entry, &files) {
-		const char *profile = name_in(entry);
-
-		if (!text_equal(profile, name) &&
-		    !claims(json_object_get(index, profile), name, real))
+	for (size_t i = 0; index && i < files.count; i++) {
+		if (!may_own(&files, index, i, name, real))
 			continue;
-		const struct vendor *candidate = profile_load(profile, strchr(entry, '=') + 1, err);
+		const char *profile = name_in(files.at[i]), *file = env_get(&files, profile);
+		const struct vendor *candidate = profile_load(profile, file, err);
+		const json_t *indexed = json_array_get(index, i);
+		const struct strv commands = json_to_strv(json_object_get(indexed, "commands"));
 
 		if (!candidate)
 			return -1;
-		if (candidate->command &&
-		    (text_equal(candidate->command, name) || vendor_owns(candidate, real))) {
+		if (!commands.count || !claims(indexed, name, real))
+			continue;
+		if (text_equal(candidate->command, *commands.at)) {
 			*vendor = candidate;
-			break;
+			return 0;
 		}
+		status = error_set(err,
+				   "%s hides the profile %s, but does not have its `command: %s`; "
+				   "set that command, or give the file another name",
+				   file, file_in(files.at[i]), *commands.at);
+	}
+	return status;
+}
+
+static bool same_contents(const char *a, const char *b)
+{
+	struct stat first, second;
+	struct error ignored;
+
+	if (stat(a, &first) < 0 || stat(b, &second) < 0 || first.st_size != second.st_size)
+		return false;
+	const char *digest = digest_file(a, &ignored);
+
+	return digest && text_equal(digest, digest_file(b, &ignored));
+}
+
+int vendor_original(const char *real, const struct vendor **vendor, struct error *err)
+{
+	struct strv files = { 0 };
+
+	if (profile_files(&files, err) < 0)
+		return -1;
+	auto_json *index = index_load(&files);
+
+	*vendor = NULL;
+	for (size_t i = 0; i < files.count; i++) {
+		const struct strv commands =
+			json_to_strv(json_object_get(json_array_get(index, i), "commands"));
+		const char *program =
+			commands.count ? path_search(*commands.at, getenv("PATH"), "/") : NULL;
+		const char *original = program ? path_resolve(program, NULL) : NULL;
+
+		/* A version manager's shims are links to one program, or copies of it. */
+		if (original && !text_equal(original, real) &&
+		    !text_ends(path_parent(original), "/shims") && same_contents(original, real))
+			return vendor_owner(*commands.at, *commands.at, vendor, err);
+	}
+	return 0;
+}
+
+int vendor_relatives(const struct vendor *vendor, const struct request *request,
+		     struct vendors *relatives, struct error *err)
+{
+	const char *program = path_search(*request->argv.at, getenv("PATH"), request->workdir);
+	const char *real = program ? path_resolve(program, NULL) : NULL;
+	struct strv files = { 0 };
+
+	if (profile_files(&files, err) < 0)
+		return -1;
+	auto_json *index = index_load(&files);
+
+	for (size_t i = 0; i < files.count; i++) {
+		const char *name = name_in(files.at[i]), *file = file_in(files.at[i]);
+
+		if (text_equal(file, vendor->profile->file) ||
+		    (!text_equal(name, vendor->name) &&
+		     !claims(json_array_get(index, i), vendor->command, real ? real : "")))
+			continue;
+		const struct vendor *relative = profile_load(name, file, err);
+
+		if (!relative)
+			return -1;
+		list_push(relatives, relative);
 	}
 	return 0;
 }
 
 const struct vendor *vendor_find(const char *name, struct error *err)
 {
-	const struct strv files = profile_files();
-	const char *file = text_is_name(name) ? env_get(&files, name) : NULL;
 	const struct vendor *vendor = NULL;
+	struct strv files = { 0 };
+
+	if (profile_files(&files, err) < 0)
+		return NULL;
+	const char *file = text_is_name(name) ? env_get(&files, name) : NULL;
 
 	if (file)
 		return profile_load(name, file, err);
-	if (text_is_name(name) && (find_owner(name, name, &vendor, err) < 0 || vendor))
+	if (text_is_name(name) && (vendor_owner(name, name, &vendor, err) < 0 || vendor))
 		return vendor;
 	const struct strv names = vendor_names();
 
@@ -140,5 +245,5 @@ int vendor_recognise(const char *word, const char *workdir, const struct vendor 
 	*vendor = NULL;
 	if (!*path_name(word))
 		return 0;
-	return find_owner(path_name(word), real ? real : path_name(word), vendor, err);
+	return vendor_owner(path_name(word), real ? real : path_name(word), vendor, err);
 }

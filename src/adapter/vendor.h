@@ -41,6 +41,8 @@ struct vendor {
 	struct strv premade;
 	/* The hosts that a run may reach through the door (the egress proxy). */
 	struct strv hosts;
+	/* Directories in its home from which it runs newer copies of itself. */
+	struct strv updates;
 	const struct node *profile;
 };
 
@@ -61,6 +63,11 @@ const struct vendor *vendor_parse(const char *name, const char *file, const stru
  */
 int vendor_recognise(const char *word, const char *workdir, const struct vendor **vendor,
 		     struct error *err);
+/* Does as vendor_recognise() for the command `name`, whose program has the real path `real`. */
+int vendor_owner(const char *name, const char *real, const struct vendor **vendor,
+		 struct error *err);
+/* Finds the vendor whose program on PATH has the same contents as the file `real`, if any. */
+int vendor_original(const char *real, const struct vendor **vendor, struct error *err);
 /* Returns a new reference to the arguments with which the shell tool runs `command`. */
 json_t *vendor_shell_arguments(const struct vendor *vendor, const char *command);
 
@@ -159,6 +166,9 @@ int vendor_adapt_run(const struct vendor *vendor, const struct installation *ins
 /*
  * Looks for a bypass (an option such as --yolo that turns off the vendor's permission checks) in
  * the request's arguments, variables and settings files. Refuses with `bypass-refused` if the
- * request's `settings` or `boundary` forbid one. Otherwise records each in `gate_record`.
+ * request's `settings` or `boundary` forbid one, and then also if a settings file cannot be
+ * understood. Otherwise records each in `gate_record`.
  */
 int vendor_check_bypass(const struct vendor *vendor, struct request *request, struct error *err);
+/* Returns the setting that makes `bypass` `never`, or NULL. */
+const struct setting *vendor_bypass_ban(const struct settings *settings);

@@ -1,9 +1,9 @@
 /*
- * Admits a command: recognises an agent, chooses its boundary, and looks up or takes the cell (the
- * measurement) that shows the agent working inside that boundary. Runs in the supervisor, before
- * the plan is made.
+ * Admits an agent: chooses its boundary, and looks up or takes the cell (the measurement) that
+ * shows the agent working inside that boundary. Runs in the supervisor, before the plan is made.
  */
-#include "gate/gate.h"
+#include <errno.h>
+#include <unistd.h>
 
 #include "adapter/detect.h"
 #include "adapter/image.h"
@@ -13,12 +13,13 @@
 #include "base/path.h"
 #include "base/progress.h"
 #include "base/text.h"
-#include "gate/decision.h"
+#include "gate/agent.h"
 #include "gate/summary.h"
 #include "measure/measure.h"
 #include "measure/remedy.h"
 #include "probe/select.h"
 #include "sandbox/config/custody.h"
+#include "sandbox/config/seat.h"
 
 enum { LOCK_WAIT_MS = 30 * 60 * 1000 };
 
@@ -28,10 +29,12 @@ struct gate_state {
 	struct vendor_sandbox_state sandbox_state;
 	struct cell_lookup lookup;
 	enum gate_mode mode;
+	/* A directory that holds a newer copy, which the agent would run instead; or NULL. */
+	const char *update;
 	bool measured; /* This launch took a measurement. */
 };
 
-static int choose_boundary(struct request *request, bool has_hosts, struct error *err)
+int gate_choose_boundary(struct request *request, bool has_hosts, struct error *err)
 {
 	const struct settings *settings = request->settings;
 	const bool needs_door = has_hosts || settings_get(settings, &opt_allow_net) ||
@@ -41,28 +44,44 @@ static int choose_boundary(struct request *request, bool has_hosts, struct error
 	return probe_choose(settings, needs_door, &request->boundary, &request->notes, err);
 }
 
-/*
- * Admits a command that is not a known agent. Options that only an agent can honour are ignored if
- * they come from a configuration file, where they are defaults, but refused as flags.
- */
-static int admit_plain(struct request *request, struct error *err)
+const char *gate_seat(const struct request *request, const char *name, struct error *err)
 {
-	static const struct opt *const for_vendors[] = { &opt_tools, &opt_max_turns, &opt_max_time,
-							 &opt_vendor_sandbox };
+	return seat_path(name, settings_text(request->settings, &opt_seat), request->workdir, err);
+}
 
-	for (size_t i = 0; i < COUNT(for_vendors); i++) {
-		const struct setting *asked = settings_get(request->settings, for_vendors[i]);
+/* Refuses if the state directory, or a part of it that a measurement writes, is read-only. */
+static int check_state(struct error *err)
+{
+	static const char *const parts[] = { ".", "locks", "ledger.db", "runs" };
 
-		if (asked && setting_is_flag(asked) &&
-		    (asked->opt != &opt_vendor_sandbox || asked->number == SANDBOX_ON))
-			return error_refuse(err, REFUSAL_RULE_UNENFORCEABLE,
-					    "%s is for agents, and '%.200s' is not one that cordon "
-					    "knows; drop it, or name the agent with --vendor",
-					    asked->origin.label, *request->argv.at);
+	for (size_t i = 0; i < COUNT(parts); i++) {
+		const char *path = i ? path_join(dirs()->state, parts[i]) : dirs()->state;
+
+		if (access(path, W_OK) < 0 && errno != ENOENT) {
+			error_sys(err, "write", path);
+			return dirs_unwritable(err);
+		}
 	}
-	if (image_settle(&request->settings, NULL, NULL, err) < 0)
+	return 0;
+}
+
+/* Sets `update`. A directory that cannot be read may hold an update, so it counts as one. */
+static int find_update(struct gate_state *state, struct error *err)
+{
+	const struct vendor *vendor = state->installed.vendor;
+	const char *home = detect_home(vendor, state->request, err);
+
+	if (!home)
 		return -1;
-	return choose_boundary(request, false, err);
+	strv_foreach(directory, &vendor->updates) {
+		const char *path = path_join(home, directory);
+		struct strv names = { 0 };
+		struct error unreadable;
+
+		if (file_list_checked(path, &names, &unreadable) < 0 || names.count)
+			state->update = path;
+	}
+	return 0;
 }
 
 static int look_up(struct gate_state *state, struct error *err)
@@ -121,7 +140,11 @@ static int measure_current_cell(struct gate_state *state, const struct measure_o
 static int measure_missing(struct gate_state *state, const struct strv *writable, struct error *err)
 {
 	struct installed *installed = &state->installed;
-	const struct measure_options options = { .writable = *writable, .masked = true };
+	const struct measure_options options = {
+		.writable = *writable,
+		.masked = true,
+		.patience_ms = settings_number(state->request->settings, &opt_timeout, 0),
+	};
 	const char *name = installed->vendor->name, *locks = dirs_state("locks", err);
 	bool taken[2] = { false, false };
 
@@ -129,11 +152,12 @@ static int measure_missing(struct gate_state *state, const struct strv *writable
 	auto_close int lock =
 		locks ? file_lock(mem_printf("%s/gate-%s", locks, name), LOCK_WAIT_MS, err) : -1;
 
+	if (lock < 0)
+		return locks && err->errnum != EWOULDBLOCK ? dirs_unwritable(err) : -1;
 	/*
 	 * The agent is located again: the launch that held the lock may have learned its version.
 	 */
-	if (lock < 0 ||
-	    vendor_locate(installed->vendor, installed->installation.program,
+	if (vendor_locate(installed->vendor, installed->installation.program,
 			  state->request->workdir, &installed->installation, err) < 0 ||
 	    look_up(state, err) < 0)
 		return -1;
@@ -185,6 +209,11 @@ static int require_cell(struct gate_state *state, bool dry_run, struct error *er
 	struct request *request = state->request;
 	const struct cell_lookup *lookup = &state->lookup;
 
+	if (state->update && state->mode == GATE_REQUIRE)
+		return error_refuse(err, REFUSAL_CELL_UNMEASURED,
+				    "%s would run an update of itself that has not been measured; "
+				    "remove %s, or choose another --seat",
+				    state->installed.vendor->name, state->update);
 	if (look_up(state, err) < 0)
 		return -1;
 	if (wants_measuring(lookup)) {
@@ -233,9 +262,10 @@ static void note_sandbox(const struct gate_state *state, bool sandbox)
 static void record(const struct gate_state *state, bool sandbox)
 {
 	const struct cell_lookup *lookup = &state->lookup;
-	const bool passed = lookup->decision == DECISION_YES;
+	const bool passed = lookup->decision == DECISION_YES && !state->update;
 	struct request *request = state->request;
-	const char *version = state->installed.installation.version;
+	const char *version =
+		state->update ? VENDOR_VERSION_UNKNOWN : state->installed.installation.version;
 	auto_json *gate_record = json_pack(
 		"{s:o,s:s,s:{s:s,s:o,s:o,s:b}}", "version", json_text(version), "vendor_sandbox",
 		sandbox ? "on" : "off", "gate", "mode", opt_gate.choices[state->mode], "cell",
@@ -247,6 +277,10 @@ static void record(const struct gate_state *state, bool sandbox)
 
 	if (summary)
 		strv_push(&request->notes, summary);
+	if (state->update)
+		strv_push(&request->notes,
+			  mem_printf("%s may run an update from %s, which is not checked",
+				     state->installed.vendor->name, state->update));
 	note_sandbox(state, sandbox);
 }
 
@@ -279,7 +313,8 @@ static int admit_vendor(struct gate_state *state, bool dry_run, struct error *er
 				    "%s has no sandbox of its own; leave out --vendor-sandbox on",
 				    vendor->name);
 	if (image_settle(&request->settings, vendor, &state->installed.installation, err) < 0 ||
-	    choose_boundary(request, vendor->hosts.count > 0, err) < 0 ||
+	    find_update(state, err) < 0 ||
+	    gate_choose_boundary(request, vendor->hosts.count > 0, err) < 0 ||
 	    vendor_check_bypass(vendor, request, err) < 0 ||
 	    vendor_detect_sandbox(vendor, request, &state->sandbox_state, err) < 0)
 		return -1;
@@ -298,47 +333,12 @@ static int admit_vendor(struct gate_state *state, bool dry_run, struct error *er
 	return adapt(state, sandbox, err);
 }
 
-/* Returns the command's first word, resolved on the run's own PATH if --env sets one. */
-static const char *command_word(const struct request *request)
+int gate_admit_agent(struct request *request, const struct installed *installed, bool dry_run,
+		     struct error *err)
 {
-	const char *word = *request->argv.at, *search = NULL;
+	struct gate_state state = { request, *installed };
 
-	settings_foreach(setting, request->settings, &opt_env)
-		if (text_after(setting->text, "PATH="))
-			search = text_after(setting->text, "PATH=");
-	const char *found = search ? path_search(word, search, request->workdir) : NULL;
-
-	return found ? found : word;
-}
-
-int gate_admit(struct request *request, bool dry_run, struct error *err)
-{
-	const char *named = settings_text(request->settings, &opt_vendor);
-	const char *word = command_word(request);
-	struct gate_state state = { request };
-	struct installed *installed = &state.installed;
-
-	if (named ? !(installed->vendor = vendor_find(named, err))
-		  : vendor_recognise(word, request->workdir, &installed->vendor, err) < 0)
+	if (!dry_run && check_state(err) < 0)
 		return -1;
-	if (!installed->vendor || !installed->vendor->command)
-		return admit_plain(request, err);
-	/* A built-in agent's program replaces the first word, so any other word would be lost. */
-	if (named && installed->vendor->helper &&
-	    !text_equal(path_name(word), installed->vendor->command))
-		return error_usage(err, "%s is built in; start the command with `%s`", named,
-				   installed->vendor->command);
-	if (vendor_locate(installed->vendor, word, request->workdir, &installed->installation,
-			  err) == 0)
-		return admit_vendor(&state, dry_run, err);
-	/*
-	 * An agent that is not installed goes on to exit 127, as in a shell. With a container it is
-	 * refused instead, because the image might hold a copy that was never measured.
-	 */
-	if (installed->installation.program || installed->vendor->helper ||
-	    settings_get(request->settings, &opt_image) ||
-	    settings_number(request->settings, &opt_confinement, 0) == CONFINEMENT_CONTAINER)
-		return -1;
-	*err = (struct error){ 0 };
-	return choose_boundary(request, false, err);
+	return admit_vendor(&state, dry_run, err);
 }

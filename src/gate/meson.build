@@ -1,4 +1,5 @@
 gate_sources = files(
+  'admit.c',
   'claims.c',
   'decision.c',
   'gate.c',

@@ -6,7 +6,9 @@
 
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/host.h"
+#include "base/number.h"
 #include "base/progress.h"
 #include "base/text.h"
 #include "base/version.h"
@@ -91,11 +93,15 @@ find(const struct measure_jobs *jobs, const struct measure_job *like,
 static int learn_version(struct measure_job *job, struct error *err)
 {
 	struct installation installation = job->subject->installation;
+	const int64_t patience = job->options->patience_ms, started = clock_ms();
+	const int64_t asked = patience ? patience : job->options->timeout_ms;
 	const struct turn turn = { .subject = job->subject,
 				   .options = job->options,
 				   .kind = TURN_VERSION,
 				   .boundary = job->control,
-				   .timeout_ms = VERSION_DEADLINE_MS };
+				   .timeout_ms = asked && asked < VERSION_DEADLINE_MS
+							 ? asked
+							 : VERSION_DEADLINE_MS };
 	struct turn_result result;
 
 	/*
@@ -108,6 +114,12 @@ static int learn_version(struct measure_job *job, struct error *err)
 		return -1;
 	if (result.record.status == 0)
 		vendor_learn_version(&installation, result.record.output);
+	else if (patience && clock_ms() - started >= patience)
+		return error_refuse(err, REFUSAL_CELL_UNMEASURED,
+				    "%s did not print its version within the --timeout of %s; "
+				    "allow more time, or run `cordon measure %s` first",
+				    job->subject->vendor->name, number_duration(patience),
+				    job->subject->vendor->name);
 	job->cell.key.version = installation.version;
 	return 0;
 }

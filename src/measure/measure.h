@@ -31,6 +31,12 @@ struct measure_options {
 	 * The deadline of each turn. With 0, the confined turn's is scaled from the control's time.
 	 */
 	int64_t timeout_ms;
+	/*
+	 * If not 0, the measurement is refused when the vendor takes this long to print its
+	 * version. A run's --timeout goes here, since a short deadline on the turns would spoil the
+	 * cell.
+	 */
+	int64_t patience_ms;
 	int64_t jobs; /* How many turns run at once; 0 for one per processor. */
 	/*
 	 * Real paths that an agent could have written: see custody_agent_writable(). A vendor's

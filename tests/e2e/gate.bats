@@ -163,7 +163,7 @@ setup() {
 @test "a plain command and a missing vendor pass the gate without a cell" {
 	run -0 cordon run --gate require -- sh -c 'echo plain'
 	said plain
-	run -0 cordon run --gate require --vendor proc -- toy
+	run -0 cordon run --vendor proc -- toy
 	said "toy ran"
 	refused rule-unenforceable cordon run --tools shell -- true
 	run -125 cordon run --vendor agent-loop -- --no-shell go

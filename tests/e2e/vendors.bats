@@ -59,3 +59,10 @@ setup() {
 	tools_reach claude-code shell edit Bash '{"command": "touch made"}'
 	tools_reach claude-code edit shell Write "{\"file_path\": \"$PWD/made\", \"content\": \"x\"}"
 }
+
+@test "the real codex is checked behind node and timeout" {
+	refused cell-unmeasured cordon run --gate require -- node "$(realpath "$(command -v codex)")" --version
+	run -0 cordon run -- timeout 60 node "$(realpath "$(command -v codex)")" --version
+	said "checked on this machine"
+	said codex-cli
+}

@@ -1,0 +1,19 @@
+/*
+ * Reads the TOML of a vendor's settings, which an agent can write. This header is private to
+ * src/adapter, and its function runs in the supervisor or a measurement worker.
+ */
+#pragma once
+
+#include "base/strv.h"
+
+/*
+ * Returns the dotted key of the member `key` of the table `prefix`, which is "" at the top. Each
+ * member copies its prefix, so only the end of a long one is kept. A '=' in `key` becomes '_'.
+ */
+const char *toml_dotted(const char *prefix, const char *key);
+/*
+ * Appends each value in `text` to `pairs` as DOTTED.KEY=VALUE, with strings decoded. Each element
+ * of an array is listed under the array's key, and a repeated key is listed each time. Returns
+ * false if any part of `text` is not understood.
+ */
+bool toml_flatten(const char *text, struct strv *pairs);

@@ -1,0 +1,380 @@
+/*
+ * Follows a command through its wrappers to the program that it starts. Each step works on its own
+ * copy of the invocation, so that several readings of a command can be tried in turn. A step
+ * returns 1 if it found a vendor, 0 if it found none, and -1 on failure. Runs in the supervisor.
+ */
+#include "adapter/wrapper.h"
+
+#include <getopt.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "adapter/shell.h"
+#include "adapter/wrapper_table.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "sandbox/config/options.h"
+
+/* The limits on nested wrappers, and on the commands that are looked at in all. */
+enum { DEPTH_LIMIT = 32, COMMAND_LIMIT = 512, NO_LETTER = 256 };
+
+struct unwrap {
+	struct invocation *found;
+	bool compare;
+	int commands;
+	struct error *err;
+};
+
+/* One wrapper while its options are read. */
+struct wrapper_call {
+	const struct wrapper *wrapper;
+	const char *name;
+	size_t next;	  /* The index of the first word that has not been read. */
+	const char *text; /* Text that holds the command, or NULL. */
+	bool takes_text;  /* The first operand is such text. */
+	bool unknown;	  /* An option was not understood, so any word could be the command. */
+	bool final;
+};
+
+static struct strv slice(const struct strv *words, size_t from, size_t to)
+{
+	struct strv part = { 0 };
+
+	for (size_t i = from; i < to && i < words->count; i++)
+		strv_push(&part, words->at[i]);
+	return part;
+}
+
+static struct invocation copy_of(const struct invocation *state)
+{
+	struct invocation copy = *state;
+
+	copy.assigned = slice(&state->assigned, 0, SIZE_MAX);
+	copy.unset = slice(&state->unset, 0, SIZE_MAX);
+	copy.wrappers = slice(&state->wrappers, 0, SIZE_MAX);
+	copy.layers.at = NULL;
+	copy.layers.count = 0;
+	list_foreach(layer, &state->layers)
+		list_push(&copy.layers, *layer);
+	return copy;
+}
+
+/* Returns the invocation of the command that starts at the word `index`. */
+static struct invocation enter(const struct invocation *state, size_t index)
+{
+	struct invocation inner = copy_of(state);
+
+	list_push(&inner.layers, (struct wrapper_layer){ slice(&state->argv, 0, index) });
+	inner.argv = slice(&state->argv, index, SIZE_MAX);
+	return inner;
+}
+
+static void obscure(struct invocation *state, const char *obstacle)
+{
+	state->obstacle = obstacle;
+	state->opaque = true;
+}
+
+static const struct option *long_options(const struct wrapper *wrapper)
+{
+	const struct strv words = strv_split(wrapper->words, ' ');
+	struct option *options = mem_alloc((words.count + 1) * sizeof(*options)), *next = options;
+
+	strv_foreach(word, &words) {
+		const char *mark = word + strcspn(word, "=:");
+
+		*next++ = (struct option){ mem_ndup(word, (size_t)(mark - word)),
+					   *mark == '=' ? required_argument : optional_argument,
+					   NULL, *mark && mark[1] ? mark[1] : NO_LETTER };
+	}
+	return options;
+}
+
+static void take_env_option(struct invocation *state, struct wrapper_call *call, int letter,
+			    const char *value)
+{
+	if (letter == 'i') {
+		state->obstacle = "env clears the variables that cordon sets for it";
+	} else if (letter == 'C' && value) {
+		state->obstacle = "env starts it in another directory";
+		state->workdir = path_join(state->workdir, value);
+	} else if (letter == 'u' && value) {
+		strv_push(&state->unset, value);
+	} else if (letter == 'S') {
+		call->text = value;
+	}
+}
+
+/* Reads options from `call->next` on. It stops after `env -S`, whose text may hold more. */
+static void read_options(struct invocation *state, struct wrapper_call *call)
+{
+	const struct wrapper *wrapper = call->wrapper;
+	const struct option *options = long_options(wrapper);
+	const struct strv words = slice(&state->argv, call->next - 1, SIZE_MAX);
+	const char *letters = mem_printf("+:%s", wrapper->letters);
+	int letter;
+
+	optind = 0;
+	while (!call->text && (letter = getopt_long((int)words.count, strv_vector(&words), letters,
+						    options, NULL)) != -1) {
+		const char *word = words.at[optind - 1];
+
+		if (letter == '?' || letter == ':')
+			call->unknown |= optopt || !strchr(word, '=');
+		else if (wrapper->final && letter != NO_LETTER && strchr(wrapper->final, letter))
+			call->final = true;
+		else if (wrapper->kind == WRAPPER_ENV)
+			take_env_option(state, call, letter, optarg);
+		else if (wrapper->kind == WRAPPER_SHELL && letter == 'c')
+			call->takes_text = true;
+		else if (wrapper->kind == WRAPPER_PACKAGE && letter == 'c')
+			call->text = optarg;
+	}
+	call->next += (size_t)optind - 1;
+}
+
+static void read_assignments(struct invocation *state, struct wrapper_call *call)
+{
+	for (; call->next < state->argv.count; call->next++) {
+		const char *word = state->argv.at[call->next];
+
+		if (text_equal(word, "-"))
+			take_env_option(state, call, 'i', NULL);
+		else if (!strchr(word, '='))
+			return;
+		else if (env_is_entry(word))
+			env_put(&state->assigned, word);
+		if (text_after(word, "PATH="))
+			state->search = text_after(word, "PATH=");
+	}
+}
+
+static int follow(struct unwrap *unwrap, struct invocation state, enum wrapper_kind place);
+
+/* Follows each command of the shell text in the word before `call->next`. */
+static int follow_text(struct unwrap *unwrap, const struct invocation *state,
+		       const struct wrapper_call *call)
+{
+	static const char *const keywords[] = { "!",  "{",     "if",	"then", "elif", "else",
+						"do", "while", "until", "eval", NULL };
+	const struct shell_commands commands = shell_split(call->text);
+	int status = 0;
+
+	for (size_t i = 0; !status && i < commands.count; i++) {
+		const struct strv *words = &commands.at[i];
+		struct invocation inner = enter(state, call->next - 1);
+		struct wrapper_layer *layer = &inner.layers.at[inner.layers.count - 1];
+		size_t first = 0;
+
+		layer->quoted = true;
+		layer->after = slice(&state->argv, call->next, SIZE_MAX);
+		while (text_index(keywords, words->at[first]) >= 0)
+			first++;
+		const struct strv command = slice(words, first, SIZE_MAX);
+
+		/* A shell's leading assignments mean what they would mean to env. */
+		inner.argv = (struct strv){ 0 };
+		if (command.count && strchr(*command.at, '=') && env_is_entry(*command.at))
+			strv_push(&inner.argv, "/usr/bin/env");
+		strv_extend(&inner.argv, &command);
+		if (!commands.literal || first)
+			obscure(&inner, "the shell's text is more than one command of plain words");
+		status = follow(unwrap, inner, WRAPPER_COMMAND);
+	}
+	return status;
+}
+
+/* Follows `env -S TEXT` as the same command with the words of TEXT in the option's place. */
+static int follow_split(struct unwrap *unwrap, const struct invocation *state,
+			const struct wrapper_call *call)
+{
+	const struct shell_commands commands = shell_split(call->text);
+	const struct strv rest = slice(&state->argv, call->next, SIZE_MAX);
+	struct invocation inner = enter(state, 0);
+
+	inner.argv = slice(&state->argv, 0, 1);
+	strv_foreach(name, &state->unset)
+		strv_add(&inner.argv, "-u", name, NULL);
+	list_foreach(words, &commands)
+		strv_extend(&inner.argv, words);
+	strv_extend(&inner.argv, &rest);
+	if (!commands.literal || strpbrk(call->text, "\\;"))
+		obscure(&inner, "the text of env -S is more than plain words");
+	return follow(unwrap, inner, WRAPPER_COMMAND);
+}
+
+/* Reads all that precedes the wrapper's command. Returns false if it starts no command. */
+static bool read_call(struct invocation *state, struct wrapper_call *call)
+{
+	const struct wrapper *wrapper = call->wrapper;
+	const struct strv verbs = strv_split(wrapper->verbs, ' ');
+
+	read_options(state, call);
+	if (verbs.count && call->unknown) {
+		while (call->next < state->argv.count &&
+		       !strv_has(&verbs, state->argv.at[call->next]))
+			call->next++;
+	}
+	if (verbs.count && !call->text) {
+		if (call->next >= state->argv.count ||
+		    !strv_has(&verbs, state->argv.at[call->next++]))
+			return false;
+		read_options(state, call);
+	}
+	if (wrapper->kind == WRAPPER_ENV && !call->text)
+		read_assignments(state, call);
+	if (!call->unknown)
+		call->next += (size_t)wrapper->operands;
+	/* flock takes its -c after its operand. */
+	if (wrapper->operands && call->next < state->argv.count &&
+	    text_equal(state->argv.at[call->next], "-c")) {
+		call->takes_text = true;
+		call->next++;
+	}
+	if (call->takes_text && !call->unknown && call->next < state->argv.count)
+		call->text = state->argv.at[call->next++];
+	return !call->final;
+}
+
+static int follow_wrapper(struct unwrap *unwrap, struct invocation state, struct wrapper_call call)
+{
+	const enum wrapper_kind kind = call.wrapper->kind;
+
+	if (!read_call(&state, &call))
+		return 0;
+	if (kind == WRAPPER_PACKAGE)
+		state.obstacle = mem_printf("%s chooses the copy to run", call.name);
+	if (call.unknown)
+		obscure(&state,
+			mem_printf("%s has an option that cordon does not know", call.name));
+	if (call.wrapper->changes_command)
+		obscure(&state, mem_printf("%s adds to its arguments", call.name));
+	if (call.text)
+		return (kind == WRAPPER_ENV ? follow_split : follow_text)(unwrap, &state, &call);
+	int status = 0;
+
+	do {
+		status = follow(unwrap, enter(&state, call.next), kind);
+		if (call.next++ >= state.argv.count)
+			break;
+		call.text = state.argv.at[call.next - 1];
+		if (!status && call.unknown && kind == WRAPPER_SHELL)
+			status = follow_text(unwrap, &state, &call);
+	} while (!status && call.unknown);
+	return status;
+}
+
+/* Returns the file that the first word names where a wrapper of the kind `place` looks, or NULL. */
+static const char *find_program(const struct invocation *state, enum wrapper_kind place)
+{
+	const char *word = *state->argv.at, *script = path_join(state->workdir, word);
+
+	if (place != WRAPPER_INTERPRETER && place != WRAPPER_SHELL)
+		return path_search(word, state->search, state->workdir);
+	if (path_exists(script) && !path_is_directory(script))
+		return script;
+	if (place == WRAPPER_SHELL)
+		return path_search(word, state->search, state->workdir);
+	script = mem_printf("%s.js", script);
+	return path_exists(script) ? script : NULL;
+}
+
+/* Returns the name in a package's specifier, such as NAME@VERSION or ALIAS@npm:NAME. */
+static const char *package_in(const char *word)
+{
+	const char *alias = strstr(word, "npm:"), *name = alias ? alias + strlen("npm:") : word;
+
+	return *name ? mem_ndup(name, 1 + strcspn(name + 1, "@")) : name;
+}
+
+static int recognise(const struct unwrap *unwrap, struct invocation *state, const char *real,
+		     enum wrapper_kind place)
+{
+	const char *name = path_name(*state->argv.at);
+
+	if (place == WRAPPER_PACKAGE && !real) {
+		name = package_in(*state->argv.at);
+		real = mem_printf("/node_modules/%s/", name);
+	}
+	if (vendor_owner(name, real ? real : name, &state->vendor, unwrap->err) < 0)
+		return -1;
+	if (!state->vendor && real && unwrap->compare)
+		return vendor_original(real, &state->vendor, unwrap->err);
+	return 0;
+}
+
+/* Follows the command `state.argv`, which a wrapper of the kind `place` starts. */
+static int follow(struct unwrap *unwrap, struct invocation state, enum wrapper_kind place)
+{
+	if (!state.argv.count || !**state.argv.at)
+		return 0;
+	if (state.layers.count > DEPTH_LIMIT || ++unwrap->commands > COMMAND_LIMIT)
+		return !unwrap->compare
+			       ? 0
+			       : error_refuse(
+					 unwrap->err, REFUSAL_RULE_UNENFORCEABLE,
+					 "cordon looks for an agent in at most %d commands, %d "
+					 "wrappers deep; shorten the command",
+					 COMMAND_LIMIT, DEPTH_LIMIT);
+	const char *program = find_program(&state, place);
+	const char *real = program ? path_resolve(program, NULL) : NULL;
+
+	if (!program && (place == WRAPPER_INTERPRETER || place == WRAPPER_SHELL))
+		return 0;
+	if (recognise(unwrap, &state, real, place) < 0)
+		return -1;
+	if (state.vendor) {
+		/* A package runner takes the first "--" for itself. */
+		for (size_t i = 1; place == WRAPPER_PACKAGE && i < state.argv.count; i++)
+			if (text_equal(state.argv.at[i], "--"))
+				state.argv.at[i] = "";
+		if (!program && !state.obstacle && state.layers.count)
+			state.obstacle = "cordon cannot find its program";
+		state.program = program ? program : *state.argv.at;
+		*unwrap->found = state;
+		return 1;
+	}
+	struct wrapper_call call = { .name = path_name(*state.argv.at), .next = 1 };
+
+	call.wrapper = wrapper_named(call.name);
+	if (!call.wrapper && real)
+		call.wrapper = wrapper_named(path_name(real));
+	if (program)
+		strv_push(&state.wrappers, program);
+	return call.wrapper ? follow_wrapper(unwrap, state, call) : 0;
+}
+
+int wrapper_unwrap(const struct request *request, bool compare, struct invocation *found,
+		   struct error *err)
+{
+	struct unwrap unwrap = { found, compare, 0, err };
+	struct invocation start = { .argv = request->argv,
+				    .workdir = request->workdir,
+				    .search = getenv("PATH") };
+
+	settings_foreach(setting, request->settings, &opt_env)
+		if (text_after(setting->text, "PATH="))
+			start.search = text_after(setting->text, "PATH=");
+	const char *program = find_program(&start, WRAPPER_COMMAND);
+
+	*found = start;
+	found->program = program ? program : *request->argv.at;
+	return follow(&unwrap, start, WRAPPER_COMMAND) < 0 ? -1 : 0;
+}
+
+struct strv wrapper_rewrap(const struct invocation *invocation, struct strv argv)
+{
+	for (size_t i = invocation->layers.count; i-- > 0;) {
+		const struct wrapper_layer *layer = &invocation->layers.at[i];
+		struct strv outer = slice(&layer->before, 0, SIZE_MAX);
+
+		if (layer->quoted)
+			strv_push(&outer, text_command(&argv));
+		else
+			strv_extend(&outer, &argv);
+		strv_extend(&outer, &layer->after);
+		argv = outer;
+	}
+	return argv;
+}

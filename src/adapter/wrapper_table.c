@@ -1,0 +1,53 @@
+/* The table of wrappers. docs/agents.md lists them. Runs in the supervisor. */
+#include "adapter/wrapper_table.h"
+
+#include <fnmatch.h>
+
+#include "base/strv.h"
+
+#define RUNNER_LETTERS "yqsp:c:w:"
+#define RUNNER_WORDS                                                                         \
+	"yes no no-install quiet silent offline prefer-offline prefer-online bun package=p " \
+	"call=c workspace= registry= cache= prefix="
+
+static const struct wrapper wrappers[] = {
+	{ "env genv", WRAPPER_ENV, "ivu:C:S:a:",
+	  "ignore-environment:i debug unset=u chdir=C split-string=S argv0= default-signal "
+	  "ignore-signal block-signal" },
+	{ "timeout gtimeout", WRAPPER_COMMAND,
+	  "fpvk:s:", "foreground preserve-status verbose kill-after= signal=", .operands = 1 },
+	{ "nice", WRAPPER_COMMAND, "n:0123456789", "adjustment=" },
+	{ "nohup busybox", WRAPPER_COMMAND, "", "" },
+	{ "setsid", WRAPPER_COMMAND, "cfw", "ctty fork wait" },
+	{ "stdbuf", WRAPPER_COMMAND, "i:o:e:", "input= output= error=" },
+	{ "ionice", WRAPPER_COMMAND, "tc:n:", "ignore class= classdata=" },
+	{ "time", WRAPPER_COMMAND, "apqvf:o:", "append portability quiet verbose format= output=" },
+	{ "taskset", WRAPPER_COMMAND, "ac", "all-tasks cpu-list", .operands = 1 },
+	{ "chrt", WRAPPER_COMMAND, "bfiorR", "batch fifo idle other rr", .operands = 1 },
+	{ "flock", WRAPPER_COMMAND,
+	  "sxenoFw:E:", "shared exclusive nonblock close timeout=", .operands = 1 },
+	{ "exec", WRAPPER_COMMAND, "", "" },
+	{ "command", WRAPPER_COMMAND, "vV", "", .final = "vV" },
+	{ "xargs", WRAPPER_COMMAND, "0rtxa:d:E:I:L:n:P:s:", "null", .changes_command = true },
+	{ "node nodejs", WRAPPER_INTERPRETER,
+	  "cepr:C:", "no-warnings no-deprecation enable-source-maps expose-gc require= import=",
+	  .final = "cep" },
+	{ "python python3 python3.*", WRAPPER_INTERPRETER, "BEIOSsucmW:X:", "", .final = "cm" },
+	{ "sh bash dash ash ksh zsh", WRAPPER_SHELL, "ceflnuvxo:O:", "login norc noprofile posix",
+	  .final = "n" },
+	{ "npx pnpx bunx", WRAPPER_PACKAGE, RUNNER_LETTERS, RUNNER_WORDS },
+	{ "npm", WRAPPER_PACKAGE, RUNNER_LETTERS, RUNNER_WORDS, .verbs = "exec x" },
+	{ "pnpm yarn bun", WRAPPER_PACKAGE, RUNNER_LETTERS, RUNNER_WORDS, .verbs = "dlx exec x" },
+};
+
+const struct wrapper *wrapper_named(const char *name)
+{
+	for (size_t i = 0; i < COUNT(wrappers); i++) {
+		const struct strv patterns = strv_split(wrappers[i].names, ' ');
+
+		strv_foreach(pattern, &patterns)
+			if (fnmatch(pattern, name, 0) == 0)
+				return &wrappers[i];
+	}
+	return NULL;
+}
