@@ -1,6 +1,6 @@
 # Three static libraries, each linked only to those before it: base, sandbox, and the rest.
-foreach folder : ['base', 'sandbox/journal', 'sandbox/config', 'sandbox/plan', 'sandbox/kernel',
-    'sandbox/confine', 'sandbox/net', 'sandbox/egress', 'sandbox/run', 'adapter', 'ledger', 'trace',
+foreach folder : ['base', 'sandbox/journal', 'sandbox/config', 'sandbox/plan', 'sandbox/home',
+    'sandbox/kernel', 'sandbox/confine', 'sandbox/net', 'sandbox/egress', 'sandbox/run', 'adapter', 'ledger', 'trace',
     'probe', 'measure', 'gate', 'report', 'fleet', 'cli']
   subdir(folder)
 endforeach
@@ -30,7 +30,7 @@ base = declare_dependency(include_directories: include, link_with: base_archive,
   dependencies: base_libraries)
 
 sandbox_archive = static_library('sandbox', journal_sources, config_sources, plan_sources,
-  kernel_sources, confine_sources, net_sources, egress_sources, run_sources,
+  home_sources, kernel_sources, confine_sources, net_sources, egress_sources, run_sources,
   dependencies: [base, libseccomp], kwargs: library_options)
 sandbox = declare_dependency(link_with: sandbox_archive, dependencies: [base, libseccomp])
 

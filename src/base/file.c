@@ -101,8 +101,7 @@ int file_put(const char *path, const char *text, struct error *err)
  * Writes a temporary file and renames it over `name`. O_EXCL never follows a symbolic link, and
  * renameat() replaces a link at `name` without writing through it.
  */
-static int replace_at(int directory, const char *name, const void *bytes, size_t length,
-		      mode_t mode)
+int file_replace_at(int directory, const char *name, const void *bytes, size_t length, mode_t mode)
 {
 	const char *draft = mem_printf("%s.%s.tmp", name, clock_new_id('t'));
 	auto_close int fd = openat(directory, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
@@ -121,7 +120,7 @@ static int replace_at(int directory, const char *name, const void *bytes, size_t
 
 int file_replace(const char *path, const void *bytes, size_t length, mode_t mode, struct error *err)
 {
-	if (replace_at(AT_FDCWD, path, bytes, length, mode) < 0)
+	if (file_replace_at(AT_FDCWD, path, bytes, length, mode) < 0)
 		return error_sys(err, "write", path);
 	return 0;
 }
@@ -263,7 +262,7 @@ int file_replace_beneath(const char *directory, const char *name, const void *by
 {
 	auto_close int parent = open_parent(directory, name, true);
 
-	if (parent < 0 || replace_at(parent, path_name(name), bytes, length, 0600) < 0)
+	if (parent < 0 || file_replace_at(parent, path_name(name), bytes, length, 0600) < 0)
 		return error_sys(err, "write", path_join(directory, name));
 	return 0;
 }

@@ -25,6 +25,8 @@ int file_put(const char *path, const char *text, struct error *err);
 /* Creates or replaces `path` atomically, by renaming a temporary file over it. */
 int file_replace(const char *path, const void *bytes, size_t length, mode_t mode,
 		 struct error *err);
+/* As file_replace(), for `name` in the directory that is open as `directory`. -1 with errno. */
+int file_replace_at(int directory, const char *name, const void *bytes, size_t length, mode_t mode);
 /* Creates `path` and its missing parents with mode 0700, as `mkdir -p` does. */
 int file_make_directories(const char *path, struct error *err);
 /* Returns a directory's sorted names, without "." and "..". The list is empty on failure. */

@@ -56,6 +56,16 @@ static void sourced_rows(FILE *out, const char *label, const json_t *list, const
 		    mem_printf("%-44s (%s)", text_at(entry, key), text_at(entry, "origin")));
 }
 
+static void omission_rows(FILE *out, const json_t *list)
+{
+	const json_t *entry;
+	size_t i;
+
+	json_array_foreach(list, i, entry)
+		row(out, "left out",
+		    mem_printf("%-44s (%s)", text_at(entry, "name"), text_at(entry, "reason")));
+}
+
 static void number_rows(FILE *out, const char *label, const json_t *list)
 {
 	for (size_t i = 0; i < json_array_size(list); i++)
@@ -137,12 +147,15 @@ void report_plan(FILE *out, const json_t *plan)
 	row(out, "directory", text_at(plan, "workdir"));
 	row(out, "vendor", text_at(plan, "vendor"));
 	print_boundary(out, plan);
+	row(out, "home", text_at(plan, "home"));
 	row(out, "seat", text_at(plan, "seat"));
 	row(out, "", seat_access(plan));
 	sourced_rows(out, NULL, json_object_get(plan, "rules"), "path");
 	sourced_rows(out, "no match", json_object_get(plan, "hide_unmatched"), "entry");
 	rows(out, "private", plan, "private");
 	rows(out, "replaced", plan, "overlays");
+	rows(out, "carried", plan, "carried");
+	omission_rows(out, json_object_get(plan, "left_out"));
 	rows(out, "seat file", plan, "seat_files");
 	sourced_rows(out, "allow-net", json_object_get(plan, "allow_net"), "rule");
 	number_rows(out, "host-port", json_object_get(plan, "host_ports"));

@@ -76,6 +76,9 @@ static void advise_path(const struct plan *plan, struct explain_advice *advice)
 	const char *real = needed_path(failure), *whole = path_resolve_missing(failure->path, NULL);
 	const struct rule *rule = whole ? plan_rule_for(plan, whole) : NULL;
 
+	/* The run has a home of its own there, so the host's file is simply not granted. */
+	if (rule && rule->arranges_home)
+		rule = NULL;
 	if (rule && (rule->access == ACCESS_HIDE || (writes && rule->access == ACCESS_PROTECT)))
 		advice->why =
 			mem_printf("%s (%s)", rule->access == ACCESS_HIDE ? "hidden" : "protected",

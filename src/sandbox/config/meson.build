@@ -6,6 +6,7 @@ config_sources = files(
   'options.c',
   'origin.c',
   'seat.c',
+  'secret.c',
   'settings.c',
   'writable.c',
 )

@@ -6,6 +6,7 @@
 const char *const sandbox_names[] = { "auto", "on", "off", NULL };
 const char *const tool_names[] = { "shell", "edit", "web", NULL };
 static const char *const gate_names[] = { "measure", "require", "off", NULL };
+static const char *const carry_names[] = { "auto", "none", NULL };
 static const char *const bypass_names[] = { "confined", "never", NULL };
 
 /* clang-format off */
@@ -161,6 +162,15 @@ const struct opt opt_gate = {
 		[GATE_OFF] = "start it, whatever any check found",
 	},
 };
+const struct opt opt_carry = {
+	.name = "carry", .kind = OPT_CHOICE, .choices = carry_names, .value = "MODE",
+	.help = "which of your own settings the run's home directory gets",
+	.by_default = "auto",
+	.meanings = (const char *const[]){
+		[CARRY_AUTO] = "copies of the agent's, git's and package managers', without secrets",
+		[CARRY_NONE] = "none, apart from your git name and ignore list",
+	},
+};
 const struct opt opt_quiet = {
 	.name = "quiet", .letter = 'q', .kind = OPT_SWITCH,
 	.help = "print no notices or progress of cordon's own, only errors",
@@ -180,6 +190,7 @@ const struct opt *const run_options[] = {
 	&opt_confinement, &opt_image, &opt_read, &opt_write, &opt_hide, &opt_env, &opt_allow_net,
 	&opt_egress, &opt_rung, &opt_host_port, &opt_publish, &opt_seat, &opt_read_only_seat,
 	&opt_timeout, &opt_expect, &opt_max_processes, &opt_max_memory, &opt_vendor_sandbox,
-	&opt_tools, &opt_max_turns, &opt_max_time, &opt_bypass, &opt_gate, &opt_quiet, NULL,
+	&opt_tools, &opt_max_turns, &opt_max_time, &opt_bypass, &opt_gate, &opt_carry, &opt_quiet,
+	NULL,
 };
 /* clang-format on */

@@ -25,3 +25,9 @@ const char *seat_path(const char *vendor, const char *name, const char *workdir,
 	}
 	return real;
 }
+
+/* No seat's name starts with a dot. */
+const char *seat_records_path(const char *seat)
+{
+	return mem_printf("%s/.%s.records", path_parent(seat), path_name(seat));
+}

@@ -14,3 +14,5 @@
  * `workdir`. `name` is the value of --seat, or NULL. The directory is not created.
  */
 const char *seat_path(const char *vendor, const char *name, const char *workdir, struct error *err);
+/* The directory for cordon's records about a seat. It lies beside the seat, out of every grant. */
+const char *seat_records_path(const char *seat);

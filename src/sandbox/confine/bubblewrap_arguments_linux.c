@@ -69,7 +69,13 @@ static void add_rule(struct bwrap_arguments *out, const struct rule *rule)
 	const bool device = path_within(rule->path, "/dev") && !S_ISREG(rule->mode);
 
 	note_parent_dirs(out, rule->path);
-	if (rule->access == ACCESS_HIDE && S_ISDIR(rule->mode))
+	/* When root starts it, bwrap runs inside cordon's own root directory, where the seat is in
+	 * place. */
+	if (rule->source)
+		strv_add(&out->words, rule_is_writable(rule->source) ? "--bind" : "--ro-bind",
+			 out->plan->identity.host_uid ? rule->path : rule->source->path, rule->path,
+			 NULL);
+	else if (rule_is_empty_directory(rule))
 		strv_add(&out->words, "--tmpfs", rule->path, NULL);
 	else if (rule->access == ACCESS_HIDE)
 		add_file(out, rule->path, "", "0000");
@@ -88,7 +94,8 @@ static void add_grant(struct bwrap_arguments *out)
 	list_foreach(rule, &plan->rules)
 		add_rule(out, rule);
 	list_foreach(link, &plan->links) {
-		if (!plan_needs_mount_point(plan, link->path) || strv_has(&linked, link->path))
+		if (!plan_needs_mount_point(plan, link->path) ||
+		    plan_is_in_seat(plan, link->path) || strv_has(&linked, link->path))
 			continue;
 		strv_push(&linked, link->path);
 		note_parent_dirs(out, link->path);
@@ -112,7 +119,7 @@ static void seal(struct bwrap_arguments *out)
 	strv_foreach(directory, &out->parent_dirs)
 		strv_add(&out->words, "--chmod", "0555", directory, NULL);
 	list_foreach(rule, &out->plan->rules)
-		if (rule->access == ACCESS_HIDE && S_ISDIR(rule->mode))
+		if (rule_is_empty_directory(rule))
 			strv_add(&out->words, "--remount-ro", rule->path, NULL);
 	if (!plan_rule_for(out->plan, "/dev"))
 		strv_add(&out->words, "--remount-ro", "/dev", NULL);

@@ -105,11 +105,14 @@ static void add_limits(struct strv *words, const struct plan *plan, const struct
 static void add_grant(struct strv *words, const struct plan *plan,
 		      const struct container *container)
 {
-	list_foreach(rule, &plan->rules)
+	list_foreach(rule, &plan->rules) {
+		const struct rule *mounted = rule_mounted(rule);
+
 		add_mount(words,
-			  rule->access == ACCESS_HIDE ? container_cover(container, plan, rule)
-						      : rule->path,
-			  rule->path, rule_is_writable(rule));
+			  mounted->access == ACCESS_HIDE ? container_cover(container, plan, rule)
+							 : mounted->path,
+			  rule->path, rule_is_writable(mounted));
+	}
 	/* An engine's "readonly" is not recursive, so mount each submount read-only as well. */
 	strv_foreach(path, &container->mounts) {
 		const struct rule *rule = plan_rule_for(plan, path);

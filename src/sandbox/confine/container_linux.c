@@ -77,7 +77,7 @@ static void choose_injected_files(struct plan *plan)
 	plan->injected_files = (struct text_files){ 0 };
 	inject_file(plan, "/etc/passwd",
 		    mem_printf("%s:x:%u:%u::%s:/bin/sh\nroot:x:0:0::/root:/bin/sh\n", who->name,
-			       who->uid, who->gid, strpbrk(plan->seat, ":\n") ? "/" : plan->seat));
+			       who->uid, who->gid, strpbrk(plan->home, ":\n") ? "/" : plan->home));
 	inject_file(plan, "/etc/group", mem_printf("%s:x:%u:\nroot:x:0:\n", who->name, who->gid));
 	inject_file(plan, "/etc/hosts", "127.0.0.1 localhost\n::1 localhost\n");
 	if (plan->boundary.rung == RUNG_NETNS)
@@ -208,11 +208,11 @@ static int make_covers(const struct container_state *self, const struct plan *pl
 	list_foreach(rule, &plan->rules) {
 		const struct rule *above = plan_rule_above(plan, rule->path);
 
-		if (rule->access == ACCESS_HIDE &&
+		if (rule->access == ACCESS_HIDE && !rule->source &&
 		    create_empty(container_cover(&self->container, plan, rule), S_ISDIR(rule->mode),
 				 err) < 0)
 			return -1;
-		if (above && above->access == ACCESS_HIDE &&
+		if (above && above->access == ACCESS_HIDE && !above->source &&
 		    create_empty(mem_printf("%s%s", container_cover(&self->container, plan, above),
 					    rule->path + strlen(above->path)),
 				 S_ISDIR(rule->mode), err) < 0)

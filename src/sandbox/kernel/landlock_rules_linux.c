@@ -112,8 +112,9 @@ static int allow_except_hidden(const struct plan *plan, const struct landlock *r
 static int allow_rule(const struct plan *plan, const struct landlock *ruleset,
 		      const struct rule *rule, struct error *err)
 {
+	const struct rule *mounted = rule_mounted(rule);
 	/* A socket that is granted by name needs more than read rights, or connect() would fail. */
-	const bool usable = rule->access == ACCESS_WRITE ||
+	const bool usable = mounted->access == ACCESS_WRITE ||
 			    (rule->access == ACCESS_READ && S_ISSOCK(rule->mode));
 
 	if (!usable)
@@ -125,7 +126,7 @@ static int allow_rule(const struct plan *plan, const struct landlock *ruleset,
 
 	if (fd < 0 || fstat(fd, &status) < 0)
 		return error_sys(err, "open", rule->path);
-	if (rule->inode && status.st_ino != rule->inode)
+	if (mounted->inode && status.st_ino != mounted->inode)
 		return error_set(err, "%s was replaced during the launch; try again", rule->path);
 	if (landlock_allow_fd(ruleset, fd, LANDLOCK_EVERYTHING) < 0)
 		return error_sys(err, "landlock_add_rule", rule->path);

@@ -20,3 +20,5 @@ int mount_clone(const char *path, uint64_t attributes, struct error *err);
 int mount_clone_rule(const struct rule *rule, uid_t host_uid, struct error *err);
 /* Attaches a detached mount at `path` with move_mount(). Always closes `*mount_fd`. */
 int mount_attach(int *mount_fd, const char *path, struct error *err);
+/* As mount_attach(), but on the file that is open as `point`. `path` is only for a message. */
+int mount_attach_at(int *mount_fd, int point, const char *path, struct error *err);

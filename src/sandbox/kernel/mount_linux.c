@@ -151,3 +151,12 @@ int mount_attach(int *mount_fd, const char *path, struct error *err)
 		return error_sys(err, "move_mount", path);
 	return 0;
 }
+
+int mount_attach_at(int *mount_fd, int point, const char *path, struct error *err)
+{
+	auto_close int taken = fd_take(mount_fd);
+
+	if (move_mount(taken, "", point, "", MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH) < 0)
+		return error_sys(err, "move_mount", path);
+	return 0;
+}

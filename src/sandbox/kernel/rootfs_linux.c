@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/openat2.h>
 #include <string.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
@@ -57,7 +58,7 @@ static int *rule_mount(const struct rootfs *rootfs, const struct plan *plan,
  */
 static bool from_host(const struct plan *plan, const struct rule *rule)
 {
-	return rule->access <= ACCESS_WRITE ||
+	return rule->access <= ACCESS_WRITE || rule->source ||
 	       (rule->access == ACCESS_PROTECT &&
 		!rule_is_writable(plan_rule_above(plan, rule->path)));
 }
@@ -94,10 +95,12 @@ static int clone_from_host(struct rootfs *rootfs, const struct plan *plan, struc
 	if (console && clone_device(console, &rootfs->console, err) < 0)
 		return -1;
 	list_foreach(rule, &plan->rules) {
+		const struct rule *mounted = rule_mounted(rule);
+
 		if (!from_host(plan, rule))
 			continue;
-		*rule_mount(rootfs, plan, rule) =
-			mount_clone_rule(rule, rule->as_owner ? plan->identity.host_uid : 0, err);
+		*rule_mount(rootfs, plan, rule) = mount_clone_rule(
+			mounted, mounted->as_owner ? plan->identity.host_uid : 0, err);
 		if (*rule_mount(rootfs, plan, rule) < 0)
 			return -1;
 	}
@@ -281,20 +284,54 @@ static int prepare_cordon_files(const struct plan *plan, void *state, struct err
 	return 0;
 }
 
+/*
+ * Opens the place where a rule is mounted. Another run that shares the seat or the workspace can
+ * rename directories meanwhile. So no link is followed, and a rule that restricts a host file is
+ * mounted only on that very file.
+ */
+static int open_mount_point(const struct plan *plan, const struct rule *rule, struct error *err)
+{
+	const struct open_how how = { .flags = O_PATH | O_NOFOLLOW | O_CLOEXEC,
+				      .resolve = RESOLVE_NO_SYMLINKS };
+	auto_close int point = (int)syscall(SYS_openat2, AT_FDCWD, rule->path, &how, sizeof(how));
+	struct stat status;
+
+	if (point < 0 || fstat(point, &status) < 0)
+		return error_sys(err, "openat2", rule->path);
+	if (S_ISLNK(status.st_mode) != S_ISLNK(rule->mode) ||
+	    (!plan_needs_mount_point(plan, rule->path) && !rule->arranges_home &&
+	     status.st_ino != rule->inode))
+		return error_set(err, "%s was replaced during the launch; try again", rule->path);
+	return fd_take(&point);
+}
+
+/* The supervisor has already made what is needed in the seat: see sandbox/home/placeholders.h. */
+static bool must_create(const struct plan *plan, const char *path)
+{
+	return plan_needs_mount_point(plan, path) && !plan_is_in_seat(plan, path);
+}
+
 static int attach_rule(struct rootfs *rootfs, const struct plan *plan, const struct rule *rule,
 		       struct error *err)
 {
 	int *mount_fd = rule_mount(rootfs, plan, rule);
 
-	if (plan_needs_mount_point(plan, rule->path) &&
+	if (must_create(plan, rule->path) &&
 	    create_node(rule->path, S_ISDIR(rule->mode) ? S_IFDIR | PARENT_DIR_MODE : S_IFREG, NULL,
 			err) < 0)
 		return -1;
-	if (rule->access == ACCESS_HIDE && S_ISDIR(rule->mode))
-		return mount_new("tmpfs", rule->path, MS_NODEV, "mode=555", err);
+	auto_close int point = open_mount_point(plan, rule, err);
+
+	if (point < 0)
+		return -1;
+	if (rule_is_empty_directory(rule))
+		return mount_new("tmpfs", mem_printf("/proc/self/fd/%d", point), MS_NODEV,
+				 "mode=555", err) < 0
+			       ? error_prefix(err, "%s", rule->path)
+			       : 0;
 	if (*mount_fd < 0 && (*mount_fd = mount_clone_rule(rule, 0, err)) < 0)
 		return -1;
-	return mount_attach(mount_fd, rule->path, err);
+	return mount_attach_at(mount_fd, point, rule->path, err);
 }
 
 static int attach_grant(const struct plan *plan, void *state, struct error *err)
@@ -305,7 +342,7 @@ static int attach_grant(const struct plan *plan, void *state, struct error *err)
 		if (attach_rule(rootfs, plan, rule, err) < 0)
 			return -1;
 	list_foreach(link, &plan->links)
-		if (plan_needs_mount_point(plan, link->path) &&
+		if (must_create(plan, link->path) &&
 		    create_node(link->path, 0, link->target, err) < 0)
 			return -1;
 	for (size_t i = 0; i < plan->injected_files.count; i++) {
@@ -337,8 +374,7 @@ static int seal(const struct plan *plan, void *state, struct error *err)
 {
 	(void)state;
 	list_foreach(rule, &plan->rules)
-		if (rule->access == ACCESS_HIDE && S_ISDIR(rule->mode) &&
-		    seal_mount(rule->path, err) < 0)
+		if (rule_is_empty_directory(rule) && seal_mount(rule->path, err) < 0)
 			return -1;
 	return seal_mount("/", err);
 }

@@ -23,7 +23,8 @@ struct plan_builder {
 	const char *unreadable, *closed;
 	struct strv
 		named_writable; /* The real paths that --write names, through no untrusted link. */
-	bool told_of_link;	/* The plan has a note about a link that was not followed. */
+	struct rule seat_rule;
+	bool told_of_link; /* The plan has a note about a link that was not followed. */
 	struct error *err;
 };
 
@@ -88,6 +89,16 @@ void rules_add_system(struct plan_builder *builder, const char *const *trees);
  */
 int rules_normalize(struct plan_builder *builder);
 
+/* Sorts rules so that a parent comes before what lies beneath it. */
+void rules_sort(struct rules *rules);
+
+/* home.c */
+/* Decides where the run's home is, and sets HOME. Call it once the system's trees are granted. */
+void home_choose(struct plan_builder *builder);
+/* Moves the seat's rule to the real home's path, if that was chosen. Call it on normalized rules.
+ */
+void home_arrange(struct plan_builder *builder);
+
 /* grant.c */
 /* Adds the working directory, the seat, and each --write, --read and --hide. */
 int grant_asked(struct plan_builder *builder);
@@ -104,8 +115,10 @@ void grant_guard_home(struct plan_builder *builder);
 int hide_asked(struct plan_builder *builder);
 
 /* system_linux.c, system_macos.c */
-/* Grants the system's trees, and injects the account files that the command needs. */
+/* Grants the system's trees. */
 void system_grant(struct plan_builder *builder);
+/* Injects the account files and the ssh configuration that the command needs. */
+void system_inject_files(struct plan_builder *builder);
 /* Hides the host's sockets and FIFOs in each tree that --read names. */
 void system_hide_sockets(struct plan_builder *builder);
 /* Chooses the user that the command runs as. */

@@ -62,5 +62,5 @@ void git_carry_identity(struct plan_builder *builder, const struct git_config *c
 	const char *name = mem_printf(".cordon/gitconfig-%s", digest_key(whole));
 
 	list_push(&plan->seat_files, (struct text_file){ name, whole });
-	plan_set_env(plan, "GIT_CONFIG_SYSTEM", path_join(plan->seat, name), origin_cordon("git"));
+	plan_set_env(plan, "GIT_CONFIG_SYSTEM", path_join(plan->home, name), origin_cordon("git"));
 }

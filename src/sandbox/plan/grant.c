@@ -199,8 +199,14 @@ static int add_seat(struct plan_builder *builder)
 
 	if (file_make_directories(builder->plan->seat, builder->err) < 0)
 		return dirs_unwritable(builder->err);
-	rules_add(builder, read_only ? ACCESS_READ : ACCESS_WRITE, builder->plan->seat,
-		  origin_cordon("seat"));
+	const struct rule *rule = rules_add(builder, read_only ? ACCESS_READ : ACCESS_WRITE,
+					    builder->plan->seat, origin_cordon("seat"));
+
+	if (!rule) {
+		error_sys(builder->err, "lstat", builder->plan->seat);
+		return dirs_unwritable(builder->err);
+	}
+	builder->seat_rule = *rule;
 	return 0;
 }
 

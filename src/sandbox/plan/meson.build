@@ -6,6 +6,7 @@ plan_sources = files(
   'git_identity.c',
   'grant.c',
   'hide.c',
+  'home.c',
   'inspect.c',
   'plan.c',
   'plan_json.c',

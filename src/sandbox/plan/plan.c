@@ -38,6 +38,14 @@ struct origin plan_vendor_origin(const struct plan *plan)
 			    : origin_cordon("cordon");
 }
 
+void plan_leave_out(struct plan *plan, const char *name, const char *reason, bool announced)
+{
+	list_foreach(known, &plan->left_out)
+		if (text_equal(known->name, name))
+			return;
+	list_push(&plan->left_out, (struct omission){ name, reason, announced });
+}
+
 static void take_ports(const struct settings *settings, const struct opt *opt, struct ports *ports)
 {
 	settings_foreach(setting, settings, opt) {
@@ -59,6 +67,7 @@ static void take_settings(const struct request *request, struct plan *plan)
 	plan->vendor = vendor->vendor;
 	plan->image = settings_text(settings, &opt_image);
 	plan->workdir = request->workdir;
+	plan->quiet = settings_on(settings, &opt_quiet);
 	plan->port_fence = request->port_fence;
 	plan->gate_record = request->gate_record;
 	plan->timeout_ms = settings_number(settings, &opt_timeout, 0);
@@ -71,6 +80,10 @@ static void take_settings(const struct request *request, struct plan *plan)
 	strv_extend(&plan->seat_directories, &vendor->directories);
 	list_foreach(file, &vendor->seat_files)
 		list_push(&plan->seat_files, *file);
+	list_foreach(file, &vendor->carried)
+		list_push(&plan->carried, *file);
+	list_foreach(omission, &vendor->left_out)
+		plan_leave_out(plan, omission->name, omission->reason, omission->announced);
 	strv_foreach(rule, &vendor->hosts)
 		list_push(&plan->allow_net, (struct sourced){ rule, plan_vendor_origin(plan) });
 	settings_foreach(setting, settings, &opt_allow_net)
@@ -103,6 +116,8 @@ static void grant_programs(struct plan_builder *builder)
 
 	strv_foreach(file, &builder->request->adaptation.files)
 		rules_add_read_if_safe(builder, file, plan_vendor_origin(plan));
+	strv_foreach(path, &builder->request->adaptation.readable)
+		rules_add_read_if_safe(builder, path, plan_vendor_origin(plan));
 	toolchain_grant_path(builder);
 	if (program)
 		toolchain_grant_program(builder, program);
@@ -162,11 +177,16 @@ int plan_build(const struct request *request, struct plan *plan, struct error *e
 			     ? request->seat
 			     : seat_path(plan->vendor, settings_text(request->settings, &opt_seat),
 					 plan->workdir, err);
+	if (plan->seat && !request->seat)
+		plan->seat_records = seat_records_path(plan->seat);
 	if (!plan->seat || identity_choose(&builder) < 0 || environment_build(&builder) < 0 ||
 	    grant_asked(&builder) < 0)
 		return -1;
 	if (!in_image)
 		system_grant(&builder);
+	home_choose(&builder);
+	if (!in_image)
+		system_inject_files(&builder);
 	if (plan->temporary)
 		list_push(&plan->rules,
 			  (struct rule){ .access = ACCESS_WRITE,
@@ -199,6 +219,7 @@ int plan_build(const struct request *request, struct plan *plan, struct error *e
 	strv_extend(&plan->agent_writable, &request->agent_writable);
 	strv_extend(&plan->agent_writable, &plan->writable);
 	choose_masks(request, plan);
+	home_arrange(&builder);
 	/* With --read /tmp the run sees the host's /tmp read-only, so TMPDIR must be elsewhere. */
 	if (text_equal(env_get(&plan->env, "TMPDIR"), "/tmp") && plan_rule_for(plan, "/tmp") &&
 	    !rule_is_writable(plan_rule_for(plan, "/tmp")))

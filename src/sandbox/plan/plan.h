@@ -48,6 +48,13 @@ struct rule {
 	uid_t uid;
 	gid_t gid;
 	ino_t inode;
+	/*
+	 * These two are for the ACCESS_HIDE rules that arrange the run's home, and that restrict
+	 * nothing of their own. `source` is the seat's rule, which is mounted here in place of an
+	 * empty directory.
+	 */
+	bool arranges_home;
+	const struct rule *source;
 };
 
 struct rules {
@@ -105,6 +112,13 @@ struct plan {
 	struct sourced_list env_origins; /* The name and origin of each variable in `env`. */
 	const char *workdir;
 	const char *seat;
+	const char
+		*home; /* The run's HOME: the caller's if the seat is mounted there, or the seat. */
+	const char *real_home;	  /* The real path of the caller's home. */
+	bool seat_at_home;	  /* The seat is mounted at `real_home`, and not at its own path. */
+	const char *seat_records; /* cordon's records about the seat, or NULL for a scratch seat. */
+	struct carried_files carried;
+	struct omissions left_out;
 	/*
 	 * A host directory that is made as this run's TMPDIR, or NULL if the run has a private
 	 * /tmp.
@@ -155,6 +169,7 @@ struct plan {
 		prefix;
 	/* Default protections that will not hold in this run. Any layer may add one. */
 	struct strv gaps;
+	bool quiet; /* The launch line, and so `notes`, is not shown. */
 	struct strv notes;
 	json_t *gate_record;
 };
@@ -177,6 +192,14 @@ const struct rule *plan_rule_for(const struct plan *plan, const char *path);
 const struct rule *plan_rule_above(const struct plan *plan, const char *path);
 /* Whether `path` has no granted host directory above it, so that its mount point must be made. */
 bool plan_needs_mount_point(const struct plan *plan, const char *path);
+/* Whether `path` lies in the seat as the run sees it, with no other rule between. */
+bool plan_is_in_seat(const struct plan *plan, const char *path);
+/* Records that the run does not get `name`: see struct omission. A repeat is ignored. */
+void plan_leave_out(struct plan *plan, const char *name, const char *reason, bool announced);
+/* The rule whose host path and access are mounted at `rule->path`: its source, or else itself. */
+const struct rule *rule_mounted(const struct rule *rule);
+/* Whether the rule is applied by mounting an empty, read-only directory. */
+bool rule_is_empty_directory(const struct rule *rule);
 bool rule_is_writable(const struct rule *rule); /* False for NULL. */
 /* Sets a variable of the command's, and records where it came from. */
 void plan_set_env(struct plan *plan, const char *name, const char *value, struct origin origin);
@@ -184,3 +207,5 @@ void plan_set_env(struct plan *plan, const char *name, const char *value, struct
 bool plan_env_was_asked(const struct plan *plan, const char *name);
 /* A new reference to the plan as JSON, for a journal or --dry-run. It holds no variable's value. */
 json_t *plan_to_json(const struct plan *plan);
+/* A new reference to the plan's `left_out` alone. */
+json_t *plan_left_out_json(const struct plan *plan);

@@ -31,11 +31,16 @@ static json_t *rules_json(const struct rules *rules)
 {
 	json_t *array = json_array();
 
-	list_foreach(rule, rules)
-		json_array_append_new(array,
-				      json_pack("{sssoso}", "access", access_names[rule->access],
-						"path", json_text(rule->path), "origin",
-						json_text(rule->origin.label)));
+	list_foreach(rule, rules) {
+		const struct rule *shown = rule_mounted(rule);
+		json_t *entry =
+			json_pack("{sssoso}", "access", access_names[shown->access], "path",
+				  json_text(shown->path), "origin", json_text(shown->origin.label));
+
+		if (rule->source)
+			json_object_set_new(entry, "at", json_text(rule->path));
+		json_array_append_new(array, entry);
+	}
 	return array;
 }
 
@@ -60,6 +65,25 @@ static json_t *private_json(const struct plan *plan)
 	for (size_t i = 0; i < COUNT(own); i++)
 		if (plan_has_rootfs(plan) && !plan_rule_for(plan, own[i]))
 			json_array_append_new(array, json_string(own[i]));
+	return array;
+}
+
+static json_t *carried_json(const struct carried_files *files)
+{
+	json_t *array = json_array();
+
+	list_foreach(file, files)
+		json_array_append_new(array, json_text(file->path));
+	return array;
+}
+
+json_t *plan_left_out_json(const struct plan *plan)
+{
+	json_t *array = json_array();
+
+	list_foreach(omission, &plan->left_out)
+		json_array_append_new(array, json_pack("{soso}", "name", json_text(omission->name),
+						       "reason", json_text(omission->reason)));
 	return array;
 }
 
@@ -132,6 +156,9 @@ json_t *plan_to_json(const struct plan *plan)
 		{ "prefix", command_json(plan, &plan->prefix) },
 		{ "workdir", json_text(plan->workdir) },
 		{ "seat", json_text(plan->seat) },
+		{ "home", json_text(plan->home) },
+		{ "carried", carried_json(&plan->carried) },
+		{ "left_out", plan_left_out_json(plan) },
 		{ "identity", json_pack("{sosIsIso}", "name", json_text(who->name), "uid",
 					(json_int_t)who->uid, "gid", (json_int_t)who->gid,
 					"stand_in", count_or_null(who->host_uid)) },

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/buf.h"
 #include "base/json.h"
 #include "sandbox/config/boundary.h"
 #include "sandbox/config/settings.h"
@@ -15,6 +16,39 @@ struct text_file {
 
 struct text_files {
 	struct text_file *at;
+	size_t count;
+};
+
+/* A copy of one of the user's own files, which the run gets in its home: see sandbox/home/carry.h.
+ */
+struct carried_file {
+	const char *path; /* Relative to the home. */
+	struct buf bytes; /* Without its secrets. */
+	bool executable;
+	/*
+	 * Combines the seat's version with a changed original, or returns NULL if it cannot. `base`
+	 * is what was last carried, or NULL. Without this function the seat's version is kept
+	 * beside the new copy, under another name.
+	 */
+	const char *(*merge)(const char *base, const char *in_seat, const char *original);
+};
+
+struct carried_files {
+	struct carried_file *at;
+	size_t count;
+};
+
+/* Something of the user's that the run does not get. It is named, and its value is never shown. */
+struct omission {
+	const char *name;   /* Such as "PGHOST", or "env.API_TOKEN in ~/.claude/settings.json". */
+	const char *reason; /* Why, and how to bring it in, as a phrase. */
+	/* Say it on the launch line, once for each seat. Otherwise only --dry-run and the journal
+	 * do. */
+	bool announced;
+};
+
+struct omissions {
+	struct omission *at;
 	size_t count;
 };
 
@@ -35,6 +69,11 @@ struct adaptation {
 	struct strv watch;
 	struct strv directories;      /* Directories made in the seat before the launch. */
 	struct text_files seat_files; /* Files written there. Both lists hold relative paths. */
+	struct carried_files carried; /* The user's set-up of this vendor. */
+	struct omissions left_out;
+	struct strv readable; /* Further host paths to grant for reading, where that is safe. */
+	/* Host paths that the carried hooks and MCP servers name. They are not granted unasked. */
+	struct strv needs;
 };
 
 struct request {

@@ -197,6 +197,23 @@ bool plan_needs_mount_point(const struct plan *plan, const char *path)
 	return !above || above->access == ACCESS_HIDE;
 }
 
+bool plan_is_in_seat(const struct plan *plan, const char *path)
+{
+	const struct rule *above = plan_rule_above(plan, path);
+
+	return above && above->source;
+}
+
+const struct rule *rule_mounted(const struct rule *rule)
+{
+	return rule->source ? rule->source : rule;
+}
+
+bool rule_is_empty_directory(const struct rule *rule)
+{
+	return rule->access == ACCESS_HIDE && S_ISDIR(rule->mode) && !rule->source;
+}
+
 bool rule_is_writable(const struct rule *rule)
 {
 	return rule && (rule->access == ACCESS_WRITE || rule->access == ACCESS_PIN);
@@ -239,12 +256,17 @@ static bool matters(const struct rule *rule, const struct rule *above)
 	return true;
 }
 
+void rules_sort(struct rules *rules)
+{
+	qsort(rules->at, rules->count, sizeof(*rules->at), compare);
+}
+
 static void reduce(struct plan *plan)
 {
 	const struct rules all = plan->rules;
 	const char *decided = NULL;
 
-	qsort(all.at, all.count, sizeof(*all.at), compare);
+	rules_sort(&plan->rules);
 	plan->rules = (struct rules){ 0 };
 	list_foreach(rule, &all) {
 		if (text_equal(rule->path, decided))

@@ -76,20 +76,24 @@ static void inject_account(struct plan_builder *builder, const char *path, const
 
 void system_grant(struct plan_builder *builder)
 {
+	rules_add_system(builder, trees);
+}
+
+void system_inject_files(struct plan_builder *builder)
+{
 	const struct plan *plan = builder->plan;
 	const struct identity *who = &plan->identity;
 
-	rules_add_system(builder, trees);
 	if (!plan_has_rootfs(plan))
 		return;
 	adopt_ssh_configuration(builder);
 	/*
 	 * The command's account is written out because a directory service such as LDAP is out of
-	 * reach in a run. Its home is the seat, since ssh takes the home from this file.
+	 * reach in a run. ssh takes the home directory from this file.
 	 */
 	inject_account(builder, "/etc/passwd", who->name, who->uid,
 		       mem_printf("%u:%s:%s:/bin/sh", who->gid, who->name,
-				  strpbrk(plan->seat, ":\n") ? "/" : plan->seat));
+				  strpbrk(plan->home, ":\n") ? "/" : plan->home));
 	if (who->gid != host()->gid)
 		inject_account(builder, "/etc/group", who->name, who->gid, "");
 }

@@ -54,3 +54,9 @@ int identity_choose(struct plan_builder *builder)
 	};
 	return 0;
 }
+
+/* A run on a Mac has no root directory of its own, so no file can be replaced. */
+void system_inject_files(struct plan_builder *builder)
+{
+	(void)builder;
+}

@@ -7,10 +7,10 @@
 struct journal *record_start(const struct plan *plan, struct error *err)
 {
 	return journal_create(plan->id,
-			      json_pack("{sssssososo}", "machine", host_machine_name(), "cordon",
+			      json_pack("{sssssosososo}", "machine", host_machine_name(), "cordon",
 					cordon_version, "kernel", json_text(host()->kernel),
 					"enclosure", json_text(host()->enclosure), "plan",
-					plan_to_json(plan)),
+					plan_to_json(plan), "left_out", plan_left_out_json(plan)),
 			      err);
 }
 

@@ -1,22 +1,18 @@
 /* The outline of a launch: prepare, supervise, record and clean up. Runs in the supervisor. */
 #include "sandbox/run/run.h"
 
-#include <string.h>
-
 #include "base/clock.h"
 #include "base/fd.h"
-#include "base/file.h"
 #include "base/process.h"
 #include "sandbox/config/writable.h"
 #include "sandbox/confine/confine.h"
 #include "sandbox/egress/rung.h"
+#include "sandbox/home/home.h"
 #include "sandbox/kernel/limits.h"
 #include "sandbox/run/changes.h"
 #include "sandbox/run/record.h"
 #include "sandbox/run/scratch.h"
 #include "sandbox/run/supervisor.h"
-
-enum { SEAT_FILE_LIMIT = 1 << 20 };
 
 int run_prepare(const struct request *request, struct launch *launch, struct error *err)
 {
@@ -29,12 +25,15 @@ int run_prepare(const struct request *request, struct launch *launch, struct err
 		if (!plan->temporary)
 			return -1;
 	}
+	if (plan_build(request, plan, err) < 0)
+		return -1;
+	home_prepare(request, plan);
 	/*
 	 * The order matters. Network isolation needs the door's ports, and the confinement comes
 	 * last because it may turn the finished plan into a runtime's arguments.
 	 */
-	if (plan_build(request, plan, err) == 0 && door_new(plan, &launch->door, err) == 0 &&
-	    rung_prepare(plan, err) == 0 && limits_prepare(plan, err) == 0 &&
+	if (door_new(plan, &launch->door, err) == 0 && rung_prepare(plan, err) == 0 &&
+	    limits_prepare(plan, err) == 0 &&
 	    confine_prepare(plan, &launch->confinement, err) == 0) {
 		hide_watch_open(&launch->hide_watch, plan);
 		return 0;
@@ -52,52 +51,30 @@ void run_discard(struct launch *launch)
 	fd_close(&launch->hide_watch.fd);
 }
 
-/*
- * Creates the vendor's directories and files in the seat (the run's persistent home). An earlier
- * run may have left a link or a FIFO at any of these paths, so only the file_*_beneath() functions
- * are used, which do not follow or block on one.
- */
-static int provision_seat(const struct plan *plan, struct error *err)
-{
-	strv_foreach(name, &plan->seat_directories)
-		if (file_make_beneath(plan->seat, name, err) < 0)
-			return -1;
-	list_foreach(file, &plan->seat_files) {
-		struct buf present = { 0 };
-
-		if (file_read_beneath(plan->seat, file->path, SEAT_FILE_LIMIT, &present, err) ==
-			    0 &&
-		    strcmp(buf_text(&present), file->text) == 0)
-			continue;
-		if (file_replace_beneath(plan->seat, file->path, file->text, strlen(file->text),
-					 err) < 0)
-			return error_advise(err,
-					    "remove what is in the way, or use another --seat");
-	}
-	return 0;
-}
-
 int run_execute(struct launch *launch, const struct run_io *io, struct run_result *result,
 		struct error *err)
 {
 	const struct plan *plan = &launch->plan;
 	const struct confinement_ops *ops = launch->confinement.ops;
 	struct scratch temporary = { .lock = -1 };
+	struct home home = { .placeholders = -1 };
 	pid_t init = 0;
 	int outcome = -1;
 
 	*result = (struct run_result){ .ending = ENDING_CUT };
 	/* A run that is not recorded is a measurement, which can write only scratch files. */
 	if ((!io->recorded || writable_add(&plan->writable, plan->id, err) == 0) &&
-	    provision_seat(plan, err) == 0 &&
+	    home_enter(&home, plan, &result->notes, err) == 0 &&
 	    (!plan->temporary || scratch_create(plan->id, &temporary, err) == 0)) {
 		const struct snapshot before = changes_before(plan);
 
 		outcome = supervise(launch, io, result, &init, err);
 		if (ops->cleanup)
 			ops->cleanup(plan, launch->confinement.state);
-		if (outcome == 0)
+		if (outcome == 0) {
 			changes_after(plan, &before, result);
+			home_report(&home);
+		}
 	}
 	door_close(launch->door, &result->notes);
 	launch->door = NULL;
@@ -105,6 +82,7 @@ int run_execute(struct launch *launch, const struct run_io *io, struct run_resul
 		record_end(launch->journal, plan, result, outcome == 0 ? NULL : err);
 	if (init > 0)
 		process_wait(init);
+	home_leave(&home);
 	fd_close(&launch->hide_watch.fd);
 	rung_lower(plan);
 	limits_release(plan);

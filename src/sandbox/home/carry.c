@@ -1,0 +1,143 @@
+/*
+ * Keeps a seat's carried files up to date. Beside the seat, carried/DIGEST holds what was last
+ * carried to each path, and carried.json lists those paths. Runs in the supervisor.
+ */
+#include "sandbox/home/carry.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/digest.h"
+#include "base/fd.h"
+#include "base/file.h"
+#include "sandbox/config/writable.h"
+
+enum { LOCK_WAIT_MS = 60000 };
+
+int carry_read(const char *path, const struct strv *agent_writable, struct buf *bytes,
+	       struct error *err)
+{
+	struct path_links links = { 0 };
+	const char *real = path_resolve(path, &links);
+
+	if (!real)
+		return errno_means_absent(errno) ? 0 : error_sys(err, "open", path);
+	list_foreach(link, &links)
+		if (path_within_any(link->path, agent_writable) || writable_may_have_made(link))
+			return error_set(
+				err, "it leads through the link %s, which an agent could have made",
+				link->path);
+	return file_read(real, CARRY_FILE_LIMIT, bytes, err) < 0 ? -1 : 1;
+}
+
+static const char *base_path(const struct plan *plan, const char *name)
+{
+	return mem_printf("%s/carried/%s", plan->seat_records, digest_key(name));
+}
+
+static bool are_equal(const struct buf *a, const struct buf *b)
+{
+	return a->length == b->length && memcmp(buf_text(a), buf_text(b), a->length) == 0;
+}
+
+static int write_copy(struct seat *seat, int parent, const struct carried_file *file,
+		      const struct buf *bytes, struct error *err)
+{
+	if (file_replace_at(parent, path_name(file->path), buf_text(bytes), bytes->length,
+			    file->executable ? 0700 : 0600) < 0)
+		return error_sys(err, "write", path_join(seat->plan->seat, file->path));
+	return 0;
+}
+
+/* Replaces a file that the seat already has. `base` is what was last carried, or NULL. */
+static int renew(struct seat *seat, int parent, const struct carried_file *file,
+		 const struct buf *base, struct error *err)
+{
+	struct buf own = { 0 }, merged = { 0 };
+	const bool readable =
+		file_read_beneath(seat->plan->seat, file->path, CARRY_FILE_LIMIT, &own, err) == 0;
+
+	/* An empty file has nothing to lose, and may be another run's mount point. */
+	if (readable &&
+	    (!own.length || are_equal(&own, &file->bytes) || (base && are_equal(&own, base))))
+		return write_copy(seat, parent, file, &file->bytes, err);
+	const char *text = readable && file->merge
+				   ? file->merge(base ? buf_text(base) : NULL, buf_text(&own),
+						 buf_text(&file->bytes))
+				   : NULL;
+
+	if (text)
+		buf_puts(&merged, text);
+	else if (seat_set_aside(seat, parent, file->path) < 0)
+		return error_sys(err, "rename", path_join(seat->plan->seat, file->path));
+	return write_copy(seat, parent, file, text ? &merged : &file->bytes, err);
+}
+
+static int carry_one(struct seat *seat, const struct carried_file *file, struct error *err)
+{
+	const char *record = base_path(seat->plan, file->path);
+	auto_close int parent = seat_open_parent(seat, file->path, true);
+	struct buf base = { 0 };
+	struct stat status;
+
+	if (parent < 0)
+		return error_sys(err, "open", path_parent(path_join(seat->plan->seat, file->path)));
+	const bool known = file_read(record, CARRY_FILE_LIMIT, &base, err) == 0;
+	const bool present =
+		fstatat(parent, path_name(file->path), &status, AT_SYMLINK_NOFOLLOW) == 0;
+
+	if (present && S_ISREG(status.st_mode) && known && are_equal(&base, &file->bytes))
+		return 0;
+	if ((present ? renew(seat, parent, file, known ? &base : NULL, err)
+		     : write_copy(seat, parent, file, &file->bytes, err)) < 0)
+		return -1;
+	return file_replace(record, buf_text(&file->bytes), file->bytes.length, 0600, err);
+}
+
+/* Removes the copy of a file that is no longer carried, unless the run has changed it. */
+static void withdraw(struct seat *seat, const char *name)
+{
+	auto_close int parent = seat_open_parent(seat, name, false);
+	struct buf base = { 0 }, own = { 0 };
+	struct error ignored;
+
+	if (parent >= 0 &&
+	    file_read(base_path(seat->plan, name), CARRY_FILE_LIMIT, &base, &ignored) == 0 &&
+	    file_read_beneath(seat->plan->seat, name, CARRY_FILE_LIMIT, &own, &ignored) == 0 &&
+	    are_equal(&own, &base))
+		unlinkat(parent, path_name(name), 0);
+	unlink(base_path(seat->plan, name));
+}
+
+int carry_apply(struct seat *seat, bool alone, struct error *err)
+{
+	const struct plan *plan = seat->plan;
+	const char *list = path_join(plan->seat_records, "carried.json");
+	const char *name;
+	const json_t *unused;
+
+	if (!plan->carried.count && !path_exists(list))
+		return 0;
+	auto_close int lock = file_lock(path_join(plan->seat_records, "lock"), LOCK_WAIT_MS, err);
+
+	if (lock < 0 || file_make_directories(path_join(plan->seat_records, "carried"), err) < 0)
+		return -1;
+	auto_json *before = json_load_file(list, 0, NULL);
+	auto_json *now = json_object();
+
+	list_foreach(file, &plan->carried) {
+		json_object_set_new(now, file->path, json_true());
+		if (carry_one(seat, file, err) < 0)
+			return -1;
+	}
+	json_object_foreach(before, name, unused)
+		if (!json_object_get(now, name) && alone)
+			withdraw(seat, name);
+		else
+			json_object_set_new(now, name, json_true());
+	const char *text = json_line(now);
+
+	return json_equal(before, now) ? 0 : file_replace(list, text, strlen(text), 0600, err);
+}

@@ -1,0 +1,24 @@
+/*
+ * What a seat needs so that a granted path beneath the home appears in it. Where the seat is
+ * mounted at the real home's path, that is an empty file or directory to mount on. Elsewhere it is
+ * a link to the real path. Runs in the supervisor.
+ *
+ * Removing a mount point detaches its mount in every run, so the last run to leave a seat removes
+ * the placeholders. They are listed in a file beside the seat, on which each live run holds a
+ * shared lock. After a `kill -9`, the next run finds the list and the lock free.
+ */
+#pragma once
+
+#include "sandbox/home/seat_files.h"
+
+/*
+ * Takes the shared lock, and returns the descriptor that holds it. Sets `*alone` if no other run is
+ * using the seat.
+ */
+int placeholders_open(struct seat *seat, bool *alone, struct error *err);
+/* Makes the plan's placeholders, and lists them in `list`. */
+int placeholders_make(struct seat *seat, int list, struct error *err);
+/* Whether `name` is listed as a placeholder, of this run or of another on the same seat. */
+bool placeholders_include(const struct seat *seat, const char *name);
+/* Call it when every mount of the run is gone. It closes `*list`, which may be -1. */
+void placeholders_close(struct seat *seat, int *list);
