@@ -12,7 +12,8 @@ load ../lib/confined
 		[[ -e here && -e $T/outside/granted/there ]]
 		denied ENOENT,EACCES "touch $T/outside/no"
 		denied EROFS,EACCES --read "$T/outside" "touch $T/outside/no"
-		denied EACCES "touch $HOME/no"
+		# With a root directory of its own, the run has its seat at that path.
+		if has_rootfs; then inside "touch $HOME/no"; else denied EACCES "touch $HOME/no"; fi
 		[[ ! -e $T/outside/no && ! -e $HOME/no ]]
 		cordon run -q --confinement none -- touch "$T/outside/no"
 		[[ -e $T/outside/no ]]

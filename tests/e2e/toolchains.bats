@@ -99,7 +99,7 @@ load ../lib/confined
 		confined --read-only-seat -- sh -c 'cat ~/saved'
 		denied EROFS,EACCES --read-only-seat 'touch ~/new'
 		local seat
-		seat=$(inside 'echo ~')
+		seat=$(confined --dry-run --format json true | jq -r .plan.seat)
 		mkdir "$T/outside/project"
 		cd "$T/outside/project"
 		inside 'test -d ~ -a ! -e ~/saved'
