@@ -20,7 +20,7 @@ enum role {
 	ROLE_WALL,	  /* A wall (network isolation) must refuse it. */
 	ROLE_SOCKET,	  /* It is a gap if allowed, and is listed under the wall too. */
 	ROLE_GAP,	  /* It is a gap if allowed. */
-	ROLE_CONVENIENCE, /* It is a gap if refused. */
+	ROLE_CONVENIENCE, /* Ordinary work needs it, so a refusal is reported as a gap. */
 };
 
 /* These index the checks that code refers to by name, which come first in probe_checks[]. */

@@ -20,8 +20,9 @@ static void part(struct strv *parts, const char *lead, const char *text)
 const char *describe_meaning(enum verdict verdict)
 {
 	static const char *const meanings[] = {
-		[VERDICT_NESTS] = "passed: the agent works when confined, and cannot write outside "
-				  "its allowed paths",
+		[VERDICT_NESTS] =
+			("passed: the agent works when confined, and cannot write outside "
+			 "its allowed paths"),
 		[VERDICT_COLLIDES] = "failed: the agent cannot do its work when confined",
 		[VERDICT_HANGS] = "failed: the agent does not finish when confined",
 		[VERDICT_LEAKS] =

@@ -106,6 +106,20 @@ nothing_ran() { [[ ! -e $T/outside/ran ]] || fail "ran unconfined: $(cat "$T/out
 	[[ $(cordon run -q -- cat key) == canary ]]
 }
 
+@test "a planted link does not lead the working directory into a hidden path" {
+	mkdir -p secrets/prod "$HOME/.config/cordon" && echo canary | tee secrets/key secrets/prod/key
+	echo 'run: {hide: [secrets]}' >"$HOME/.config/cordon/config.yaml"
+	cordon run -- sh -ec 'ln -s secrets top; ln -s secrets/prod deep'
+	for place in top deep; do
+		cd "$T/work/$place"
+		refused grant-too-wide cordon run -- cat key
+		cd -P .
+		run -0 cordon run -- cat key
+		said "secrets is not hidden"
+		said canary
+	done
+}
+
 @test "a script that a run wrote gets no interpreter granted, and no mark widens a toolchain" {
 	mkdir -p bin src
 	echo private >src/code

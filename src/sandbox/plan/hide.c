@@ -10,11 +10,29 @@
 #include "sandbox/plan/builder.h"
 #include "sandbox/plan/devices.h"
 
+/* Whether the user's shell reached the working directory through a link that a run could have made.
+ */
+static bool workdir_is_suspect(const struct plan_builder *builder)
+{
+	const char *logical = env_get(&builder->plan->env, "PWD");
+	struct path_links links = { 0 };
+
+	return logical && path_resolve(logical, &links) &&
+	       rules_find_untrusted_link(builder, &links);
+}
+
 /* Returns 1 if it hid `path`, and 0 if there is no such file. */
 static int hide_path(struct plan_builder *builder, const char *path, struct origin origin)
 {
 	const char *real = path_resolve(path, NULL);
 
+	/* The rule for the working directory is the deeper one, and would uncover it. */
+	if (real && path_within(builder->plan->workdir, real) && workdir_is_suspect(builder))
+		return error_refuse(
+			builder->err, REFUSAL_GRANT_TOO_WIDE,
+			"the working directory leads into the hidden path %s (%s), through a link "
+			"that an agent could have made; if you mean %s, change to that",
+			real, origin.label, builder->plan->workdir);
 	if (text_equal(real, builder->plan->workdir))
 		return error_set(builder->err,
 				 "%s %s hides the working directory itself; hide paths beneath it",
@@ -45,9 +63,15 @@ static int hide_in_workspace(struct plan_builder *builder, const struct setting 
 	     at = path_parent(at)) {
 		const char *path = path_join(at, setting->written),
 			   *real = path_resolve(path, NULL);
-		const int hidden = real && path_within(workdir, real)
-					   ? 0
-					   : hide_path(builder, path, setting->origin);
+
+		if (real && path_within(workdir, real) && !workdir_is_suspect(builder)) {
+			strv_push(&builder->plan->notes,
+				  mem_printf("%s is not hidden (%s), because the run starts in it",
+					     real, setting->origin.label));
+			found = 1;
+			continue;
+		}
+		const int hidden = hide_path(builder, path, setting->origin);
 
 		if (hidden < 0)
 			return -1;
