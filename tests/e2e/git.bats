@@ -86,7 +86,7 @@ held() {
 	[[ $(git log -1 --format=%ae) == other@example.test ]]
 }
 
-@test "the identity follows conditional includes, and the rest of ~/.gitconfig stays out" {
+@test "the identity follows conditional includes, and a header stays out" {
 	git config --global http.extraHeader 'Authorization: canary'
 	check() {
 		repository .

@@ -24,6 +24,7 @@ struct plan_builder {
 	struct strv
 		named_writable; /* The real paths that --write names, through no untrusted link. */
 	struct rule seat_rule;
+	const struct git_config *git; /* Set by git_grant(). */
 	bool told_of_link; /* The plan has a note about a link that was not followed. */
 	struct error *err;
 };
@@ -133,8 +134,7 @@ void toolchain_grant_program(struct plan_builder *builder, const char *program);
 int environment_build(struct plan_builder *builder);
 /* Grants the workspace's repository, and protects what git would execute from it. */
 int git_grant(struct plan_builder *builder);
-struct git_config;
-/* Gives the run the user's git name, address and ignore list. */
-void git_carry_identity(struct plan_builder *builder, const struct git_config *config);
+/* Gives the run the user's git settings. Call it once the programs are granted. */
+void git_carry(struct plan_builder *builder);
 /* Lists the files whose change is reported when the run ends. */
 void watch_choose(struct plan_builder *builder);

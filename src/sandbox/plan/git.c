@@ -212,6 +212,8 @@ static int protect_repository(struct plan_builder *builder, const struct reposit
 	protect_hooks(builder, path_join(repo->common, "hooks"));
 	if (repo->top && repo->config.hooks_path)
 		protect_hooks_path(builder, repo->top, repo->config.hooks_path);
+	if (repo->top && repo->config.hooks_override)
+		protect_hooks_path(builder, repo->top, repo->config.hooks_override);
 	strv_foreach(include, &repo->config.includes)
 		protect(builder, include);
 	protect_worktree(builder, repo->common, &repo->config);
@@ -341,15 +343,31 @@ static void note_tracked_hidden(struct plan_builder *builder, const struct repos
 				     tracked.count > 1 ? "them" : "it"));
 }
 
+/* A checkout, a merge or a stash stops halfway if git cannot write the rest of the checkout. */
+static void note_subdirectory(struct plan_builder *builder, const char *top)
+{
+	if (builder->read_only || builder->plan->boundary.confinement == CONFINEMENT_NONE ||
+	    rules_grant_already(builder, ACCESS_WRITE, top) ||
+	    text_equal(top, builder->plan->workdir))
+		return;
+	strv_push(
+		&builder->plan->notes,
+		mem_printf("the checkout is read-only outside this subdirectory (start at its top, "
+			   "or add --write %s)",
+			   text_quote(top)));
+}
+
 int git_grant(struct plan_builder *builder)
 {
 	struct plan *plan = builder->plan;
 	struct repository repo = { 0 };
+	struct git_config *config = mem_alloc(sizeof(*config));
 
 	discover(builder, &repo);
 	if (git_config_read(builder, repo.gitdir, repo.common, &repo.config) < 0)
 		return -1;
-	git_carry_identity(builder, &repo.config);
+	*config = repo.config;
+	builder->git = config;
 	/*
 	 * The run may create a repository here with `git init`, which the host's git would then
 	 * obey.
@@ -377,6 +395,7 @@ int git_grant(struct plan_builder *builder)
 		rules_add_owned(builder, repo.common, origin_cordon(ORIGIN));
 	else if (strv_has(&builder->writable, plan->workdir))
 		rules_add(builder, ACCESS_WRITE, repo.common, origin_cordon(ORIGIN));
+	note_subdirectory(builder, repo.top);
 	note_alternates(builder, repo.common);
 	note_tracked_hidden(builder, &repo);
 	return protect_repository(builder, &repo, 0);

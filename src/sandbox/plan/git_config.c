@@ -2,54 +2,77 @@
 #include "sandbox/plan/git_config.h"
 
 #include <errno.h>
+#include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/digest.h"
 #include "base/dirs.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "base/platform.h"
 #include "base/process.h"
 #include "base/text.h"
 #include "sandbox/config/cache.h"
 #include "sandbox/config/custody.h"
 
-#define WANTED                                                           \
-	"^(user\\.(name|email)|core\\.(hookspath|worktree|excludesfile)" \
-	"|extensions\\.worktreeconfig|include(if\\..*)?\\.path)$"
-
 #define NO_GIT                                                                                     \
 	"no git that is safe to run is on PATH, so the hooks that core.hooksPath names, included " \
 	"configuration and submodules are not protected"
 
-enum { ANSWER_LIMIT = 1 << 20, ANSWER_TIMEOUT_MS = 10000 };
-
-/* The caller's variables that decide which files git reads. */
-static const char *const git_variables[] = {
-	"HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM",
-	NULL,
+enum {
+	ANSWER_LIMIT = 16 << 20,
+	ANSWER_TIMEOUT_MS = 10000,
+	READ_ATTEMPTS = 3,
+	/* A cached setting starts with a letter each for its scope, its kind and its redaction. */
+	CODE_LENGTH = 3,
 };
 
+/* The caller's variables that give git settings, or decide which files it reads. */
 static struct strv environment(void)
 {
 	struct strv env = { 0 };
+	struct error ignored;
 
 	/* With no protocol allowed, a partial clone cannot start a program to fetch an object. */
 	strv_add(&env, "LC_ALL=C", "GIT_ALLOW_PROTOCOL=", NULL);
-	for (const char *const *name = git_variables; *name; name++)
-		if (getenv(*name))
-			env_set(&env, *name, getenv(*name));
+	for (char **entry = environ; *entry; entry++)
+		if (text_after(*entry, "HOME=") || text_after(*entry, "XDG_CONFIG_HOME=") ||
+		    text_after(*entry, "GIT_CONFIG_"))
+			strv_push(&env, *entry);
+	/* git is started in another directory, where a relative path would name another file. */
+	for (size_t i = 0; i < 2; i++) {
+		const char *name = i ? "GIT_CONFIG_GLOBAL" : "GIT_CONFIG_SYSTEM";
+		const char *file = getenv(name);
+		const char *here = file && *file && *file != '/' ? path_current(&ignored) : NULL;
+
+		if (here)
+			env_set(&env, name, path_join(here, file));
+	}
+	strv_sort(&env);
 	return env;
 }
 
+/* Appends a line that changes whenever the file does. Returns whether the file may exist. */
+static bool stamp_file(struct buf *text, const char *file)
+{
+	struct stat status;
+	const int errnum = stat(file, &status) < 0 ? errno : 0;
+
+	buf_printf(text, "%s %d %s\n", file, errnum, errnum ? "" : file_stamp(&status));
+	return !errnum || !errno_means_absent(errnum);
+}
+
 /*
- * Returns a text that changes whenever one of git's configuration files does, not counting included
- * files. Returns NULL if there is no such file.
+ * Returns a text that changes whenever one of git's variables or configuration files does, not
+ * counting included files. Returns NULL if there is nothing for git to read.
  */
 static const char *config_stamp(const char *gitdir, const char *common)
 {
 	const struct strv env = environment();
-	const char *system = getenv("GIT_CONFIG_SYSTEM"), *global = getenv("GIT_CONFIG_GLOBAL");
+	const char *system = env_get(&env, "GIT_CONFIG_SYSTEM");
+	const char *global = env_get(&env, "GIT_CONFIG_GLOBAL");
 	const char *const files[] = {
 		system ? system : "/etc/gitconfig",
 		global ? global : path_join(dirs()->home, ".gitconfig"),
@@ -58,46 +81,77 @@ static const char *config_stamp(const char *gitdir, const char *common)
 		gitdir ? path_join(gitdir, "config.worktree") : "",
 	};
 	struct buf text = { 0 };
-	struct stat status;
+	bool any = getenv("GIT_CONFIG_COUNT") || getenv("GIT_CONFIG_PARAMETERS");
 
 	for (size_t i = 0; i < COUNT(files); i++)
-		if (stat(files[i], &status) == 0)
-			buf_printf(&text, "%zu %s\n", i, file_stamp(&status));
-	return text.length ? digest_key(mem_printf("%s%s", text.data, strv_join(&env, "\n")))
-			   : NULL;
+		any = stamp_file(&text, files[i]) || any;
+	/* The cache holds screened settings, and another build of cordon may screen differently. */
+	stamp_file(&text, dirs()->self);
+	return any ? digest_key(mem_printf("%s%s", text.data, strv_join(&env, "\n"))) : NULL;
 }
 
-static const char *expand(const char *path)
+/* Returns a text that changes whenever an included file does, or the branch that selects one. */
+static const char *includes_stamp(const struct git_config *config)
 {
-	return text_after(path, "~/") ? path_join(dirs()->home, path + 2) : path;
+	struct buf text = { 0 };
+
+	strv_foreach(include, &config->includes)
+		stamp_file(&text, include);
+	list_foreach(setting, &config->settings) {
+		if (!config->gitdir || !text_after(setting->key, "includeif.onbranch:"))
+			continue;
+		const char *head = file_text(path_join(config->gitdir, "HEAD"));
+
+		buf_printf(&text, "%s\n", head ? head : "");
+		stamp_file(&text, path_join(config->gitdir, "reftable/tables.list"));
+	}
+	return digest_key(buf_text(&text));
 }
 
-static void store_excludes(struct git_config *config, const char *scope, const char *file,
-			   const char *value)
+const char *git_expand_path(const char *path)
 {
-	if (strcmp(scope, "global") != 0 || !file)
-		return;
-	config->excludes = expand(value);
-	config->excludes_origin = file;
+	const size_t length = strcspn(path, "/");
+
+	if (*path != '~')
+		return path;
+	if (length == 1)
+		return mem_printf("%s%s", dirs()->home, path + 1);
+	const struct passwd *user = getpwnam(mem_ndup(path + 1, length - 1));
+
+	return user ? mem_printf("%s%s", user->pw_dir, path + length) : path;
 }
 
-static void store_setting(struct git_config *config, const char *scope, const char *file,
-			  const char *key, const char *value)
+bool git_setting_is_include(const struct git_setting *setting)
 {
-	if (strcmp(key, "user.name") == 0)
-		config->name = value;
-	else if (strcmp(key, "user.email") == 0)
-		config->email = value;
-	else if (strcmp(key, "core.hookspath") == 0)
-		config->hooks_path = expand(value);
-	else if (strcmp(key, "core.worktree") == 0)
+	return setting->kind == GIT_STRUCTURE && text_after(setting->key, "include");
+}
+
+const struct git_setting *git_config_last(const struct git_config *config, const char *key)
+{
+	const struct git_setting *last = NULL;
+
+	list_foreach(setting, &config->settings)
+		if (text_equal(setting->key, key))
+			last = setting;
+	return last;
+}
+
+static void store_setting(struct git_config *config, const struct git_setting *setting)
+{
+	const char *value = setting->value ? setting->value : "";
+	const bool in_file = setting->scope != GIT_ENVIRONMENT;
+
+	list_push(&config->settings, *setting);
+	if (setting->kind == GIT_HOOKS)
+		*(in_file ? &config->hooks_path : &config->hooks_override) = git_expand_path(value);
+	else if (git_setting_is_include(setting))
+		strv_push(&config->includes,
+			  path_join(*setting->file ? path_parent(setting->file) : "/",
+				    git_expand_path(value)));
+	else if (in_file && text_equal(setting->key, "core.worktree"))
 		config->worktree = value;
-	else if (strcmp(key, "core.excludesfile") == 0)
-		store_excludes(config, scope, file, value);
-	else if (strcmp(key, "extensions.worktreeconfig") == 0)
-		config->worktree_config = strcmp(value, "false") != 0;
-	else if (file)
-		strv_push(&config->includes, path_join(path_parent(file), expand(value)));
+	else if (in_file && text_equal(setting->key, "extensions.worktreeconfig"))
+		config->worktree_config = git_setting_is_on(setting);
 }
 
 static const char *next_field(const char *field, const char *end)
@@ -105,16 +159,76 @@ static const char *next_field(const char *field, const char *end)
 	return field < end ? field + strlen(field) + 1 : end;
 }
 
-/* Each entry is three fields, each ended by a NUL: its scope, "file:PATH", and "KEY\nVALUE". */
-static void parse(const char *at, const char *end, struct git_config *config)
+/* An entry is "KEY\nVALUE", or "KEY" if it has no value. */
+static struct git_setting parse_entry(const char *file, const char *entry)
 {
+	const size_t length = strcspn(entry, "\n");
+
+	return (struct git_setting){ .file = file ? file : "",
+				     .key = mem_ndup(entry, length),
+				     .value = entry[length] ? entry + length + 1 : NULL };
+}
+
+static enum git_scope scope_named(const char *name)
+{
+	if (text_equal(name, "local") || text_equal(name, "worktree"))
+		return GIT_REPOSITORY;
+	if (text_equal(name, "command"))
+		return GIT_ENVIRONMENT;
+	return text_equal(name, "global") ? GIT_GLOBAL : GIT_SYSTEM;
+}
+
+/* git lists three fields for a setting, each ended by a NUL: its scope, "file:PATH", its entry. */
+static void parse_listing(const struct buf *listing, struct git_config *config)
+{
+	const char *at = buf_text(listing), *end = at + listing->length;
+
 	for (const char *entry; (entry = next_field(next_field(at, end), end)) < end;
 	     at = next_field(entry, end)) {
-		const size_t length = strcspn(entry, "\n");
+		struct git_setting setting =
+			parse_entry(text_after(next_field(at, end), "file:"), entry);
 
-		store_setting(config, at, text_after(next_field(at, end), "file:"),
-			      mem_ndup(entry, length), entry + length + (entry[length] ? 1 : 0));
+		setting.scope = scope_named(at);
+		git_setting_screen(&setting);
+		store_setting(config, &setting);
 	}
+}
+
+/* The cache holds includes_stamp(), then for each setting its code and file, and its entry. */
+static struct buf to_cache(const struct git_config *config, const char *stamp)
+{
+	struct buf out = { 0 };
+
+	buf_add(&out, stamp, strlen(stamp) + 1);
+	list_foreach(setting, &config->settings) {
+		buf_printf(&out, "%c%c%c%s", 'a' + (int)setting->scope, 'a' + (int)setting->kind,
+			   'a' + (int)setting->redaction, setting->file);
+		buf_add(&out, "", 1);
+		buf_puts(&out, setting->key);
+		if (setting->value)
+			buf_printf(&out, "\n%s", setting->value);
+		buf_add(&out, "", 1);
+	}
+	return out;
+}
+
+/* Returns whether the cached settings still hold. */
+static bool from_cache(const struct buf *saved, struct git_config *config)
+{
+	const char *stamp = buf_text(saved), *end = stamp + saved->length;
+
+	for (const char *at = next_field(stamp, end), *entry; (entry = next_field(at, end)) < end;
+	     at = next_field(entry, end)) {
+		if (strlen(at) < CODE_LENGTH)
+			return false;
+		struct git_setting setting = parse_entry(at + CODE_LENGTH, entry);
+
+		setting.scope = (enum git_scope)(at[0] - 'a');
+		setting.kind = (enum git_kind)(at[1] - 'a');
+		setting.redaction = (enum git_redaction)(at[2] - 'a');
+		store_setting(config, &setting);
+	}
+	return text_equal(stamp, includes_stamp(config));
 }
 
 /*
@@ -157,22 +271,37 @@ int git_config_read(struct plan_builder *builder, const char *gitdir, const char
 	const char *entry = mem_printf("git-%s", digest_key(gitdir ? gitdir : ""));
 	struct strv arguments = { 0 };
 	struct buf answer = { 0 };
-	int asked = 0;
 
-	*config = (struct git_config){ 0 };
-	if (stamp && !cache_load(entry, stamp, &answer)) {
-		if (gitdir)
-			strv_add(&arguments, "--git-dir", gitdir, NULL);
-		strv_add(&arguments, "config", "--null", "--show-scope", "--show-origin",
-			 "--get-regexp", WANTED, NULL);
-		asked = run_git(builder, &arguments, "its configuration", &answer);
+	*config = (struct git_config){ .gitdir = gitdir };
+	if (!stamp || (cache_load(entry, stamp, &answer) && from_cache(&answer, config)))
+		return 0;
+	if (gitdir)
+		strv_add(&arguments, "--git-dir", gitdir, NULL);
+	strv_add(&arguments, "config", "--null", "--show-scope", "--show-origin", "--list", NULL);
+	/*
+	 * An answer is cached only if its files were stamped before git read them. The first answer
+	 * tells which files are included, so with an include git is asked again.
+	 */
+	for (int attempt = 0; attempt < READ_ATTEMPTS; attempt++) {
+		const char *before = includes_stamp(config);
+		const int asked = run_git(builder, &arguments, "its configuration", &answer);
+
+		*config = (struct git_config){ .gitdir = gitdir };
 		if (asked == 0 && gitdir)
 			strv_push_once(&builder->plan->gaps, NO_GIT);
+		if (asked == 0)
+			plan_leave_out(builder->plan, "your git settings",
+				       "no git that is safe to run is on PATH to read them", true);
+		if (asked <= 0)
+			return asked;
+		parse_listing(&answer, config);
+		if (text_equal(before, includes_stamp(config))) {
+			answer = to_cache(config, before);
+			cache_store(entry, stamp, &answer);
+			break;
+		}
 	}
-	parse(buf_text(&answer), buf_text(&answer) + answer.length, config);
-	if (asked > 0 && !config->includes.count)
-		cache_store(entry, stamp, &answer);
-	return asked < 0 ? -1 : 0;
+	return 0;
 }
 
 int git_submodule_paths(struct plan_builder *builder, const char *file, struct strv *paths)

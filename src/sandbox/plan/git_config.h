@@ -7,13 +7,18 @@
 #pragma once
 
 #include "sandbox/plan/builder.h"
+#include "sandbox/plan/git_keys.h"
+
+struct git_settings {
+	struct git_setting *at;
+	size_t count;
+};
 
 struct git_config {
-	const char *name, *email;
-	const char *hooks_path, *worktree;
-	/* The user's own ignore list. It is granted, so a repository's setting does not count. */
-	const char *excludes;
-	const char *excludes_origin; /* The file that sets it. */
+	const char *gitdir;	      /* NULL outside a repository. */
+	struct git_settings settings; /* In git's order, with includes resolved and no secrets. */
+	const char *hooks_path, *worktree; /* As the files set them. */
+	const char *hooks_override;	   /* core.hooksPath, as the caller's variables set it. */
 	bool worktree_config;
 	struct strv includes; /* Absolute paths, which need not exist. */
 };
@@ -24,6 +29,11 @@ struct git_config {
  */
 int git_config_read(struct plan_builder *builder, const char *gitdir, const char *common,
 		    struct git_config *config);
+/* The setting of `key` that counts, or NULL. */
+const struct git_setting *git_config_last(const struct git_config *config, const char *key);
+bool git_setting_is_include(const struct git_setting *setting);
+/* Expands a leading "~/", as git does in a path. */
+const char *git_expand_path(const char *path);
 /* Appends the path of each submodule that a .gitmodules file lists, as it is written there. */
 int git_submodule_paths(struct plan_builder *builder, const char *file, struct strv *paths);
 /*

@@ -208,6 +208,7 @@ int plan_build(const struct request *request, struct plan *plan, struct error *e
 		grant_to_image(&builder);
 	else
 		grant_programs(&builder);
+	git_carry(&builder);
 	system_hide_sockets(&builder);
 	grant_guard_home(&builder);
 	if (inspect_check(&builder) < 0 || check_custody(&builder) < 0 ||
