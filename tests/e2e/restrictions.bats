@@ -157,7 +157,7 @@ each_with_rootfs() { CORDON_TEST_CONFINEMENTS='namespaces landlock bubblewrap' e
 		mkdir secrets && echo canary >secrets/key
 		echo 'run: {hide: [secrets/key]}' >.cordon.yaml && cordon trust
 		local closed
-		for closed in '0 secrets' '0 .git' '111 .git/modules' '0 .git/modules/lib' '0 .gitmodules'; do
+		for closed in '0 secrets' '0 .git' '111 .git/modules' '0 .git/modules/lib'; do
 			inside "chmod $closed"
 			run -125 confined -- touch started
 			said "${closed#* }"
@@ -170,7 +170,7 @@ each_with_rootfs() { CORDON_TEST_CONFINEMENTS='namespaces landlock bubblewrap' e
 	each_with_rootfs check
 }
 
-@test "a submodule is protected however .gitmodules spells it, and a broken one is an error" {
+@test "a submodule is protected however .gitmodules spells it, or if a run spoils it" {
 	check() {
 		repository . && repository 'a b'
 		local text
@@ -180,10 +180,29 @@ each_with_rootfs() { CORDON_TEST_CONFINEMENTS='namespaces landlock bubblewrap' e
 			denied EROFS 'touch a\ b/.git/hooks/new'
 		done
 		echo '[submodule' >.gitmodules
-		run -125 confined true
-		said "$PWD/.gitmodules"
+		run -0 "${RUN[@]}" touch 'a b/.git/hooks/twin'
+		said "git cannot read $PWD/.gitmodules"
+		git config 'submodule.a b.url' ./elsewhere
+		denied EROFS 'touch a\ b/.git/hooks/new'
 		rm .gitmodules
-		inside 'touch a\ b/.git/hooks/new'
+		denied EROFS 'touch a\ b/.git/hooks/new'
+	}
+	each_with_rootfs check
+}
+
+@test "a repository that one run disguises is still protected in the next" {
+	check() {
+		repository lib && repository main && cd main
+		git submodule -q add ../lib lib
+		mkdir hooks && git config core.hooksPath hooks
+		inside 'cd .git; mv HEAD H; mv modules/lib/HEAD modules/lib/H; touch modules/HEAD modules/config'
+		rm -f "$STATE"/cache/git-*
+		local file
+		for file in hooks/new .git/hooks/new .git/modules/lib/hooks/new .git/modules/lib/config; do
+			denied EROFS "touch $file"
+		done
+		inside 'cd .git; mv H HEAD; mv modules/lib/H modules/lib/HEAD'
+		git status
 	}
 	each_with_rootfs check
 }

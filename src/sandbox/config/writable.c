@@ -120,6 +120,22 @@ bool writable_may_have_made(const struct path_link *link)
 	return !roots.count && writable_root_of(link->path);
 }
 
+/* The text of a link, or of a `.git` file, which leads git elsewhere just as a link would. */
+static const char *pointer_text(const char *path)
+{
+	char target[PATH_MAX];
+	const ssize_t length = readlink(path, target, sizeof(target));
+
+	return length > 0 ? mem_ndup(target, (size_t)length) : file_text(path);
+}
+
+bool writable_may_have_made_pointer(const char *dot_git)
+{
+	const char *text = pointer_text(dot_git);
+
+	return writable_may_have_made(&(struct path_link){ dot_git, text ? text : "" });
+}
+
 struct link_search {
 	json_t *links;
 	int64_t before_ms; /* Pass over whatever changed at or after this time; 0 for no limit. */
@@ -140,19 +156,17 @@ static bool is_old_enough(const struct link_search *search, const char *path)
 static bool note_link(const char *directory, const char *name, unsigned char type, void *context)
 {
 	const struct link_search *search = context;
-	char target[PATH_MAX];
 
-	if (type != DT_LNK && type != DT_DIR)
+	if (type != DT_LNK && type != DT_DIR && strcmp(name, ".git") != 0)
 		return false;
 	const char *path = path_join(directory, name);
 
 	if (!is_old_enough(search, path))
 		return false;
-	const ssize_t length = type == DT_LNK ? readlink(path, target, sizeof(target)) : -1;
+	const char *text = type == DT_DIR ? NULL : pointer_text(path);
 
-	if (length > 0)
-		json_object_set_new(search->links, as_json_text(path),
-				    json_text(mem_ndup(target, (size_t)length)));
+	if (text)
+		json_object_set_new(search->links, as_json_text(path), json_text(text));
 	return true;
 }
 

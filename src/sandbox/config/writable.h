@@ -35,6 +35,8 @@ const char *writable_root_of(const char *path);
 /* Whether a run could have made `link`: it lies in a recorded path, and was not there beforehand.
  */
 bool writable_may_have_made(const struct path_link *link);
+/* The same for the file or link named `.git` at the real path `dot_git`. */
+bool writable_may_have_made_pointer(const char *dot_git);
 
 /* The recorded paths at or beneath the real `directory`, sorted. */
 struct strv writable_beneath(const char *directory);

@@ -15,23 +15,25 @@
  */
 struct confinement_ops {
 	/*
-	 * Supervisor, while the plan can still change: refuses what cannot be enforced, and lists
-	 * the gaps.
+	 * Runs in the supervisor, while the plan can still change: refuses what cannot be enforced,
+	 * and lists the gaps.
 	 */
 	int (*prepare)(struct plan *plan, void **state, struct error *err);
-	/* Supervisor, just before it forks init. */
+	/* Runs in the supervisor, just before it forks init. */
 	int (*pre_fork)(const struct plan *plan, void *state, struct error *err);
-	/* Supervisor, just after it forks init, even if pre_fork() or the fork failed. */
+	/* Runs in the supervisor, just after it forks init, even if pre_fork() or the fork failed.
+	 */
 	void (*post_fork)(const struct plan *plan, void *state);
-	/* Init, in the plan's namespaces and with every capability there. */
+	/* Runs in init, in the plan's namespaces and with every capability there. */
 	int (*setup_mounts)(const struct plan *plan, void *state, struct error *err);
-	/* The command's process, as its last step before execve(). */
+	/* Runs in the command's process, as its last step before execve(). */
 	int (*pre_exec)(const struct plan *plan, void *state, struct error *err);
-	/* The command's process, after pre_exec(): its seccomp notification descriptor, or -1. */
+	/* Runs in the command's process, after pre_exec(): its seccomp notification descriptor, or
+	 * -1. */
 	int (*notify_fd)(const void *state);
-	/* Supervisor, whenever that descriptor is readable. */
+	/* Runs in the supervisor, whenever that descriptor is readable. */
 	void (*notify_handle)(int notify_fd);
-	/* Supervisor, once every process of the run has ended. */
+	/* Runs in the supervisor, once every process of the run has ended. */
 	void (*cleanup)(const struct plan *plan, void *state);
 	/*
 	 * Set only where a runtime (bwrap, podman or docker) makes the boundary: the socket to its

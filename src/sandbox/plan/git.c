@@ -1,6 +1,6 @@
 /*
- * Grants the workspace's git repository so that a commit works, while everything that the host's
- * next git command would execute stays read-only. Runs in the supervisor.
+ * Grants the workspace's git repository so that a commit works, while its hooks and configuration,
+ * and those of its submodules, stay read-only. Runs in the supervisor.
  */
 #include <errno.h>
 #include <stdlib.h>
@@ -8,6 +8,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "sandbox/config/writable.h"
 #include "sandbox/plan/builder.h"
 #include "sandbox/plan/git_config.h"
 
@@ -19,7 +20,7 @@ enum { MODULE_DEPTH_LIMIT = 16 };
 struct repository {
 	const char *top;    /* The top of the checkout. */
 	const char *gitdir; /* The checkout's own git directory. */
-			    /* The git directory that it shares with its other worktrees. */
+	/* The git directory that it shares with its other worktrees. */
 	const char *common;
 	struct git_config config;
 };
@@ -34,6 +35,31 @@ static const char *follow(struct plan_builder *builder, const char *file, const 
 	const char *target = text ? text_after(text, prefix) : NULL;
 
 	return target && *target ? path_resolve(path_join(path_parent(file), target), NULL) : NULL;
+}
+
+/* A run can move HEAD away and a later run can put it back, but neither can move `config`. */
+static bool is_git_directory(struct plan_builder *builder, const char *directory)
+{
+	const char *config = path_join(directory, "config");
+
+	return inspect_exists(builder, path_join(directory, "HEAD")) ||
+	       (inspect_exists(builder, config) && !path_is_directory(config));
+}
+
+/*
+ * Where runs could write both a pointer and its target, pointing back proves nothing. The pointer
+ * is then believed if it was there before the first run, or if it leads to a git directory by name
+ * in the same writable path, as that of a worktree or submodule inside a checkout does.
+ */
+static bool may_be_forged(const char *dot_git, const char *common)
+{
+	const char *root = writable_root_of(dot_git);
+
+	if (!root || !writable_root_of(common) || !writable_may_have_made_pointer(dot_git))
+		return false;
+	return !path_within(path_parent(common), root) ||
+	       !(text_ends(common, ".git") || text_ends(common, "/.bare") ||
+		 strstr(common + strlen(root), ".git/modules/"));
 }
 
 /*
@@ -73,19 +99,22 @@ static void follow_pointer(struct plan_builder *builder, struct repository *repo
 		return;
 	const char *shared = follow(builder, path_join(gitdir, "commondir"), "");
 	const char *common = shared ? shared : gitdir;
+	const bool writable = path_within_any(gitdir, &builder->writable) &&
+			      path_within_any(common, &builder->writable);
+	const bool points_back =
+		writable || (shared ? is_our_worktree(builder, gitdir, common, dot_git)
+				    : is_our_module(builder, gitdir, repo->top));
 
-	if ((path_within_any(gitdir, &builder->writable) &&
-	     path_within_any(common, &builder->writable)) ||
-	    (shared ? is_our_worktree(builder, gitdir, common, dot_git)
-		    : is_our_module(builder, gitdir, repo->top))) {
+	if (writable || (points_back && !may_be_forged(dot_git, common))) {
 		repo->gitdir = gitdir;
 		repo->common = common;
 		return;
 	}
 	strv_push(&builder->plan->notes,
-		  mem_printf("%s names %s, which does not point back, so it is not granted "
-			     "(--write grants it)",
-			     dot_git, common));
+		  mem_printf("%s names %s, which %s, so it is not granted (--write grants it)",
+			     dot_git, common,
+			     points_back ? "an earlier run could have arranged"
+					 : "does not point back"));
 }
 
 /*
@@ -106,7 +135,7 @@ static void discover(struct plan_builder *builder, struct repository *repo)
 			return;
 		if (lstat(dot_git, &status) < 0 || (!own && status.st_uid != workspace.st_uid))
 			continue;
-		if (S_ISDIR(status.st_mode) && !inspect_exists(builder, path_join(dot_git, "HEAD")))
+		if (S_ISDIR(status.st_mode) && !is_git_directory(builder, dot_git))
 			continue;
 		repo->top = at;
 		if (S_ISDIR(status.st_mode))
@@ -191,7 +220,7 @@ static void show_pointer(struct plan_builder *builder, const char *gitdir)
 }
 
 static int protect_modules(struct plan_builder *builder, const char *directory, int depth);
-static int protect_embedded(struct plan_builder *builder, const char *top, int depth);
+static int protect_embedded(struct plan_builder *builder, const struct repository *repo, int depth);
 
 static int protect_repository(struct plan_builder *builder, const struct repository *repo,
 			      int depth)
@@ -206,7 +235,7 @@ static int protect_repository(struct plan_builder *builder, const struct reposit
 			"git makes no such file: a run that was killed may have left it; remove it "
 			"before you use git here",
 			repo->common);
-	if (repo->top && protect_embedded(builder, repo->top, depth) < 0)
+	if (repo->top && protect_embedded(builder, repo, depth) < 0)
 		return -1;
 	protect(builder, path_join(repo->common, "config"));
 	protect_hooks(builder, path_join(repo->common, "hooks"));
@@ -243,18 +272,27 @@ static int protect_module(struct plan_builder *builder, const char *gitdir, int 
 
 /*
  * Protects submodules that keep their git directory in the checkout, as one added from an existing
- * clone does. An agent can write .gitmodules, but an entry there can only add restrictions, and a
- * change to the file is reported.
+ * clone does. An agent can empty or spoil .gitmodules, so the names in the protected configuration
+ * count too: a submodule is named after its path unless it was moved.
  */
-static int protect_embedded(struct plan_builder *builder, const char *top, int depth)
+static int protect_embedded(struct plan_builder *builder, const struct repository *repo, int depth)
 {
-	const char *list = path_join(top, ".gitmodules");
+	const char *top = repo->top, *list = path_join(top, ".gitmodules");
 	struct strv paths = { 0 };
 
 	strv_push_once(&builder->plan->watch, list);
 	if (depth < MODULE_DEPTH_LIMIT && inspect_exists(builder, list) &&
 	    git_submodule_paths(builder, list, &paths) < 0)
-		return -1;
+		strv_push(&builder->plan->gaps, mem_printf("git cannot read %s, so a submodule "
+							   "that only it lists is not protected",
+							   list));
+	list_foreach(setting, &repo->config.settings) {
+		const char *name = text_after(setting->key, "submodule."),
+			   *dot = name ? strrchr(name, '.') : NULL;
+
+		if (dot && depth < MODULE_DEPTH_LIMIT)
+			strv_push_once(&paths, mem_ndup(name, (size_t)(dot - name)));
+	}
 	strv_foreach(path, &paths) {
 		struct repository module = { .top = path_resolve(path_join(top, path), NULL) };
 
@@ -263,7 +301,7 @@ static int protect_embedded(struct plan_builder *builder, const char *top, int d
 		if (!module.top || !path_within(path_parent(module.top), top))
 			continue;
 		module.gitdir = module.common = path_join(module.top, ".git");
-		if (inspect_exists(builder, path_join(module.gitdir, "HEAD")) &&
+		if (is_git_directory(builder, module.gitdir) &&
 		    (git_config_read(builder, module.gitdir, module.gitdir, &module.config) < 0 ||
 		     protect_repository(builder, &module, depth + 1) < 0))
 			return -1;
@@ -273,14 +311,23 @@ static int protect_embedded(struct plan_builder *builder, const char *top, int d
 	return 0;
 }
 
-/* A submodule's name may hold slashes, so its git directory can be at any depth. */
+/*
+ * A submodule's name may hold slashes, so its git directory can be at any depth. The search goes on
+ * beside a `config`, since a run could plant one to hide the real directories beneath it.
+ */
 static int protect_modules(struct plan_builder *builder, const char *directory, int depth)
 {
+	static const char *const git_own[] = { "objects", "refs",    "logs",	  "hooks", "info",
+					       "lfs",	  "modules", "worktrees", NULL };
 	const struct strv names = inspect_list(builder, directory);
+	const bool module =
+		strv_has(&names, "config") && !path_is_directory(path_join(directory, "config"));
 
-	if (strv_has(&names, "HEAD") && strv_has(&names, "config"))
-		return protect_module(builder, directory, depth);
+	if (module && protect_module(builder, directory, depth) < 0)
+		return -1;
 	strv_foreach(name, &names) {
+		if (module && text_index(git_own, name) >= 0)
+			continue;
 		const char *path = path_join(directory, name);
 		struct stat status;
 

@@ -254,14 +254,43 @@ static int run_git(struct plan_builder *builder, const struct strv *arguments, c
 	if (process_capture(&argv, &call, builder->err) < 0)
 		return error_prefix(builder->err, "reading %s", subject);
 	*output = call.out;
-	/* `git config` exits 1 if no key matches, and also, with a warning, if it cannot open a
-	 * file. */
+	/* `git config` exits 1 if no key matches, but also with a warning if it cannot read. */
 	if (call.status == 0 || (call.status == 1 && !call.errors.length))
 		return 1;
 	return error_set(builder->err,
 			 "git cannot read %s, so cordon cannot tell what to protect: %.*s; mend it",
 			 subject, (int)strcspn(buf_text(&call.errors), "\n"),
 			 buf_text(&call.errors));
+}
+
+static bool has_repository_settings(const struct git_config *config)
+{
+	list_foreach(setting, &config->settings)
+		if (setting->scope == GIT_REPOSITORY)
+			return true;
+	return false;
+}
+
+/*
+ * git ignores the configuration of a directory whose HEAD, objects or refs were spoilt. A run can
+ * mend those again, so the file is read by its name.
+ */
+static int read_by_name(struct plan_builder *builder, const char *file, struct git_config *config)
+{
+	struct git_config own = { 0 };
+	struct strv arguments = { 0 };
+	struct buf answer = { 0 };
+
+	strv_add(&arguments, "config", "--file", file, "--includes", "--null", "--show-scope",
+		 "--show-origin", "--list", NULL);
+	if (run_git(builder, &arguments, file, &answer) < 0)
+		return -1;
+	parse_listing(&answer, &own);
+	list_foreach(setting, &own.settings) {
+		setting->scope = GIT_REPOSITORY;
+		store_setting(config, setting);
+	}
+	return 0;
 }
 
 int git_config_read(struct plan_builder *builder, const char *gitdir, const char *common,
@@ -295,6 +324,9 @@ int git_config_read(struct plan_builder *builder, const char *gitdir, const char
 		if (asked <= 0)
 			return asked;
 		parse_listing(&answer, config);
+		if (common && !has_repository_settings(config) &&
+		    path_exists(path_join(common, "config")))
+			return read_by_name(builder, path_join(common, "config"), config);
 		if (text_equal(before, includes_stamp(config))) {
 			answer = to_cache(config, before);
 			cache_store(entry, stamp, &answer);

@@ -143,12 +143,11 @@ struct plan {
 	struct sourced_list allow_net; /* The hosts that the door allows, as the user wrote them. */
 	struct ports host_ports;
 	struct ports publish;
-	struct ports
-		/*
-		 * Set by door_new() for a run that shares the host's network: the ports of
-		 * 127.0.0.1 where the door listens.
-		 */
-		door_ports;
+	/*
+	 * Set by door_new() for a run that shares the host's network: the ports of
+	 * 127.0.0.1 where the door listens.
+	 */
+	struct ports door_ports;
 	bool port_fence;
 
 	int64_t timeout_ms; /* 0 for none. */
@@ -161,12 +160,11 @@ struct plan {
 	struct strv must_not_appear;
 	bool watch_nested; /* A change to a repository beneath `workdir` is reported too. */
 
-	struct strv
-		/*
-		 * Set by the confinement: the program that makes the boundary, such as bwrap, and
-		 * its arguments.
-		 */
-		prefix;
+	/*
+	 * Set by the confinement: the program that makes the boundary, such as bwrap, and
+	 * its arguments.
+	 */
+	struct strv prefix;
 	/* Default protections that will not hold in this run. Any layer may add one. */
 	struct strv gaps;
 	bool quiet; /* The launch line, and so `notes`, is not shown. */
