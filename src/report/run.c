@@ -10,7 +10,7 @@
 #include "base/text.h"
 #include "sandbox/config/seat.h"
 
-enum { COMMAND_COLUMNS = 24 };
+enum { COMMAND_COLUMNS = 24, OMISSION_COLUMNS = 84 };
 
 static const char *text_at(const json_t *object, const char *key)
 {
@@ -56,14 +56,29 @@ static void sourced_rows(FILE *out, const char *label, const json_t *list, const
 		    mem_printf("%-44s (%s)", text_at(entry, key), text_at(entry, "origin")));
 }
 
+/* Neighbours that have one reason share their rows, and the reason follows the last of them. */
 static void omission_rows(FILE *out, const json_t *list)
 {
+	const char *names = "";
 	const json_t *entry;
 	size_t i;
 
-	json_array_foreach(list, i, entry)
-		row(out, "left out",
-		    mem_printf("%-44s (%s)", text_at(entry, "name"), text_at(entry, "reason")));
+	json_array_foreach(list, i, entry) {
+		const json_t *next = json_array_get(list, i + 1);
+		const char *reason = text_at(entry, "reason");
+
+		names = mem_printf("%s%s%s", names, *names ? " " : "", text_at(entry, "name"));
+		if (!next || strcmp(reason, text_at(next, "reason")) != 0) {
+			row(out, "left out", mem_printf("%-44s (%s)", names, reason));
+			names = "";
+			continue;
+		}
+		names = mem_printf("%s,", names);
+		if (strlen(names) + strlen(text_at(next, "name")) > OMISSION_COLUMNS) {
+			row(out, "left out", names);
+			names = "";
+		}
+	}
 }
 
 static void number_rows(FILE *out, const char *label, const json_t *list)
