@@ -11,8 +11,10 @@
 #include "base/fd.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "sandbox/config/options.h"
 #include "sandbox/home/carry.h"
 #include "sandbox/home/placeholders.h"
+#include "sandbox/home/tool_files.h"
 
 /* In the seat's records: a digest for each omission that a launch line has named. */
 #define ANNOUNCED "announced"
@@ -51,9 +53,13 @@ static const char *first_few(const struct strv *names)
 
 void home_prepare(const struct request *request, struct plan *plan)
 {
-	(void)request;
 	if (!plan->seat_records)
 		return;
+	if (!request->scratch &&
+	    settings_number(request->settings, &opt_carry, CARRY_AUTO) == CARRY_AUTO)
+		tool_files_carry(plan);
+	if (!request->scratch)
+		plan_name_missing_env(plan);
 	const struct strv names = to_announce(plan);
 
 	if (names.count)

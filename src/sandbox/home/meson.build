@@ -1,6 +1,10 @@
 home_sources = files(
   'carry.c',
+  'filter.c',
+  'filter_toml.c',
+  'filter_xml.c',
   'home.c',
   'placeholders.c',
   'seat_files.c',
+  'tool_files.c',
 )

@@ -130,6 +130,12 @@ int identity_choose(struct plan_builder *builder);
 void toolchain_grant_path(struct plan_builder *builder);
 /* Grants the installation of one program, and of its interpreter. */
 void toolchain_grant_program(struct plan_builder *builder, const char *program);
+/* Grants the known parts of the installation at `prefix`. */
+void toolchain_grant_prefix(struct plan_builder *builder, const char *prefix, struct origin origin);
+/* Hides the credentials of each installation that lies `levels` directories beneath `directory`. */
+void toolchain_hide_credentials(struct plan_builder *builder, const char *directory, int levels);
+/* Grants what the table in tools.h names. Call it once the directories on PATH are granted. */
+void tools_grant(struct plan_builder *builder);
 /* Builds the command's environment. */
 int environment_build(struct plan_builder *builder);
 /* Grants the workspace's repository, and protects what git would execute from it. */

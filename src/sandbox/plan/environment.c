@@ -2,12 +2,18 @@
  * Builds the command's environment from nothing, so that no secret comes along unasked. Runs in the
  * supervisor.
  */
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/host.h"
+#include "base/text.h"
 #include "sandbox/config/options.h"
+#include "sandbox/config/secret.h"
 #include "sandbox/plan/builder.h"
+#include "sandbox/plan/tools.h"
+
+enum { MISSING_NAME_LIMIT = 1000 };
 
 static const char *const passed[] = {
 	/* The terminal, the language and the user's tools. */
@@ -35,10 +41,7 @@ static const char *const passed[] = {
 	"CI",
 	/* Which toolchain to use, which certificates to trust, and who commits. */
 	"PYENV_ROOT",
-	"PYENV_VERSION",
 	"RBENV_ROOT",
-	"RBENV_VERSION",
-	"RUSTUP_TOOLCHAIN",
 	"JAVA_HOME",
 	"GOROOT",
 	"VIRTUAL_ENV",
@@ -80,14 +83,101 @@ bool plan_env_was_asked(const struct plan *plan, const char *name)
 	return false;
 }
 
-/* Adds NAME=VALUE or, for NAME alone, the caller's value if there is one. */
+static const char *name_of(const char *entry)
+{
+	return mem_ndup(entry, strcspn(entry, "="));
+}
+
+/* Whether `entry` is a name in which "*" stands for any text. */
+static bool is_pattern(const char *entry)
+{
+	char *name = mem_dup(entry);
+
+	for (char *star = name; (star = strchr(star, '*'));)
+		*star = '_';
+	return strchr(entry, '*') && !strchr(entry, '=') && env_is_entry(name);
+}
+
+/* A pattern passes over the variables that describe the run itself, which must be named in full. */
+static void add_matching(struct plan *plan, const char *pattern, struct origin origin)
+{
+	static const char *const own[] = {
+		"HOME", "USER", "LOGNAME", "PWD", "TMPDIR", "PATH", NULL
+	};
+	const struct strv *caller = tool_caller_environment();
+
+	strv_foreach(entry, caller) {
+		const char *name = name_of(entry), *value = getenv(name);
+
+		if (value && env_is_entry(name) && fnmatch(pattern, name, 0) == 0 &&
+		    text_index(own, name) < 0)
+			plan_set_env(plan, name, value, origin);
+	}
+}
+
+/* Adds NAME=VALUE or, for a name or a pattern alone, the caller's values if there are any. */
 static void add_entry(struct plan *plan, const char *entry, struct origin origin)
 {
 	const char *equals = strchr(entry, '=');
 	const char *value = equals ? equals + 1 : getenv(entry);
 
-	if (value)
-		plan_set_env(plan, mem_ndup(entry, strcspn(entry, "=")), value, origin);
+	if (is_pattern(entry))
+		add_matching(plan, entry, origin);
+	else if (value)
+		plan_set_env(plan, name_of(entry), value, origin);
+}
+
+/* An image has none of the host's files, so a variable that names some would only mislead there. */
+static void add_tool_variables(struct plan *plan)
+{
+	const bool in_image = plan->boundary.confinement == CONFINEMENT_CONTAINER;
+	const struct strv *caller = tool_caller_environment();
+
+	strv_foreach(entry, caller) {
+		const char *name = name_of(entry), *value = getenv(name);
+
+		for (const struct known_tool *tool = known_tools; value && tool->name; tool++) {
+			const char *kept = NULL;
+
+			if (tool_matches(tool->variables, name))
+				kept = secret_clean(value);
+			else if (!in_image && tool_matches(tool->paths, name))
+				kept = value;
+			if (kept)
+				plan_set_env(plan, name, kept, origin_cordon("the caller"));
+		}
+	}
+}
+
+/* Whether a tool will work otherwise for want of this variable, or of a part of it. */
+static bool is_missed(const char *name, bool present)
+{
+	for (const struct known_tool *tool = known_tools; tool->name; tool++)
+		if (tool_matches(tool->variables, name) ||
+		    (!present && tool_matches(tool->family, name) && secret_name_suggests(name)))
+			return true;
+	return false;
+}
+
+void plan_name_missing_env(struct plan *plan)
+{
+	static const char *const of_the_shell[] = { "_", "SHLVL", "OLDPWD", NULL };
+	const struct strv *caller = tool_caller_environment();
+
+	for (size_t i = 0; i < caller->count && i < MISSING_NAME_LIMIT; i++) {
+		const char *name = name_of(caller->at[i]), *value = env_get(&plan->env, name);
+
+		if (text_equal(value, getenv(name)) || plan_env_was_asked(plan, name) ||
+		    text_index(of_the_shell, name) >= 0)
+			continue;
+		if (is_missed(name, value))
+			plan_leave_out(plan, value ? mem_printf("the login in %s", name) : name,
+				       mem_printf("it may be secret; --env %s passes it", name),
+				       true);
+		else if (!value)
+			plan_leave_out(plan, name, "variables; --env passes one by its name",
+				       false);
+	}
 }
 
 static void add_entries(struct plan *plan, const char *const *entries, struct origin origin)
@@ -102,8 +192,10 @@ int environment_build(struct plan_builder *builder)
 
 	plan_set_env(plan, "PATH", "/usr/local/bin:/usr/bin:/bin", origin_cordon("default"));
 	add_entry(plan, "PATH", origin_cordon("the caller"));
-	if (!builder->request->scratch)
+	if (!builder->request->scratch) {
 		add_entries(plan, passed, origin_cordon("the caller"));
+		add_tool_variables(plan);
+	}
 	if (!builder->request->scratch && plan->boundary.egress == EGRESS_OPEN)
 		add_entries(plan, proxies, origin_cordon("the caller"));
 	plan_set_env(plan, "HOME", plan->seat, origin_cordon("seat"));
@@ -114,10 +206,10 @@ int environment_build(struct plan_builder *builder)
 		     origin_cordon("cordon"));
 	add_entries(plan, builder->request->adaptation.env.at, plan_vendor_origin(plan));
 	settings_foreach(setting, builder->settings, &opt_env) {
-		if (!env_is_entry(setting->text))
+		if (!env_is_entry(setting->text) && !is_pattern(setting->text))
 			return error_set(builder->err,
 					 "%s: '%.*s' is not a variable's name; write NAME or "
-					 "NAME=VALUE",
+					 "NAME=VALUE, or a pattern such as 'PG*'",
 					 setting->origin.label, (int)strcspn(setting->text, "="),
 					 setting->text);
 		add_entry(plan, setting->text, setting->origin);

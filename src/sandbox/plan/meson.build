@@ -14,6 +14,8 @@ plan_sources = files(
   'plan_json.c',
   'rules.c',
   'toolchain.c',
+  'tools.c',
+  'tools_grant.c',
   'watch.c',
 )
 if linux

@@ -203,6 +203,8 @@ bool rule_is_writable(const struct rule *rule); /* False for NULL. */
 void plan_set_env(struct plan *plan, const char *name, const char *value, struct origin origin);
 /* Whether the user set a variable, by --env or in a file. */
 bool plan_env_was_asked(const struct plan *plan, const char *name);
+/* Adds each variable of the caller's that the run does not get to `left_out`. */
+void plan_name_missing_env(struct plan *plan);
 /* A new reference to the plan as JSON, for a journal or --dry-run. It holds no variable's value. */
 json_t *plan_to_json(const struct plan *plan);
 /* A new reference to the plan's `left_out` alone. */

@@ -6,7 +6,6 @@
  */
 #include <fnmatch.h>
 #include <limits.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -34,6 +33,7 @@ static const struct {
 	{ "go.env", { "go.env", "VERSION", "pkg", "src" } },
 	{ "Cellar", { "Cellar", "opt" } },
 	{ "jmods", { "jmods", "conf", "release" } },
+	{ "release", { "conf", "release", "jre" } },
 	{ "conda-meta", { "ssl", "*-linux-gnu" } },
 };
 
@@ -62,13 +62,13 @@ static bool is_part(const struct strv *marks, const char *name)
  * Hides the files in which a toolchain can keep a registry's password, since a version manager's
  * installations are granted whole. They lie `levels` directories down.
  */
-static void hide_credentials(struct plan_builder *builder, const char *directory, int levels)
+void toolchain_hide_credentials(struct plan_builder *builder, const char *directory, int levels)
 {
 	static const char *const files[] = { "pip.conf", "etc/npmrc", ".condarc" };
 	const struct strv names = levels ? inspect_list(builder, directory) : (struct strv){ 0 };
 
 	strv_foreach(name, &names)
-		hide_credentials(builder, path_join(directory, name), levels - 1);
+		toolchain_hide_credentials(builder, path_join(directory, name), levels - 1);
 	for (size_t i = 0; !levels && i < COUNT(files); i++)
 		if (inspect_exists(builder, path_join(directory, files[i])))
 			rules_restrict(builder, ACCESS_HIDE, path_join(directory, files[i]),
@@ -83,14 +83,18 @@ static bool leads_elsewhere_in_home(const struct plan_builder *builder, const ch
 {
 	const char *real = path_resolve(path_join(prefix, name), NULL);
 
-	return real && path_within(real, builder->home) && !path_within(real, prefix);
+	const char *top = path_resolve(prefix, NULL);
+
+	return real && top && path_within(real, builder->home) && !path_within(real, top);
 }
 
-static void grant_prefix(struct plan_builder *builder, const char *prefix, struct origin origin)
+void toolchain_grant_prefix(struct plan_builder *builder, const char *prefix, struct origin origin)
 {
-	if (path_within(builder->home, prefix))
+	const char *real = path_resolve(prefix, NULL);
+
+	if (!real || path_within(builder->home, real))
 		return;
-	if (strcmp(path_name(prefix), ".local") == 0) {
+	if (strcmp(path_name(real), ".local") == 0) {
 		for (const char *const *part = local_parts; *part; part++)
 			rules_add_read_if_safe(builder, path_join(prefix, *part), origin);
 		return;
@@ -105,23 +109,9 @@ static void grant_prefix(struct plan_builder *builder, const char *prefix, struc
 		if (is_part(&marks, name) && !leads_elsewhere_in_home(builder, prefix, name))
 			rules_add_read_if_safe(builder, path_join(prefix, name), origin);
 	if (strv_has(&names, "shims")) {
-		hide_credentials(builder, path_join(prefix, "versions"), 1);
-		hide_credentials(builder, path_join(prefix, "installs"), 2);
+		toolchain_hide_credentials(builder, path_join(prefix, "versions"), 1);
+		toolchain_hide_credentials(builder, path_join(prefix, "installs"), 2);
 	}
-}
-
-/*
- * Grants ~/.rustup and names it in RUSTUP_HOME. rustup's programs are proxies that look for the
- * real ones in the home, and a run has another home.
- */
-static void grant_rustup(struct plan_builder *builder, struct origin origin)
-{
-	const char *set = getenv("RUSTUP_HOME");
-	const char *home = set && *set == '/' ? set : path_join(builder->home, ".rustup");
-
-	if (rules_add_read_if_safe(builder, home, origin) &&
-	    !env_get(&builder->plan->env, "RUSTUP_HOME"))
-		plan_set_env(builder->plan, "RUSTUP_HOME", home, origin);
 }
 
 /* Whether an earlier rule already grants the directory that holds `real`. */
@@ -131,19 +121,6 @@ static bool covered(const struct plan_builder *builder, const char *real)
 		if (rule->access <= ACCESS_WRITE && path_within(path_parent(real), rule->path))
 			return true;
 	return false;
-}
-
-static void grant_certificates(struct plan_builder *builder)
-{
-	static const char *const names[] = { "SSL_CERT_FILE", "SSL_CERT_DIR",
-					     "NODE_EXTRA_CA_CERTS" };
-
-	for (size_t i = 0; i < COUNT(names); i++) {
-		const char *path = env_get(&builder->plan->env, names[i]);
-
-		if (path && *path == '/')
-			rules_add_read_if_safe(builder, path, origin_cordon(names[i]));
-	}
 }
 
 /*
@@ -217,15 +194,12 @@ void toolchain_grant_path(struct plan_builder *builder)
 			strv_push_once(&own, real);
 		if (apart && text_index(program_directories, path_name(real)) >= 0)
 			strv_push_once(&prefixes, path_parent(real));
-		if (strstr(real, "cargo") && path_exists(path_join(real, "rustup")) &&
-		    !rules_agent_could_write(builder, real))
-			grant_rustup(builder, origin_cordon("PATH"));
 	}
 	strv_foreach(prefix, &prefixes)
-		grant_prefix(builder, prefix, origin_cordon("PATH"));
+		toolchain_grant_prefix(builder, prefix, origin_cordon("PATH"));
 	strv_foreach(directory, &own)
 		grant_linked(builder, directory, &followed);
-	grant_certificates(builder);
+	tools_grant(builder);
 }
 
 static const char *grant_installation(struct plan_builder *builder, const char *program)
@@ -233,12 +207,13 @@ static const char *grant_installation(struct plan_builder *builder, const char *
 	const char *real = rules_add_read_if_safe(builder, program, origin_cordon("the command"));
 
 	if (!real || covered(builder, real))
-		return NULL;
+		return real;
 	const char *directory = path_parent(real);
 
 	if (!grant_modules(builder, real, origin_cordon("the command")) &&
 	    text_index(program_directories, path_name(directory)) >= 0)
-		grant_prefix(builder, path_parent(directory), origin_cordon("the command"));
+		toolchain_grant_prefix(builder, path_parent(directory),
+				       origin_cordon("the command"));
 	return real;
 }
 
@@ -252,7 +227,14 @@ void toolchain_grant_program(struct plan_builder *builder, const char *program)
 	const char *real = grant_installation(builder, program);
 	const char *interpreter = real ? file_interpreter(real) : NULL;
 
-	if (interpreter && (!rules_agent_could_write(builder, real) ||
-			    text_equal(path_parent(interpreter), path_parent(real))))
-		grant_installation(builder, interpreter);
+	if (!interpreter || (rules_agent_could_write(builder, real) &&
+			     !text_equal(path_parent(interpreter), path_parent(real))))
+		return;
+	/* A virtual environment's interpreter is a link out of it, and needs its packages too. */
+	const char *environment = path_parent(path_parent(interpreter));
+
+	if (grant_installation(builder, interpreter) &&
+	    path_exists(path_join(environment, "pyvenv.cfg")) &&
+	    !rules_agent_could_write(builder, environment))
+		toolchain_grant_prefix(builder, environment, origin_cordon("the command"));
 }
