@@ -1,11 +1,14 @@
 door_sources = files(
+  'client.c',
   'connect.c',
   'connection.c',
   'dns_server.c',
   'http.c',
   'own.c',
   'relay.c',
+  'reply.c',
   'resolve.c',
+  'route.c',
   'server.c',
 )
 if linux
