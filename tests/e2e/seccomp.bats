@@ -15,9 +15,9 @@ TIOCSTI=0x5412 TIOCGWINSZ=0x5413 TIOCLINUX=0x541c TIOCCONS=0x541d
 
 only_x86_64() { [[ $(uname -m) == x86_64 ]] || skip "the call numbers here are x86-64's"; }
 
-try_unconfined() { "$INTERCEPT" run "$INTERCEPT" try "$@"; }
+try_unconfined() { "$INTERCEPT" run "$INTERCEPT" "${TRY:-try}" "$@"; }
 
-try_confined() { "$INTERCEPT" run "${RUN[@]}" --quiet --read "$INTERCEPT" -- "$INTERCEPT" try "$@"; }
+try_confined() { "$INTERCEPT" run "${RUN[@]}" --quiet --read "$INTERCEPT" -- "$INTERCEPT" "${TRY:-try}" "$@"; }
 
 # filtered ERRNO CALL... -- TWIN...: in a run each CALL fails with ERRNO and each TWIN passes.
 # With no confinement they all pass.
@@ -79,7 +79,7 @@ filtered() {
 	check
 }
 
-@test "a call through another architecture's table kills the process" {
+@test "a call through the x32 table kills the process" {
 	only_x86_64
 	local getpid=39 x32=0x40000000
 	ulimit -c 0
@@ -109,6 +109,50 @@ mode_setters() {
 		filtered EPERM $(mode_setters 04755) $(mode_setters 02755) \
 			-- $(mode_setters 01777) {open:0,openat:0:0}:0:06755
 		filtered EOPNOTSUPP setxattr lsetxattr fsetxattr 463 -- getxattr # 463 is setxattrat.
+	}
+	each check
+}
+
+@test "a 32-bit program runs" {
+	only_x86_64
+	# shellcheck disable=SC2016 # These are the assembler's constants.
+	as --32 -o "$T/work/exit.o" <<<'.globl _start; _start: mov $1, %eax; mov $42, %ebx; int $0x80'
+	ld -m elf_i386 -o "$T/work/exit" "$T/work/exit.o"
+	check() { run -42 confined -- "$T/work/exit"; }
+	each check
+}
+
+@test "every rule holds through the 32-bit table" {
+	only_x86_64
+	local TRY=try32 SYS_SOCKET=1 SYS_CONNECT=3 SYS_SOCKETPAIR=8
+	check() {
+		filtered EPERM add_key keyctl request_key bpf perf_event_open userfaultfd \
+			open_by_handle_at syslog kexec_load init_module finit_module delete_module \
+			ioctl:0:{$TIOCSTI,$TIOCLINUX,$((HIGH | TIOCSTI))} \
+			socket:{$AF_VSOCK,$((HIGH | AF_VSOCK))} socketcall:{$SYS_SOCKET,$((HIGH | SYS_SOCKET))} \
+			-- getrandom unshare ioctl:0:$TIOCGWINSZ socket:{$AF_UNIX,$AF_NETLINK} \
+			socketcall:{$SYS_CONNECT,$SYS_SOCKETPAIR}
+		filtered ENOSYS io_uring_setup -- epoll_create1
+		RUN+=(--rung seccomp)
+		filtered EPERM socket:{2..15} socket:{17..46} socket:$((HIGH | AF_INET)) \
+			socketcall:{$SYS_SOCKET,$((HIGH | SYS_SOCKET))} \
+			-- socket:{$AF_UNIX,$AF_NETLINK} socketcall:$SYS_CONNECT
+	}
+	each check
+}
+
+@test "root's rules hold through the 32-bit table, and in its openat2" {
+	is_root || skip "needs root, whose runs alone have these rules"
+	only_x86_64
+	local TRY=try32 create=$CORDON_TEST_TOOLS/create32
+	check() {
+		# shellcheck disable=SC2046 # One word a call.
+		filtered EPERM $(mode_setters 04755) $(mode_setters 02755) \
+			-- $(mode_setters 01777) {open:0,openat:0:0}:0:06755
+		filtered EOPNOTSUPP setxattr lsetxattr fsetxattr 463 -- getxattr
+		[[ $("$create" control 4755) == ok && -u control ]]
+		[[ $(confined -- "$create" plain 755) == ok ]]
+		[[ $(confined -- "$create" setuid 4755) == EPERM && ! -e setuid ]]
 	}
 	each check
 }

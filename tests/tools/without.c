@@ -83,6 +83,8 @@ int main(int argc, char **argv)
 	filter = seccomp_init(SCMP_ACT_ALLOW);
 	if (!filter)
 		die("cannot start a filter", argv[1]);
+	/* A host that lacks these features still runs 32-bit programs. */
+	seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_ALLOW);
 	for (char *features = argv[1]; features;)
 		deny(filter, strsep(&features, ","));
 	if (seccomp_load(filter) < 0)

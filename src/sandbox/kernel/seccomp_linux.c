@@ -6,18 +6,41 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/net.h>
 #include <linux/openat2.h>
 #include <seccomp.h>
+#include <stddef.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
+#include <unistd.h>
+
+#include "base/fd.h"
+
+enum { CALL_FCHMODAT2 = 452, CALL_SETXATTRAT = 463 };
+
+/* The offset of the low 32 bits of a call's argument. */
+#define LOW_WORD(argument)                               \
+	(offsetof(struct seccomp_data, args[argument]) + \
+	 (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? 4 : 0))
 
 /*
- * Some versions of libseccomp do not know these calls. Since Linux 5.1 a new call has the same
- * number on every architecture, so the numbers can be given here.
+ * The rules of deny_privileged_files() for two calls that some versions of libseccomp do not know,
+ * and so cannot put in a 32-bit table. Since Linux 5.1 a new call has the same number in every
+ * table. These instructions come first, and fall through to libseccomp's.
  */
-enum { CALL_FCHMODAT2 = 452, CALL_SETXATTRAT = 463 };
+static const struct sock_filter newer_calls[] = {
+	BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+	BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, CALL_SETXATTRAT, 0, 1),
+	BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EOPNOTSUPP),
+	BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, CALL_FCHMODAT2, 0, 3),
+	BPF_STMT(BPF_LD | BPF_W | BPF_ABS, LOW_WORD(2)),
+	BPF_JUMP(BPF_JMP | BPF_JSET | BPF_K, S_ISUID | S_ISGID, 0, 1),
+	BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+};
 
 /*
  * The kernel reads only the low 32 bits of these arguments. If the filter compared all 64, a caller
@@ -48,16 +71,15 @@ static const struct {
 	int call;
 	unsigned int mode, flags;
 } mode_setters[] = {
-	{ SCMP_SYS(chmod), 1, 0 },   { SCMP_SYS(fchmod), 1, 0 }, { SCMP_SYS(fchmodat), 2, 0 },
-	{ CALL_FCHMODAT2, 2, 0 },    { SCMP_SYS(creat), 1, 0 },	 { SCMP_SYS(mknod), 1, 0 },
-	{ SCMP_SYS(mknodat), 2, 0 }, { SCMP_SYS(open), 2, 1 },	 { SCMP_SYS(openat), 3, 2 },
+	{ SCMP_SYS(chmod), 1, 0 }, { SCMP_SYS(fchmod), 1, 0 }, { SCMP_SYS(fchmodat), 2, 0 },
+	{ SCMP_SYS(creat), 1, 0 }, { SCMP_SYS(mknod), 1, 0 },  { SCMP_SYS(mknodat), 2, 0 },
+	{ SCMP_SYS(open), 2, 1 },  { SCMP_SYS(openat), 3, 2 },
 };
 
 static const int attribute_setters[] = {
 	SCMP_SYS(setxattr),
 	SCMP_SYS(lsetxattr),
 	SCMP_SYS(fsetxattr),
-	CALL_SETXATTRAT,
 };
 
 struct filter {
@@ -93,9 +115,13 @@ static void deny_common(struct filter *filter)
 /*
  * Where seccomp is what isolates the network, allows only unix and netlink sockets. Otherwise
  * denies just vsock, which a network namespace does not isolate.
+ *
+ * 32-bit x86 also has socketcall(), which keeps the family in memory, where a filter cannot read
+ * it. So no socket can be created in that way. Its other operations are allowed.
  */
 static void deny_sockets(struct filter *filter, enum rung rung)
 {
+	deny_when(filter, SCMP_SYS(socketcall), EPERM, 1, &LOW_BITS(0, SYS_SOCKET));
 	if (rung != RUNG_SECCOMP) {
 		deny_when(filter, SCMP_SYS(socket), EPERM, 1, &LOW_BITS(0, AF_VSOCK));
 		return;
@@ -137,9 +163,22 @@ static void deny_privileged_files(struct filter *filter)
 			seccomp_rule_add(filter->context, SCMP_ACT_NOTIFY, SCMP_SYS(openat2), 0);
 }
 
+/* Has each later rule apply to this machine's 32-bit programs too. */
+static int add_32_bit_table(scmp_filter_ctx context)
+{
+	switch (seccomp_arch_native()) {
+	case SCMP_ARCH_X86_64:
+		return seccomp_arch_add(context, SCMP_ARCH_X86);
+	case SCMP_ARCH_AARCH64:
+		return seccomp_arch_add(context, SCMP_ARCH_ARM);
+	default:
+		return 0;
+	}
+}
+
 /*
- * Builds the plan's filter. A call made through another architecture's table, such as the 32-bit
- * one, kills the process, because the rules would not apply to it.
+ * Builds the plan's filter. A call made through any further table, such as x32's, kills the
+ * process, because the rules would not apply to it.
  */
 static struct filter build_filter(const struct plan *plan)
 {
@@ -151,8 +190,8 @@ static struct filter build_filter(const struct plan *plan)
 		seccomp_attr_set(filter.context, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS);
 	if (filter.result == 0)
 		filter.result = seccomp_attr_set(filter.context, SCMP_FLTATR_API_SYSRAWRC, 1);
-	if (filter.result == 0) /* An earlier step has set no_new_privs. */
-		filter.result = seccomp_attr_set(filter.context, SCMP_FLTATR_CTL_NNP, 0);
+	if (filter.result == 0)
+		filter.result = add_32_bit_table(filter.context);
 	if (filter.result == 0) /* A binary tree loads faster than a list. */
 		filter.result = seccomp_attr_set(filter.context, SCMP_FLTATR_CTL_OPTIMIZE, 2);
 	/*
@@ -168,31 +207,51 @@ static struct filter build_filter(const struct plan *plan)
 	return filter;
 }
 
-static int finish(const struct filter *filter, struct error *err)
-{
-	seccomp_release(filter->context);
-	errno = -filter->result;
-	return filter->result < 0 ? error_sys(err, "seccomp", NULL) : 0;
-}
-
-int seccomp_filter_apply(const struct plan *plan, int *notify_fd, struct error *err)
-{
-	struct filter filter = build_filter(plan);
-
-	if (filter.result == 0)
-		filter.result = seccomp_load(filter.context);
-	if (filter.result == 0 && plan->identity.host_uid)
-		*notify_fd = seccomp_notify_fd(filter.context);
-	return finish(&filter, err);
-}
-
 int seccomp_filter_export(const struct plan *plan, int fd, struct error *err)
 {
 	struct filter filter = build_filter(plan);
 
+	if (filter.result == 0 && plan->identity.host_uid &&
+	    fd_write_all(fd, newer_calls, sizeof(newer_calls)) < 0)
+		filter.result = -errno;
 	if (filter.result == 0)
 		filter.result = seccomp_export_bpf(filter.context, fd);
-	return finish(&filter, err);
+	seccomp_release(filter.context);
+	errno = -filter.result;
+	return filter.result < 0 ? error_sys(err, "seccomp", NULL) : 0;
+}
+
+/*
+ * libseccomp exports only to a descriptor. The program is smaller than the smallest pipe, and the
+ * kernel would reject one that was cut short.
+ */
+int seccomp_filter_apply(const struct plan *plan, int *notify_fd, struct error *err)
+{
+	static struct sock_filter steps[BPF_MAXINSNS];
+	const bool notifies = plan->identity.host_uid != 0;
+	int ends[2];
+
+	if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) < 0)
+		return error_sys(err, "pipe2", NULL);
+	auto_close int reader = ends[0];
+	auto_close int writer = ends[1];
+
+	if (seccomp_filter_export(plan, writer, err) < 0)
+		return -1;
+	const ssize_t size = read(reader, steps, sizeof(steps));
+
+	if (size < 0)
+		return error_sys(err, "read", "the seccomp filter");
+	const struct sock_fprog program = { (unsigned short)((size_t)size / sizeof(*steps)),
+					    steps };
+	const long result = syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
+				    notifies ? SECCOMP_FILTER_FLAG_NEW_LISTENER : 0, &program);
+
+	if (result < 0)
+		return error_sys(err, "seccomp", NULL);
+	if (notifies)
+		*notify_fd = (int)result;
+	return 0;
 }
 
 /*
@@ -207,9 +266,14 @@ void seccomp_notify_handle(int notify_fd)
 
 	if (ioctl(notify_fd, SECCOMP_IOCTL_NOTIF_RECV, &request) < 0)
 		return;
+	/* In a 32-bit call the kernel ignores the upper half of a register, but reports all of it.
+	 */
+	const uint64_t address = request.data.arch & __AUDIT_ARCH_64BIT
+					 ? request.data.args[2]
+					 : (uint32_t)request.data.args[2];
 	const struct iovec ours = { &how, sizeof(how) };
 	/* NOLINTNEXTLINE(performance-no-int-to-ptr): an address in the other process. */
-	const struct iovec theirs = { (void *)(uintptr_t)request.data.args[2], sizeof(how) };
+	const struct iovec theirs = { (void *)(uintptr_t)address, sizeof(how) };
 	const bool read =
 		process_vm_readv((pid_t)request.pid, &ours, 1, &theirs, 1, 0) == sizeof(how);
 	struct seccomp_notif_resp response = { .id = request.id, .error = read ? -EPERM : -EFAULT };
