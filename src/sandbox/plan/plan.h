@@ -82,6 +82,7 @@ struct identity {
 	uid_t uid; /* The ids that the command sees. */
 	gid_t gid;
 	const char *name;
+	const char *shell; /* The login shell of the account on the host, or NULL. */
 	/*
 	 * When started by root: the unused uid and gid that the command has on the host. Otherwise
 	 * 0.
@@ -124,6 +125,7 @@ struct plan {
 	 * /tmp.
 	 */
 	const char *temporary;
+	const char *var_tmp; /* The host directory that is made as this run's /var/tmp, or NULL. */
 	struct identity identity;
 
 	struct rules rules;	    /* Sorted: a parent comes before what lies beneath it. */
@@ -173,8 +175,8 @@ struct plan {
 };
 
 /*
- * Fills in a plan that is zeroed but for `id` and `temporary`. It creates the seat, and changes
- * nothing else that a command could see, so --dry-run can call it.
+ * Fills in a plan that is zeroed but for `id`, `temporary` and `var_tmp`. It creates the seat, and
+ * changes nothing else that a command could see, so --dry-run can call it.
  */
 int plan_build(const struct request *request, struct plan *plan, struct error *err);
 /* Whether the command gets a root directory of its own, which holds the grant alone. */
