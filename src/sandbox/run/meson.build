@@ -2,6 +2,7 @@ run_sources = files(
   'changes.c',
   'changes_git.c',
   'init.c',
+  'live.c',
   'record.c',
   'run.c',
   'scratch.c',

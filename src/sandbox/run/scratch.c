@@ -51,6 +51,13 @@ const char *scratch_path(const char *id, struct error *err)
 	return path_join(shared ? shared : path_join(state, "scratch"), id);
 }
 
+const char *scratch_path_in_var_tmp(const char *id, struct error *err)
+{
+	const char *shared = shared_directory(true);
+
+	return shared ? path_join(shared, id) : scratch_path(id, err);
+}
+
 /*
  * Takes an flock() on the directory itself, and returns the descriptor. Fails if the directory is
  * in use, is another user's or has just been removed.
@@ -68,7 +75,12 @@ static int lock_directory(const char *path)
 
 int scratch_create(const char *id, struct scratch *scratch, struct error *err)
 {
-	*scratch = (struct scratch){ scratch_path(id, err), -1 };
+	return scratch_create_at(scratch_path(id, err), scratch, err);
+}
+
+int scratch_create_at(const char *path, struct scratch *scratch, struct error *err)
+{
+	*scratch = (struct scratch){ path, -1 };
 	if (!scratch->path || !dirs_state("scratch", err))
 		return -1;
 	/* Retry, because another cordon's sweep can remove the directory before it is locked. */
@@ -94,22 +106,30 @@ void scratch_remove(struct scratch *scratch)
 	}
 }
 
-static void sweep(const char *directory)
+static void list_into(struct strv *paths, const char *directory)
 {
 	const struct strv names = file_list(directory);
 
-	strv_foreach(name, &names) {
-		const char *path = path_join(directory, name);
+	strv_foreach(name, &names)
+		if (strcmp(name, SCRATCH_SPARE) != 0)
+			strv_push(paths, path_join(directory, name));
+}
 
-		scratch_remove(&(struct scratch){ path, lock_directory(path) });
-	}
+struct strv scratch_list(void)
+{
+	const char *shared = shared_directory(false);
+	struct strv paths = { 0 };
+
+	list_into(&paths, path_join(dirs()->state, "scratch"));
+	if (shared)
+		list_into(&paths, shared);
+	return paths;
 }
 
 void scratch_sweep(void)
 {
-	const char *shared = shared_directory(false);
+	const struct strv paths = scratch_list();
 
-	sweep(path_join(dirs()->state, "scratch"));
-	if (shared)
-		sweep(shared);
+	strv_foreach(path, &paths)
+		scratch_remove(&(struct scratch){ path, lock_directory(path) });
 }
