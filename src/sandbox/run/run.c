@@ -25,8 +25,10 @@ int run_prepare(const struct request *request, struct launch *launch, struct err
 		if (!plan->temporary)
 			return -1;
 	}
-	if (plan_build(request, plan, err) < 0)
+	if (live_plan(&launch->live, boundary, plan, err) < 0 || plan_build(request, plan, err) < 0)
 		return -1;
+	if (!request->scratch)
+		live_note_others(plan);
 	home_prepare(request, plan);
 	/*
 	 * The order matters. Network isolation needs the door's ports, and the confinement comes
@@ -65,6 +67,7 @@ int run_execute(struct launch *launch, const struct run_io *io, struct run_resul
 	/* A run that is not recorded is a measurement, which can write only scratch files. */
 	if ((!io->recorded || writable_add(&plan->writable, plan->id, err) == 0) &&
 	    home_enter(&home, plan, &result->notes, err) == 0 &&
+	    live_begin(&launch->live, plan, io->recorded, err) == 0 &&
 	    (!plan->temporary || scratch_create(plan->id, &temporary, err) == 0)) {
 		const struct snapshot before = changes_before(plan);
 
@@ -87,6 +90,7 @@ int run_execute(struct launch *launch, const struct run_io *io, struct run_resul
 	rung_lower(plan);
 	limits_release(plan);
 	scratch_remove(&temporary);
+	live_end(&launch->live);
 	return outcome;
 }
 

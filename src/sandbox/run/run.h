@@ -11,6 +11,7 @@
 #include "sandbox/journal/journal.h"
 #include "sandbox/plan/plan.h"
 #include "sandbox/run/hide_watch.h"
+#include "sandbox/run/live.h"
 
 enum {
 	/* The time from SIGTERM to SIGKILL at the deadline. */
@@ -33,6 +34,7 @@ struct launch {
 	struct plan plan;
 	struct confinement_instance confinement;
 	struct hide_watch hide_watch;
+	struct live live;
 	struct door *door;	 /* The egress proxy, or NULL if the plan needs none. */
 	struct journal *journal; /* Set by run_execute() if `recorded` and it could be created. */
 };
