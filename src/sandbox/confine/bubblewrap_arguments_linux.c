@@ -46,13 +46,19 @@ static void add_file(struct bwrap_arguments *out, const char *path, const char *
 static void populate_dev_and_tmp(struct bwrap_arguments *out)
 {
 	strv_add(&out->words, "--proc", "/proc", "--dev", "/dev", NULL);
-	for (size_t i = 0; i < COUNT(temporaries); i++)
-		strv_add(&out->words, "--perms", "1777", "--tmpfs", temporaries[i], NULL);
+	strv_add(&out->words, "--perms", "1777", "--tmpfs", "/tmp", NULL);
+	strv_add(&out->words, "--perms", "1777", "--tmpfs", "/dev/shm", NULL);
+	/* When root starts it, bwrap runs inside cordon's own root directory, which has /var/tmp.
+	 */
+	if (!plan_rule_for(out->plan, "/var/tmp"))
+		strv_add(&out->words, "--bind",
+			 out->plan->identity.host_uid ? "/var/tmp" : out->plan->var_tmp, "/var/tmp",
+			 NULL);
 	add_file(out, HOST_RUN_FILE, out->plan->id, "0444");
 }
 
 /*
- * Notes the directories that bwrap will create above `path` inside a tmpfs such as /tmp. They are
+ * Notes the directories that bwrap will create above `path` in /tmp and its like. They are
  * made read-only later, because a file written there would be lost when the run ends.
  */
 static void note_parent_dirs(struct bwrap_arguments *out, const char *path)
@@ -86,6 +92,13 @@ static void add_rule(struct bwrap_arguments *out, const struct rule *rule)
 		strv_add(&out->words, "--ro-bind", rule->path, rule->path, NULL);
 }
 
+/* Whether init has made a link at `path`, in the /var/tmp that root's bwrap takes over. */
+static bool is_made_by_init(const struct plan *plan, const char *path)
+{
+	return plan->identity.host_uid && path_within(path, "/var/tmp") &&
+	       !plan_rule_above(plan, path);
+}
+
 static void add_grant(struct bwrap_arguments *out)
 {
 	const struct plan *plan = out->plan;
@@ -95,7 +108,8 @@ static void add_grant(struct bwrap_arguments *out)
 		add_rule(out, rule);
 	list_foreach(link, &plan->links) {
 		if (!plan_needs_mount_point(plan, link->path) ||
-		    plan_is_in_seat(plan, link->path) || strv_has(&linked, link->path))
+		    plan_is_in_seat(plan, link->path) || is_made_by_init(plan, link->path) ||
+		    strv_has(&linked, link->path))
 			continue;
 		strv_push(&linked, link->path);
 		note_parent_dirs(out, link->path);

@@ -12,6 +12,7 @@ struct rootfs {
 	int *rules; /* One for each of the plan's rules; NULL until the host's mounts are cloned. */
 	int *injected; /* One for each of the plan's injected files. */
 	int console;
+	int var_tmp;
 	int host_root; /* An O_PATH descriptor of the old root, until pivot_root() drops it. */
 };
 

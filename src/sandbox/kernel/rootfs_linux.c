@@ -34,7 +34,7 @@ static const struct path_link device_links[] = {
 	{ "/dev/ptmx", "pts/ptmx" },
 };
 
-static const char *const temporaries[] = { "/tmp", "/var/tmp", "/dev/shm" };
+static const char *const temporaries[] = { "/tmp", "/dev/shm" };
 
 static int *unattached(size_t count)
 {
@@ -43,7 +43,7 @@ static int *unattached(size_t count)
 
 struct rootfs rootfs_new(void)
 {
-	return (struct rootfs){ .console = -1, .host_root = -1 };
+	return (struct rootfs){ .console = -1, .var_tmp = -1, .host_root = -1 };
 }
 
 static int *rule_mount(const struct rootfs *rootfs, const struct plan *plan,
@@ -94,6 +94,9 @@ static int clone_from_host(struct rootfs *rootfs, const struct plan *plan, struc
 			return -1;
 	if (console && clone_device(console, &rootfs->console, err) < 0)
 		return -1;
+	rootfs->var_tmp = mount_clone(plan->var_tmp, MOUNT_ATTR_NODEV, err);
+	if (rootfs->var_tmp < 0)
+		return -1;
 	list_foreach(rule, &plan->rules) {
 		const struct rule *mounted = rule_mounted(rule);
 
@@ -124,6 +127,7 @@ void rootfs_close_mounts(struct rootfs *rootfs, const struct plan *plan)
 	close_each(rootfs->rules, plan->rules.count);
 	close_each(rootfs->injected, plan->injected_files.count);
 	fd_close(&rootfs->console);
+	fd_close(&rootfs->var_tmp);
 }
 
 static int mount_new(const char *type, const char *path, unsigned long flags, const char *options,
@@ -244,6 +248,9 @@ static int populate_dev_and_tmp(const struct plan *plan, void *state, struct err
 		if (mount(temporaries[i], temporaries[i], NULL, MS_BIND, NULL) < 0)
 			return error_sys(err, "mount", temporaries[i]);
 	}
+	if (create_node("/var/tmp", S_IFDIR | PARENT_DIR_MODE, NULL, err) < 0 ||
+	    mount_attach(&rootfs->var_tmp, "/var/tmp", err) < 0)
+		return -1;
 	for (size_t i = 0; i < DEVICE_COUNT; i++)
 		if (attach_device(&rootfs->devices[i], devices[i].path, err) < 0)
 			return -1;
