@@ -15,14 +15,36 @@ enum {
 };
 
 static const char *const trees[] = {
-	"/usr", "/bin", "/sbin", "/lib",       "/lib32",     "/lib64",	      "/libx32",
-	"/etc", "/opt", "/sys",	 "/nix/store", "/gnu/store", "/var/lib/dpkg", "/etc/resolv.conf",
+	"/usr",
+	"/bin",
+	"/sbin",
+	"/lib",
+	"/lib32",
+	"/lib64",
+	"/libx32",
+	"/etc",
+	"/opt",
+	"/sys",
+	"/nix/store",
+	"/gnu/store",
+	"/var/lib/dpkg",
+	"/var/lib/apt",
+	"/var/cache/apt",
+	"/etc/resolv.conf",
 	NULL,
 };
 
 static void inject_file(struct plan_builder *builder, const char *path, const char *text)
 {
 	list_push(&builder->plan->injected_files, (struct text_file){ path, text });
+}
+
+/* The text of a file that every user may read, or NULL. */
+static const char *public_text(const char *path)
+{
+	struct stat status;
+
+	return stat(path, &status) == 0 && (status.st_mode & S_IROTH) ? file_text(path) : NULL;
 }
 
 /*
@@ -38,9 +60,7 @@ static void adopt_ssh_configuration(struct plan_builder *builder)
 		strv_push(&paths, path_join("/etc/ssh/ssh_config.d", name));
 	strv_push(&paths, "/etc/crypto-policies/back-ends/openssh.config");
 	strv_foreach(path, &paths) {
-		struct stat status;
-		const bool public = stat(path, &status) == 0 && (status.st_mode & S_IROTH);
-		const char *text = public ? file_text(path) : NULL;
+		const char *text = public_text(path);
 
 		if (text)
 			inject_file(builder, path, mem_printf("%s\n", text));
@@ -74,6 +94,55 @@ static void inject_account(struct plan_builder *builder, const char *path, const
 	inject_file(builder, path, buf_text(&out));
 }
 
+/*
+ * /etc/profile may reset PATH, and counts on the user's own profile to extend it again. A run does
+ * not have that file, so its copy of /etc/profile puts the inherited PATH back in front. A shell
+ * that was started with a cleared environment has inherited none.
+ */
+static void keep_path_at_login(struct plan_builder *builder)
+{
+	const char *text = public_text("/etc/profile");
+
+	if (text)
+		inject_file(builder, "/etc/profile",
+			    mem_printf("cordon_path=${" HOST_RUN_VARIABLE ":+$PATH}\n%s\n"
+				       "case $PATH in \"${cordon_path-}\"*) ;; *) "
+				       "PATH=$cordon_path:$PATH ;; esac\n"
+				       "unset cordon_path\n",
+				       text));
+}
+
+/* The account's own shell, if it is a real one that the run can execute. */
+static const char *login_shell(const struct plan_builder *builder)
+{
+	static const char *const refusing[] = { "nologin", "false", NULL };
+	const char *shell = builder->plan->identity.shell;
+	const char *real = shell && *shell == '/' ? path_resolve(shell, NULL) : NULL;
+	const bool usable = real && !strpbrk(shell, ":\n") &&
+			    text_index(refusing, path_name(shell)) < 0 &&
+			    rules_grant_already(builder, ACCESS_READ, real);
+
+	return usable ? shell : "/bin/sh";
+}
+
+static void set_default(struct plan *plan, const char *name, const char *value)
+{
+	if (!plan_env_was_asked(plan, name))
+		plan_set_env(plan, name, value, origin_cordon("cordon"));
+}
+
+/* Tells the programs that depend on a part of the host how to do without it. */
+static void adapt_programs(struct plan *plan)
+{
+	/* fakeroot ignores EPERM from chown(), but not the EINVAL that a user namespace gives. */
+	set_default(plan, "FAKEROOTDONTTRYCHOWN", "1");
+	/* screen and tmux ignore TMPDIR, and keep their sockets in /run/screen and /tmp. */
+	set_default(plan, "SCREENDIR",
+		    path_join(plan->temporary ? plan->temporary : "/tmp", "screens"));
+	if (plan->temporary)
+		set_default(plan, "TMUX_TMPDIR", plan->temporary);
+}
+
 void system_grant(struct plan_builder *builder)
 {
 	rules_add_system(builder, trees);
@@ -84,16 +153,20 @@ void system_inject_files(struct plan_builder *builder)
 	const struct plan *plan = builder->plan;
 	const struct identity *who = &plan->identity;
 
+	if (!builder->request->scratch && plan->boundary.confinement != CONFINEMENT_NONE)
+		adapt_programs(builder->plan);
 	if (!plan_has_rootfs(plan))
 		return;
 	adopt_ssh_configuration(builder);
+	keep_path_at_login(builder);
 	/*
 	 * The command's account is written out because a directory service such as LDAP is out of
 	 * reach in a run. ssh takes the home directory from this file.
 	 */
 	inject_account(builder, "/etc/passwd", who->name, who->uid,
-		       mem_printf("%u:%s:%s:/bin/sh", who->gid, who->name,
-				  strpbrk(plan->home, ":\n") ? "/" : plan->home));
+		       mem_printf("%u:%s:%s:%s", who->gid, who->name,
+				  strpbrk(plan->home, ":\n") ? "/" : plan->home,
+				  login_shell(builder)));
 	if (who->gid != host()->gid)
 		inject_account(builder, "/etc/group", who->name, who->gid, "");
 }
@@ -117,6 +190,7 @@ int identity_choose(struct plan_builder *builder)
 	const struct passwd *user = getpwuid(who->uid);
 
 	who->name = user ? mem_dup(user->pw_name) : "agent";
+	who->shell = user && user->pw_shell ? mem_dup(user->pw_shell) : NULL;
 	/*
 	 * The command never has uid 0 inside. With it, execve() would grant capabilities, and with
 	 * those dropped a vendor's bwrap cannot start.
