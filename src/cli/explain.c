@@ -9,7 +9,7 @@
 #include "sandbox/config/custody.h"
 #include "trace/explain.h"
 
-enum { SHOWN_LIMIT = 20, RECORDED_LIMIT = 200 };
+enum { SHOWN_LIMIT = 20, PROBED_LIMIT = 6, RECORDED_LIMIT = 200 };
 
 #define ENV_PROGRAM "/usr/bin/env"
 
@@ -70,22 +70,50 @@ static void say_advice(const struct explain_advice *advice)
 	    advice->flag ? "allow it with" : "no flag:", advice->flag ? advice->flag : advice->why);
 }
 
+/* Shells and tools look for many optional files, so those share one line. */
+static void say_probed(const struct explain_advice_list *probed)
+{
+	struct strv paths = { 0 };
+
+	for (size_t i = 0; i < probed->count && i < PROBED_LIMIT; i++)
+		strv_push(&paths, probed->at[i].failure->path);
+	if (probed->count > PROBED_LIMIT)
+		strv_push(&paths, mem_printf("and %zu more", probed->count - PROBED_LIMIT));
+	if (probed->count)
+		say("  programs looked for these and went on without them, so use --read only for "
+		    "one that you miss: %s",
+		    strv_join(&paths, ", "));
+}
+
+static void record(json_t *refusals, const struct explain_advice_list *list)
+{
+	list_foreach(advice, list)
+		if (json_array_size(refusals) < RECORDED_LIMIT)
+			json_array_append_new(refusals, advice_json(advice));
+}
+
 static json_t *report(const struct explain_advice_list *list)
 {
+	struct explain_advice_list needed = { 0 }, probed = { 0 };
 	json_t *refusals = json_array();
 
+	list_foreach(advice, list) {
+		struct explain_advice_list *kind = advice->probed ? &probed : &needed;
+
+		list_push(kind, *advice);
+	}
 	if (list->count)
 		say("explain: %zu refused; no flag below has been applied", list->count);
 	else
 		say("explain: strace saw no call refused");
-	for (size_t i = 0; i < list->count && i < RECORDED_LIMIT; i++) {
-		json_array_append_new(refusals, advice_json(&list->at[i]));
-		if (i < SHOWN_LIMIT)
-			say_advice(&list->at[i]);
-	}
-	if (list->count > SHOWN_LIMIT)
+	for (size_t i = 0; i < needed.count && i < SHOWN_LIMIT; i++)
+		say_advice(&needed.at[i]);
+	if (needed.count > SHOWN_LIMIT)
 		say("  and %zu more; the run's journal keeps the first %d",
-		    list->count - SHOWN_LIMIT, RECORDED_LIMIT);
+		    needed.count - SHOWN_LIMIT, RECORDED_LIMIT);
+	say_probed(&probed);
+	record(refusals, &needed);
+	record(refusals, &probed);
 	return refusals;
 }
 

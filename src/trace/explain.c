@@ -7,6 +7,10 @@
 
 #include "base/dirs.h"
 #include "base/text.h"
+#include "sandbox/config/writable.h"
+
+/* A connection to one of these arrives where --host-port listens. */
+static const char *const localhost_addresses[] = { "127.0.0.1", "[::1]", "0.0.0.0", "[::]", NULL };
 
 /*
  * Tells whether `address` is in 127.64.0.0/10, from which the door (the egress proxy) gives an
@@ -19,14 +23,24 @@ static bool is_door_name(const char *address)
 	return rest && strtol(rest, NULL, 10) >> 6 == 1;
 }
 
+static bool is_published(const struct plan *plan, const char *port)
+{
+	list_foreach(each, &plan->publish)
+		if (*each == strtol(port, NULL, 10))
+			return true;
+	return false;
+}
+
 /* Each advise_*() function sets neither `flag` nor `why` if cordon did not cause the failure. */
 
 static void advise_address(const struct plan *plan, struct explain_advice *advice)
 {
 	const struct failure *failure = advice->failure;
 	const char *address = failure->path, *port = strrchr(address, ':');
-	const bool loopback = text_after(address, "127.") || text_after(address, "[::1]") ||
-			      text_after(address, "[::ffff:127.");
+	const char *mapped = text_after(address, "[::ffff:");
+	const char *host = mapped ? mem_ndup(mapped, strcspn(mapped, "]"))
+				  : mem_ndup(address, port ? (size_t)(port - address) : 0);
+	const bool localhost = text_index(localhost_addresses, host) >= 0;
 
 	/* getaddrinfo() connects to port 0 only to find a route, and sends nothing. */
 	if (!port || text_equal(port, ":0") ||
@@ -35,45 +49,146 @@ static void advise_address(const struct plan *plan, struct explain_advice *advic
 	if (text_equal(port, ":53"))
 		advice->why =
 			"DNS servers are not reachable; allow each host by name with --allow-net";
-	else if (is_door_name(address))
+	else if (is_door_name(host))
 		advice->why = mem_printf("that address stands for an allowed host name; allow the "
 					 "port too, with --allow-net NAME%s",
 					 port);
-	else if (loopback)
+	else if ((localhost || text_after(host, "127.")) && is_published(plan, port + 1))
+		advice->why =
+			"that port is published, and no server in the run was listening on it";
+	else if (localhost)
 		advice->flag = mem_printf("--host-port %s", port + 1);
+	else if (*host == '[' || plan->boundary.rung != RUNG_NETNS)
+		advice->why = "only a client that uses the proxy variables can reach that address, "
+			      "once --allow-net names it";
 	else
-		advice->flag = mem_printf("--allow-net %s", text_quote(address));
+		advice->flag =
+			mem_printf("--allow-net %s", text_quote(mem_printf("%s%s", host, port)));
 }
 
-static bool is_cordon_file(const char *real)
+/* The real paths of cordon's directories that a run may not read or, with `writes`, write. */
+static struct strv cordon_directories(bool writes)
 {
-	const char *const ours[] = { dirs()->state, dirs()->config, DIRS_SYSTEM_CONFIG };
+	struct strv ours = { 0 }, real = { 0 };
 
-	for (size_t i = 0; i < COUNT(ours); i++) {
-		const char *directory = path_resolve(ours[i], NULL);
+	strv_add(&ours, dirs()->state, dirs()->config, DIRS_SYSTEM_CONFIG, dirs_shared_scratch(),
+		 NULL);
+	if (writes)
+		strv_add(&ours, dirs()->self, dirs()->libexec, dirs()->data, NULL);
+	strv_foreach(path, &ours) {
+		const char *resolved = path_resolve_missing(path, NULL);
 
-		if (directory && path_within(real, directory))
-			return true;
+		if (resolved)
+			strv_push(&real, resolved);
 	}
-	return false;
+	return real;
 }
 
 /*
- * Returns the real path to grant: the operand, or its directory if the call changes an entry there.
+ * Whether a grant of `real` would open far more than one program needs. That is so for a top-level
+ * directory, and for one that holds the home or cordon's own files.
  */
+static bool is_too_wide(const struct plan *plan, const char *real, const struct strv *ours)
+{
+	strv_foreach(directory, ours)
+		if (path_within(directory, real))
+			return true;
+	return path_within(plan->real_home, real) ||
+	       (path_is_directory(real) && text_equal(path_parent(real), "/"));
+}
+
+/* Whether the call only asked about a directory, as programs do for each ancestor of a path. */
+static bool is_directory_lookup(const struct failure *failure, const char *real)
+{
+	return failure->want == WANT_READ && path_is_directory(real) &&
+	       !text_after(failure->call, "open") && !text_ends(failure->call, "chdir");
+}
+
+/* Quotes a path so that it can be pasted even after its control characters are escaped. */
+static const char *quote_path(const char *path)
+{
+	struct buf quoted = { 0 };
+
+	if (text_equal(text_escape(path), path))
+		return text_quote(path);
+	for (; *path; path++)
+		buf_printf(&quoted, "%s%c", strchr("\\'", *path) ? "\\" : "", *path);
+	return mem_printf("$'%s'", text_escape(buf_text(&quoted)));
+}
+
+static bool run_has_link(const struct plan *plan, const struct path_link *link)
+{
+	const struct rule *rule = plan_rule_for(plan, link->path);
+
+	list_foreach(kept, &plan->links)
+		if (text_equal(kept->path, link->path))
+			return true;
+	return !plan_has_rootfs(plan) || (rule && rule->access != ACCESS_HIDE);
+}
+
+/*
+ * Words the grant of `path`. A run gets a link only if a flag names the path through it, and a
+ * link that an agent could have made only if its target is granted too.
+ */
+static const char *grant_flags(const struct plan *plan, const char *path, bool writes)
+{
+	const char *flag = writes ? "--write" : "--read";
+	struct path_links links = { 0 };
+	const char *real = path_resolve(path, &links);
+	bool missing = false, untrusted = false;
+
+	if (!real)
+		return NULL;
+	list_foreach(link, &links) {
+		missing = missing || !run_has_link(plan, link);
+		untrusted = untrusted || path_within_any(link->path, &plan->writable) ||
+			    writable_may_have_made(link);
+	}
+	if (missing && untrusted)
+		return mem_printf("%s %s %s %s", flag, quote_path(real), flag, quote_path(path));
+	return mem_printf("%s %s", flag, quote_path(missing ? path : real));
+}
+
+/* Returns the path to grant: the operand, or its directory if the call changes an entry there. */
 static const char *needed_path(const struct failure *failure)
 {
 	const bool entry = failure->want == WANT_ENTRY ||
 			   (failure->want == WANT_CREATE && !path_exists(failure->path));
 
-	return path_resolve(entry ? path_parent(failure->path) : failure->path, NULL);
+	return entry ? path_parent(failure->path) : failure->path;
+}
+
+/* Advises on a path that the user can use outside, and that the run was not granted. */
+static void advise_grant(const struct plan *plan, const char *real, struct explain_advice *advice)
+{
+	const struct failure *failure = advice->failure;
+	const bool writes = failure->want != WANT_READ, lookup = is_directory_lookup(failure, real);
+	const struct strv ours = cordon_directories(writes);
+	const struct rule *rule = plan_rule_for(plan, real);
+
+	if (path_within(real, "/proc"))
+		advice->why = "no cordon flag allows this call";
+	else if (path_within_any(real, &ours))
+		advice->why = "cordon's own files are never granted";
+	else if (writes && rule && rule->origin.kind == ORIGIN_VENDOR)
+		advice->why = "an agent's installation is never writable; do this outside the run";
+	else if (!is_too_wide(plan, real, &ours))
+		advice->flag = grant_flags(plan, needed_path(failure), writes);
+	else if (!lookup || failure->fatal)
+		advice->why = mem_printf("%s holds too much to suggest; grant only the path in it "
+					 "that the command needs",
+					 real);
+	advice->probed =
+		advice->flag && !failure->fatal &&
+		(lookup || (!writes && text_after(failure->path, mem_printf("%s/.", plan->home))));
 }
 
 static void advise_path(const struct plan *plan, struct explain_advice *advice)
 {
 	const struct failure *failure = advice->failure;
 	const bool writes = failure->want != WANT_READ;
-	const char *real = needed_path(failure), *whole = path_resolve_missing(failure->path, NULL);
+	const char *real = path_resolve(needed_path(failure), NULL);
+	const char *whole = path_resolve_missing(failure->path, NULL);
 	const struct rule *rule = whole ? plan_rule_for(plan, whole) : NULL;
 
 	/* The run has a home of its own there, so the host's file is simply not granted. */
@@ -90,10 +205,8 @@ static void advise_path(const struct plan *plan, struct explain_advice *advice)
 		advice->why = failure->blame == BLAME_REFUSED
 				      ? "it is granted, but its permissions exclude the run's user"
 				      : NULL;
-	else if (is_cordon_file(real))
-		advice->why = "cordon's own files are never granted";
 	else
-		advice->flag = mem_printf("--%s %s", writes ? "write" : "read", text_quote(real));
+		advise_grant(plan, real, advice);
 }
 
 /*

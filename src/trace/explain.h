@@ -11,6 +11,8 @@ struct explain_advice {
 	/* The narrowest flag that would help, quoted for a shell, or NULL. */
 	const char *flag;
 	const char *why; /* The explanation, when there is no flag. */
+	/* A program only looked for this dotfile or directory, and went on without it. */
+	bool probed;
 };
 
 struct explain_advice_list {

@@ -27,6 +27,61 @@ load ../lib/common
 		"$STATE"/runs/*.jsonl
 }
 
+# pasted CONFINEMENT COMMAND...: COMMAND fails, and passes with the flags that --explain suggests.
+pasted() {
+	local start=(cordon run -q --confinement "$1") command=("${@:2}")
+	run ! "${start[@]}" --explain -- "${command[@]}"
+	said 'allow it with --'
+	eval "set -- $(sed -n 's/.*; allow it with //p' <<<"$output" | tr '\n' ' ')"
+	run -0 "${start[@]}" "$@" -- "${command[@]}"
+}
+
+@test "the flags work when pasted, for files in the home, behind links and with odd names" {
+	local confinement path odd=$T/outside/$'a, b\e\'\\\n*'
+	mkdir "$HOME/dotfiles"
+	echo mine | tee "$HOME"/{notes,.toolrc,dotfiles/rc} "$odd"
+	ln -s dotfiles/rc "$HOME/.linked"
+	ln -s "$HOME/.linked" twice
+	for confinement in namespaces landlock bubblewrap; do
+		for path in "$HOME"/{notes,.toolrc,.linked} twice "$odd"; do
+			pasted $confinement sh -c 'exec cat "$0" 2>&-' "$path"
+			said mine
+		done
+	done
+}
+
+@test "no flag grants the home, a directory above it, or a top-level directory" {
+	local start script='realpath -e /run/lock /home/.; ls /home /var ~/.config "$0" "$0/.."; touch /new /var/new "$0/../new"; exit 1'
+	mkdir "$HOME/.config"
+	for start in env "$CORDON_TEST_TOOLS/without userns"; do
+		if is_root && [[ $start != env ]]; then continue; fi
+		# shellcheck disable=SC2086
+		run -1 $start cordon run --confinement landlock --explain -- sh -c "$script" "$HOME"
+		said '/home holds too much to suggest'
+		run ! grep -E "allow it with --(read|write) (/[^/]*|/var/tmp|$T|$HOME|$HOME/.config)\$" <<<"$output"
+	done
+}
+
+@test "dotfiles that a shell only looked for share one line" {
+	touch "$HOME"/{.bash_profile,.profile,.gitattributes,notes}
+	run -1 cordon run --explain -- bash -lc 'test -e ~/.gitattributes; for _ in {1..200}; do : </dev/null; done; cat ~/notes'
+	said "allow it with --read $HOME/notes"
+	said "only for one that you miss: $HOME/.bash_profile"
+	never_said "allow it with --read $HOME/."
+}
+
+@test "the flag for each address of this machine works when pasted" {
+	local address
+	background socat TCP-LISTEN:31312,fork,reuseaddr SYSTEM:'echo hello'
+	eventually socat -u TCP:127.0.0.1:31312 -
+	for address in 127.0.0.1 127.0.0.2 0.0.0.0; do
+		pasted namespaces socat -u "TCP:$address:31312" -
+		said hello
+	done
+	run -1 cordon run --explain --publish 31313 -- socat -u TCP:127.0.0.1:31313 -
+	said 'no flag: that port is published'
+}
+
 @test "a port of the host's is named with --host-port" {
 	background socat TCP-LISTEN:31310,bind=127.0.0.1,fork,reuseaddr SYSTEM:'echo hello'
 	eventually socat -u TCP:127.0.0.1:31310 -
@@ -69,7 +124,7 @@ load ../lib/common
 @test "a path cannot reach the terminal as control characters" {
 	touch "$T/outside/"$'a\e[31m"\n>b'
 	run -1 cordon run --explain -- sh -c 'cat "$0/$(printf "a\033[31m\"\n>b")" 2>&-' "$T/outside"
-	said "--read '$T/outside/a\\x1b[31m\"\\x0a>b'"
+	said "--read \$'$T/outside/a\\x1b[31m\"\\x0a>b'"
 }
 
 @test "the run keeps its input, output and exit code, and ends with its command" {
