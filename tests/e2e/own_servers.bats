@@ -60,9 +60,11 @@ suggestions_work() {
 	start_host_server
 	for name in "${NAMES[@]}" localhost '[::1]'; do
 		local fetch=(curl -gsS --noproxy '' "http://$name:8123/who")
-		run -0 --separate-stderr confined -- "${fetch[@]}"
+		run -56 --separate-stderr confined -- "${fetch[@]}" --proxytunnel --include
 		said 'is not on the allow-list'
 		reply=${output##*run with } note=${stderr##*to allow it: }
+		reply=${reply%%$'\n'*}
+		reply=${reply%)*}
 		note=${note%%; see *}
 		[[ $reply == "$note" ]] || fail "$reply differs from $note"
 		eval "set -- $note"
@@ -92,10 +94,22 @@ suggestions_work() {
 @test "landlock: the host's server is refused, until the suggested flags are pasted" { suggestions_work landlock; }
 @test "bubblewrap: the host's server is refused, until the suggested flags are pasted" { suggestions_work bubblewrap; }
 
+@test "a client that polls for the run's server fails until the server is up" {
+	local CONFINEMENT=namespaces name
+	start_host_server
+	for name in 0.0.0.0 127.0.0.1 127.0.0.2 '[::]' app.localhost box; do
+		run -56 confined -q -- curl -gs --noproxy '' "http://$name:8123/who"
+	done
+	run -0 confined -q -- sh -c 'curl -s 0.0.0.0:8123/who && exit 1
+		python3 -m http.server 8123 >/dev/null 2>&1 &
+		until curl -s 0.0.0.0:8123/who; do sleep 0.05; done'
+	[[ ${lines[0]} == own ]]
+}
+
 @test "a published port with no server yet gets no suggestion, since that would stop the launch" {
 	local CONFINEMENT=namespaces
-	run -0 confined --publish 8123 -- curl -sS 0.0.0.0:8123
-	said 'cannot reach 0.0.0.0:8123: Connection refused'
+	run -56 confined --publish 8123 -- curl -sS 0.0.0.0:8123
+	said 'could not connect to 0.0.0.0:8123: Connection refused'
 	never_said --allow-net
 }
 

@@ -309,9 +309,7 @@ bool relay_reclaim(void)
 	}
 	if (!chosen)
 		return false;
-	server_report(DOOR_FAILED, chosen->role, &chosen->target, NULL,
-		      "the network proxy was full, and dropped a connection that the client had "
-		      "closed and the server had not");
+	server_report(DOOR_FAILED, chosen->role, &chosen->target, NULL, DOOR_RECLAIMED);
 	chosen->request->opposite->state = FLOW_RESET;
 	finish(chosen);
 	return true;

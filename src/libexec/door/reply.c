@@ -26,9 +26,19 @@ static void on_linger(int fd, short what, void *context)
 		client_end(connection);
 }
 
+/*
+ * Whether the client would take an HTTP error for the answer of the run's own server. A client that
+ * waits for that server to start must fail until then, as it does with no proxy. An alias
+ * keeps its error, because /etc/hosts also points remote names at loopback in order to block them.
+ */
+static bool awaits_own_server(const struct connection *connection)
+{
+	return connection->own == OWN_MACHINE && connection->request.kind == HTTP_PLAIN;
+}
+
 void reply_error(struct connection *connection, const char *status, const char *why)
 {
-	if (connection->role != DOOR_PROXY) {
+	if (connection->role != DOOR_PROXY || awaits_own_server(connection)) {
 		server_reset(&connection->client);
 		client_end(connection);
 		return;

@@ -4,8 +4,9 @@
 #include "libexec/door/client.h"
 
 /*
- * Sends an HTTP error to a proxy client, and resets any other client. The reason is repeated in the
- * status line, because that is all that many clients show of a failed CONNECT.
+ * Sends an HTTP error to a proxy client, and resets any other client. It also resets a plain
+ * request for a server of the run that is not listening. The reason is repeated in the status line,
+ * because that is all that many clients show of a failed CONNECT.
  */
 void reply_error(struct connection *connection, const char *status, const char *why);
 /* Reports and answers a malformed request, which no rule could allow. */

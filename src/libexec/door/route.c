@@ -192,14 +192,16 @@ static bool connect_to_own(struct connection *connection)
 
 	if (connection->role != DOOR_PROXY || connection->request.kind == HTTP_PLAIN_FOR_TLS)
 		return false;
-	connection->own = own_find(target, found);
-	if (connection->own == OWN_NOT)
+	const enum own_kind own = own_find(target, found);
+
+	if (own == OWN_NOT)
 		return false;
 	const struct target first = target_of_address(found->at, target->port);
 
 	/* A rule has given this port to a server of the host, whose names each need a rule too. */
-	if (connection->own == OWN_ALIAS && allow_target(&server.rules, &first))
+	if (own == OWN_ALIAS && allow_target(&server.rules, &first))
 		return false;
+	connection->own = own;
 	connection->connector = (struct connector){ .addresses = found,
 						    .port = target->port,
 						    .inside = true,

@@ -62,8 +62,16 @@ static void remember_failure(struct door_stats *stats, const struct door_report 
 	const struct target target = target_of(report);
 	const struct target_text host = target_format(&target);
 
-	if (!stats->failure && *target.host)
-		stats->failure = mem_printf("%s: %s", host.text, report->reason);
+	if (stats->failure || !*target.host)
+		return;
+	if (text_equal(report->reason, DOOR_RECLAIMED))
+		stats->failure = mem_printf(
+			"the network proxy was full, so it dropped a connection to %s on which the "
+			"client had finished sending and the server was silent",
+			host.text);
+	else
+		stats->failure =
+			mem_printf("could not connect to %s: %s", host.text, report->reason);
 }
 
 static void remember_refusal(struct door_stats *stats, const struct door_report *report)
@@ -131,7 +139,7 @@ void door_stats_finish(struct door_stats *stats, struct strv *notes)
 	if (refused)
 		strv_push(notes, summary(stats));
 	if (stats->failure)
-		strv_push(notes, mem_printf("could not connect to %s", stats->failure));
+		strv_push(notes, stats->failure);
 	if (stats->broken)
 		strv_push(notes, mem_printf("the network proxy died (%s), so later connections "
 					    "through it failed",

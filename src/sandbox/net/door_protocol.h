@@ -16,6 +16,10 @@
 #define DOOR_KEY_VARIABLE "CORDON_DOOR_KEY"
 /* The reason of a refusal for which the host itself needs a rule. */
 #define DOOR_NOT_LISTED "is not on the allow-list"
+/* The reason of a failure in which a tunnel was ended to make room for a new client. */
+#define DOOR_RECLAIMED                                                                             \
+	"the network proxy was full, and dropped a connection that the client had closed and the " \
+	"server had not"
 
 /* cordon-door starts with these descriptors. Listeners follow on from DOOR_FD_LISTENERS. */
 enum door_fd {
