@@ -113,7 +113,7 @@ start_paused() {
 		    assert connect_status(host + ":$WEB") == 200, host
 		for host in "notok.test", "ok.test.other.test", "wild.test", "ok.test\0.other.test", "ok.test@notok.test", "notok.test@ok.test", "127.0.0.1", "2130706433":
 		    assert connect_status(host + ":$WEB") == 403, host
-		    assert status(f"GET http://{host}:$WEB/hello HTTP/1.1\r\nHost: ok.test:$WEB\r\n\r\n") == 403, host
+		    assert host == "127.0.0.1" or status(f"GET http://{host}:$WEB/hello HTTP/1.1\r\nHost: ok.test:$WEB\r\n\r\n") == 403, host  # For that one, see own_servers.bats.
 		assert connect_status("ok.test:$TLS") == 403
 		assert status("GET http://OK.test.:$WEB/hello HTTP/1.1\r\nHost: notok.test\r\n\r\n") == 200
 	E
@@ -210,7 +210,7 @@ print(address)'
 		# shellcheck disable=SC2086
 		run -0 confined $options -- sh -c '
 			curl -s "127.0.0.1:$0/hello"; curl -s --noproxy "" "127.0.0.1:$0/hello"
-			curl -s "127.0.0.1:$1"; echo $?; curl -s --noproxy "" -o /dev/null -w "%{http_code}" "127.0.0.1:$1"' "$WEB" "$TLS"
+			curl -s "127.0.0.1:$1"; echo $?; curl -s --noproxy "" -p -o /dev/null -w "%{http_connect}" "127.0.0.1:$1" || :' "$WEB" "$TLS"
 		said $'hello\nhello\n7\n403'
 	done
 	run -0 confined --allow-net "localhost:$WEB" -- curl -fsS "localhost:$WEB/hello"

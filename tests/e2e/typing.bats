@@ -47,10 +47,10 @@ plan_of() { cordon run --dry-run "$@" true; }
 	eventually curl -fso /dev/null 127.0.0.1:8123/hello
 	run -0 cordon run --allow-net ' HTTP://localhost:8123/ ' -- curl -fsS localhost:8123/hello
 	said hello
-	local status_of=(curl -so /dev/null -w '%{http_code}' --noproxy '' localhost:80)
-	run -0 cordon run --allow-net https://localhost/ -- "${status_of[@]}"
+	local status_of=(curl -so /dev/null -p -w '%{http_connect}' --noproxy '' localhost:80)
+	run -56 cordon run --allow-net https://localhost/ -- "${status_of[@]}"
 	said 403
-	run -0 cordon run --allow-net http://localhost -- "${status_of[@]}"
+	run -56 cordon run --allow-net http://localhost -- "${status_of[@]}"
 	said 502
 }
 
