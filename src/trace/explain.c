@@ -240,6 +240,18 @@ static struct explain_advice advise(const struct plan *plan, const struct failur
 	return advice;
 }
 
+/*
+ * Whether `failure` is the latest of a process whose end was not traced. strace is killed with the
+ * run, at times before it has reported how the command itself exited.
+ */
+static bool may_be_fatal(const struct trace *trace, const struct failure *failure)
+{
+	list_foreach(task, &trace->tasks)
+		if (task->pid && task->failure && &trace->failures.at[task->failure - 1] == failure)
+			return true;
+	return false;
+}
+
 struct explain_advice_list explain_advise(const struct trace *trace, const struct plan *plan)
 {
 	auto_json *listed = json_object();
@@ -249,11 +261,12 @@ struct explain_advice_list explain_advise(const struct trace *trace, const struc
 		list_foreach(failure, &trace->failures) {
 			if (failure->fatal != fatal)
 				continue;
-			const struct explain_advice advice = advise(plan, failure);
+			struct explain_advice advice = advise(plan, failure);
 			const char *answer = advice.flag ? advice.flag : advice.why;
 
 			if (!answer)
 				continue;
+			advice.probed = advice.probed && !may_be_fatal(trace, failure);
 			const char *key = mem_printf(
 				"%s\n%s", answer, *failure->path ? failure->path : failure->call);
 
