@@ -1,6 +1,6 @@
 /*
- * Each entry of the list is a letter for its type ('d', 'f' or 'l'), a path relative to the seat,
- * and a NUL. Runs in the supervisor.
+ * Each entry of the list is a NUL, a letter for its type ('d', 'f' or 'l'), and a path relative to
+ * the seat. Runs in the supervisor.
  */
 #include "sandbox/home/placeholders.h"
 
@@ -58,19 +58,61 @@ bool placeholders_include(const struct seat *seat, const char *name)
 	return false;
 }
 
-/* Returns whether it got the exclusive lock, which shows that no other run is using the seat. */
-static bool remove_all_if_alone(struct seat *seat, int list)
+static bool needs_place(const struct plan *plan, const char *path)
 {
+	if (plan->seat_at_home)
+		return plan_is_in_seat(plan, path);
+	return path_within(path_parent(path), plan->real_home) &&
+	       !text_equal(plan->real_home, "/") && !plan_rule_above(plan, path) &&
+	       !path_within(path, path_parent(plan->seat_records)) &&
+	       !text_equal(path, plan->temporary);
+}
+
+static int add_to_list(int list, char type, const char *name)
+{
+	struct buf entry = { 0 };
+
+	buf_add(&entry, "", 1);
+	buf_printf(&entry, "%c%s", type, name);
+	return fd_write_all(list, entry.data, entry.length);
+}
+
+/* Whether the plan has a mount point at or beneath the seat's directory `name`. */
+static bool is_needed(const struct plan *plan, const char *name)
+{
+	const char *directory = path_join(plan->real_home, name);
+
+	list_foreach(rule, &plan->rules)
+		if (plan->seat_at_home && S_ISDIR(rule->mode) &&
+		    path_within(rule->path, directory) && needs_place(plan, rule->path))
+			return true;
+	return false;
+}
+
+/*
+ * Removes the placeholders if no other run is using the seat, and returns whether that is so.
+ * Freeing a disk block can take milliseconds, and the next run is likely to have the same plan. So
+ * the directories that this plan needs are kept, and so is the first byte of the list.
+ */
+static bool remove_if_alone(struct seat *seat, int list)
+{
+	struct strv kept = { 0 };
+
 	if (flock(list, LOCK_EX | LOCK_NB) < 0)
 		return false;
-	if (lseek(list, 0, SEEK_END) == 0)
-		return true;
 	const struct strv entries = read_list(seat);
 
 	/* In reverse, so that a directory is empty by the time that its turn comes. */
 	for (size_t i = entries.count; i-- > 0;)
-		remove_if_unused(seat, *entries.at[i], entries.at[i] + 1);
-	return ftruncate(list, 0) == 0;
+		if (*entries.at[i] == 'd' && is_needed(seat->plan, entries.at[i] + 1))
+			strv_push_once(&kept, entries.at[i] + 1);
+		else
+			remove_if_unused(seat, *entries.at[i], entries.at[i] + 1);
+	if (kept.count == entries.count || ftruncate(list, 1) < 0)
+		return true;
+	for (size_t i = kept.count; i-- > 0;)
+		add_to_list(list, 'd', kept.at[i]);
+	return true;
 }
 
 int placeholders_open(struct seat *seat, bool *alone, struct error *err)
@@ -80,16 +122,9 @@ int placeholders_open(struct seat *seat, bool *alone, struct error *err)
 
 	if (list < 0)
 		return error_sys(err, "open", path);
-	*alone = remove_all_if_alone(seat, list);
+	*alone = remove_if_alone(seat, list);
 	/* This waits only while another run removes placeholders. */
 	return flock(list, LOCK_SH) < 0 ? error_sys(err, "flock", path) : fd_take(&list);
-}
-
-static int add_to_list(int list, char type, const char *name)
-{
-	const char *entry = mem_printf("%c%s", type, name);
-
-	return fd_write_all(list, entry, strlen(entry) + 1);
 }
 
 static bool is_in_place(int parent, const char *leaf, const struct stat *status, char type,
@@ -138,16 +173,6 @@ static int make(struct seat *seat, int list, const char *path, char type, const 
 	return create(parent, leaf, type, target) < 0 && errno != EEXIST ? -1 : 0;
 }
 
-static bool needs_place(const struct plan *plan, const char *path)
-{
-	if (plan->seat_at_home)
-		return plan_is_in_seat(plan, path);
-	return path_within(path_parent(path), plan->real_home) &&
-	       !text_equal(plan->real_home, "/") && !plan_rule_above(plan, path) &&
-	       !path_within(path, path_parent(plan->seat_records)) &&
-	       !text_equal(path, plan->temporary);
-}
-
 static int cannot_make(const struct plan *plan, const char *path, struct error *err)
 {
 	const char *place = mem_printf("%s%s", plan->seat, path + strlen(plan->real_home));
@@ -180,6 +205,6 @@ int placeholders_make(struct seat *seat, int list, struct error *err)
 void placeholders_close(struct seat *seat, int *list)
 {
 	if (*list >= 0)
-		remove_all_if_alone(seat, *list);
+		remove_if_alone(seat, *list);
 	fd_close(list);
 }

@@ -3,9 +3,9 @@
  * mounted at the real home's path, that is an empty file or directory to mount on. Elsewhere it is
  * a link to the real path. Runs in the supervisor.
  *
- * Removing a mount point detaches its mount in every run, so the last run to leave a seat removes
- * the placeholders. They are listed in a file beside the seat, on which each live run holds a
- * shared lock. After a `kill -9`, the next run finds the list and the lock free.
+ * Removing a mount point detaches its mount in every run, so placeholders are removed only by a run
+ * that has the seat to itself, as it starts and as it ends. They are listed in a file beside the
+ * seat, on which each live run holds a shared lock.
  */
 #pragma once
 
