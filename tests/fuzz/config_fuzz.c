@@ -5,6 +5,7 @@
 
 #include "base/dirs.h"
 #include "base/fd.h"
+#include "base/text.h"
 #include "sandbox/config/files.h"
 #include "sandbox/config/options.h"
 
@@ -15,6 +16,8 @@ static void check(const struct settings *settings)
 	list_foreach(setting, settings) {
 		const enum opt_kind kind = setting->opt->kind;
 
+		if (setting->section && !text_is_name(setting->section))
+			abort();
 		if (kind == OPT_PATH && *setting->text != '/')
 			abort();
 		if (kind == OPT_PORT && (setting->number < 1 || setting->number > UINT16_MAX))

@@ -88,6 +88,14 @@ static void an_error_gives_the_line_the_key_and_the_fix(void **state)
 		{ "run:\n  max_memory: 1,5G", "a comma could mark decimals or thousands" },
 		{ "run:\n  publish: 8080:80", "the same number inside the run and outside" },
 		{ "run:\n  quiet:\xc2\xa0on\n  gate: off", "replace the no-break spaces" },
+		{ "vendors:\n  codex: {wirte: /a}", ":2: unknown key codex.wirte" },
+		{ "vendors:\n  codex: {gate: of}", ":2: vendors.codex.gate: bad value" },
+		{ "vendors: [codex]", ":1: vendors must hold" },
+		{ "vendors:\n  read: /a", ":2: read is a key; put it beneath" },
+		{ "projects:\n  /elsewhere: {timeout: soon}",
+		  ":2: projects./elsewhere.timeout: bad" },
+		{ "projects:\n  /a/*: {}", ":2: projects takes directories, not patterns" },
+		{ "project: {}", "(did you mean projects?)" },
 		{ "- run", "must hold `key: value` lines" },
 	};
 

@@ -1,4 +1,4 @@
-/* Parses configuration files, and keeps the records of trust. Runs in the supervisor. */
+/* Finds the configuration files, and keeps the records of trust. Runs in the supervisor. */
 #include "sandbox/config/files.h"
 
 #include <errno.h>
@@ -13,94 +13,13 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "sandbox/config/options.h"
+#include "sandbox/config/sections.h"
+#include "sandbox/config/worktree.h"
 #include "sandbox/config/writable.h"
 
 #define CONFIG_FILE "config.yaml"
-
-static const char *key_of(const struct opt *opt)
-{
-	char *key = mem_dup(opt->name);
-
-	for (char *dash = key; (dash = strchr(dash, '-'));)
-		*dash = '_';
-	return key;
-}
-
-static int add_value(struct settings *settings, enum origin_kind kind, const struct opt *opt,
-		     const struct node *value, bool pair, const char *directory, struct error *err)
-{
-	const char *key = key_of(opt);
-
-	if (value->kind == NODE_EMPTY)
-		return 0;
-	if (value->kind != NODE_TEXT)
-		return node_error(value, err, "run.%s takes %s", key,
-				  opt->many ? "a value or a list of values" : "a single value");
-	const char *text = pair ? mem_printf("%s=%s", value->key, value->text) : value->text;
-	const struct origin origin = { kind, mem_printf("%s:%d", value->file, value->line) };
-
-	if (settings_add(settings, opt, text, directory, origin, err) < 0)
-		return error_prefix(err, "%s: run.%s", origin.label, key);
-	return 0;
-}
-
-static int add_member(struct settings *settings, enum origin_kind kind, const struct opt *opt,
-		      const struct node *member, const char *directory, struct error *err)
-{
-	/* `env: {NAME: VALUE}` is how most other tools spell it. */
-	const bool several = (member->kind == NODE_LIST && opt->many) ||
-			     (member->kind == NODE_MAP && opt == &opt_env);
-
-	if (!several)
-		return add_value(settings, kind, opt, member, false, directory, err);
-	list_foreach(value, member)
-		if (add_value(settings, kind, opt, value, member->kind == NODE_MAP, directory,
-			      err) < 0)
-			return -1;
-	return 0;
-}
-
-static int add_text(struct settings *settings, enum origin_kind kind, const char *file,
-		    const struct buf *text, struct error *err)
-{
-	const struct node *root = document_parse(file, text, err);
-	const struct node *run = node_get(root, "run");
-	const char *workdir = root ? path_current(err) : NULL;
-	struct strv keys = { 0 };
-
-	if (!workdir)
-		return -1;
-	for (const struct opt *const *opt = run_options; *opt; opt++)
-		strv_push(&keys, key_of(*opt));
-	list_foreach(member, root) {
-		const char *dotted = member->key ? text_after(member->key, "run.") : NULL;
-		const char *key = dotted ? dotted : member->key;
-
-		if (text_index(keys.at, key) >= 0)
-			return node_error(member, err,
-					  "unknown key %s (did you mean %s, indented "
-					  "beneath `run:`?)",
-					  member->key, key);
-	}
-	if (node_check_keys(root, (const char *const[]){ "run", NULL }, err) < 0)
-		return -1;
-	if (!run)
-		return 0;
-	if (node_check_keys(run, keys.at, err) < 0)
-		return -1;
-	list_foreach(member, run) {
-		const struct opt *opt = run_options[text_index(keys.at, member->key)];
-		/*
-		 * An `expect` path is relative to the working directory. Any other path is relative
-		 * to the file that names it.
-		 */
-		const char *directory = opt == &opt_expect ? workdir : path_parent(file);
-
-		if (add_member(settings, kind, opt, member, directory, err) < 0)
-			return -1;
-	}
-	return 0;
-}
+/* The record of a worktree's file that was used on its checkout's trust. It approves nothing. */
+#define INHERITED "inherited\n"
 
 /* The same name with the other usual extension: config.yml for config.yaml. */
 static const char *other_spelling(const char *file)
@@ -138,7 +57,7 @@ static int add_file(struct settings *settings, enum origin_kind kind, const char
 
 	return file_read(file, DOCUMENT_SIZE_LIMIT, &text, err) < 0
 		       ? -1
-		       : add_text(settings, kind, file, &text, err);
+		       : sections_add(settings, &(struct config_source){ kind, file }, &text, err);
 }
 
 /* Adds config.yaml or config.yml, if `directory` has one. */
@@ -170,12 +89,25 @@ static int add_named_file(struct settings *settings, const char *file, struct er
 	return add_file(settings, ORIGIN_USER, file, err);
 }
 
+const char *config_setup_file(void)
+{
+	return path_join(dirs()->config, "setup.yaml");
+}
+
+static int add_user_files(struct settings *settings, struct error *err)
+{
+	if (is_there(config_setup_file()) &&
+	    add_file(settings, ORIGIN_USER, config_setup_file(), err) < 0)
+		return -1;
+	return add_directory(settings, ORIGIN_USER, dirs()->config, err);
+}
+
 struct strv config_user_files(void)
 {
 	const char *file = path_join(dirs()->config, CONFIG_FILE);
 	struct strv files = { 0 };
 
-	strv_add(&files, file, other_spelling(file), NULL);
+	strv_add(&files, file, other_spelling(file), config_setup_file(), NULL);
 	return files;
 }
 
@@ -235,6 +167,45 @@ static const char *trust_text(const char *file, const struct buf *text)
 	return mem_printf("%s %s\n", digest_bytes(text->data, text->length), file);
 }
 
+static bool is_trusted(const char *file, const struct buf *text)
+{
+	struct buf record = { 0 };
+	struct error ignored;
+
+	return file_read(trust_record(file), DOCUMENT_SIZE_LIMIT, &record, &ignored) == 0 &&
+	       strcmp(buf_text(&record), trust_text(file, text)) == 0;
+}
+
+/* Finds the worktree that holds `file`, if its checkout has that file trusted with this text. */
+static const struct worktree *find_trusted_twin(const char *file, const struct buf *text)
+{
+	const struct worktrees found = worktree_find(path_parent(file));
+
+	list_foreach(worktree, &found)
+		if (!worktree->doubt && is_trusted(worktree_original(worktree, file), text))
+			return worktree;
+	return NULL;
+}
+
+const char *config_trusted_twin(const char *file)
+{
+	struct buf text = { 0 };
+	struct error ignored;
+	const struct worktree *worktree = file_read(file, DOCUMENT_SIZE_LIMIT, &text, &ignored) == 0
+						  ? find_trusted_twin(file, &text)
+						  : NULL;
+
+	return worktree ? worktree_original(worktree, file) : NULL;
+}
+
+/* Without a record, a run could shed the file's restrictions by removing it. */
+static int remember_inherited(const char *file, struct error *err)
+{
+	if (file_replace(trust_record(file), INHERITED, strlen(INHERITED), 0600, err) < 0)
+		return dirs_unwritable(err);
+	return 0;
+}
+
 /*
  * The file is read once, so that the bytes checked against the trust record are the bytes that were
  * parsed.
@@ -252,11 +223,16 @@ static int add_workspace_file(struct settings *settings, const char *file, struc
 			"--revoke` to do without it",
 			file);
 	if (check_one_spelling(file, err) < 0 ||
-	    file_read(file, DOCUMENT_SIZE_LIMIT, &text, err) < 0 ||
-	    add_text(settings, ORIGIN_WORKSPACE, file, &text, err) < 0)
+	    file_read(file, DOCUMENT_SIZE_LIMIT, &text, err) < 0)
 		return -1;
-	if (known && strcmp(buf_text(&record), trust_text(file, &text)) == 0)
-		return 0;
+	const bool trusted = known && strcmp(buf_text(&record), trust_text(file, &text)) == 0;
+	const struct config_source source = { ORIGIN_WORKSPACE, file,
+					      trusted ? NULL : find_trusted_twin(file, &text) };
+
+	if (sections_add(settings, &source, &text, err) < 0)
+		return -1;
+	if (trusted || source.worktree)
+		return known ? 0 : remember_inherited(file, err);
 	/*
 	 * A file that sets nothing needs no approval, unless it would take the place of a trusted
 	 * file.
@@ -266,7 +242,10 @@ static int add_workspace_file(struct settings *settings, const char *file, struc
 	return error_refuse(err, REFUSAL_POLICY_UNTRUSTED,
 			    "%s %s, and it decides what a run may reach; read it, then run `cordon "
 			    "trust`",
-			    file, known ? "has changed since you trusted it" : "is not trusted");
+			    file,
+			    known && !text_equal(buf_text(&record), INHERITED)
+				    ? "has changed since you trusted it"
+				    : "is not trusted");
 }
 
 int config_load(struct settings *settings, struct error *err)
@@ -277,8 +256,7 @@ int config_load(struct settings *settings, struct error *err)
 	struct settings all = { .words = settings->words, .command = settings->command };
 
 	if (!workdir || add_directory(&all, ORIGIN_SYSTEM_FILE, DIRS_SYSTEM_CONFIG, err) < 0 ||
-	    (named ? add_named_file(&all, named, err)
-		   : add_directory(&all, ORIGIN_USER, dirs()->config, err)) < 0 ||
+	    (named ? add_named_file(&all, named, err) : add_user_files(&all, err)) < 0 ||
 	    (shared && add_workspace_file(&all, shared, err) < 0))
 		return -1;
 	list_foreach(flag, settings)
@@ -292,7 +270,9 @@ int config_trust(const char *file, struct settings *asked, struct error *err)
 	struct buf text = { 0 };
 
 	if (file_read(file, DOCUMENT_SIZE_LIMIT, &text, err) < 0 ||
-	    add_text(asked, ORIGIN_WORKSPACE, file, &text, err) < 0 || !dirs_state("trust", err))
+	    sections_add(asked, &(struct config_source){ ORIGIN_WORKSPACE, file }, &text, err) <
+		    0 ||
+	    !dirs_state("trust", err))
 		return -1;
 	const char *record = trust_text(file, &text);
 

@@ -7,6 +7,9 @@ config_sources = files(
   'origin.c',
   'seat.c',
   'secret.c',
+  'sections.c',
   'settings.c',
+  'shims.c',
+  'worktree.c',
   'writable.c',
 )

@@ -24,7 +24,7 @@ static bool parse_switch(const char *text, int64_t *number)
 	return false;
 }
 
-static const char *absolute(const char *text, const char *directory)
+const char *settings_absolute(const char *text, const char *directory)
 {
 	if (text[0] == '~' && (!text[1] || text[1] == '/'))
 		return mem_printf("%s%s", dirs()->home, text + 1);
@@ -111,7 +111,7 @@ static const char *parse(struct setting *setting, const char *directory)
 		setting->text = opt->choices[*number];
 		return NULL;
 	case OPT_PATH:
-		setting->text = absolute(text, directory);
+		setting->text = settings_absolute(text, directory);
 		return *text ? NULL : "a path";
 	case OPT_COUNT:
 		return number_parse(text, 1, INT32_MAX, number) ? NULL : "a whole number from 1";
@@ -166,6 +166,7 @@ struct settings *settings_copy(const struct settings *settings)
 	struct settings *copy = mem_alloc(sizeof(*copy));
 
 	*copy = (struct settings){ .words = settings->words, .command = settings->command };
+	strv_extend(&copy->notes, &settings->notes);
 	list_foreach(setting, settings)
 		list_push(copy, *setting);
 	return copy;

@@ -52,6 +52,11 @@ struct setting {
 	int64_t number;
 	struct origin origin;
 	const char *written; /* The value as it was typed. */
+	/*
+	 * The name of the `vendors:` section that holds the value, or NULL. Look-ups pass over such
+	 * a value until gate/sections.h has found that its section applies.
+	 */
+	const char *section;
 };
 
 /*
@@ -63,8 +68,11 @@ struct settings {
 	size_t count;
 	struct strv words;   /* Arguments that are not options. */
 	struct strv command; /* All that follows "--". */
+	struct strv notes;   /* A sentence for each part of a file that was passed over. */
 };
 
+/* Makes a path absolute: ~ is the home, and a relative path starts from `directory`. */
+const char *settings_absolute(const char *text, const char *directory);
 /* Checks `text` and appends it, or returns -1. A relative path starts from `directory`. */
 int settings_add(struct settings *settings, const struct opt *opt, const char *text,
 		 const char *directory, struct origin origin, struct error *err);
@@ -90,4 +98,4 @@ bool setting_is_flag(const struct setting *setting);
 /* Loops over every value of the option `which`, weakest first. */
 #define settings_foreach(item, settings, which) \
 	list_foreach(item, settings)            \
-		if ((item)->opt == (which))
+		if ((item)->opt == (which) && !(item)->section)

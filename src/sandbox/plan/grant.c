@@ -93,12 +93,24 @@ static int refuse_link(const struct plan_builder *builder, const char *what,
 	return -1;
 }
 
+static bool serves_many_machines(struct origin origin)
+{
+	return origin.kind == ORIGIN_USER || origin.kind == ORIGIN_SYSTEM_FILE;
+}
+
 static int add_named(struct plan_builder *builder, enum access access,
 		     const struct setting *setting)
 {
 	struct path_links links = { 0 };
 	const char *real = path_resolve(setting->text, &links);
 
+	if (!real && access == ACCESS_READ && errno_means_absent(errno) && errno != ELOOP &&
+	    serves_many_machines(setting->origin)) {
+		strv_push(&builder->plan->notes,
+			  mem_printf("read %s (%s) is missing on this machine", setting->text,
+				     setting->origin.label));
+		return 0;
+	}
 	if (!real) {
 		error_sys(builder->err, setting->origin.label, setting->text);
 		return error_advise(builder->err, "check the path, or make it first");
@@ -212,6 +224,7 @@ static int add_seat(struct plan_builder *builder)
 
 int grant_asked(struct plan_builder *builder)
 {
+	strv_extend(&builder->plan->notes, &builder->settings->notes);
 	if ((!builder->request->scratch && add_workdir(builder) < 0) || add_seat(builder) < 0)
 		return -1;
 	/* Before the named paths, so that an untrusted link cannot lead into a hidden one. */
