@@ -15,6 +15,7 @@
 #include "base/text.h"
 #include "base/version.h"
 #include "sandbox/config/custody.h"
+#include "sandbox/config/shims.h"
 
 #define MODULES "node_modules"
 
@@ -266,7 +267,7 @@ int vendor_locate(const struct vendor *vendor, const char *word, const char *wor
 	if (vendor->helper || !word)
 		word = vendor->helper ? dirs_helper(vendor->helper) : vendor->command;
 	if (word) {
-		installation->program = path_search(word, getenv("PATH"), workdir);
+		installation->program = shims_search_past(word, getenv("PATH"), workdir);
 		if (!installation->program)
 			return not_installed(vendor, word, err);
 		add_program(&search, installation->program);

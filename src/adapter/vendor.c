@@ -13,6 +13,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "sandbox/config/shims.h"
 
 static int list_directory(const char *directory, struct strv *files, struct error *err)
 {
@@ -70,6 +71,23 @@ struct strv vendor_names(void)
 		strv_push_once(&names, name_in(entry));
 	strv_sort(&names);
 	return names;
+}
+
+struct strv vendor_commands(void)
+{
+	struct strv files = { 0 }, all = { 0 };
+	struct error ignored; /* vendor_find() reports it. */
+
+	(void)profile_files(&files, &ignored);
+	auto_json *index = index_load(&files);
+
+	for (size_t i = 0; i < files.count; i++) {
+		const struct strv commands =
+			json_to_strv(json_object_get(json_array_get(index, i), "commands"));
+
+		strv_extend(&all, &commands);
+	}
+	return all;
 }
 
 /* Tells whether the real path `real` is inside an npm package that matches one of `packages`. */
@@ -174,8 +192,9 @@ int vendor_original(const char *real, const struct vendor **vendor, struct error
 	for (size_t i = 0; i < files.count; i++) {
 		const struct strv commands =
 			json_to_strv(json_object_get(json_array_get(index, i), "commands"));
-		const char *program =
-			commands.count ? path_search(*commands.at, getenv("PATH"), "/") : NULL;
+		const char *program = commands.count
+					      ? shims_search_past(*commands.at, getenv("PATH"), "/")
+					      : NULL;
 		const char *original = program ? path_resolve(program, NULL) : NULL;
 
 		/* A version manager's shims are links to one program, or copies of it. */
@@ -189,7 +208,8 @@ int vendor_original(const char *real, const struct vendor **vendor, struct error
 int vendor_relatives(const struct vendor *vendor, const struct request *request,
 		     struct vendors *relatives, struct error *err)
 {
-	const char *program = path_search(*request->argv.at, getenv("PATH"), request->workdir);
+	const char *program =
+		shims_search_past(*request->argv.at, getenv("PATH"), request->workdir);
 	const char *real = program ? path_resolve(program, NULL) : NULL;
 	struct strv files = { 0 };
 
@@ -239,7 +259,7 @@ const struct vendor *vendor_find(const char *name, struct error *err)
 int vendor_recognise(const char *word, const char *workdir, const struct vendor **vendor,
 		     struct error *err)
 {
-	const char *program = path_search(word, getenv("PATH"), workdir);
+	const char *program = shims_search_past(word, getenv("PATH"), workdir);
 	const char *real = program ? path_resolve(program, NULL) : NULL;
 
 	*vendor = NULL;

@@ -48,6 +48,8 @@ struct vendor {
 
 /* Returns the sorted names of the built-in, system and user profiles, without parsing any. */
 struct strv vendor_names(void);
+/* Returns the command of each profile. */
+struct strv vendor_commands(void);
 /*
  * Loads a profile by its name or its command. An unknown name is a usage error that lists the known
  * ones. Returns NULL on failure.

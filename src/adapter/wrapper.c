@@ -15,6 +15,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "sandbox/config/options.h"
+#include "sandbox/config/shims.h"
 
 /* The limits on nested wrappers, and on the commands that are looked at in all. */
 enum { DEPTH_LIMIT = 32, COMMAND_LIMIT = 512, NO_LETTER = 256 };
@@ -271,11 +272,11 @@ static const char *find_program(const struct invocation *state, enum wrapper_kin
 	const char *word = *state->argv.at, *script = path_join(state->workdir, word);
 
 	if (place != WRAPPER_INTERPRETER && place != WRAPPER_SHELL)
-		return path_search(word, state->search, state->workdir);
+		return shims_search_past(word, state->search, state->workdir);
 	if (path_exists(script) && !path_is_directory(script))
 		return script;
 	if (place == WRAPPER_SHELL)
-		return path_search(word, state->search, state->workdir);
+		return shims_search_past(word, state->search, state->workdir);
 	script = mem_printf("%s.js", script);
 	return path_exists(script) ? script : NULL;
 }

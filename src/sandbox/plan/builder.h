@@ -111,6 +111,10 @@ int grant_guard_own_files(struct plan_builder *builder);
  */
 void grant_guard_home(struct plan_builder *builder);
 
+/* search_path.c */
+/* Keeps the run from finding a script that would start cordon again, and sets its depth. */
+int search_path_prepare(struct plan_builder *builder);
+
 /* hide.c */
 /* Adds each --hide. It fails for a flag whose path is missing, and notes a file's. */
 int hide_asked(struct plan_builder *builder);

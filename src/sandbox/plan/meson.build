@@ -13,6 +13,7 @@ plan_sources = files(
   'plan.c',
   'plan_json.c',
   'rules.c',
+  'search_path.c',
   'toolchain.c',
   'tools.c',
   'tools_grant.c',

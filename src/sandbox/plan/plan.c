@@ -6,6 +6,7 @@
 #include "sandbox/config/custody.h"
 #include "sandbox/config/options.h"
 #include "sandbox/config/seat.h"
+#include "sandbox/config/shims.h"
 #include "sandbox/plan/builder.h"
 
 bool boundary_has_rootfs(const struct boundary *boundary)
@@ -112,7 +113,7 @@ static void grant_programs(struct plan_builder *builder)
 {
 	struct plan *plan = builder->plan;
 	const char *search = env_get(&plan->env, "PATH");
-	const char *program = path_search(*builder->request->argv.at, search, plan->workdir);
+	const char *program = shims_search_past(*builder->request->argv.at, search, plan->workdir);
 
 	strv_foreach(file, &builder->request->adaptation.files)
 		rules_add_read_if_safe(builder, file, plan_vendor_origin(plan));
@@ -202,7 +203,7 @@ int plan_build(const struct request *request, struct plan *plan, struct error *e
 	 * The steps below come last because they must know every path that the run can write, to
 	 * tell which links an agent could have made.
 	 */
-	if (grant_guard_own_files(&builder) < 0)
+	if (grant_guard_own_files(&builder) < 0 || (!in_image && search_path_prepare(&builder) < 0))
 		return -1;
 	if (in_image)
 		grant_to_image(&builder);

@@ -83,6 +83,7 @@ struct request {
 	/* A real path that the caller has made, or NULL for the seat that seat_path() names. */
 	const char *seat;
 	struct strv argv;
+	struct strv commands; /* Agents' commands, whose shims the run must not find. */
 	struct adaptation adaptation;
 	/*
 	 * A command that runs `argv` inside the boundary, such as strace. Its first word is a path.
