@@ -93,8 +93,7 @@ static int run_main(const struct settings *settings, struct error *err)
 		return -1;
 	if (run_prepare(&request, &launch, err) == 0)
 		return dry ? show_plan(settings, &launch)
-			   : launch_recorded(&launch, &io, explain,
-					     settings_on(settings, &opt_quiet), err);
+			   : launch_recorded(&launch, &io, explain, launch.plan.quiet, err);
 	if (explain)
 		explain_end(explain, NULL);
 	return -1;

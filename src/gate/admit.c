@@ -9,9 +9,11 @@
 #include "adapter/image.h"
 #include "adapter/wrapper.h"
 #include "base/path.h"
+#include "base/progress.h"
 #include "base/text.h"
 #include "gate/agent.h"
 #include "gate/gate.h"
+#include "gate/sections.h"
 #include "sandbox/config/custody.h"
 
 static bool gate_is_required(const struct settings *settings)
@@ -246,22 +248,67 @@ static int admit_renamed(struct request *request, const struct invocation *found
 			    found->layers.count ? *request->argv.at : found->program, dry_run, err);
 }
 
-int gate_admit(struct request *request, bool dry_run, struct error *err)
+/* Finds the agent that the command starts. `named` is the vendor of --vendor, or NULL. */
+static int recognise(const struct request *request, const struct vendor *named,
+		     struct invocation *found, struct error *err)
 {
-	const char *name = settings_text(request->settings, &opt_vendor);
-	const struct vendor *named = name ? vendor_find(name, err) : NULL;
-	const bool strict =
-		gate_is_required(request->settings) || vendor_bypass_ban(request->settings);
-	struct invocation found;
+	const bool strict = gate_is_required(request->settings) ||
+			    vendor_bypass_ban(request->settings) ||
+			    gate_sections_are_strict(request->settings);
 
-	if (name && !named)
-		return -1;
 	/* With --vendor, another profile matters only if a policy depends on it. */
-	if (wrapper_unwrap(request, strict, &found, err) < 0 && (!named || strict))
+	if (wrapper_unwrap(request, strict, found, err) < 0 && (!named || strict))
 		return -1;
 	*err = (struct error){ 0 };
-	if (named && found.vendor && text_equal(named->command, found.vendor->command))
-		found.vendor = named;
+	if (named && found->vendor && text_equal(named->command, found->vendor->command))
+		found->vendor = named;
+	return 0;
+}
+
+/* As recognise(), and then applies the `vendors:` sections of both vendors to the request. */
+static int recognise_and_configure(struct request *request, const struct vendor **named,
+				   struct invocation *found, struct error *err)
+{
+	const char *name = settings_text(request->settings, &opt_vendor);
+
+	*named = name ? vendor_find(name, err) : NULL;
+	if ((name && !*named) || recognise(request, *named, found, err) < 0)
+		return -1;
+	const struct vendor *first = found->vendor;
+	const int applied = gate_sections_apply(&request->settings, first, *named, err);
+
+	if (applied <= 0)
+		return applied;
+	request->agent_writable = custody_agent_writable(request->settings);
+	if (settings_on(request->settings, &opt_quiet))
+		progress_listen(NULL);
+	/* A section can set PATH, and so choose another copy of the agent. */
+	if (recognise(request, *named, found, err) < 0)
+		return -1;
+	if (first && !(found->vendor && text_equal(first->name, found->vendor->name)))
+		return error_set(err,
+				 "with the PATH that vendors.%s sets, the command no longer starts "
+				 "that agent; add its directory",
+				 first->name);
+	return 0;
+}
+
+int gate_configure(struct request *request, struct error *err)
+{
+	const struct vendor *named;
+	struct invocation found;
+
+	return recognise_and_configure(request, &named, &found, err);
+}
+
+int gate_admit(struct request *request, bool dry_run, struct error *err)
+{
+	const struct vendor *named;
+	struct invocation found;
+
+	if (recognise_and_configure(request, &named, &found, err) < 0)
+		return -1;
+	request->commands = vendor_commands();
 	if (named &&
 	    (found.vendor != named || (found.layers.count && obstacle_to(request, &found))))
 		return admit_renamed(request, &found, named, dry_run, err);

@@ -13,3 +13,5 @@
  * and adds a note that a real run would.
  */
 int gate_admit(struct request *request, bool dry_run, struct error *err);
+/* Does only the first step of gate_admit(): adds the agent's `vendors:` sections to `settings`. */
+int gate_configure(struct request *request, struct error *err);

@@ -3,5 +3,6 @@ gate_sources = files(
   'claims.c',
   'decision.c',
   'gate.c',
+  'sections.c',
   'summary.c',
 )
