@@ -11,21 +11,45 @@ replaces an earlier one, except that the values of a repeatable key add up, and
 that nothing overrides *bypass: never*.
 
 . /etc/cordon/config.yaml
-. $XDG_CONFIG_HOME/cordon/config.yaml, or the file that *--config* names
+. $XDG_CONFIG_HOME/cordon/setup.yaml, which *cordon setup* writes
+. $XDG_CONFIG_HOME/cordon/config.yaml
 . .cordon.yaml in the working directory, or above it in the same repository
 
+*--config* names a file to read in place of the second and the third.
+
 cordon refuses to run with a project's .cordon.yaml until you approve it with
-*cordon trust*, and again after each change to it.
+*cordon trust*, and again after each change to it. The approval also covers a
+linked git worktree that has the same file.
 
 A relative path starts from the file's own directory (for *expect*, from the
 working directory), and ~/ from the real home. A repeatable key takes one value
 or a list. An unknown key, an alias, a file larger than 64 KiB and nesting
 deeper than 16 levels are errors.
 
+A *read* path that is missing on this machine is an error in a project's file.
+In any other file cordon says so, and goes on.
+
+# SECTIONS
+
+Within one file, each of these sections is stronger than the one before it.
+
+*run:*
+	Keys for every run.
+
+*vendors:*
+	The name of an agent, and beneath it the keys for that agent alone. They
+	also apply behind a wrapper such as *env*(1), and to *cordon decide*. A name
+	that no profile has is an error.
+
+*projects:*
+	A directory, and beneath it the keys for runs in that directory, its
+	subdirectories and its linked git worktrees. A relative path there starts
+	from that directory. Where several match, the deepest is the strongest.
+	Only your own file can have this section.
+
 # KEYS
 
-Each key goes beneath *run:*, and means the same as the flag of *cordon run* with
-that name.
+Each key means the same as the flag of *cordon run* with that name.
 
 @KEYS@
 # EXAMPLE
@@ -35,6 +59,10 @@ run:
   read: ~/src/library
   allow_net: [example.org, "*.example.net"]
   timeout: 2h
+vendors:
+  claude-code: {host_port: 8090}
+projects:
+  ~/src/app: {allow_net: git.corp.example}
 ```
 
 # SEE ALSO

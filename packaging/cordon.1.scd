@@ -90,10 +90,18 @@ and what to do". docs/troubleshooting.md lists each _NAME_ with its fix.
 *CORDON_RUN*
 	Set inside a run, to its id.
 
+*CORDON_DEPTH*
+	Set inside a run, to the number of runs around the command. *cordon run*
+	refuses to start inside four.
+
 # FILES
 
 /etc/cordon/config.yaml, $XDG_CONFIG_HOME/cordon/config.yaml, .cordon.yaml
 	See *cordon-config*(5).
+
+$XDG_CONFIG_HOME/cordon/setup.yaml, $XDG_STATE_HOME/cordon/shims
+	The grants that *cordon setup* saved, and the scripts that it installed to
+	start each agent through cordon.
 
 $XDG_STATE_HOME/cordon
 	The stored measurements, the records of runs, and the runs' home

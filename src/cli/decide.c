@@ -11,6 +11,7 @@
 #include "cli/say.h"
 #include "cli/verb.h"
 #include "gate/claims.h"
+#include "gate/sections.h"
 #include "ledger/ledger.h"
 #include "measure/measure.h"
 #include "measure/remedy.h"
@@ -180,7 +181,7 @@ static int decide_main(const struct settings *settings, struct error *err)
 	if (settings->words.count != 1)
 		return error_usage(err, "name one vendor, as in `cordon decide codex`");
 	installed.vendor = vendor_find(*settings->words.at, err);
-	if (!installed.vendor ||
+	if (!installed.vendor || gate_sections_apply(&settings, installed.vendor, NULL, err) < 0 ||
 	    inspect_installation(settings, &installed, &sandbox_state, err) < 0 ||
 	    image_settle(&settings, installed.vendor, &installed.installation, err) < 0)
 		return -1;

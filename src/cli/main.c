@@ -10,6 +10,7 @@
 
 #include "base/dirs.h"
 #include "base/host.h"
+#include "base/path.h"
 #include "base/progress.h"
 #include "base/text.h"
 #include "base/version.h"
@@ -18,9 +19,12 @@
 #include "cli/remote.h"
 #include "cli/say.h"
 #include "fleet/server.h"
+#include "gate/gate.h"
+#include "gate/sections.h"
 #include "ledger/ledger.h"
 #include "sandbox/config/files.h"
 #include "sandbox/config/options.h"
+#include "sandbox/config/shims.h"
 #include "sandbox/config/writable.h"
 #include "sandbox/egress/rung.h"
 #include "sandbox/run/scratch.h"
@@ -52,6 +56,19 @@ static const struct verb *find_verb(const char *const **args, struct error *err)
 	return NULL;
 }
 
+/* The agent's own section of a configuration file can ask for a container too. */
+static int check_served(const struct settings *settings, struct error *err)
+{
+	struct request request = { .settings = settings, .argv = settings->command };
+
+	if (request.argv.count && gate_sections_exist(settings)) {
+		request.workdir = path_current(err);
+		if (!request.workdir || gate_configure(&request, err) < 0)
+			return -1;
+	}
+	return remote_check_container(request.settings, err);
+}
+
 /*
  * Runs a verb on this machine. `served` means that a remote cordon asked, through `cordon serve`.
  */
@@ -62,7 +79,10 @@ static int call_here(const struct verb *verb, struct settings *settings, bool se
 		return -1;
 	if (verb->configured && config_load(settings, err) < 0)
 		return -1;
-	if (served && remote_check_container(settings, err) < 0)
+	if (served && check_served(settings, err) < 0)
+		return -1;
+	if (verb->operands == OPERANDS_COMMAND &&
+	    shims_check_depth(*strv_vector(&settings->command), err) < 0)
 		return -1;
 	if (settings_on(settings, &opt_quiet))
 		progress_listen(NULL);

@@ -19,6 +19,8 @@ cli_sources = files(
   'run_lines.c',
   'runs.c',
   'say.c',
+  'setup.c',
+  'setup_report.c',
   'show.c',
   'trust.c',
   'verbs.c',

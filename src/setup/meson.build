@@ -1,0 +1,6 @@
+setup_sources = files(
+  'needs.c',
+  'registries.c',
+  'saved.c',
+  'survey.c',
+)
