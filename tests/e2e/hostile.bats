@@ -98,6 +98,10 @@ nothing_ran() { [[ ! -e $T/outside/ran ]] || fail "ran unconfined: $(cat "$T/out
 	cordon run -- sh -ec 'ln -s "$1" sub; ln -s inner near; echo "run: {read: $1}" >wide.yaml
 		ln -s wide.yaml ci.yaml' sh "$HOME/secret"
 	refused policy-untrusted cordon run --config ci.yaml -- cat "$HOME/secret/key"
+	run -0 cordon run --config wide.yaml true
+	said "wide.yaml is new or has changed, and a run could have written it"
+	run -0 cordon run --config wide.yaml true
+	never_said "has changed"
 	cd near
 	cordon run -- touch twin
 	cd ../sub

@@ -12,6 +12,7 @@
 #include "base/host.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "sandbox/config/cache.h"
 #include "sandbox/config/options.h"
 #include "sandbox/config/sections.h"
 #include "sandbox/config/worktree.h"
@@ -71,6 +72,23 @@ static int add_directory(struct settings *settings, enum origin_kind kind, const
 	return check_one_spelling(file, err) < 0 ? -1 : add_file(settings, kind, file, err);
 }
 
+/* The user named the file, so it is obeyed. But a change to it may be an agent's, and is said once.
+ */
+static void note_if_changed(struct settings *settings, const char *real)
+{
+	const char *entry = mem_printf("config-%s", digest_key(real));
+	struct buf nothing = { 0 };
+	struct error ignored; /* Reading the file reports the same failure. */
+	const char *digest = digest_file(real, &ignored);
+
+	if (!digest || cache_load(entry, digest, &nothing))
+		return;
+	cache_store(entry, digest, &nothing);
+	strv_push(&settings->notes, mem_printf("%s is new or has changed, and a run could have "
+					       "written it, so check what it allows",
+					       real));
+}
+
 /* Adds the file that --config names. */
 static int add_named_file(struct settings *settings, const char *file, struct error *err)
 {
@@ -78,7 +96,8 @@ static int add_named_file(struct settings *settings, const char *file, struct er
 
 	if (strcmp(file, "/dev/null") == 0)
 		return 0;
-	path_resolve(file, &links);
+	const char *real = path_resolve(file, &links);
+
 	list_foreach(link, &links)
 		if (writable_may_have_made(link))
 			return error_refuse(
@@ -86,6 +105,8 @@ static int add_named_file(struct settings *settings, const char *file, struct er
 				"--config %s leads through the link %s, which an earlier run could "
 				"have made; name the file that you mean",
 				file, link->path);
+	if (real && writable_root_of(real))
+		note_if_changed(settings, real);
 	return add_file(settings, ORIGIN_USER, file, err);
 }
 
