@@ -70,6 +70,9 @@ int door_new(struct plan *plan, struct door **door, struct error *err)
 		return -1;
 	if (!made->config.listeners.count)
 		return 0;
+	strv_foreach(host, &plan->unneeded_hosts)
+		if (allow_add(&made->stats.unneeded, host, err) < 0)
+			return -1;
 	list_foreach(listener, &made->config.listeners) {
 		if (!listener->on_host)
 			continue;

@@ -74,12 +74,25 @@ static void remember_failure(struct door_stats *stats, const struct door_report 
 			mem_printf("could not connect to %s: %s", host.text, report->reason);
 }
 
+/* A DNS query may have a search domain appended, so each shorter name is tried too. */
+static bool is_unneeded(const struct door_stats *stats, struct target target, enum door_role role)
+{
+	for (char *dot; !allow_target(&stats->unneeded, &target); *dot = '\0')
+		if (role != DOOR_DNS || !(dot = strrchr(target.host, '.')))
+			return false;
+	return true;
+}
+
 static void remember_refusal(struct door_stats *stats, const struct door_report *report)
 {
 	const struct target target = target_of(report);
 	const struct target_text host = target_format(&target);
 	struct address address;
 
+	if (*target.host && is_unneeded(stats, target, (enum door_role)report->role)) {
+		stats->unneeded_count++;
+		return;
+	}
 	if (!*target.host || is_known(stats, host.text, (enum door_role)report->role))
 		return;
 	if (stats->hosts.count == DOOR_STATS_SUMMARY_LIMIT) {
@@ -136,7 +149,7 @@ void door_stats_finish(struct door_stats *stats, struct strv *notes)
 		record(stats, "door-closed",
 		       json_pack("{sI sI sI so}", "allowed", allowed, "refused", refused, "failed",
 				 failed, "died", json_text(stats->broken)));
-	if (refused)
+	if (refused > stats->unneeded_count)
 		strv_push(notes, summary(stats));
 	if (stats->failure)
 		strv_push(notes, stats->failure);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "sandbox/journal/journal.h"
+#include "sandbox/net/allowlist.h"
 #include "sandbox/net/door_protocol.h"
 
 enum {
@@ -19,6 +20,9 @@ struct door_stats {
 	struct strv hosts; /* The hosts that were refused. */
 	struct strv rules; /* The rules that would allow them, quoted for a shell. */
 	bool more_hosts;
+	/* Refusals of these hosts are journalled, and the summary does not mention them. */
+	struct allow_list unneeded;
+	int64_t unneeded_count;
 	/* The first failure that named a host, as "HOST: reason", or NULL. */
 	const char *failure;
 	bool journal_failed;

@@ -143,6 +143,7 @@ struct plan {
 	struct text_files seat_files;
 
 	struct sourced_list allow_net; /* The hosts that the door allows, as the user wrote them. */
+	struct strv unneeded_hosts;    /* See struct adaptation. */
 	struct ports host_ports;
 	struct ports publish;
 	/*

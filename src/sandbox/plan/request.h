@@ -57,6 +57,8 @@ struct adaptation {
 	const char *vendor;
 	struct strv env;   /* NAME=VALUE sets a variable; NAME passes the caller's on. */
 	struct strv hosts; /* Hosts that the door (the egress proxy) allows. */
+	/* Hosts that the vendor tries and does not need. The closing note leaves them out. */
+	struct strv unneeded_hosts;
 	/*
 	 * The vendor's installation. It is granted for reading, and must pass the custody check
 	 * with everything beneath it.
