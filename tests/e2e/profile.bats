@@ -101,7 +101,7 @@ bypass_is_refused() {
 	json_is '. == {model: "m", sandbox: {enabled: false}}'
 	echo '{"env": {"A": "canary"}}' | tee mine.json >"$T/outside/secret.json"
 	run -0 ungated -q -- claude --settings mine.json
-	[[ ${lines[0]} == "$STATE"/seats/* && ${lines[1]} == *canary*enabled* ]]
+	[[ ${lines[0]} == "$HOME"/.cordon/* && ${lines[1]} == *canary*enabled* ]]
 	run ! grep -r canary "$STATE/runs"
 	ln -s "$T/outside/secret.json" planted.json
 	run -125 ungated -- claude --settings planted.json

@@ -54,6 +54,12 @@ void home_choose(struct plan_builder *builder)
 	 * that. */
 	if (plan->seat_at_home && !path_within(plan->seat, plan->real_home))
 		list_push(&plan->links, (struct path_link){ plan->seat, plan->real_home });
+	/* An argument that names a file which cordon writes in the seat must name it as the run
+	 * does. */
+	list_foreach(file, &plan->seat_files)
+		for (size_t i = 0; i < plan->argv.count; i++)
+			if (text_equal(plan->argv.at[i], path_join(plan->seat, file->path)))
+				plan->argv.at[i] = path_join(plan->home, file->path);
 	if (!plan_env_was_asked(plan, "HOME"))
 		plan_set_env(plan, "HOME", plan->home, origin_cordon("seat"));
 }
