@@ -32,9 +32,24 @@ int carry_read(const char *path, const struct strv *agent_writable, struct buf *
 	return file_read(real, CARRY_FILE_LIMIT, bytes, err) < 0 ? -1 : 1;
 }
 
+static const char *record_path(const char *records, const char *name)
+{
+	return mem_printf("%s/carried/%s", records, digest_key(name));
+}
+
 static const char *base_path(const struct plan *plan, const char *name)
 {
-	return mem_printf("%s/carried/%s", plan->seat_records, digest_key(name));
+	return record_path(plan->seat_records, name);
+}
+
+const char *carry_last(const char *records, const char *name)
+{
+	struct buf text = { 0 };
+	struct error ignored;
+
+	return file_read(record_path(records, name), CARRY_FILE_LIMIT, &text, &ignored) == 0
+		       ? buf_text(&text)
+		       : NULL;
 }
 
 static bool are_equal(const struct buf *a, const struct buf *b)
@@ -131,6 +146,8 @@ int carry_apply(struct seat *seat, bool alone, struct error *err)
 		json_object_set_new(now, file->path, json_true());
 		if (carry_one(seat, file, err) < 0)
 			return -1;
+		if (file->withdrawn)
+			withdraw(seat, file->path);
 	}
 	json_object_foreach(before, name, unused)
 		if (!json_object_get(now, name) && alone)

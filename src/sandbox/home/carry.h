@@ -16,6 +16,8 @@ enum { CARRY_FILE_LIMIT = 8 << 20 };
  */
 int carry_read(const char *path, const struct strv *agent_writable, struct buf *bytes,
 	       struct error *err);
+/* Returns the text that was last carried to `name` in the seat with these `records`, or NULL. */
+const char *carry_last(const char *records, const char *name);
 /*
  * Brings the seat's copies up to date with the plan's `carried`. If `alone`, it also removes each
  * copy that is no longer carried and that the run has not changed.

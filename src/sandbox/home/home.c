@@ -14,6 +14,7 @@
 #include "sandbox/config/options.h"
 #include "sandbox/home/carry.h"
 #include "sandbox/home/placeholders.h"
+#include "sandbox/home/reach.h"
 #include "sandbox/home/tool_files.h"
 
 /* In the seat's records: a digest for each omission that a launch line has named. */
@@ -60,6 +61,7 @@ void home_prepare(const struct request *request, struct plan *plan)
 		tool_files_carry(plan);
 	if (!request->scratch)
 		plan_name_missing_env(plan);
+	reach_check(&request->adaptation.uses, plan);
 	const struct strv names = to_announce(plan);
 
 	if (names.count)

@@ -5,6 +5,7 @@ home_sources = files(
   'filter_xml.c',
   'home.c',
   'placeholders.c',
+  'reach.c',
   'seat_files.c',
   'tool_files.c',
 )

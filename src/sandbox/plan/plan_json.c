@@ -73,7 +73,8 @@ static json_t *carried_json(const struct carried_files *files)
 	json_t *array = json_array();
 
 	list_foreach(file, files)
-		json_array_append_new(array, json_text(file->path));
+		if (!file->withdrawn)
+			json_array_append_new(array, json_text(file->path));
 	return array;
 }
 

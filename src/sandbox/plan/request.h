@@ -31,6 +31,11 @@ struct carried_file {
 	 * beside the new copy, under another name.
 	 */
 	const char *(*merge)(const char *base, const char *in_seat, const char *original);
+	/*
+	 * The file is no longer carried, and `bytes` is an empty document. `merge` takes what was
+	 * carried out of the seat's version, which is removed if nothing else is in it.
+	 */
+	bool withdrawn;
 };
 
 struct carried_files {
@@ -76,6 +81,9 @@ struct adaptation {
 	struct strv readable; /* Further host paths to grant for reading, where that is safe. */
 	/* Host paths that the carried hooks and MCP servers name. They are not granted unasked. */
 	struct strv needs;
+	/* Real paths that the set-up uses, each with its user. One that is out of reach is named.
+	 */
+	struct text_files uses;
 };
 
 struct request {
