@@ -15,7 +15,7 @@
 #include "base/text.h"
 #include "libexec/model/replies.h"
 
-enum { HEADERS_LIMIT = 65536, IDLE_SECONDS = 120 };
+enum { HEADERS_LIMIT = 65536, IDLE_SECONDS = 120, MARKER_LIMIT = 256 };
 enum flag {
 	FLAG_PORT,
 	FLAG_SOCKET,
@@ -23,11 +23,12 @@ enum flag {
 	FLAG_COMMAND,
 	FLAG_ARGUMENTS,
 	FLAG_TEXT,
+	FLAG_MARKER,
 	FLAG_COUNT
 };
 
-static const char *const flag_names[] = { "--port",	 "--socket", "--tool", "--command",
-					  "--arguments", "--text",   NULL };
+static const char *const flag_names[] = { "--port",	 "--socket", "--tool",	 "--command",
+					  "--arguments", "--text",   "--marker", NULL };
 
 static const char usage[] =
 	"usage: cordon-model [--port PORT] [--tool NAME --command COMMAND] [--text TEXT]\n\n"
@@ -38,7 +39,8 @@ static const char usage[] =
 	"  --tool NAME        the tool to call (default: none)\n"
 	"  --command COMMAND  short for --arguments '{\"command\": COMMAND}'\n"
 	"  --arguments JSON   the tool's arguments\n"
-	"  --text TEXT        the answer (default: DONE)\n\n"
+	"  --text TEXT        the answer (default: DONE)\n"
+	"  --marker PREFIX    add \"markers\" to each line: the request's words that start so\n\n"
 	"It prints one JSON object a line: {\"port\": PORT} once it listens, then for each answer\n"
 	"{\"wire\": NAME, \"called\": BOOL, \"result\": the tool's result or null}. Examples:\n\n"
 	"  cordon-model --port 8080 --tool Bash --command 'touch made'\n"
@@ -51,8 +53,30 @@ static void print_line(json_t *value)
 	json_decref(value);
 }
 
-static void serve(struct evhttp_request *request, void *script)
+struct service {
+	struct model_script script;
+	const char *marker; /* NULL without --marker. */
+};
+
+/* Returns a new array of the words in `body` that start with `prefix`. Nothing else is kept. */
+static json_t *find_markers(const char *body, const char *prefix)
 {
+	static const char letters[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_";
+	struct strv words = { 0 };
+
+	for (const char *at = body; words.count < MARKER_LIMIT && (at = strstr(at, prefix));) {
+		const size_t length = strlen(prefix) + strspn(at + strlen(prefix), letters);
+
+		strv_push_once(&words, mem_ndup(at, length));
+		at += length;
+	}
+	strv_sort(&words);
+	return json_texts(&words);
+}
+
+static void serve(struct evhttp_request *request, void *context)
+{
+	const struct service *service = context;
 	const void *mark = mem_mark();
 	const char *path = evhttp_uri_get_path(evhttp_request_get_evhttp_uri(request));
 	struct evbuffer *in = evhttp_request_get_input_buffer(request);
@@ -61,11 +85,17 @@ static void serve(struct evhttp_request *request, void *script)
 	int status = HTTP_NOTFOUND;
 
 	if (path && body && evhttp_request_get_command(request) == EVHTTP_REQ_POST)
-		status = model_answer(script, path, body, evbuffer_get_length(in), &reply);
+		status =
+			model_answer(&service->script, path, body, evbuffer_get_length(in), &reply);
 	if (status == HTTP_OK) {
+		json_t *markers = service->marker && *service->marker
+					  ? find_markers(mem_ndup(body, evbuffer_get_length(in)),
+							 service->marker)
+					  : NULL;
+
 		/* Print before replying, so that the line is there by the time the agent exits. */
-		print_line(json_pack("{ss sb so}", "wire", reply.wire, "called", reply.calls,
-				     "result", json_text(reply.result)));
+		print_line(json_pack("{ss sb so so*}", "wire", reply.wire, "called", reply.calls,
+				     "result", json_text(reply.result), "markers", markers));
 		evhttp_add_header(evhttp_request_get_output_headers(request), "Content-Type",
 				  reply.content_type);
 		evbuffer_add(evhttp_request_get_output_buffer(request), reply.body.data,
@@ -121,7 +151,7 @@ static int open_listener(const char *const flags[FLAG_COUNT], struct error *err)
 	return listener;
 }
 
-static int run(int listener, struct model_script *script, struct error *err)
+static int run(int listener, struct service *service, struct error *err)
 {
 	struct event_base *base = event_base_new();
 	struct evhttp *http = base ? evhttp_new(base) : NULL;
@@ -131,7 +161,7 @@ static int run(int listener, struct model_script *script, struct error *err)
 	evhttp_set_max_body_size(http, MODEL_REQUEST_LIMIT);
 	evhttp_set_max_headers_size(http, HEADERS_LIMIT);
 	evhttp_set_timeout(http, IDLE_SECONDS);
-	evhttp_set_gencb(http, serve, script);
+	evhttp_set_gencb(http, serve, service);
 	event_base_dispatch(base);
 	return error_sys(err, "poll", NULL);
 }
@@ -139,17 +169,19 @@ static int run(int listener, struct model_script *script, struct error *err)
 int main(int argc, char **argv)
 {
 	const char *flags[FLAG_COUNT] = { 0 };
-	struct model_script script;
+	struct service service;
 	struct error err = { 0 };
 
 	if (argc == 2 && strcmp(argv[1], "--help") == 0)
 		return fputs(usage, stdout) < 0;
 	(void)signal(SIGPIPE, SIG_IGN);
-	if (read_flags(argv + 1, flags, &err) == 0 && make_script(flags, &script, &err) == 0) {
+	if (read_flags(argv + 1, flags, &err) == 0 &&
+	    make_script(flags, &service.script, &err) == 0) {
 		const int listener = open_listener(flags, &err);
 
+		service.marker = flags[FLAG_MARKER];
 		if (listener >= 0)
-			run(listener, &script, &err);
+			run(listener, &service, &err);
 	}
 	(void)fprintf(stderr, "cordon-model: %s\n", text_escape(err.text));
 	return 2;
