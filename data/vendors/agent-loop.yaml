@@ -9,6 +9,7 @@ shell:
 
 hosts: [api.openai.com]
 variables: [OPENAI_API_KEY, OPENAI_BASE_URL, OPENAI_MODEL]
+endpoints: {variables: OPENAI_BASE_URL}
 
 turn:
   env: {OPENAI_API_KEY: "{key}"}

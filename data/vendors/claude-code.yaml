@@ -7,10 +7,75 @@ shell:
   arguments: '{"command": "{command}"}'
 
 hosts: [api.anthropic.com, claude.ai, platform.claude.com]
-variables: [ANTHROPIC_API_KEY, ANTHROPIC_AUTH_TOKEN, ANTHROPIC_BASE_URL, ANTHROPIC_MODEL, CLAUDE_CODE_OAUTH_TOKEN]
+variables: [ANTHROPIC_API_KEY, ANTHROPIC_AUTH_TOKEN, ANTHROPIC_BASE_URL, ANTHROPIC_MODEL, CLAUDE_CODE_OAUTH_TOKEN,
+  ANTHROPIC_CUSTOM_HEADERS, ANTHROPIC_BETAS, ANTHROPIC_SMALL_FAST_MODEL, ANTHROPIC_DEFAULT_OPUS_MODEL,
+  ANTHROPIC_DEFAULT_SONNET_MODEL, ANTHROPIC_DEFAULT_HAIKU_MODEL, CLAUDE_CODE_SUBAGENT_MODEL,
+  CLAUDE_CODE_USE_BEDROCK, CLAUDE_CODE_USE_VERTEX, CLAUDE_CODE_USE_FOUNDRY, CLAUDE_CODE_DISABLE_EXPERIMENTAL_BETAS,
+  DISABLE_PROMPT_CACHING, DISABLE_TELEMETRY, DISABLE_ERROR_REPORTING, DISABLE_BUG_COMMAND, DO_NOT_TRACK,
+  CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC, CLAUDE_CODE_DISABLE_FEEDBACK_SURVEY]
 watch: [.claude/settings.json, .claude/settings.local.json, ~/.claude/settings.json]
-subcommands: [auth, setup-token, mcp, plugin, plugins, doctor, --help, --version]
+subcommands: [auth, setup-token, mcp, plugin, plugins, doctor, accept-program, attach, auto-mode, gateway, import,
+  install, kill, logs, purge, respawn, rm, stop, ultrareview, update, upgrade, --help, -h, --version, -v]
 settings: {flag: --settings}
+add_dir: --add-dir
+unneeded_hosts: [statsig.anthropic.com, "*.datadoghq.com", "*.sentry.io"]
+
+endpoints:
+  variables: [ANTHROPIC_BASE_URL, ANTHROPIC_BEDROCK_BASE_URL, ANTHROPIC_VERTEX_BASE_URL, ANTHROPIC_FOUNDRY_BASE_URL]
+providers:
+  - when: CLAUDE_CODE_USE_BEDROCK
+    variables: [AWS_REGION, AWS_DEFAULT_REGION, AWS_PROFILE, AWS_BEARER_TOKEN_BEDROCK, ANTHROPIC_BEDROCK_BASE_URL,
+      ANTHROPIC_SMALL_FAST_MODEL_AWS_REGION, CLAUDE_CODE_SKIP_BEDROCK_AUTH]
+    withheld: [AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY, AWS_SESSION_TOKEN]
+    region: [AWS_REGION, AWS_DEFAULT_REGION]
+    default_region: us-east-1
+    hosts: ["bedrock-runtime.{region}.amazonaws.com", "bedrock.{region}.amazonaws.com"]
+  - when: CLAUDE_CODE_USE_VERTEX
+    variables: [CLOUD_ML_REGION, ANTHROPIC_VERTEX_PROJECT_ID, GOOGLE_CLOUD_PROJECT, ANTHROPIC_VERTEX_BASE_URL,
+      CLAUDE_CODE_SKIP_VERTEX_AUTH]
+    withheld: GOOGLE_APPLICATION_CREDENTIALS
+    region: CLOUD_ML_REGION
+    default_region: us-east5
+    hosts: [aiplatform.googleapis.com, "{region}-aiplatform.googleapis.com", oauth2.googleapis.com]
+  - when: CLAUDE_CODE_USE_FOUNDRY
+    variables: [ANTHROPIC_FOUNDRY_RESOURCE, ANTHROPIC_FOUNDRY_API_KEY, ANTHROPIC_FOUNDRY_BASE_URL,
+      CLAUDE_CODE_SKIP_FOUNDRY_AUTH]
+    withheld: [AZURE_TENANT_ID, AZURE_CLIENT_ID, AZURE_CLIENT_SECRET]
+    region: ANTHROPIC_FOUNDRY_RESOURCE
+    hosts: "{region}.services.ai.azure.com"
+login:
+  command: claude auth login
+  variable: ANTHROPIC_API_KEY
+  signs:
+    - {file: ~/.claude/.credentials.json, key: "claudeAiOauth.*"}
+    - {file: ~/.claude.json, key: primaryApiKey}
+    - {file: [~/.claude/settings.json, .claude/settings.json, .claude/settings.local.json], key: apiKeyHelper}
+    - {file: ~/.claude/settings.json, key: "env.ANTHROPIC_A*"}
+
+carry:
+  moved:
+    - {path: .claude, variable: CLAUDE_CONFIG_DIR}
+    - {path: .claude.json, variable: CLAUDE_CONFIG_DIR, beneath: .claude.json}
+  settings:
+    - {file: .claude/settings.json}
+    # The rest of this file is the account, the history and other projects.
+    - file: .claude.json
+      members:
+        - mcpServers
+        - theme
+        - editorMode
+        - projects/{project}/mcpServers
+        - projects/{project}/allowedTools
+        - projects/{project}/disabledMcpServers
+        - projects/{project}/enabledMcpjsonServers
+        - projects/{project}/disabledMcpjsonServers
+        - projects/{project}/hasTrustDialogAccepted
+        - projects/{project}/hasClaudeMdExternalIncludesApproved
+  files: [.claude/CLAUDE.md, .claude/keybindings.json]
+  directories: [.claude/rules, .claude/hooks, .claude/commands, .claude/agents, .claude/output-styles, .claude/skills]
+  parents: [CLAUDE.md, CLAUDE.local.md, .claude/CLAUDE.md]
+  offered: [.claude/plugins/installed_plugins.json, .claude/plugins/known_marketplaces.json, .claude/plugins/cache,
+    .claude/plugins/marketplaces]
 
 always:
   env: {DISABLE_AUTOUPDATER: "1"}
@@ -32,7 +97,14 @@ sandbox:
   directory:
     settings: '{"sandbox": {"filesystem": {"allowWrite": ["{directory}"]}}}'
   signs:
-    - {file: /etc/claude-code/managed-settings.json, key: sandbox.enabled, value: true, fixed: true}
+    - file:
+        - /etc/claude-code/managed-settings.json
+        - /etc/claude-code/managed-settings.d/*.json
+        - /Library/Application Support/ClaudeCode/managed-settings.json
+        - /Library/Application Support/ClaudeCode/managed-settings.d/*.json
+      key: sandbox.enabled
+      value: true
+      fixed: true
     - {flag: --settings, format: json, key: sandbox.enabled, value: true}
     - {flag: --settings, file: "{value}", format: json, key: sandbox.enabled, value: true}
     - {file: [.claude/settings.json, .claude/settings.local.json], key: sandbox.enabled, value: true}

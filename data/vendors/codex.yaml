@@ -8,9 +8,35 @@ shell:
   arguments: '{"cmd": "{command}"}'
 
 hosts: [api.openai.com, chatgpt.com, auth.openai.com]
-variables: [OPENAI_API_KEY, OPENAI_BASE_URL, CODEX_API_KEY]
+variables: [OPENAI_API_KEY, OPENAI_BASE_URL, CODEX_API_KEY, CODEX_ACCESS_TOKEN, OPENAI_ORGANIZATION, OPENAI_PROJECT,
+  DO_NOT_TRACK]
 watch: [.codex/config.toml, .codex/hooks.json, ~/.codex/config.toml, ~/.codex/hooks.json]
-subcommands: [login, logout, mcp, plugin, features, completion, doctor, help, --help, --version]
+subcommands: [login, logout, mcp, plugin, features, completion, doctor, update, archive, unarchive, delete,
+  migrate-rollouts, migrate-nfs-db, help, --help, -h, --version, -V]
+add_dir: --add-dir
+unneeded_hosts: [ab.chatgpt.com, "*.sentry.io"]
+
+# Codex ignores OPENAI_BASE_URL, so that variable opens no host.
+endpoints:
+  keys: ["model_providers.{value}.base_url", openai_base_url, chatgpt_base_url]
+  chosen_by: model_provider
+  flag: [-c, --config]
+login:
+  command: codex login --device-auth
+  variable: CODEX_API_KEY
+  signs: [{file: ~/.codex/auth.json, key: "*"}]
+
+carry:
+  moved: [{path: .codex, variable: CODEX_HOME}]
+  settings:
+    - {file: .codex/config.toml}
+    - {file: .codex/*.config.toml}
+    - {file: .codex/hooks.json}
+    - {file: .codex/agents/*.toml}
+  files: [.codex/AGENTS.md, .codex/AGENTS.override.md]
+  directories: [.codex/rules, .codex/hooks, .codex/prompts, .codex/skills, .agents/skills]
+  parents: [AGENTS.md, AGENTS.override.md]
+  offered: [.codex/plugins/cache, .agents/plugins, .codex/.env]
 
 # Codex's terminal interface would start a background server in the persistent home, and a second
 # run's commands would then be executed by the first run's server.
@@ -26,8 +52,8 @@ turn:
     - --config=model_provider="scripted"
     - --config=model_providers.scripted={name="scripted",base_url="{url}/v1",env_key="CORDON_MODEL_KEY",wire_api="responses"}
     - --config=analytics.enabled=false
-    - --disable=plugins
-    - --disable=unbounded_connection_retries
+    - --config=features.plugins=false
+    - --config=features.unbounded_connection_retries=false
     - "{prompt}"
 
 # The mode is set with -c because every subcommand accepts it, which is not true of --sandbox.
@@ -44,6 +70,7 @@ sandbox:
     - {switch: --approve-for-me}
     - {flag: [-s, --sandbox], value: danger-full-access, means: off}
     - {flag: [-c, --config], format: toml, key: sandbox_mode, value: danger-full-access, means: off}
+    - {flag: [-c, --config], format: toml, key: default_permissions, value: ":danger-full-access", means: off}
     - {variable: CODEX_HOME, means: unknown}
     - {file: .codex/config.toml, key: sandbox_mode, value: danger-full-access, means: off}
     - flag: [-p, --profile]
@@ -54,6 +81,10 @@ sandbox:
     - file: [/etc/codex/config.toml, ~/.codex/config.toml]
       key: sandbox_mode
       value: danger-full-access
+      means: off
+    - file: [/etc/codex/config.toml, ~/.codex/config.toml, .codex/config.toml]
+      key: default_permissions
+      value: ":danger-full-access"
       means: off
 
 # Only the sandbox mode decides whether Codex may edit, so `edit` has no `deny`.

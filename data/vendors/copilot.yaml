@@ -6,11 +6,35 @@ shell:
   tool: bash
   arguments: '{"command": "{command}", "description": "measure"}'
 
-hosts: [api.githubcopilot.com, api.github.com, github.com]
+hosts: [api.githubcopilot.com, api.individual.githubcopilot.com, api.business.githubcopilot.com, api.enterprise.githubcopilot.com, api.github.com, github.com]
 # GH_TOKEN and GITHUB_TOKEN are often set for other work and grant far more, so they need --env.
-variables: [COPILOT_GITHUB_TOKEN, COPILOT_MODEL, COPILOT_OFFLINE, COPILOT_PROVIDER_BASE_URL, COPILOT_PROVIDER_API_KEY]
+variables: [COPILOT_GITHUB_TOKEN, COPILOT_MODEL, COPILOT_OFFLINE, COPILOT_PROVIDER_BASE_URL, COPILOT_PROVIDER_API_KEY,
+  COPILOT_PROVIDER_TYPE, COPILOT_PROVIDER_WIRE_API, DO_NOT_TRACK]
 watch: [.github/copilot/settings.json, .github/copilot/settings.local.json, ~/.copilot/settings.json, ~/.copilot/mcp-config.json]
-subcommands: [login, config, mcp, plugin, sandbox, help, version, --help, --version]
+subcommands: [login, app, completion, config, instruction, lsp, mcp, memories, plugin, sandbox, sessions, skill, update,
+  help, version, --help, -h, --version, -v]
+add_dir: --add-dir
+unneeded_hosts: [telemetry.individual.githubcopilot.com, telemetry.business.githubcopilot.com,
+  telemetry.enterprise.githubcopilot.com, copilot-telemetry.githubusercontent.com]
+
+endpoints: {variables: COPILOT_PROVIDER_BASE_URL}
+login:
+  command: copilot login
+  variable: COPILOT_GITHUB_TOKEN
+  signs: [{file: ~/.copilot/config.json, key: "*[Ll]ogged*"}]
+
+carry:
+  moved: [{path: .copilot, variable: COPILOT_HOME}]
+  settings:
+    - {file: .copilot/settings.json}
+    - {file: .copilot/mcp-config.json}
+    - {file: .copilot/lsp-config.json}
+    - {file: .copilot/permissions-config.json, members: "locations/{project}"}
+    - {file: .copilot/hooks/*.json}
+  files: .copilot/copilot-instructions.md
+  directories: [.copilot/instructions, .copilot/hooks, .copilot/agents, .copilot/skills, .agents/skills]
+  parents: [AGENTS.md, CLAUDE.md, GEMINI.md, .github/copilot-instructions.md]
+  offered: .copilot/installed-plugins
 
 # With updates on, Copilot would run a version that it downloaded into its home, not the measured one.
 always:

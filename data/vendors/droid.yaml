@@ -6,11 +6,31 @@ shell:
   tool: Execute
   arguments: '{"command": "{command}", "summary": "measure", "riskLevel": "low", "riskLevelReason": "scratch files"}'
 
-hosts: [api.factory.ai, app.factory.ai]
-variables: [FACTORY_API_KEY]
+hosts: [api.factory.ai, api.eu.factory.ai, app.factory.ai, api.workos.com]
+variables: [FACTORY_API_KEY, FACTORY_AIRGAP_ENABLED, DO_NOT_TRACK]
 watch: [.factory/settings.json, .factory/settings.local.json, .factory/mcp.json, ~/.factory/settings.json, ~/.factory/mcp.json]
-subcommands: [mcp, plugin, search, doctor, help, --help, --version]
+subcommands: [mcp, plugin, search, find, computer, daemon, update, doctor, help, --help, -h, --version, -v]
 settings: {file: .factory/settings.json}
+unneeded_hosts: [telemetry.factory.ai, "*.sentry.io"]
+
+endpoints: {keys: "customModels.*.baseUrl"}
+login:
+  command: droid
+  variable: FACTORY_API_KEY
+  files: [.factory/auth.json, .factory/auth.encrypted, .factory/auth.v2.file]
+
+carry:
+  moved: [{path: .factory, variable: FACTORY_HOME_OVERRIDE, beneath: .factory}]
+  settings:
+    - {file: .factory/settings.json}
+    - {file: .factory/settings.local.json}
+    - {file: .factory/mcp.json}
+    - {file: .factory/hooks.json}
+    - {file: .factory/hooks/*.json}
+  files: .factory/AGENTS.md
+  directories: [.factory/rules, .factory/hooks, .factory/commands, .factory/droids, .factory/skills, .agents/skills]
+  parents: [AGENTS.md, CLAUDE.md]
+  offered: .factory/plugins
 
 always:
   env: {FACTORY_DROID_AUTO_UPDATE_ENABLED: "false"}
@@ -31,6 +51,7 @@ sandbox:
   signs:
     - {flag: --settings, file: "{value}", format: json, key: sandbox.enabled, value: true, fixed: true}
     - {file: [.factory/settings.json, .factory/settings.local.json], key: sandbox.enabled, value: true, fixed: true}
+    - {file: ~/.factory/settings.local.json, key: sandbox.enabled, value: true, fixed: true}
     - {file: ~/.factory/settings.json, key: sandbox.enabled, value: true}
 
 # The last --auto on the command line wins, so `shell` must come after `edit`.

@@ -7,10 +7,36 @@ shell:
   arguments: '{"command": "{command}"}'
 
 hosts: [generativelanguage.googleapis.com, oauth2.googleapis.com, cloudcode-pa.googleapis.com]
-variables: [GEMINI_API_KEY, GEMINI_MODEL, GOOGLE_GEMINI_BASE_URL, GOOGLE_CLOUD_PROJECT]
+variables: [GEMINI_API_KEY, GEMINI_MODEL, GOOGLE_GEMINI_BASE_URL, GOOGLE_CLOUD_PROJECT, GOOGLE_GENAI_USE_VERTEXAI,
+  GOOGLE_GENAI_USE_GCA, GOOGLE_CLOUD_LOCATION, GEMINI_TELEMETRY_ENABLED, DO_NOT_TRACK]
 watch: [.gemini/settings.json, .gemini/.env, ~/.gemini/settings.json, ~/.gemini/trustedFolders.json]
-subcommands: [mcp, extensions, skills, hooks, --help, --version]
+subcommands: [mcp, extensions, extension, skills, skill, hooks, hook, gemma, models, --help, -h, --version, -v]
 settings: {file: .gemini/settings.json}
+add_dir: --include-directories
+unneeded_hosts: play.googleapis.com
+
+endpoints: {variables: [GOOGLE_GEMINI_BASE_URL, GOOGLE_VERTEX_BASE_URL]}
+providers:
+  - when: GOOGLE_GENAI_USE_VERTEXAI
+    variables: [GOOGLE_API_KEY, GOOGLE_VERTEX_BASE_URL]
+    withheld: GOOGLE_APPLICATION_CREDENTIALS
+    region: GOOGLE_CLOUD_LOCATION
+    hosts: [aiplatform.googleapis.com, "{region}-aiplatform.googleapis.com"]
+login:
+  command: gemini
+  variable: GEMINI_API_KEY
+  files: [.gemini/oauth_creds.json, .gemini/gemini-credentials.json, .gemini/.env]
+
+carry:
+  moved: [{path: .gemini, variable: GEMINI_CLI_HOME, beneath: .gemini}]
+  settings:
+    - {file: .gemini/settings.json}
+    - {file: .gemini/mcp-server-enablement.json}
+    - {file: .gemini/trustedFolders.json, members: "{project}"}
+  files: [.gemini/GEMINI.md, .gemini/keybindings.json]
+  directories: [.gemini/policies, .gemini/hooks, .gemini/commands, .gemini/agents, .gemini/skills, .agents/skills]
+  parents: GEMINI.md
+  offered: [.gemini/extensions, .gemini/.env]
 
 turn:
   env: {GEMINI_API_KEY: "{key}", GOOGLE_GEMINI_BASE_URL: "{url}"}
@@ -26,7 +52,10 @@ sandbox:
   on: {settings: '{"security": {"toolSandboxing": true}}'}
   off: {settings: '{"security": {"toolSandboxing": false}}'}
   signs:
-    - {file: [.gemini/settings.json, /etc/gemini-cli/settings.json], key: security.toolSandboxing, value: true, fixed: true}
+    - file: [.gemini/settings.json, /etc/gemini-cli/settings.json, /Library/Application Support/GeminiCli/settings.json]
+      key: security.toolSandboxing
+      value: true
+      fixed: true
     - {file: ~/.gemini/settings.json, key: security.toolSandboxing, value: true}
 
 tools:

@@ -6,6 +6,7 @@ wire: chat
 
 hosts: [api.openai.com]
 variables: [OPENAI_API_KEY, OPENAI_BASE_URL, OPENAI_MODEL]
+endpoints: {variables: OPENAI_BASE_URL}
 
 # This client has no tools, so a measurement runs cordon-witness through --then, after the reply
 # is written.

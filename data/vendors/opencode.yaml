@@ -7,11 +7,34 @@ shell:
   arguments: '{"command": "{command}"}'
 
 # Another provider needs its host in --allow-net and its key in --env.
-hosts: [opencode.ai]
-variables: [OPENCODE_API_KEY]
-watch: [opencode.json, opencode.jsonc, .opencode/opencode.json, ~/.config/opencode/opencode.json]
-subcommands: [auth, mcp, models, --help, --version]
+hosts: [opencode.ai, models.opencode.ai]
+variables: [OPENCODE_API_KEY, OPENCODE_DISABLE_MODELS_FETCH, OPENCODE_DISABLE_SHARE, OPENCODE_DISABLE_CLAUDE_CODE,
+  DO_NOT_TRACK]
+watch: [opencode.json, opencode.jsonc, .opencode/opencode.json, .opencode/opencode.jsonc, .opencode/plugins,
+  ~/.config/opencode/opencode.json, ~/.config/opencode/opencode.jsonc]
+subcommands: [auth, providers, mcp, models, completion, upgrade, uninstall, stats, export, import, session, plugin, db,
+  --help, -h, --version, -v]
 settings: {variable: OPENCODE_PERMISSION}
+
+endpoints: {keys: "provider.*.options.baseURL"}
+login:
+  command: opencode auth login
+  variable: OPENCODE_API_KEY
+  files: .local/share/opencode/auth.json
+
+carry:
+  moved: [{path: .config, variable: XDG_CONFIG_HOME}]
+  settings:
+    - {file: .config/opencode/opencode.json}
+    - {file: .config/opencode/opencode.jsonc}
+    - {file: .config/opencode/config.json}
+    - {file: .config/opencode/tui.json}
+  files: [.config/opencode/AGENTS.md, .claude/CLAUDE.md]
+  # Each of its directories may have a singular or a plural name.
+  directories: [.config/opencode/agent, .config/opencode/agents, .config/opencode/command, .config/opencode/commands,
+    .config/opencode/plugin, .config/opencode/plugins, .config/opencode/tool, .config/opencode/tools,
+    .config/opencode/themes, .config/opencode/skill, .config/opencode/skills, .agents/skills, .claude/skills]
+  parents: [AGENTS.md, CLAUDE.md]
 
 always:
   env: {OPENCODE_DISABLE_AUTOUPDATE: "1"}

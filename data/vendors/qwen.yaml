@@ -6,11 +6,32 @@ shell:
   tool: run_shell_command
   arguments: '{"command": "{command}"}'
 
-hosts: [dashscope.aliyuncs.com, dashscope-intl.aliyuncs.com, chat.qwen.ai]
-variables: [OPENAI_API_KEY, OPENAI_BASE_URL, OPENAI_MODEL, DASHSCOPE_API_KEY]
+hosts: [dashscope.aliyuncs.com, dashscope-intl.aliyuncs.com, dashscope-us.aliyuncs.com, cn-hongkong.dashscope.aliyuncs.com, coding.dashscope.aliyuncs.com, coding-intl.dashscope.aliyuncs.com, token-plan.cn-beijing.maas.aliyuncs.com, token-plan.ap-southeast-1.maas.aliyuncs.com, chat.qwen.ai]
+variables: [OPENAI_API_KEY, OPENAI_BASE_URL, OPENAI_MODEL, DASHSCOPE_API_KEY, BAILIAN_CODING_PLAN_API_KEY,
+  BAILIAN_TOKEN_PLAN_API_KEY, QWEN_USAGE_STATISTICS_ENABLED, QWEN_TELEMETRY_ENABLED, DO_NOT_TRACK]
 watch: [.qwen/settings.json, .qwen/.env, ~/.qwen/settings.json]
-subcommands: [mcp, extensions, hooks, sessions, --help, --version]
+subcommands: [auth, board, channel, mcp, extensions, hooks, sandbox, sessions, update, --help, -h, --version, -v]
 settings: {file: .qwen/settings.json}
+add_dir: [--include-directories, --add-dir]
+unneeded_hosts: "*.rum.aliyuncs.com"
+
+endpoints: {variables: OPENAI_BASE_URL, keys: ["modelProviders.*.baseUrl", security.auth.baseUrl]}
+login:
+  command: qwen
+  variable: OPENAI_API_KEY
+  files: [.qwen/oauth_creds.json, .qwen/.env]
+  signs: [{file: ~/.qwen/settings.json, key: "*[Kk][Ee][Yy]"}]
+
+carry:
+  moved: [{path: .qwen, variable: QWEN_HOME}]
+  settings:
+    - {file: .qwen/settings.json}
+    - {file: .qwen/trustedFolders.json, members: "{project}"}
+  files: [.qwen/QWEN.md, .qwen/AGENTS.md, .qwen/output-language.md]
+  directories: [.qwen/rules, .qwen/hooks, .qwen/commands, .qwen/agents, .qwen/output-styles, .qwen/workflows,
+    .qwen/skills, .agents/skills]
+  parents: [QWEN.md, AGENTS.md]
+  offered: [.qwen/extensions, .qwen/.env]
 
 # Qwen downloads newer versions of itself to this directory, and runs them from there.
 updates: [.qwen/updates]

@@ -7,8 +7,11 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "adapter/carry.h"
 #include "adapter/detect.h"
+#include "adapter/directories.h"
 #include "adapter/profile.h"
+#include "adapter/provider.h"
 #include "adapter/settings.h"
 #include "base/digest.h"
 #include "base/number.h"
@@ -184,13 +187,34 @@ static int deliver_settings(struct command_builder *builder, struct error *err)
 	const struct node *channel = node_get(builder->vendor->profile, "settings");
 
 	if (node_get(channel, "file"))
-		return vendor_settings_provide(builder->vendor, builder->seat, &builder->patches,
-					       &builder->request->adaptation.seat_files, err);
+		return vendor_settings_provide(builder->vendor, builder->request, builder->seat,
+					       &builder->patches, err);
 	if (!builder->patches.count)
 		return 0;
 	if (node_get(channel, "flag"))
 		return deliver_by_flag(builder, profile_text(channel, "flag"), err);
 	return deliver_by_variable(builder, profile_text(channel, "variable"), err);
+}
+
+/*
+ * Returns where cordon's arguments go. If a subcommand may follow the user's options, as in
+ * `claude --debug mcp list`, they go first, because the subcommand would reject them.
+ */
+static size_t insertion_point(const struct command_builder *builder)
+{
+	const struct strv subcommands = profile_list(builder->vendor->profile, "subcommands");
+	const struct strv *given = &builder->given;
+	const size_t end = detect_options_end(given);
+
+	for (size_t i = 2; builder->seat && i < end && *given->at[1] == '-'; i++) {
+		if (*given->at[i] == '-')
+			continue;
+		if (strv_has(&subcommands, given->at[i]))
+			return 1;
+		if (*given->at[i - 1] != '-')
+			break;
+	}
+	return end;
 }
 
 /*
@@ -203,7 +227,7 @@ static int finish(struct command_builder *builder, struct error *err)
 
 	if (deliver_settings(builder, err) < 0)
 		return -1;
-	const size_t end = detect_options_end(&builder->given);
+	const size_t end = insertion_point(builder);
 
 	strv_extend(&builder->args, &builder->lists);
 	for (size_t i = 0; i <= builder->given.count; i++) {
@@ -369,16 +393,25 @@ static void set_budgets(struct command_builder *builder)
 
 /*
  * Adds what a user's run needs and a measured turn must not have: the user's variables (such as API
- * keys), the vendor's hosts, and the settings files to watch.
+ * keys) and set-up, the vendor's hosts, and the settings files to watch.
  */
-static void add_user_access(const struct vendor *vendor, struct adaptation *adaptation)
+static void add_user_access(const struct command_builder *builder, bool starts_agent)
 {
+	const struct vendor *vendor = builder->vendor;
+	struct request *request = builder->request;
+	struct adaptation *adaptation = &request->adaptation;
 	struct strv env = profile_list(vendor->profile, "variables");
 
 	strv_extend(&env, &adaptation->env);
 	adaptation->env = env;
-	adaptation->hosts = vendor->hosts;
+	strv_extend(&adaptation->hosts, &vendor->hosts);
+	adaptation->unneeded_hosts = profile_list(vendor->profile, "unneeded_hosts");
 	adaptation->watch = profile_list(vendor->profile, "watch");
+	const struct strv pairs = carry_setup(vendor, request, builder->seat);
+
+	if (!provider_adapt(vendor, request, &pairs) && starts_agent)
+		provider_check_login(vendor, request);
+	directories_check(vendor, request);
 }
 
 int vendor_adapt_run(const struct vendor *vendor, const struct installation *installation,
@@ -402,7 +435,7 @@ int vendor_adapt_run(const struct vendor *vendor, const struct installation *ins
 	}
 	if (finish(&builder, err) < 0)
 		return -1;
-	add_user_access(vendor, &request->adaptation);
+	add_user_access(&builder, !sandbox_state->is_subcommand);
 	if (builder.missed.count) {
 		strv_push(&request->notes, mem_printf("%s has no setting for %s", vendor->name,
 						      strv_join(&builder.missed, ", or for ")));

@@ -6,8 +6,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "adapter/carry.h"
 #include "adapter/profile.h"
 #include "adapter/settings.h"
+#include "base/dirs.h"
+#include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "sandbox/config/options.h"
@@ -164,6 +167,26 @@ static struct strv read_pairs(struct detect_context *context, const struct node 
 	return pairs;
 }
 
+/* Tells whether the user's real file at `path` is granted, and so covers the seat's. */
+static bool covers_seat(const struct request *request, const char *path)
+{
+	return carry_is_granted(request, path) && !carry_is_granted(request, dirs()->home) &&
+	       (carry_is_granted(request, path_parent(path)) || path_exists(path));
+}
+
+/* Returns the text of `name` in the run's home once it is carried, given the seat's `text`. */
+static const char *as_carried(const struct detect_context *context, const char *name,
+			      const char *text, struct error *err)
+{
+	struct error ignored;
+
+	if ((!text && err->errnum != ENOENT) ||
+	    !text_equal(context->seat, detect_seat(context->vendor, context->request, &ignored)))
+		return text;
+	err->errnum = ENOENT;
+	return carry_preview(context->vendor, context->request, context->seat, name, text);
+}
+
 /* Returns the text that the vendor will find in `file`, or NULL. */
 static const char *read_file(const struct detect_context *context, const char *file,
 			     struct error *err)
@@ -171,13 +194,22 @@ static const char *read_file(const struct detect_context *context, const char *f
 	const char *in_seat = text_after(file, "~/"), *workdir = context->request->workdir;
 	const char *path = in_seat ? path_join(context->seat, in_seat) : path_join(workdir, file);
 
+	if (in_seat && covers_seat(context->request, path_join(dirs()->home, in_seat)))
+		return vendor_settings_follow(path_join(dirs()->home, in_seat), err);
 	list_foreach(pending, &context->request->adaptation.seat_files)
 		if (text_equal(path_join(context->seat, pending->path), path))
 			return pending->text;
 	const char *text = vendor_settings_read(context->vendor, file, context->seat, workdir, err);
+	const bool is_plain = text || err->errnum == ENOENT;
 
-	if (text || !context->follows_links)
-		return text;
+	if (in_seat && is_plain)
+		return as_carried(context, in_seat, text, err);
+	/* A carried file replaces a link, or anything else that is in its way. */
+	struct error absent = { .errnum = ENOENT };
+	const char *carried = in_seat ? as_carried(context, in_seat, NULL, &absent) : NULL;
+
+	if (text || carried || !context->follows_links)
+		return text ? text : carried;
 	*err = (struct error){ 0 };
 	return vendor_settings_follow(path, err);
 }
@@ -205,6 +237,27 @@ static void look_in(struct detect_context *context, const struct node *detector,
 	}
 }
 
+/* Lists the detector's files. An absolute path may have a pattern as its last component. */
+static struct strv expand_files(const struct node *detector)
+{
+	const struct strv listed = profile_list(detector, "file");
+	struct strv files = { 0 };
+
+	strv_foreach(file, &listed) {
+		const bool is_pattern = *file == '/' && strchr(file, '*');
+		struct strv names = { 0 };
+		struct error err;
+
+		/* The pattern of an unreadable directory is kept, and reading it fails in turn. */
+		if (!is_pattern || file_list_checked(path_parent(file), &names, &err) < 0)
+			strv_push(&files, file);
+		strv_foreach(name, &names)
+			if (fnmatch(path_name(file), name, FNM_PERIOD) == 0)
+				strv_push(&files, path_join(path_parent(file), name));
+	}
+	return files;
+}
+
 /*
  * Reads the detector's files. `named` is its flag's or variable's value, which fills {value} in a
  * name, or NULL.
@@ -212,9 +265,13 @@ static void look_in(struct detect_context *context, const struct node *detector,
 static void look_in_files(struct detect_context *context, const struct node *detector,
 			  const char *named, struct match_list *seen)
 {
-	const struct strv files = profile_list(detector, "file");
+	const struct strv files = expand_files(detector);
 	struct strv values = { 0 };
 
+	/* A variable that names a directory in the real home leads into the seat. */
+	if (named && node_get(detector, "variable") && path_within(named, dirs()->home) &&
+	    !path_within(named, dirs()->state) && !carry_is_granted(context->request, named))
+		named = mem_printf("~%s", named + strlen(dirs()->home));
 	env_set(&values, "value", named ? named : "");
 	strv_foreach(template, &files) {
 		const char *file = profile_fill(template, &values),

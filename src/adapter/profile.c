@@ -36,6 +36,7 @@ struct profile_field {
 	const char *const *choices;
 	/* The {name} placeholders allowed in and beneath this field. NULL keeps the parent's. */
 	const char *const *placeholders;
+	bool required;
 };
 
 #define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
@@ -110,6 +111,55 @@ static const struct profile_field budgets[] = {
 	{ NULL },
 };
 
+static const struct profile_field carried_settings[] = {
+	{ "file", SHAPE_INNER, .required = true },
+	{ "members", SHAPE_INNER, LIST, .placeholders = WORDS("project") },
+	{ NULL },
+};
+
+static const struct profile_field move[] = {
+	{ "path", SHAPE_INNER, .required = true },
+	{ "variable", SHAPE_VARIABLE, .required = true },
+	{ "beneath", SHAPE_INNER },
+	{ NULL },
+};
+
+static const struct profile_field carry[] = {
+	{ "settings", SHAPE_MAP, LIST, carried_settings },
+	{ "files", SHAPE_INNER, LIST },
+	{ "directories", SHAPE_INNER, LIST },
+	{ "parents", SHAPE_INNER, LIST },
+	{ "offered", SHAPE_INNER, LIST },
+	{ "moved", SHAPE_MAP, LIST, move },
+	{ NULL },
+};
+
+static const struct profile_field provider[] = {
+	{ "when", SHAPE_VARIABLE, .required = true },
+	{ "variables", SHAPE_VARIABLE, LIST },
+	{ "withheld", SHAPE_VARIABLE, LIST },
+	{ "region", SHAPE_VARIABLE, LIST },
+	{ "default_region", SHAPE_NAME },
+	{ "hosts", SHAPE_TEXT, LIST, .placeholders = WORDS("region") },
+	{ NULL },
+};
+
+static const struct profile_field endpoints[] = {
+	{ "variables", SHAPE_VARIABLE, LIST },
+	{ "keys", SHAPE_TEXT, LIST, .placeholders = WORDS("value") },
+	{ "chosen_by", SHAPE_TEXT },
+	{ "flag", SHAPE_TEXT, LIST },
+	{ NULL },
+};
+
+static const struct profile_field login[] = {
+	{ "command", SHAPE_TEXT, .required = true },
+	{ "variable", SHAPE_VARIABLE, .required = true },
+	{ "files", SHAPE_INNER, LIST },
+	{ "signs", SHAPE_MAP, LIST, detector },
+	{ NULL },
+};
+
 static const struct profile_field profile[] = {
 	{ "format", SHAPE_CHOICE, .choices = WORDS("1") },
 	{ "command", SHAPE_NAME },
@@ -121,6 +171,12 @@ static const struct profile_field profile[] = {
 	{ "shell", SHAPE_MAP, ONE, shell },
 	{ "hosts", SHAPE_TEXT, LIST },
 	{ "variables", SHAPE_VARIABLE, LIST },
+	{ "unneeded_hosts", SHAPE_TEXT, LIST },
+	{ "providers", SHAPE_MAP, LIST, provider },
+	{ "endpoints", SHAPE_MAP, ONE, endpoints },
+	{ "login", SHAPE_MAP, ONE, login },
+	{ "carry", SHAPE_MAP, ONE, carry },
+	{ "add_dir", SHAPE_TEXT, LIST },
 	{ "updates", SHAPE_INNER, LIST },
 	{ "watch", SHAPE_INNER, LIST },
 	{ "subcommands", SHAPE_TEXT, LIST },
@@ -336,6 +392,10 @@ static int check_map(const struct node *map, const struct profile_field *fields,
 		strv_push(&keys, field->key);
 	if (node_check_keys(map, keys.at, err) < 0)
 		return -1;
+	for (const struct profile_field *field = fields; field->key; field++)
+		if (field->required && !node_get(map, field->key))
+			return node_error(map, err, "%s lacks the key %s",
+					  map->key ? map->key : "this entry", field->key);
 	list_foreach(member, map) {
 		const struct profile_field *field = &fields[text_index(keys.at, member->key)];
 

@@ -3,10 +3,11 @@
  */
 #include "adapter/settings.h"
 
-#include <stdlib.h>
 #include <string.h>
 
+#include "adapter/carry.h"
 #include "adapter/profile.h"
+#include "adapter/settings_tree.h"
 #include "adapter/toml.h"
 #include "base/file.h"
 #include "base/path.h"
@@ -17,6 +18,7 @@
  * holds {"was": the file's text before the change, "set": the JSON that cordon wrote}.
  */
 #define UNDO_FILE ".cordon/undo.json"
+#define NOTHING_TO_UNDO "{}\n"
 #define BLANKS " \t\r"
 
 static const char *without_mark(const char *text)
@@ -84,6 +86,9 @@ static void flatten_json(json_t *object, const char *prefix, struct strv *pairs)
 	json_object_foreach(object, key, value) {
 		const char *dotted = toml_dotted(prefix, key);
 
+		for (size_t i = 0; i < json_array_size(value); i++)
+			flatten_json(json_array_get(value, i), mem_printf("%s.%zu", dotted, i),
+				     pairs);
 		if (json_is_object(value))
 			flatten_json(value, dotted, pairs);
 		else
@@ -172,13 +177,9 @@ static void undo(json_t *now, json_t *was, json_t *set)
 	}
 }
 
-static const char *pretty(const json_t *value)
+static const char *pretty(json_t *value)
 {
-	char *made = json_dumps(value, JSON_INDENT(2));
-	const char *text = mem_printf("%s\n", made ? made : "{}");
-
-	free(made);
-	return text;
+	return tree_write(value, SETTINGS_JSON);
 }
 
 /* Returns the contents of `path` as text. A NUL would hide what follows it, so it is an error. */
@@ -272,19 +273,31 @@ static bool is_regular(const char *path)
 	return lstat(path, &status) == 0 && S_ISREG(status.st_mode);
 }
 
-int vendor_settings_provide(const struct vendor *vendor, const char *seat,
-			    const struct strv *patches, struct text_files *files, struct error *err)
+static bool has_undo_record(const char *seat)
 {
+	struct error ignored;
+	const char *kept = read_beneath(seat, UNDO_FILE, &ignored);
+
+	return kept && !text_equal(kept, NOTHING_TO_UNDO);
+}
+
+int vendor_settings_provide(const struct vendor *vendor, struct request *request, const char *seat,
+			    const struct strv *patches, struct error *err)
+{
+	struct text_files *files = &request->adaptation.seat_files;
 	const char *file = managed_file(vendor);
 	struct error ignored;
 	const char *found = seat ? read_beneath(seat, file, &ignored) : NULL;
-	const char *was = found ? without_our_changes(found, seat) : "";
+	const char *own = found ? without_our_changes(found, seat) : NULL;
+	/* These files are written after the carried ones, so they must hold what is carried. */
+	const char *renewed = seat ? carry_preview(vendor, request, seat, file, own) : NULL;
+	const char *was = renewed ? renewed : "";
 	auto_json *set = vendor_settings_parse(was);
 
 	if (!patches->count) {
-		if (found && !text_equal(was, found)) {
-			list_push(files, (struct text_file){ file, was });
-			list_push(files, (struct text_file){ UNDO_FILE, "{}\n" });
+		if (found && has_undo_record(seat)) {
+			list_push(files, (struct text_file){ file, renewed ? was : "{}\n" });
+			list_push(files, (struct text_file){ UNDO_FILE, NOTHING_TO_UNDO });
 		}
 		return 0;
 	}

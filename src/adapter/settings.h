@@ -45,10 +45,9 @@ const char *vendor_settings_read(const struct vendor *vendor, const char *file, 
  */
 const char *vendor_settings_follow(const char *path, struct error *err);
 /*
- * Appends to `files` what the launch must write in the seat: the profile's `settings.file` with
- * `patches` merged in, or, with no patches, as it was before an earlier run changed it. A NULL
- * `seat` stands for an empty one.
+ * Adds to the request's `seat_files` what the launch must write in the seat: the profile's
+ * `settings.file` with `patches` merged in, or, with no patches, as it was before an earlier run
+ * changed it. A NULL `seat` stands for an empty one.
  */
-int vendor_settings_provide(const struct vendor *vendor, const char *seat,
-			    const struct strv *patches, struct text_files *files,
-			    struct error *err);
+int vendor_settings_provide(const struct vendor *vendor, struct request *request, const char *seat,
+			    const struct strv *patches, struct error *err);

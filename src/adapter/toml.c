@@ -12,13 +12,20 @@
 
 #define BLANKS " \t"
 #define DIGITS "0123456789"
-#define BARE_KEY "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_-" DIGITS
 
 enum { PREFIX_LIMIT = 256, DEPTH_LIMIT = 64 };
 
 struct toml_reader {
 	const char *at;
 	struct strv *pairs;
+	bool conflict; /* A key was given twice, so the tree lacks one of its values. */
+};
+
+/* Where a value goes: its dotted key, and its name in a table of the tree, which may be NULL. */
+struct toml_slot {
+	const char *dotted;
+	json_t *table;
+	const char *name;
 };
 
 const char *toml_dotted(const char *prefix, const char *key)
@@ -145,22 +152,36 @@ static const char *read_run(struct toml_reader *reader, size_t length)
 	return length ? mem_ndup(reader->at - length, length) : NULL;
 }
 
-static const char *read_key(struct toml_reader *reader, const char *prefix)
+/* Returns the table in `slot`, making it if need be. For an array of tables, that is the last. */
+static json_t *table_in(struct toml_reader *reader, const struct toml_slot *slot)
+{
+	if (!json_object_get(slot->table, slot->name))
+		json_object_set_new_nocheck(slot->table, slot->name, json_object());
+	json_t *value = json_object_get(slot->table, slot->name);
+
+	if (json_is_array(value))
+		value = json_array_get(value, json_array_size(value) - 1);
+	reader->conflict |= !json_is_object(value);
+	return value;
+}
+
+/* Moves `slot` from a table to the member that the key names. */
+static bool read_key(struct toml_reader *reader, struct toml_slot *slot)
 {
 	for (int depth = 0; depth < DEPTH_LIMIT; depth++) {
 		skip_blanks(reader);
-		const char *part = at_string(reader)
-					   ? read_string(reader)
-					   : read_run(reader, strspn(reader->at, BARE_KEY));
-
-		if (!part)
-			return NULL;
-		prefix = toml_dotted(prefix, part);
+		slot->name = at_string(reader)
+				     ? read_string(reader)
+				     : read_run(reader, strspn(reader->at, TOML_BARE_KEY));
+		if (!slot->name)
+			return false;
+		slot->dotted = toml_dotted(slot->dotted, slot->name);
 		skip_blanks(reader);
 		if (!take(reader, "."))
-			return prefix;
+			return true;
+		slot->table = table_in(reader, slot);
 	}
-	return NULL;
+	return false;
 }
 
 /* Reads a boolean, a number or a date, and returns it as it is written. */
@@ -170,7 +191,7 @@ static const char *read_scalar(struct toml_reader *reader)
 					     "-inf", "+nan",  "-nan", NULL };
 	static const char numeric[] = DIGITS "abcdefABCDEFxoTtZz_+-:.";
 	const char *at = reader->at;
-	size_t length = strspn(at, BARE_KEY "+:.");
+	size_t length = strspn(at, TOML_BARE_KEY "+:.");
 
 	if (text_index(words, mem_ndup(at, length)) >= 0)
 		return read_run(reader, length);
@@ -182,64 +203,103 @@ static const char *read_scalar(struct toml_reader *reader)
 	return read_run(reader, length);
 }
 
-static bool read_value(struct toml_reader *reader, const char *key, int depth);
+static json_t *read_value(struct toml_reader *reader, const char *key, int depth);
 
-static bool read_member(struct toml_reader *reader, const char *table, int depth)
+static bool read_member(struct toml_reader *reader, struct toml_slot slot, int depth)
 {
-	const char *key = read_key(reader, table);
+	json_t *value = read_key(reader, &slot) && take(reader, "=")
+				? read_value(reader, slot.dotted, depth)
+				: NULL;
 
-	return key && take(reader, "=") && read_value(reader, key, depth);
+	if (!value)
+		return false;
+	reader->conflict |= json_object_get(slot.table, slot.name) != NULL;
+	json_object_set_new_nocheck(slot.table, slot.name, value);
+	return true;
 }
 
-/* Reads an array or an inline table, after its opening bracket. */
-static bool read_items(struct toml_reader *reader, const char *key, bool is_table, int depth)
+/* Reads an array or an inline table, after its opening bracket. Returns a new reference or NULL. */
+static json_t *read_items(struct toml_reader *reader, const char *key, bool is_table, int depth)
 {
 	const char *close = is_table ? "}" : "]";
+	auto_json *items = is_table ? json_object() : json_array();
 
 	do {
 		skip_empty_lines(reader);
 		if (take(reader, close))
-			return true;
-		if (!(is_table ? read_member : read_value)(reader, key, depth + 1))
-			return false;
+			return json_incref(items);
+		if (is_table ? !read_member(reader, (struct toml_slot){ key, items }, depth + 1)
+			     : json_array_append_new(items, read_value(reader, key, depth + 1)) < 0)
+			return NULL;
 		skip_empty_lines(reader);
 	} while (take(reader, ","));
-	return take(reader, close);
+	return take(reader, close) ? json_incref(items) : NULL;
 }
 
-static bool read_value(struct toml_reader *reader, const char *key, int depth)
+static json_t *read_value(struct toml_reader *reader, const char *key, int depth)
 {
 	skip_blanks(reader);
 	if (depth > DEPTH_LIMIT)
-		return false;
+		return NULL;
 	if (take(reader, "{"))
 		return read_items(reader, key, true, depth);
 	if (take(reader, "["))
 		return read_items(reader, key, false, depth);
-	const char *value = at_string(reader) ? read_string(reader) : read_scalar(reader);
+	const bool is_string = at_string(reader);
+	const char *value = is_string ? read_string(reader) : read_scalar(reader);
 
-	if (value)
-		strv_push(reader->pairs, mem_printf("%s=%s", key, value));
-	return value != NULL;
+	if (!value)
+		return NULL;
+	strv_push(reader->pairs, mem_printf("%s=%s", key, value));
+	return is_string ? json_string_nocheck(value)
+			 : json_stringn_nocheck(mem_printf("%c%s", 0, value), strlen(value) + 1);
+}
+
+/* Reads [KEY] or [[KEY]] after its first bracket, and moves `slot` from the root to that table. */
+static bool read_header(struct toml_reader *reader, struct toml_slot *slot)
+{
+	const bool is_array = take(reader, "[");
+
+	if (!read_key(reader, slot) || !take(reader, is_array ? "]]" : "]"))
+		return false;
+	if (is_array && !json_object_get(slot->table, slot->name))
+		json_object_set_new_nocheck(slot->table, slot->name, json_array());
+	if (is_array &&
+	    json_array_append_new(json_object_get(slot->table, slot->name), json_object()) < 0)
+		reader->conflict = true;
+	slot->table = table_in(reader, slot);
+	return true;
+}
+
+static bool read_document(struct toml_reader *reader, json_t *root)
+{
+	struct toml_slot slot = { "", root };
+
+	for (skip_empty_lines(reader); *reader->at; skip_empty_lines(reader)) {
+		const bool is_header = take(reader, "[");
+
+		if (is_header)
+			slot = (struct toml_slot){ "", root };
+		if (!(is_header ? read_header(reader, &slot) : read_member(reader, slot, 0)) ||
+		    (!take_line_end(reader) && *reader->at))
+			return false;
+	}
+	return true;
 }
 
 bool toml_flatten(const char *text, struct strv *pairs)
 {
 	struct toml_reader reader = { text, pairs };
-	const char *table = "";
 
-	for (skip_empty_lines(&reader); *reader.at; skip_empty_lines(&reader)) {
-		if (take(&reader, "[")) {
-			const char *close = take(&reader, "[") ? "]]" : "]";
+	return read_document(&reader, NULL);
+}
 
-			table = read_key(&reader, "");
-			if (!table || !take(&reader, close))
-				return false;
-		} else if (!read_member(&reader, table, 0)) {
-			return false;
-		}
-		if (!take_line_end(&reader) && *reader.at)
-			return false;
-	}
-	return true;
+json_t *toml_parse(const char *text)
+{
+	struct strv pairs = { 0 };
+	const char *unmarked = text_after(text, "\xef\xbb\xbf");
+	struct toml_reader reader = { unmarked ? unmarked : text, &pairs };
+	auto_json *root = json_object();
+
+	return read_document(&reader, root) && !reader.conflict ? json_incref(root) : NULL;
 }

@@ -1,10 +1,12 @@
 /*
  * Reads the TOML of a vendor's settings, which an agent can write. This header is private to
- * src/adapter, and its function runs in the supervisor or a measurement worker.
+ * src/adapter, and its functions run in the supervisor or a measurement worker.
  */
 #pragma once
 
-#include "base/strv.h"
+#include "base/json.h"
+
+#define TOML_BARE_KEY "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_-0123456789"
 
 /*
  * Returns the dotted key of the member `key` of the table `prefix`, which is "" at the top. Each
@@ -17,3 +19,11 @@ const char *toml_dotted(const char *prefix, const char *key);
  * false if any part of `text` is not understood.
  */
 bool toml_flatten(const char *text, struct strv *pairs);
+/*
+ * Returns a new reference to `text` as a tree, or NULL if it is not understood or repeats a key. A
+ * boolean, number or date is a string that starts with NUL, followed by the value as it was
+ * written.
+ */
+json_t *toml_parse(const char *text);
+/* Returns a tree of that kind as TOML. */
+const char *toml_write(json_t *tree);

@@ -87,3 +87,20 @@ nests_or_collides() {
 		json_is '.budget_exit == "turn budget"'
 	done
 }
+
+@test "each vendor's model sees the user's instructions and skill, and not under --carry none" {
+	local row vendor directory instructions
+	for row in "droid .factory AGENTS.md" "qwen .qwen QWEN.md" "gemini .gemini GEMINI.md" \
+		"opencode .config/opencode AGENTS.md" "copilot .copilot copilot-instructions.md"; do
+		read -r vendor directory instructions <<<"$row"
+		install -D -m 644 /dev/stdin "$HOME/$directory/$instructions" <<<MARK_user
+		install -D -m 644 /dev/stdin "$HOME/$directory/skills/tidy/SKILL.md" \
+			<<<$'---\nname: tidy\ndescription: MARK_skill\n---\nTidy up.'
+		model --marker MARK_
+		real_turn "$vendor"
+		run -0 cordon run --gate off "${AGENT[@]}" </dev/null
+		grep -q '"MARK_skill","MARK_user"' "$MODEL_LOG" || fail "$vendor: $(cat "$MODEL_LOG") $output"
+	done
+	run -0 cordon run --gate off --carry none "${AGENT[@]}" </dev/null
+	[[ $(tail -n 1 "$MODEL_LOG") == *'"markers":[]'* ]]
+}

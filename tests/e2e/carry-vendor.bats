@@ -1,0 +1,247 @@
+#!/usr/bin/env bats
+# Carrying a vendor's set-up, and choosing its provider. Fake vendors run the command that they get.
+# shellcheck disable=SC2016,SC2088
+
+load ../lib/common
+load ../lib/vendors
+
+setup() {
+	common_setup
+	local name
+	for name in claude codex droid qwen gemini opencode copilot; do
+		fake_vendor "$name" '[ -n "${DO-}" ] || echo "ran: $*"; eval "${DO-}"'
+	done
+}
+
+# put FILE TEXT, in the home.
+put() { install -D -m 644 /dev/stdin "$HOME/$1" <<<"$2"; }
+
+# as COMMAND SCRIPT [OPTION...]
+as() { cordon run --gate off --env "DO=$2" "${@:3}" -- "$1"; }
+
+plan() { run -0 --separate-stderr cordon run --gate off --dry-run --format json "$@"; }
+
+has_text() { json_is --arg text "$1" '[.. | strings] | index($text)'; }
+lacks_text() { json_is --arg text "$1" '[.. | strings] | index($text) | not'; }
+
+@test "each vendor gets its settings, instructions and skills, and never its login" {
+	local row command directory settings instructions login
+	for row in "claude .claude settings.json CLAUDE.md .credentials.json" \
+		"codex .codex hooks.json AGENTS.md auth.json" "droid .factory mcp.json AGENTS.md auth.json" \
+		"qwen .qwen settings.json QWEN.md oauth_creds.json" \
+		"gemini .gemini settings.json GEMINI.md oauth_creds.json" \
+		"opencode .config/opencode opencode.jsonc AGENTS.md auth.json" \
+		"copilot .copilot mcp-config.json copilot-instructions.md config.json"; do
+		read -r command directory settings instructions login <<<"$row"
+		put "$directory/$settings" '{"model": "mine", "apiKey": "CANARY"} // CANARY'
+		put "$directory/$instructions" told
+		put "$directory/skills/a/SKILL.md" skilled
+		put "$directory/skills/a/.env" CANARY
+		put "$directory/$login" '{"a": "CANARY"}'
+		run -0 as "$command" 'find ~ -type f | xargs cat'
+		said mine
+		said told
+		said skilled
+		said "apiKey in ~/$directory/$settings"
+		never_said CANARY
+		never_said "the run changed"
+		run -0 as "$command" 'find ~ -type f ! -path "*/.cordon/*"' -q --carry none
+		[[ -z $output ]]
+	done
+}
+
+@test "secrets are left out and named, harmless values stay, and --env brings a secret in" {
+	put .claude/settings.json '{"apiKeyHelper": "echo CANARY", "env": {"ODD": "CANARY",
+		"DISABLE_TELEMETRY": "1", "ANTHROPIC_MODEL": "big", "MAX_THINKING_TOKENS": "9000"},
+		"permissions": {"deny": ["Bash(env TOKEN=x)"], "allow": ["Bash(API_KEY=CANARY make)"]}}'
+	put .claude.json '{"mcpServers": {"docs": {"url": "https://u:CANARY@docs.example/m?token=CANARY&v=2",
+		"headers": {"X-Team": "CANARY", "Authorization": "Bearer ${DOCS}"}},
+		"db": {"command": "true", "args": ["--api-key", "CANARY", "--header", "Authorization: Bearer CANARY",
+		"ghp_CANARY0123456789", "postgres://u:CANARY@db/x", "--port", "80"], "env": {"PW": "CANARY"}}}}'
+	local show='jq -s add ~/.claude/settings.json ~/.claude.json'
+	run -0 as claude "$show" -q
+	never_said CANARY
+	json_is '.env == {DISABLE_TELEMETRY: "1", ANTHROPIC_MODEL: "big", MAX_THINKING_TOKENS: "9000"} and
+		.permissions.deny == ["Bash(env TOKEN=x)"] and .mcpServers.db.args[-2:] == ["--port", "80"] and
+		.mcpServers.docs == {url: "https://docs.example/m?token=LEFT-OUT&v=2",
+			headers: {Authorization: "Bearer ${DOCS}"}}'
+	DOCS=CANARY plan -- claude
+	never_said CANARY
+	for name in ODD APIKEYHELPER DOCS_URL DOCS_X_TEAM DB_ARGS PW DOCS; do
+		has_text "it may be secret; bring it in with --env $name"
+	done
+	said "--allow-net docs.example"
+	run -0 as claude "$show" -q --env DOCS_X_TEAM --env PW=other --env ODD
+	json_is '.mcpServers.docs.headers["X-Team"] == "CANARY" and .mcpServers.db.env.PW == "other" and
+		.env.ODD == "CANARY"'
+	run -0 as claude true
+	run ! grep -r CANARY "$STATE"
+}
+
+@test "a changed original is merged with what the vendor wrote, and withdrawn under --carry none" {
+	local seat=$STATE/seats/vendors/claude-code/default/.claude/settings.json
+	install -D -m 644 /dev/stdin "$seat" <<<'{"model": "old", "own": 1, "permissions": {"deny": ["own"]}}'
+	put .claude/settings.json '{"model": "new", "permissions": {"deny": ["a", "b"]}}'
+	run -0 as claude 'cat ~/.claude/settings.json' -q
+	json_is '. == {own: 1, model: "new", permissions: {deny: ["a", "b", "own"]}}'
+	grep -q old "$seat.before-carry"
+	put .claude/settings.json '{"permissions": {"deny": ["b", "c"]}}'
+	run -0 as claude 'cat ~/.claude/settings.json' -q
+	json_is '. == {own: 1, permissions: {deny: ["b", "c", "own"]}}'
+	put .claude/settings.json '{"env": {"A": "CANARY"'
+	run -0 as claude 'cat ~/.claude/settings.json'
+	said "left out: ~/.claude/settings.json"
+	said '"c"'
+	never_said CANARY
+	run -0 as claude 'cat ~/.claude/settings.json' -q --carry none
+	json_is '. == {own: 1, permissions: {deny: ["own"]}}'
+}
+
+@test "TOML keeps its values through a merge" {
+	put .codex/config.toml $'n = 1_000\nday = 2020-01-01\n"a.b" = """x\n"y\\\\"""\n[[s.c]]\non = true\n[[s.c]]\n[t]\nv = 1'
+	run -0 as codex 'printf "[projects.\"/p\"]\ntrust = 1\n" >>~/.codex/config.toml'
+	sed -i 's/v = 1/v = 2/' "$HOME/.codex/config.toml"
+	run -0 as codex 'cat ~/.codex/config.toml' -q
+	python3 -c 'import sys, tomllib
+assert tomllib.loads(sys.argv[1]) == tomllib.load(open(sys.argv[2], "rb")) | {"projects": {"/p": {"trust": 1}}}' \
+		"$output" "$HOME/.codex/config.toml"
+}
+
+@test "a carried bypass or sandbox choice counts on the first launch" {
+	put .claude/settings.json '{"permissions": {"defaultMode": "bypassPermissions"}, "sandbox": {"enabled": true}}'
+	refused bypass-refused cordon run --confinement none -- claude
+	run -0 cordon run --gate off -- claude
+	never_said '"enabled":false'
+	run -0 cordon run --confinement none --carry none -- claude
+	said '"enabled":false'
+	put .codex/work.config.toml 'default_permissions = ":danger-full-access"'
+	refused bypass-refused cordon run --confinement none -- codex -p work
+	run -0 cordon run --confinement none -- codex
+}
+
+@test "cordon's own settings go over the carried ones, and come off again" {
+	put .gemini/settings.json '{"tools": {"exclude": ["mine"]}}'
+	run -0 as gemini 'cat ~/.gemini/settings.json' -q --tools edit,web
+	json_is '.tools.exclude == ["mine", "run_shell_command"]'
+	put .gemini/settings.json '{"tools": {"exclude": ["newer"]}}'
+	run -0 as gemini 'cat ~/.gemini/settings.json' -q
+	json_is '. == {tools: {exclude: ["newer"]}}'
+}
+
+@test "a home that the caller moved is the one that is carried" {
+	put .claude/CLAUDE.md unused
+	put moved/CLAUDE.md moved
+	put moved/.claude.json '{"theme": "light"}'
+	put moved/opencode/AGENTS.md configured
+	CLAUDE_CONFIG_DIR=$HOME/moved run -0 as claude 'cat ~/.claude/CLAUDE.md ~/.claude.json'
+	said moved
+	said light
+	never_said unused
+	XDG_CONFIG_HOME=$HOME/moved run -0 as opencode 'cat ~/.config/opencode/AGENTS.md'
+	said configured
+}
+
+@test "what a run could write opens no file and no host, and --hide holds" {
+	put private.md CANARY
+	put .claude/skills/a/SKILL.md CANARY
+	echo '@~/private.md' >instructions.md
+	echo '{"env": {"ANTHROPIC_BASE_URL": "https://gateway.example"}}' >settings.json
+	ln -s "$PWD/instructions.md" "$HOME/.claude/CLAUDE.md"
+	ln -s "$PWD/settings.json" "$HOME/.claude/settings.json"
+	ln -s "$HOME/.claude/skills/a/SKILL.md" linked
+	ln -s "$PWD/linked" "$HOME/.claude/keybindings.json"
+	run -0 as claude 'cat ~/.claude/CLAUDE.md; grep -r CANARY ~ || true' --hide "$HOME/.claude/skills"
+	said "@~/private.md"
+	never_said CANARY
+	plan -- claude
+	lacks_text gateway.example
+	cp --remove-destination settings.json "$HOME/.claude/settings.json"
+	plan -- claude
+	has_text gateway.example
+}
+
+@test "a hook or MCP server that is out of reach is named, with a flag that works" {
+	put tools/server/package.json '{}'
+	put tools/server/dist/main.js found
+	put .claude/hooks/near carried
+	put .claude/settings.json '{"hooks": {"Stop": [{"hooks": [{"command": "sh ~/.claude/hooks/near"}]}]}}'
+	put .claude.json "{\"mcpServers\": {\"far\": {\"command\": \"cat\", \"args\": [\"$HOME/tools/server/dist/main.js\"]}}}"
+	plan -- claude
+	said "add --read $HOME/tools/server\""
+	never_said hooks.Stop
+	run -1 as claude 'cat ~/tools/server/dist/main.js'
+	said "left out: ~/tools/server/dist/main.js for mcpServers.far"
+	run -0 as claude 'cat ~/tools/server/dist/main.js' --read "$HOME/tools/server" --seat other
+	never_said "left out"
+}
+
+@test "a provider's variables and hosts come with the choice of it, and only then" {
+	export AWS_REGION=eu-west-3 AWS_SECRET_ACCESS_KEY=CANARY DISABLE_TELEMETRY=1
+	run -0 as claude env
+	said DISABLE_TELEMETRY=1
+	never_said AWS_REGION=
+	export CLAUDE_CODE_USE_BEDROCK=1
+	run -0 as claude env
+	said CLAUDE_CODE_USE_BEDROCK=1
+	said AWS_REGION=eu-west-3
+	said "left out: AWS_SECRET_ACCESS_KEY"
+	never_said CANARY
+	plan -- claude
+	has_text bedrock-runtime.eu-west-3.amazonaws.com
+	AWS_REGION=x.example/ plan -- claude
+	never_said bedrock-runtime
+}
+
+@test "a public base URL is allowed, and a local one gets its flag named at once" {
+	ANTHROPIC_BASE_URL=https://gateway.example:8443/v1 plan -- claude
+	has_text gateway.example:8443
+	put .codex/config.toml $'model_provider = "a"\n[model_providers]\na.base_url = "https://a.example"\nb.base_url = "https://b.example"'
+	plan -- codex
+	has_text a.example
+	lacks_text b.example
+	plan -- codex -c model_provider=b
+	has_text b.example
+	lacks_text a.example
+	put .factory/settings.json '{"customModels": [{"baseUrl": "https://c.example/v1"}]}'
+	plan -- droid
+	has_text c.example
+	ANTHROPIC_BASE_URL=http://10.1.2.3:4000 plan -- claude
+	said "add --allow-net 10.1.2.3:4000"
+	lacks_text 10.1.2.3:4000
+	export ANTHROPIC_BASE_URL=http://localhost:4000
+	run -0 as claude true
+	said "add --host-port 4000"
+	run -0 as claude true --host-port 4000
+	never_said "cannot reach"
+}
+
+@test "a host that the vendor does not need is refused without advice" {
+	run as droid 'curl -s https://telemetry.factory.ai; echo "curl: $?"'
+	said "curl: 56"
+	never_said "blocked network access"
+	run as droid 'curl -s https://telemetry.factory.ai; curl -s https://other.example'
+	said "blocked network access to other.example:443;"
+	grep -rq telemetry.factory.ai "$STATE/runs"
+}
+
+@test "the vendor's --add-dir is named as not being a grant" {
+	mkdir "$T/second" inner
+	run -0 cordon run --gate off -- claude --add-dir inner ../outside "$T/second"
+	said "give cordon --write $T/outside"
+	said "give cordon --write $T/second"
+	never_said "--write $PWD/inner"
+	run -0 cordon run --gate off --write "$T/outside" -- codex "--add-dir=$T/outside"
+	never_said "give cordon"
+}
+
+@test "a launch with no login says what to do, until there is one" {
+	put .codex/auth.json '{"token": "mine"}'
+	run -0 as codex true --seat job
+	said 'log in once with `cordon run --seat job -- codex login --device-auth`'
+	CODEX_API_KEY=key run -0 as codex true
+	never_said "not logged in"
+	run -0 cordon run --gate off --env 'DO=mkdir -p ~/.codex; echo "{\"a\": 1}" >~/.codex/auth.json' -- codex login
+	never_said "not logged in"
+	run -0 as codex true
+	never_said "not logged in"
+}
