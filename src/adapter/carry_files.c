@@ -61,6 +61,18 @@ static bool is_full(const struct carrier *carrier)
 	return carrier->taken.count >= ENTRY_LIMIT || carrier->bytes >= BYTE_LIMIT;
 }
 
+/* Returns where `path` leads if it is a link. Resolving every file's path would slow each launch.
+ */
+static const char *real_name(const char *path)
+{
+	struct stat status;
+	const char *real = lstat(path, &status) == 0 && S_ISLNK(status.st_mode)
+				   ? path_resolve(path, NULL)
+				   : NULL;
+
+	return real ? real : path;
+}
+
 /* Returns the text that was copied, or NULL. */
 static const char *copy_file(struct carrier *carrier, const struct original *file)
 {
@@ -70,9 +82,7 @@ static const char *copy_file(struct carrier *carrier, const struct original *fil
 	if (strv_has(&carrier->taken, file->name) || stat(file->path, &status) < 0)
 		return NULL;
 	strv_push(&carrier->taken, file->name);
-	const char *real = path_resolve(file->path, NULL);
-
-	if (real && carry_is_private(real)) {
+	if (carry_is_private(real_name(file->path))) {
 		carry_need(carrier, file->path, NULL, false);
 		return NULL;
 	}
@@ -104,7 +114,8 @@ static bool copy_tree(struct carrier *carrier, const struct original *tree, int 
 			carry_need(
 				carrier, entry.path, NULL,
 				!custody_is_exposed(entry.path, &carrier->request->agent_writable));
-		} else if (path_is_directory(entry.path)) {
+		} else if (path_is_directory(entry.path) &&
+			   !carry_is_private(real_name(entry.path))) {
 			strv_push(&carrier->taken, entry.name);
 			if (!copy_tree(carrier, &entry, depth + 1))
 				return false;

@@ -37,6 +37,8 @@ lacks_text() { json_is --arg text "$1" '[.. | strings] | index($text) | not'; }
 		put "$directory/$instructions" told
 		put "$directory/skills/a/SKILL.md" skilled
 		put "$directory/skills/a/.env" CANARY
+		put .ssh/work CANARY
+		ln -s "$HOME/.ssh" "$HOME/$directory/skills/a/keys"
 		put "$directory/$login" '{"a": "CANARY"}'
 		run -0 as "$command" 'find ~ -type f | xargs cat'
 		said mine
