@@ -30,7 +30,7 @@ packages_install() {
 	"${apt[@]}" update
 	"${apt[@]}" install -y --no-install-recommends --no-remove "$@" || status=$?
 	find "$units" -path '*.wants/*' -type l 2>/dev/null | grep -vFx -e "$before" |
-		grep -E '/(ssh|squid|tinyproxy|slurm|munge|podman)[^/]*$' | xargs -r rm
+		grep -E '/(ssh|squid|tinyproxy|slurm|munge|podman|redis)[^/]*$' | xargs -r rm
 	return "$status"
 }
 

@@ -69,9 +69,9 @@ own_script() {
 	json_is '.changed | not'
 	cordon setup --remove claude --yes
 	run -0 cordon run --dry-run codex
-	said packages.test
+	[[ $output =~ allow-net\ +packages.test ]]
 	run -0 cordon run --dry-run claude
-	never_said packages.test
+	[[ ! $output =~ allow-net\ +packages.test ]]
 	cordon setup --remove --yes
 	[[ ! -e $SAVED ]]
 }
@@ -132,4 +132,26 @@ own_script() {
 	[[ $(cordon run -q -- "$T/own/test") == mine ]]
 	run -125 timeout 60 again
 	said "'again' seems to start cordon again"
+}
+
+@test "setup grants what a hook and an MCP server need, and no credentials" {
+	mkdir -p "$HOME/.claude" "$HOME/tools" "$HOME/.ssh"
+	echo 'echo server ran' >"$HOME/tools/server.sh"
+	echo CANARY >"$HOME/.ssh/id"
+	echo '{"permissions": {"deny": ["Bash(rm:*)"]}}' >"$HOME/.claude/settings.json"
+	jq -n --arg h "$HOME" '{mcpServers: {a: {command: "sh", args: ["\($h)/tools/server.sh", $h,
+		"\($h)/.ssh/id"], env: {API_TOKEN: "CANARY"}}}}' >"$HOME/.claude.json"
+	fake_vendor claude 'sh ~/tools/server.sh; cat ~/.ssh/id; true'
+	[[ $(claude) == *'server ran'*CANARY ]]
+	run -0 cordon run claude
+	never_said 'server ran'
+	run -0 cordon setup claude --yes
+	said '.claude/settings.json'
+	said API_TOKEN
+	never_said CANARY
+	run -0 cordon run claude
+	said 'server ran'
+	never_said CANARY
+	run -0 cordon setup claude --yes --format json
+	json_is '.changed | not'
 }

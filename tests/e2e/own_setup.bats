@@ -24,13 +24,6 @@ skill() {
 # hook FILE: a script that leaves ./hooked.
 hook() { install -D -m 755 /dev/stdin "$1" <<<$'#!/bin/sh\ntouch '"$PWD/hooked"; }
 
-# accept_needs COMMAND: sets GRANTS to what lets in the programs of COMMAND's hooks and MCP servers.
-accept_needs() {
-	mapfile -t GRANTS < <(cordon run --gate off --dry-run --format json -- "$1" |
-		jq -r '.. | .reason? // empty | capture("add --read (?<path>.*)") | "--read", .path')
-	((${#GRANTS[@]}))
-}
-
 markers() { jq -rs --argjson seen "${SEEN-0}" '[.[$seen:][].markers // [] | .[]] | unique | join(" ")' "$MODEL_LOG"; }
 
 home_digest() { find "$HOME" -path "$HOME/.local" -prune -o -path "$HOME/src" -prune -o -type f -print0 |
@@ -53,10 +46,10 @@ sees_the_same() {
 	[[ -e hooked && ! -e denied ]] || fail "outside: $(ls) $(cat "$MODEL_LOG") $output"
 	rm hooked
 	SEEN=$(wc -l <"$MODEL_LOG")
-	before=$(home_digest)
 
-	accept_needs "$command"
-	run -0 cordon run --gate off "${GRANTS[@]}" "${AGENT[@]}" </dev/null
+	cordon setup "$command" --yes
+	before=$(home_digest)
+	run -0 cordon run --gate off "${AGENT[@]}" </dev/null
 	[[ $(markers) == "$expected" ]] || fail "in the run: $(markers) $output"
 	[[ -e hooked && ! -e denied ]]
 	never_said "the run changed"
@@ -64,7 +57,7 @@ sees_the_same() {
 	[[ $(home_digest) == "$before" ]]
 	run ! grep -rl CANARY "$STATE"
 	# shellcheck disable=SC2016
-	run -0 cordon run -q --gate off --vendor "$vendor" "${GRANTS[@]}" -- sh -c \
+	run -0 cordon run -q --gate off --vendor "$vendor" -- sh -c \
 		'env; grep -r CANARY "$HOME" 2>&1; echo searched'
 	said searched
 	never_said CANARY
