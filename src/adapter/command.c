@@ -428,6 +428,7 @@ int vendor_adapt_run(const struct vendor *vendor, const struct installation *ins
 			      set_sandbox(&builder, sandbox_state, sandbox, err) < 0))
 		return -1;
 	if (sandbox_state->is_subcommand) {
+		request->adaptation.is_subcommand = true;
 		set_deadline(request, settings_number(request->settings, &opt_max_time, 0));
 	} else {
 		grant_tools(&builder);

@@ -4,6 +4,7 @@
  *
  * PLATFORM_SIGNAL_FROM_KERNEL is the si_code of a signal that the kernel sent, as it does for a
  * terminal. PLATFORM_FILE_CLOCK is the clock from which files get their timestamps.
+ * PLATFORM_OPEN_SEARCH opens a directory for look-ups alone, which needs no read permission.
  */
 #pragma once
 
@@ -13,9 +14,11 @@
 #define st_ctim st_ctimespec
 #define PLATFORM_SIGNAL_FROM_KERNEL 0
 #define PLATFORM_FILE_CLOCK CLOCK_REALTIME
+#define PLATFORM_OPEN_SEARCH O_SEARCH
 extern char **environ;
 #else
 #define PLATFORM_NAME "linux"
 #define PLATFORM_SIGNAL_FROM_KERNEL SI_KERNEL
 #define PLATFORM_FILE_CLOCK CLOCK_REALTIME_COARSE
+#define PLATFORM_OPEN_SEARCH O_PATH
 #endif

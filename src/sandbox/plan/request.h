@@ -60,8 +60,9 @@ struct omissions {
 /* What a vendor's profile adds. All of it is empty for a plain command. */
 struct adaptation {
 	const char *vendor;
-	struct strv env;   /* NAME=VALUE sets a variable; NAME passes the caller's on. */
-	struct strv hosts; /* Hosts that the door (the egress proxy) allows. */
+	bool is_subcommand; /* The command is one such as `login`, which starts no agent. */
+	struct strv env;    /* NAME=VALUE sets a variable; NAME passes the caller's on. */
+	struct strv hosts;  /* Hosts that the door (the egress proxy) allows. */
 	/* Hosts that the vendor tries and does not need. The closing note leaves them out. */
 	struct strv unneeded_hosts;
 	/*

@@ -77,6 +77,8 @@ int run_execute(struct launch *launch, const struct run_io *io, struct run_resul
 		if (outcome == 0) {
 			changes_after(plan, &before, result);
 			home_report(&home);
+			if (io->ended)
+				io->ended(io->context, result);
 		}
 	}
 	door_close(launch->door, &result->notes);

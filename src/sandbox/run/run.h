@@ -49,6 +49,8 @@ struct fd_reader {
 	void *context;
 };
 
+struct run_result;
+
 struct run_io {
 	/*
 	 * Give the command /dev/null as input and no terminal, and keep its output in the result.
@@ -58,6 +60,9 @@ struct run_io {
 	bool capture;
 	struct fd_reader readers[2]; /* An entry whose `take` is NULL is unused. */
 	bool recorded; /* Keep a journal, which the caller may add to and must close. */
+	/* If set, it is called when no process of the run is left, before the end is recorded. */
+	void (*ended)(void *context, struct run_result *result);
+	void *context;
 };
 
 struct run_result {
@@ -71,9 +76,10 @@ struct run_result {
 	/* The hidden path that was replaced on the host, for which the run was ended; or NULL. */
 	const char *exposed;
 	int64_t duration_ms;
-	struct strv unwritten; /* The --expect files that the run did not write. */
-	struct strv changes;   /* A phrase for each change to a watched file. */
-	bool partly_searched;  /* The search for nested repositories was cut short. */
+	struct strv unwritten;	   /* The --expect files that the run did not write. */
+	struct strv changes;	   /* A phrase for each change to a watched file. */
+	bool partly_searched;	   /* The search for nested repositories was cut short. */
+	json_t *workspace_changes; /* For the journal, if `ended` sets it. Not owned. */
 	struct strv notes;
 	struct buf out, errors; /* The command's output, with `capture`. */
 };
