@@ -10,6 +10,7 @@
 #include "cli/explain.h"
 #include "cli/machine_option.h"
 #include "cli/remote.h"
+#include "cli/run_checkpoint.h"
 #include "cli/run_lines.h"
 #include "cli/say.h"
 #include "cli/verb.h"
@@ -43,17 +44,32 @@ static int show_plan(const struct settings *settings, struct launch *launch)
 	return 0;
 }
 
-static int launch_recorded(struct launch *launch, const struct run_io *io, struct explain *explain,
-			   bool quiet, struct error *err)
+/* Takes the checkpoint, and then runs the command. Returns whether the command started. */
+static bool execute(const struct request *request, struct launch *launch, struct run_io *io,
+		    struct run_checkpoint *checkpoint, struct run_result *result, struct error *err)
+{
+	if (run_checkpoint_begin(checkpoint, request, &launch->plan, io, err) < 0) {
+		run_discard(launch);
+		return false;
+	}
+	say_progress(NULL);
+	if (!settings_on(request->settings, &opt_quiet))
+		run_lines_start(&launch->plan);
+	run_checkpoint_tell(checkpoint);
+	const bool started = run_execute(launch, io, result, err) == 0;
+
+	run_checkpoint_finish(checkpoint, launch->journal, started);
+	return started;
+}
+
+static int launch_recorded(const struct request *request, struct launch *launch, struct run_io *io,
+			   struct explain *explain, struct error *err)
 {
 	const struct plan *plan = &launch->plan;
+	struct run_checkpoint checkpoint;
 	struct run_result result;
 	struct error unrecorded;
-
-	say_progress(NULL);
-	if (!quiet)
-		run_lines_start(plan);
-	const bool started = run_execute(launch, io, &result, err) == 0;
+	const bool started = execute(request, launch, io, &checkpoint, &result, err);
 	json_t *refusals = explain ? explain_end(explain, started ? plan : NULL) : NULL;
 
 	if (refusals)
@@ -64,7 +80,8 @@ static int launch_recorded(struct launch *launch, const struct run_io *io, struc
 		probe_forget();
 	if (!started)
 		return -1;
-	run_lines_end(plan, &result, quiet, explain != NULL);
+	run_lines_end(plan, &result, settings_on(request->settings, &opt_quiet), explain != NULL,
+		      run_checkpoint_outcome(&checkpoint, &result));
 	/* A shell stops its loop or script only if its child also died of SIGINT. */
 	if (ended_by_ctrl_c(&result)) {
 		process_reset_signals();
@@ -93,7 +110,7 @@ static int run_main(const struct settings *settings, struct error *err)
 		return -1;
 	if (run_prepare(&request, &launch, err) == 0)
 		return dry ? show_plan(settings, &launch)
-			   : launch_recorded(&launch, &io, explain, launch.plan.quiet, err);
+			   : launch_recorded(&request, &launch, &io, explain, err);
 	if (explain)
 		explain_end(explain, NULL);
 	return -1;

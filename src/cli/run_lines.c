@@ -190,13 +190,13 @@ static void add_findings(const struct plan *plan, const struct run_result *resul
 	strv_extend(parts, &result->notes);
 	if (sign)
 		strv_add(parts, sign, "run it again with --explain to see what was refused", NULL);
-	/* Only here does the run's id appear: the record has more than fits on a line. */
+	/* The record has more than fits on a line. */
 	if (result->changes.count || result->notes.count)
 		strv_push(parts, mem_printf("see `cordon show %s`", plan->id));
 }
 
 void run_lines_end(const struct plan *plan, const struct run_result *result, bool quiet,
-		   bool explained)
+		   bool explained, const char *outcome)
 {
 	struct strv parts = { 0 };
 
@@ -215,6 +215,8 @@ void run_lines_end(const struct plan *plan, const struct run_result *result, boo
 					     strv_join(&result->unwritten, ", ")));
 	if (!quiet)
 		add_findings(plan, result, explained, &parts);
+	if (!quiet && outcome)
+		strv_push(&parts, outcome);
 	if (parts.count)
 		say("%s", strv_join(&parts, "; "));
 }

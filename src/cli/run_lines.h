@@ -13,7 +13,8 @@
 void run_lines_start(const struct plan *plan);
 /*
  * Prints the closing line, if there is something to tell. With `quiet` it says only why the exit
- * code is not the command's own. `explained` means that the run had --explain.
+ * code is not the command's own. `explained` means that the run had --explain. `outcome` says
+ * what changed in the workspace, and may be NULL.
  */
 void run_lines_end(const struct plan *plan, const struct run_result *result, bool quiet,
-		   bool explained);
+		   bool explained, const char *outcome);

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "base/text.h"
+#include "cli/run_operand.h"
 #include "cli/say.h"
 #include "cli/verb.h"
 #include "report/machine_matrix.h"
@@ -10,33 +11,24 @@
 #include "report/table.h"
 #include "sandbox/journal/journal.h"
 
-enum { CANDIDATE_LIMIT = 4 };
-
 static const struct opt *const options[] = { &opt_format, NULL };
 
-static const char *resolve(const char *prefix, struct error *err)
+static const char *resolve(const char *word, struct error *err)
 {
-	const struct strv runs = journal_list();
-	struct strv ids = { 0 };
+	struct strv others = { 0 };
 
-	if (*prefix != 'r' && ledger_ids(prefix, CANDIDATE_LIMIT, &ids, err) < 0)
+	if (*word != 'r' && !text_equal(word, RUN_OPERAND_LAST) &&
+	    ledger_ids(word, RUN_OPERAND_CANDIDATES, &others, err) < 0)
 		return NULL;
-	strv_foreach(run, &runs)
-		if (text_after(run, prefix) && ids.count < CANDIDATE_LIMIT)
-			strv_push(&ids, run);
-	/* The ids are sorted, so an exact match comes before any longer id that starts with it. */
-	if (ids.count == 1 || (ids.count && text_equal(*ids.at, prefix)))
-		return *ids.at;
-	if (ids.count)
-		error_usage(err, "'%s' starts several ids (%s%s); give more of it", prefix,
-			    strv_join(&ids, ", "), ids.count == CANDIDATE_LIMIT ? ", ..." : "");
-	else
+	const char *id = NULL;
+
+	if (run_operand_resolve(word, &others, &id, err) == 0)
 		error_usage(
 			err,
 			"no run, measurement or probe has the id '%.200s'; see `cordon matrix` or "
 			"`cordon runs`",
-			prefix);
-	return NULL;
+			word);
+	return id;
 }
 
 static int unreadable(int found, struct error *err)
@@ -109,8 +101,7 @@ static int show_main(const struct settings *settings, struct error *err)
 }
 
 static const struct example examples[] = {
-	{ "Show the newest run",
-	  "cordon show \"$(cordon runs --limit 1 --format json | jq -r '.runs[0].id')\"" },
+	{ "Show the newest run in this workspace", "cordon show last" },
 	{ 0 },
 };
 
@@ -120,7 +111,8 @@ const struct verb verb_show = {
 	.summary = "show one run or measurement in full",
 	.about = "Show the full record of one run, measurement or probe, with its command "
 		 "and any output that was kept. ID comes from `cordon runs`, `cordon matrix` "
-		 "or `cordon probe`; a unique start of it is enough.",
+		 "or `cordon probe`; a unique start of it is enough. `last` is the "
+		 "newest run in this workspace.",
 	.examples = examples,
 	.operands = OPERANDS_WORDS,
 	.options = { options },

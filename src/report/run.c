@@ -220,6 +220,29 @@ static void print_decision(FILE *out, const json_t *event)
 		       text_at(event, "via"), *reason ? ": " : "", reason));
 }
 
+static void print_left_out(FILE *out, const json_t *checkpoint)
+{
+	const json_t *each;
+	size_t i;
+
+	row(out, "checkpoint", text_at(checkpoint, "error"));
+	json_array_foreach(json_object_get(checkpoint, "left_out"), i, each)
+		row(out, "not stored",
+		    detailed(text_at(each, "path"), "", text_at(each, "reason")));
+}
+
+static void print_workspace_changes(FILE *out, const json_t *changes)
+{
+	static const char *const kinds[] = { "added", "modified", "removed" };
+
+	for (size_t i = 0; i < COUNT(kinds); i++)
+		rows(out, kinds[i], changes, kinds[i]);
+	if (number_at(changes, "commits"))
+		row(out, "commits", mem_printf("%lld", number_at(changes, "commits")));
+	if (json_is_false(json_object_get(changes, "complete")))
+		row(out, "note", "the list of changes in the workspace is incomplete");
+}
+
 static void print_events(FILE *out, const json_t *run)
 {
 	const json_t *event;
@@ -230,6 +253,8 @@ static void print_events(FILE *out, const json_t *run)
 			print_decision(out, event);
 		else if (text_equal(text_at(event, "event"), "explain"))
 			print_explanation(out, json_object_get(event, "explain"));
+		else if (text_equal(text_at(event, "event"), "checkpoint"))
+			print_left_out(out, event);
 	}
 }
 
@@ -258,6 +283,7 @@ void report_run(FILE *out, const json_t *run)
 	}
 	row(out, "exposed", text_at(run, "exposed"));
 	rows(out, "reported", run, "changes");
+	print_workspace_changes(out, json_object_get(run, "workspace_changes"));
 	if (json_is_true(json_object_get(run, "partly_searched")))
 		row(out, "note",
 		    "only a part of the workspace was searched for nested repositories");

@@ -7,6 +7,7 @@ const char *const sandbox_names[] = { "auto", "on", "off", NULL };
 const char *const tool_names[] = { "shell", "edit", "web", NULL };
 static const char *const gate_names[] = { "measure", "require", "off", NULL };
 static const char *const carry_names[] = { "auto", "none", NULL };
+static const char *const checkpoint_names[] = { "auto", "on", "off", NULL };
 static const char *const bypass_names[] = { "confined", "never", NULL };
 
 /* clang-format off */
@@ -103,9 +104,20 @@ const struct opt opt_timeout = {
 	.by_default = "no limit",
 };
 const struct opt opt_expect = {
-	.name = "expect", .kind = OPT_PATH, .many = true, .value = "FILE",
-	.help = "exit 123 if the command succeeds without writing FILE",
+	.name = "expect", .kind = OPT_PATH, .many = true, .value = "PATH",
+	.help = "exit 123 if the command succeeds without writing the file PATH, or without "
+		"changing anything beneath the directory PATH",
 	.by_default = "none",
+};
+const struct opt opt_checkpoint = {
+	.name = "checkpoint", .kind = OPT_CHOICE, .choices = checkpoint_names, .value = "MODE",
+	.help = "whether to store the workspace first, for `cordon diff` and `cordon undo`",
+	.by_default = "auto",
+	.meanings = (const char *const[]){
+		[CHECKPOINT_AUTO] = "before an agent, if that is possible",
+		[CHECKPOINT_ON] = "before any command, or else refuse to start it",
+		[CHECKPOINT_OFF] = "never",
+	},
 };
 const struct opt opt_max_processes = {
 	.name = "max-processes", .kind = OPT_COUNT, .value = "N",
@@ -189,7 +201,8 @@ const struct opt opt_config = {
 const struct opt *const run_options[] = {
 	&opt_confinement, &opt_image, &opt_read, &opt_write, &opt_hide, &opt_env, &opt_allow_net,
 	&opt_egress, &opt_rung, &opt_host_port, &opt_publish, &opt_seat, &opt_read_only_seat,
-	&opt_timeout, &opt_expect, &opt_max_processes, &opt_max_memory, &opt_vendor_sandbox,
+	&opt_timeout, &opt_expect, &opt_checkpoint, &opt_max_processes, &opt_max_memory,
+	&opt_vendor_sandbox,
 	&opt_tools, &opt_max_turns, &opt_max_time, &opt_bypass, &opt_gate, &opt_carry, &opt_quiet,
 	NULL,
 };

@@ -14,6 +14,7 @@ enum sandbox_choice { SANDBOX_AUTO, SANDBOX_ON, SANDBOX_OFF };
 enum gate_mode { GATE_MEASURE, GATE_REQUIRE, GATE_OFF };
 enum tool { TOOL_SHELL, TOOL_EDIT, TOOL_WEB, TOOL_COUNT };
 enum carry_mode { CARRY_AUTO, CARRY_NONE };
+enum checkpoint_mode { CHECKPOINT_AUTO, CHECKPOINT_ON, CHECKPOINT_OFF };
 enum bypass_mode { BYPASS_CONFINED, BYPASS_NEVER };
 
 /* The names of enum sandbox_choice and enum tool. Each table ends in NULL. */
@@ -26,7 +27,7 @@ extern const struct opt opt_allow_net, opt_egress, opt_rung, opt_host_port, opt_
 extern const struct opt opt_seat, opt_read_only_seat, opt_timeout, opt_expect;
 extern const struct opt opt_max_processes, opt_max_memory, opt_quiet;
 extern const struct opt opt_vendor_sandbox, opt_tools, opt_max_turns, opt_max_time, opt_bypass;
-extern const struct opt opt_gate, opt_carry;
+extern const struct opt opt_gate, opt_carry, opt_checkpoint;
 
 /* Lists all of the options above in the order of --help, and ends in NULL. */
 extern const struct opt *const run_options[];

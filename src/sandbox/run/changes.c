@@ -4,16 +4,23 @@
 #include "sandbox/run/changes.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/digest.h"
 #include "base/file.h"
 #include "base/platform.h"
+#include "base/text.h"
+#include "base/walk.h"
 #include "sandbox/run/changes_git.h"
 
-enum { COMPARE_LIMIT = 65536, ENTRY_LIMIT = 1000, DEPTH_LIMIT = 4 };
+enum { COMPARE_LIMIT = 65536, ENTRY_LIMIT = 1000, DEPTH_LIMIT = 4, EXPECT_LIMIT = 1000000 };
+
+/* The stamp of a directory starts with this, and an empty directory's has nothing more. */
+#define DIRECTORY_STAMP "directory"
 
 /* Whether the run could have planted a link on the way to `path`. */
 static bool through_planted_link(const struct plan *plan, const char *path)
@@ -28,20 +35,53 @@ static bool through_planted_link(const struct plan *plan, const char *path)
 	return false;
 }
 
+/* Adds an entry to the sum at `context`, which does not depend on the order of the entries. */
+static bool add_to_sum(const char *directory, const char *name, unsigned char type, void *context)
+{
+	const void *mark = mem_mark();
+	const char *path = path_join(directory, name);
+	struct stat status = { 0 };
+
+	(void)lstat(path, &status);
+	/* A directory's times move even for a file that came and went. */
+	const char *stamp = type == DT_DIR ? mem_printf("%o", status.st_mode) : file_stamp(&status);
+
+	*(uint64_t *)context += strtoull(digest_key(mem_printf("%s %s", stamp, path)), NULL, 16);
+	mem_release(mark);
+	return true;
+}
+
+static const char *directory_stamp(const char *path)
+{
+	uint64_t sum = 0;
+
+	walk_tree(path, EXPECT_LIMIT, add_to_sum, &sum);
+	return sum ? mem_printf(DIRECTORY_STAMP " %" PRIx64, sum) : DIRECTORY_STAMP;
+}
+
 /*
  * Returns a stamp that changes when the regular file `path` is written, but not when only its mode
- * changes. Returns "" for any other kind of file, or one behind a link that the run could make.
+ * changes; or for a directory, when anything beneath it changes. Returns "" for any other kind of
+ * file, or one behind a link that the run could make.
  */
 static const char *write_stamp(const struct plan *plan, const char *path)
 {
 	struct stat status;
 
-	if (lstat(path, &status) < 0 || !S_ISREG(status.st_mode) ||
-	    through_planted_link(plan, path))
+	if (lstat(path, &status) < 0 || through_planted_link(plan, path))
 		return "";
+	if (!S_ISREG(status.st_mode))
+		return S_ISDIR(status.st_mode) ? directory_stamp(path) : "";
 	status.st_mode = 0;
 	status.st_ctim = status.st_mtim;
 	return file_stamp(&status);
+}
+
+/* Making an empty directory changes nothing beneath it, but emptying one does. */
+static bool was_written(const char *before, const char *now)
+{
+	return *now && strcmp(now, before) != 0 &&
+	       (strcmp(now, DIRECTORY_STAMP) != 0 || text_after(before, DIRECTORY_STAMP));
 }
 
 /*
@@ -150,7 +190,7 @@ void changes_after(const struct plan *plan, const struct snapshot *before,
 	for (size_t i = 0; i < before->expect.count; i++) {
 		const char *now = write_stamp(plan, plan->expect.at[i]);
 
-		if (!*now || strcmp(now, before->expect.at[i]) == 0)
+		if (!was_written(before->expect.at[i], now))
 			strv_push(&result->unwritten, plan->expect.at[i]);
 	}
 	strv_foreach(path, &plan->must_not_appear)

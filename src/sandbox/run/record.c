@@ -51,6 +51,8 @@ void record_end(struct journal *journal, const struct plan *plan, struct run_res
 				     json_text(failure->text));
 	struct error err;
 
+	if (result->workspace_changes)
+		json_object_set(fields, "workspace_changes", result->workspace_changes);
 	if (journal_append(journal, "end", fields, &err) < 0)
 		strv_push(&result->notes,
 			  mem_printf("this run's end is not recorded: %s", err.text));

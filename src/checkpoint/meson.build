@@ -1,0 +1,17 @@
+checkpoint_sources = files(
+  'checkpoint.c',
+  'classify.c',
+  'compare.c',
+  'contents.c',
+  'cursor.c',
+  'format.c',
+  'git.c',
+  'listing.c',
+  'patch.c',
+  'prune.c',
+  'restore.c',
+  'store.c',
+  'summary.c',
+  'undo.c',
+  linux ? 'entry_linux.c' : 'entry_macos.c',
+)

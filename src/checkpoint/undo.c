@@ -1,0 +1,242 @@
+/* Decides what an undo will do, and what it must leave alone. Runs in the `cordon` process. */
+#include "checkpoint/undo.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "checkpoint/classify.h"
+#include "checkpoint/contents.h"
+#include "checkpoint/git.h"
+
+enum { INDEX_TIME_LIMIT_MS = 10000 };
+
+static const char changed_since[] = "changed again since";
+
+/* Returns the git directory whose store of objects holds `path`, or NULL. */
+static const char *objects_owner(const struct listing *before, const char *path)
+{
+	const size_t git = classify_git_directory(&before->scope, path);
+	const char *at = git ? strstr(path + git, "/objects") : NULL;
+
+	if (!at || (at[8] && at[8] != '/') || text_after(at, "/objects/info/") ||
+	    strstr(at, "multi-pack-index"))
+		return NULL;
+	const char *owner = mem_ndup(path, (size_t)(at - path));
+
+	return listing_find(before, path_join(owner, "HEAD")) &&
+			       listing_find(before, path_join(owner, "objects"))
+		       ? owner
+		       : NULL;
+}
+
+static bool read_staged(const struct store *store, const struct listing *listing,
+			const struct entry *index, struct capture *capture)
+{
+	static const char *const arguments[] = { "ls-files", "--stage", "-v", "-z", NULL };
+	struct error ignored;
+	struct buf bytes;
+	const char *scratch = store_scratch(store, &ignored);
+
+	*capture =
+		(struct capture){ .limit = LISTING_NAMES_LIMIT, .timeout_ms = INDEX_TIME_LIMIT_MS };
+	if (!scratch)
+		return false;
+	const bool read =
+		contents_read(store, listing, index, &bytes, &ignored) == 0 &&
+		file_replace_beneath(scratch, "index", bytes.data, bytes.length, &ignored) == 0 &&
+		git_ask(&listing->scope, scratch, scratch, arguments, capture, &ignored) == 0;
+
+	file_remove_tree(scratch, &ignored);
+	return read && !capture->status;
+}
+
+/* `git status` rewrites the index with new timestamps. That is no change of the user's. */
+static bool stages_the_same(const struct undo *undo, const struct listing *listing,
+			    const struct entry *then, const struct entry *now)
+{
+	const struct store *store = &undo->checkpoint->store;
+	struct capture a, b;
+
+	return entry_is_file(then) && entry_is_file(now) && text_ends(now->path, "/index") &&
+	       classify_git_directory(&undo->now.scope, now->path) &&
+	       read_staged(store, listing, then, &a) && read_staged(store, &undo->now, now, &b) &&
+	       a.out.length == b.out.length &&
+	       memcmp(buf_text(&a.out), buf_text(&b.out), a.out.length) == 0;
+}
+
+/* Whether an interrupted undo of this change can have left `now`. */
+static bool is_half_undone(const struct change *change, const struct entry *now)
+{
+	if (now)
+		return entry_is_directory(now) &&
+		       (entry_is_directory(change->before) || entry_is_directory(change->after));
+	return entry_is_directory(change->before) != entry_is_directory(change->after);
+}
+
+static const char *obstacle_to(const struct undo *undo, const struct change *change,
+			       const struct entry *now, bool resumed)
+{
+	const struct entry *wanted = change->before;
+
+	if (!listing_knows(&undo->now, change->path))
+		return "it cannot be examined now";
+	if (!compare_entries(now, change->after) && !(resumed && is_half_undone(change, now)) &&
+	    !stages_the_same(undo, &undo->checkpoint->after, change->after, now))
+		return changed_since;
+	if (entry_is_file(wanted) && !wanted->stored)
+		return mem_printf("the checkpoint left it out: %s", gap_reason(wanted->gap));
+	if (entry_is_file(now) && !now->stored)
+		return mem_printf("no copy of it could be kept: %s", gap_reason(now->gap));
+	if (wanted && !S_ISREG(wanted->mode) && !S_ISDIR(wanted->mode) && !S_ISLNK(wanted->mode) &&
+	    !S_ISFIFO(wanted->mode))
+		return "a socket or a device cannot be made again";
+	return NULL;
+}
+
+/* A chosen path needs the directories above it, if the run removed those. */
+static bool is_chosen(const struct change *change, const struct strv *paths)
+{
+	if (!paths->count || path_within_any(change->path, paths))
+		return true;
+	strv_foreach(path, paths)
+		if (path_within(path, change->path) && entry_is_directory(change->before) &&
+		    !entry_is_directory(change->after))
+			return true;
+	return false;
+}
+
+static void add_step(struct undo *undo, const struct change *change, bool resumed)
+{
+	const struct listing *before = &undo->checkpoint->before;
+	const struct entry *now = listing_find(&undo->now, change->path);
+
+	/* Objects stay, because work in another worktree or since the run may refer to them. */
+	if (!change->before && objects_owner(before, change->path))
+		return;
+	if (compare_entries(now, change->before) && listing_knows(&undo->now, change->path))
+		return;
+	const char *obstacle = obstacle_to(undo, change, now, resumed);
+
+	if (!obstacle || !stages_the_same(undo, before, change->before, now))
+		list_push(undo, (struct undo_step){ change->path, now, change->before, obstacle });
+}
+
+/* An undo that was killed inside a directory has left it with its owner's permissions added. */
+static void add_widened(struct undo *undo)
+{
+	const struct checkpoint *checkpoint = undo->checkpoint;
+
+	list_foreach(wanted, &checkpoint->before) {
+		if (!entry_is_directory(wanted) || (wanted->mode & S_IRWXU) == S_IRWXU)
+			continue;
+		const struct entry *now = listing_find(&undo->now, wanted->path);
+
+		if (now && now->mode == (wanted->mode | S_IRWXU) &&
+		    compare_entries(wanted, listing_find(&checkpoint->after, wanted->path)))
+			list_push(undo, (struct undo_step){ wanted->path, now, wanted, NULL });
+	}
+}
+
+static int by_path(const void *a, const void *b)
+{
+	return listing_order(((const struct undo_step *)a)->path,
+			     ((const struct undo_step *)b)->path);
+}
+
+static const struct undo_step *find_step(const struct undo *undo, const char *path)
+{
+	return bsearch(&(struct undo_step){ .path = path }, undo->at, undo->count,
+		       sizeof(*undo->at), by_path);
+}
+
+/* Whether the directory `top`, which the undo would remove, holds something that stays. */
+static bool holds_more(const struct undo *undo, const struct entry *top)
+{
+	const struct entry *end = undo->now.at + undo->now.count;
+
+	for (const struct entry *at = top + 1; at < end && path_within(at->path, top->path); at++) {
+		const struct undo_step *step = find_step(undo, at->path);
+
+		if (!step || step->obstacle)
+			return true;
+	}
+	return top->gap != GAP_NONE;
+}
+
+static bool removes_directory(const struct undo_step *step)
+{
+	return !step->obstacle && entry_is_directory(step->now) &&
+	       !entry_is_directory(step->wanted);
+}
+
+/*
+ * A git directory is undone as a whole or not at all, since its refs, logs and index describe each
+ * other. Lost objects are put back in any case, which can harm nothing.
+ */
+static void hold_git_directories(struct undo *undo)
+{
+	const struct listing *before = &undo->checkpoint->before;
+
+	for (size_t first = 0, end; first < undo->count; first = end) {
+		const char *path = undo->at[first].path;
+		const size_t length = classify_git_directory(&before->scope, path);
+		const char *top = length ? mem_ndup(path, length) : NULL;
+		bool moved_on = false;
+
+		for (end = first; top && end < undo->count && path_within(undo->at[end].path, top);
+		     end++) {
+			const struct undo_step *step = &undo->at[end];
+
+			moved_on |= step->obstacle == changed_since ||
+				    (text_equal(step->path, top) && removes_directory(step) &&
+				     holds_more(undo, step->now));
+		}
+		for (size_t i = first; moved_on && i < end; i++)
+			if (!undo->at[i].obstacle && !objects_owner(before, undo->at[i].path))
+				undo->at[i].obstacle = "its repository was changed again since";
+		end += !top;
+	}
+}
+
+static bool will_have_parent(const struct undo *undo, const char *path)
+{
+	const void *mark = mem_mark();
+	const char *parent = path_parent(path);
+	const struct undo_step *step = find_step(undo, parent);
+	const struct entry *then =
+		step && !step->obstacle ? step->wanted : listing_find(&undo->now, parent);
+
+	mem_release(mark);
+	return entry_is_directory(then) || strv_has(&undo->now.scope.roots, path);
+}
+
+int undo_plan(struct undo *undo, const struct checkpoint *checkpoint, const struct strv *paths,
+	      struct error *err)
+{
+	const struct changes changes = compare_listings(&checkpoint->before, &checkpoint->after);
+	const bool resumed = path_exists(store_path(&checkpoint->store, checkpoint->id, UNDO_MARK));
+
+	*undo = (struct undo){ .checkpoint = checkpoint,
+			       .now = checkpoint->after,
+			       .whole = !paths->count };
+	if (!checkpoint->open_ended && checkpoint_present(checkpoint, &undo->now, err) < 0)
+		return -1;
+	list_foreach(change, &changes)
+		if (is_chosen(change, paths))
+			add_step(undo, change, resumed);
+	if (resumed)
+		add_widened(undo);
+	if (!undo->count)
+		return 0;
+	qsort(undo->at, undo->count, sizeof(*undo->at), by_path);
+	hold_git_directories(undo);
+	for (size_t i = undo->count; i-- > 0;)
+		if (removes_directory(&undo->at[i]) && holds_more(undo, undo->at[i].now))
+			undo->at[i].obstacle = "it holds files that stay";
+	list_foreach(step, undo)
+		if (!step->obstacle && step->wanted && !will_have_parent(undo, step->path))
+			step->obstacle = "its directory is gone";
+	return 0;
+}

@@ -1,0 +1,24 @@
+/* The RUN and PATH operands of `show`, `diff` and `undo`. Runs in the `cordon` process. */
+#pragma once
+
+#include "checkpoint/checkpoint.h"
+#include "sandbox/config/settings.h"
+
+#define RUN_OPERAND_LAST "last"
+
+enum { RUN_OPERAND_CANDIDATES = 4 };
+
+/*
+ * Sets `*id` from an id, a unique start of one, or "last": the newest run whose workspace holds the
+ * working directory. `others` are further ids that may be meant. Returns 1, 0 if no id starts with
+ * `word`, or -1.
+ */
+int run_operand_resolve(const char *word, const struct strv *others, const char **id,
+			struct error *err);
+/* Reads the run's id from `[RUN] [PATH...]`, where it defaults to "last", and the paths as typed.
+ */
+const char *run_operand_split(const struct settings *settings, struct strv *words,
+			      struct error *err);
+/* Loads the checkpoint `id`, and turns `words` into absolute `paths` that it knows. */
+int run_operand_load(const char *id, const struct strv *words, struct checkpoint *checkpoint,
+		     struct strv *paths, struct error *err);
