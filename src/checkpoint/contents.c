@@ -114,7 +114,7 @@ static bool pair(struct writer *writer)
 		if (old && old->stored &&
 		    (!old->size || old->offset + old->size <= sizes[old->pack]))
 			candidate->earlier = old;
-		candidate->unchanged = candidate->earlier && compare_stamps(old, entry) &&
+		candidate->unchanged = old && candidate->earlier && compare_stamps(old, entry) &&
 				       had_settled(old, previous->taken);
 		files += !candidate->unchanged;
 		bytes += candidate->unchanged ? 0 : entry->size;

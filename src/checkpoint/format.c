@@ -213,7 +213,8 @@ static void get_entry(struct reader *in, const struct listing *listing, struct e
 
 static int damaged(struct error *err)
 {
-	return error_set(err, "the listing is damaged");
+	error_set(err, "the listing is damaged");
+	return -1;
 }
 
 static int get_head(struct reader *in, const struct buf *bytes, struct listing *listing,
