@@ -30,7 +30,7 @@ setup() {
 	[[ $(cells_taken) == 1 ]]
 	run -0 cordon run --gate require -- toy
 	said "toy 1.0.0, checked on this machine"
-	((${#lines[@]} == 2))
+	((${#lines[@]} == 3)) # The launch line, the output and the closing line.
 	last_run
 	json_is '.plan.facts | .version == "1.0.0" and .vendor_sandbox == "on" and (.gate.cell | test("^c"))'
 }

@@ -78,11 +78,11 @@ list_verbs() {
 	with_toy
 	local rest='can write ~/src/app; network: none'
 	run -0 --separate-stderr cordon run --gate off -- toy
-	[[ $stderr == "cordon: toy"*", not checked for this run; $rest" ]]
+	[[ ${stderr_lines[0]} == "cordon: toy"*", not checked for this run; $rest" ]]
 	run -0 --separate-stderr cordon run -- toy
-	[[ $stderr == "cordon: toy 1.0.0, checked on this machine just now; $rest" ]]
+	[[ ${stderr_lines[0]} == "cordon: toy 1.0.0, checked on this machine just now; $rest" ]]
 	run -0 --separate-stderr cordon run -- toy
-	[[ $stderr == "cordon: toy 1.0.0, checked on this machine; $rest" ]]
+	[[ ${stderr_lines[0]} == "cordon: toy 1.0.0, checked on this machine; $rest" ]]
 	last_run
 	json_is '.plan.notes == ["toy 1.0.0, checked on this machine"]'
 }
