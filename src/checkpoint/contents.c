@@ -193,7 +193,7 @@ static int open_shut(int parent, const char *name)
 		return -1;
 	const int fd = openat(parent, name, OPEN_FILE);
 
-	(void)fchmodat(parent, name, status.st_mode & ALLPERMS, AT_SYMLINK_NOFOLLOW);
+	(void)!fchmodat(parent, name, status.st_mode & ALLPERMS, AT_SYMLINK_NOFOLLOW);
 	return fd;
 }
 

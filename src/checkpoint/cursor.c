@@ -67,7 +67,7 @@ static int descend(struct cursor *cursor, const char *path, size_t length)
 	if (fd < 0 && widened) {
 		const int errnum = errno;
 
-		(void)fchmodat(parent->fd, name, mode, AT_SYMLINK_NOFOLLOW);
+		(void)!fchmodat(parent->fd, name, mode, AT_SYMLINK_NOFOLLOW);
 		return fail(errnum);
 	}
 	if (fd < 0 || entry_stat(fd, "", &opened) < 0)
