@@ -16,6 +16,8 @@ enum { PATHS_SHOWN = 3, HOSTS_SHOWN = 2, PORTS_SHOWN = 3, GAPS_SHOWN = 2, CHANGE
 /* Returns "a", "a and b" or "a, b and c". Past `limit` items, the last place counts the rest. */
 static const char *listed(const struct strv *items, size_t limit)
 {
+	if (!items->count)
+		return "";
 	const size_t leading = (items->count < limit ? items->count : limit) - 1;
 	const size_t rest = items->count - leading;
 	struct strv first = { 0 };

@@ -58,7 +58,7 @@ static void change_at_random(const char *top, const char *outside)
 	else if (choice == 9)
 		(void)rename(path, random_path(top));
 	else if (choice == 10)
-		(void)linkat(AT_FDCWD, path, AT_FDCWD, random_path(top), 0);
+		(void)!linkat(AT_FDCWD, path, AT_FDCWD, random_path(top), 0);
 	else if (choice == 11)
 		file_remove_tree(path, &err);
 }
