@@ -60,7 +60,7 @@ A blank entry has not been measured.
 *cordon run* exits with the command's own status (128+_N_ for signal _N_), or:
 
 *123*
-	An *--expect* file was not written by this run.
+	An *--expect* path was not written by this run.
 
 *124*
 	The run reached its deadline.
@@ -74,7 +74,7 @@ A blank entry has not been measured.
 The other verbs exit with 2 for a usage error and 125 for a refusal or failure.
 *cordon measure* exits with 1 if a write escaped a sandbox. *cordon decide* exits
 with 0 for yes, 1 for no, and 3 if the measurement is missing, out of date or
-INDETERMINATE.
+INDETERMINATE. *cordon undo* exits with 1 if it left a path alone.
 
 A refusal is one line on standard error: "cordon: refused: _NAME_: what, why,
 and what to do". docs/troubleshooting.md lists each _NAME_ with its fix.

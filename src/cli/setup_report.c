@@ -15,10 +15,20 @@ static void print_row(const char *label, const char *text)
 	printf("  %-12s %s\n", label, text_escape(text));
 }
 
+/* Neighbours that have one reason share a row. */
 static void print_omissions(const char *label, const struct omissions *omissions)
 {
-	list_foreach(omission, omissions)
-		print_row(label, mem_printf("%s: %s", omission->name, omission->reason));
+	struct strv names = { 0 };
+
+	for (size_t i = 0; i < omissions->count; i++) {
+		const char *reason = omissions->at[i].reason;
+
+		strv_push(&names, omissions->at[i].name);
+		if (i + 1 < omissions->count && text_equal(reason, omissions->at[i + 1].reason))
+			continue;
+		print_row(label, mem_printf("%s: %s", strv_join(&names, ", "), reason));
+		names = (struct strv){ 0 };
+	}
 }
 
 /* A skill can have hundreds of files, so those more than two levels deep are counted instead. */

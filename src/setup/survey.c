@@ -106,8 +106,8 @@ static void read_plan(struct agent_survey *agent, const struct request *request,
 	agent->wants_shim = !saved_has_shim(agent->vendor);
 }
 
-static void plan_agent(struct agent_survey *agent, const struct settings *files,
-		       const char *workdir, const struct registries *registries)
+static struct request request_for(const struct agent_survey *agent, const struct settings *files,
+				  const char *workdir)
 {
 	struct request request = {
 		.settings = settings_with(settings_with(files, &opt_gate, "off"), &opt_vendor,
@@ -115,20 +115,45 @@ static void plan_agent(struct agent_survey *agent, const struct settings *files,
 		.workdir = workdir,
 		.agent_writable = custody_agent_writable(files),
 	};
+
+	strv_push(&request.argv, agent->vendor->command);
+	return request;
+}
+
+/*
+ * A user's settings can hold MCP servers for one project only. Adds what those of the project in
+ * which setup was started need. A directory in which the agent cannot start has none.
+ */
+static void add_project_needs(const struct agent_survey *agent, const struct settings *files,
+			      const char *project, struct strv *needs)
+{
+	struct request request = request_for(agent, files, project);
+	struct error ignored;
+
+	if (project && gate_admit(&request, true, &ignored) == 0)
+		strv_foreach(path, &request.adaptation.needs)
+			strv_push_once(needs, path);
+}
+
+static void plan_agent(struct agent_survey *agent, const struct settings *files,
+		       const char *workdir, const char *project,
+		       const struct registries *registries)
+{
+	struct request request = request_for(agent, files, workdir);
 	struct launch launch;
 	struct error err = { 0 };
 
-	strv_push(&request.argv, agent->vendor->command);
 	if (gate_admit(&request, true, &err) < 0 || run_prepare(&request, &launch, &err) < 0) {
 		agent->problem = mem_dup(err.text);
 		return;
 	}
+	add_project_needs(agent, files, project, &request.adaptation.needs);
 	read_plan(agent, &request, &launch.plan, registries);
 	run_discard(&launch);
 }
 
-static int plan_agents(struct survey *survey, const struct registries *registries,
-		       struct error *err)
+static int plan_agents(struct survey *survey, const char *project,
+		       const struct registries *registries, struct error *err)
 {
 	struct settings files = { 0 };
 	const struct settings *checked = &files;
@@ -138,7 +163,7 @@ static int plan_agents(struct survey *survey, const struct registries *registrie
 	    gate_sections_apply(&checked, NULL, NULL, err) < 0)
 		return -1;
 	list_foreach(agent, survey)
-		plan_agent(agent, &files, workdir, registries);
+		plan_agent(agent, &files, workdir, project, registries);
 	return 0;
 }
 
@@ -149,6 +174,7 @@ int survey_take(const struct strv *names, struct survey *survey, struct error *e
 	/* No run may work in the state directory, where other scratch directories lie. */
 	char workdir[] = "/tmp/cordon-setup.XXXXXX";
 	struct error ignored;
+	const char *project = path_current(&ignored);
 
 	strv_foreach(name, &all)
 		if (add_agent(survey, name, names->count > 0, err) < 0)
@@ -160,7 +186,8 @@ int survey_take(const struct strv *names, struct survey *survey, struct error *e
 	survey->unasked = registries.unasked;
 	if (!mkdtemp(workdir))
 		return error_sys(err, "mkdtemp", workdir);
-	const int result = enter(workdir, err) < 0 ? -1 : plan_agents(survey, &registries, err);
+	const int result =
+		enter(workdir, err) < 0 ? -1 : plan_agents(survey, project, &registries, err);
 
 	file_remove_tree(workdir, &ignored);
 	return result < 0 ? -1 : enter("/", err);

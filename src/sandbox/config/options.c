@@ -47,7 +47,7 @@ const struct opt opt_hide = {
 };
 const struct opt opt_env = {
 	.name = "env", .kind = OPT_TEXT, .many = true, .value = "NAME[=VALUE]",
-	.help = "pass one of your environment variables in, or set one",
+	.help = "pass a variable of yours in, or all that match a pattern such as 'PG*'; or set one",
 	.by_default = "only basic ones such as TERM, and those that the agent needs",
 };
 const struct opt opt_allow_net = {
