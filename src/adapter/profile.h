@@ -8,6 +8,8 @@
 
 /* Reads `file` and passes it to vendor_parse(). Returns NULL on failure. */
 const struct vendor *profile_load(const char *name, const char *file, struct error *err);
+/* Validates a parsed profile against the format. */
+int profile_check(const struct node *root, struct error *err);
 
 /* Returns the text under `key`, or NULL. */
 const char *profile_text(const struct node *map, const char *key);
@@ -18,6 +20,8 @@ struct strv profile_list(const struct node *map, const char *key);
 /* Returns the member `key` of the profile's top-level map `section`, or NULL. */
 const struct node *profile_get(const struct vendor *vendor, const char *section, const char *key);
 
+/* Returns the name in the {name} placeholder that starts at `text`, or NULL if none does. */
+const char *profile_placeholder_at(const char *text);
 /*
  * Replaces each {name} by its value in `values` (NAME=VALUE). Inserted text is not expanded again.
  */
