@@ -22,8 +22,6 @@ adapter_sources = files(
   'settings.c',
   'settings_tree.c',
   'shell.c',
-  'toml.c',
-  'toml_write.c',
   'vendor.c',
   'wrapper.c',
   'wrapper_table.c',

@@ -8,10 +8,10 @@
 #include "adapter/carry.h"
 #include "adapter/profile.h"
 #include "adapter/settings_tree.h"
-#include "adapter/toml.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "base/toml.h"
 
 /*
  * This file in the seat lets the next run undo cordon's change to the vendor's settings file. It

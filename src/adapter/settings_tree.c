@@ -3,8 +3,8 @@
 
 #include <stdlib.h>
 
-#include "adapter/toml.h"
 #include "base/text.h"
+#include "base/toml.h"
 
 /* Comparing two lists takes quadratic time, so a longer list in the seat is not merged. */
 enum { LIST_LIMIT = 10000 };

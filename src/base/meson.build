@@ -18,6 +18,8 @@ base_sources = files(
   'progress.c',
   'strv.c',
   'text.c',
+  'toml.c',
+  'toml_write.c',
   'typed.c',
   'walk.c',
 )

@@ -89,7 +89,11 @@ END
 	put rust/config.toml <<'END'
 [registries] # canary
 corp = { index = "sparse+https://cargo.test/", token = "canary" }
+[build]
+rustflags = ['--cfg', 'feature="a"']
+jobs = 2
 [alias]
+login = ["login", "--t\u006fken", "canary"]
 push = "publish --token canary"
 hello = [
 	"version", # canary
@@ -111,7 +115,7 @@ END
 END
 	cargo hello
 	run -0 cordon run -- sh -ec 'cargo hello; cat ~/.cargo/config.toml'
-	names 'corp.index = "sparse+https://cargo.test/"'
+	names '[registries.corp]' 'index = "sparse+https://cargo.test/"' 'jobs = 2' '"feature=\"a\""'
 	run -1 cordon run -- mvn --offline -B a:b:1:c
 	said 'corp (https://maven.test/)'
 	no_canary

@@ -2,7 +2,7 @@
  * A strict reader for the syntax of TOML 1.1, for which Debian 12 has no C library. It stops at the
  * first thing that it does not understand. Runs in the supervisor or a measurement worker.
  */
-#include "adapter/toml.h"
+#include "base/toml.h"
 
 #include <stdlib.h>
 #include <string.h>

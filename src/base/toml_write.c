@@ -1,8 +1,8 @@
 /* Writes a tree from toml_parse() as TOML again. Runs in the supervisor. */
 #include <string.h>
 
-#include "adapter/toml.h"
 #include "base/buf.h"
+#include "base/toml.h"
 
 /* Each header repeats its parents' keys, so a table with a longer one is written inline. */
 enum { HEADER_LIMIT = 1024 };
@@ -49,9 +49,18 @@ static void write_value(struct buf *out, json_t *value)
 	buf_puts(out, json_is_array(value) ? "]" : "}");
 }
 
+bool toml_is_table_array(const json_t *value)
+{
+	for (size_t i = 0; i < json_array_size(value); i++)
+		if (!json_is_object(json_array_get(value, i)))
+			return false;
+	return json_array_size(value) > 0;
+}
+
 static bool has_header(const char *parent, const char *key, const json_t *value)
 {
-	return json_is_object(value) && strlen(parent) + strlen(key) < HEADER_LIMIT;
+	return (json_is_object(value) || toml_is_table_array(value)) &&
+	       strlen(parent) + strlen(key) < HEADER_LIMIT;
 }
 
 static void write_table(struct buf *out, json_t *table, const char *header)
@@ -71,8 +80,14 @@ static void write_table(struct buf *out, json_t *table, const char *header)
 			continue;
 		const char *inner = mem_printf("%s%s%s", header, *header ? "." : "", key_text(key));
 
-		buf_printf(out, "\n[%s]\n", inner);
-		write_table(out, value, inner);
+		if (json_is_object(value)) {
+			buf_printf(out, "\n[%s]\n", inner);
+			write_table(out, value, inner);
+		}
+		for (size_t i = 0; i < json_array_size(value); i++) {
+			buf_printf(out, "\n[[%s]]\n", inner);
+			write_table(out, json_array_get(value, i), inner);
+		}
 	}
 }
 

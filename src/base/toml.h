@@ -1,7 +1,4 @@
-/*
- * Reads the TOML of a vendor's settings, which an agent can write. This header is private to
- * src/adapter, and its functions run in the supervisor or a measurement worker.
- */
+/* Reads and writes TOML, which may be hostile. Runs in the supervisor or a measurement worker. */
 #pragma once
 
 #include "base/json.h"
@@ -25,5 +22,7 @@ bool toml_flatten(const char *text, struct strv *pairs);
  * written.
  */
 json_t *toml_parse(const char *text);
+/* Tells whether `value` is an array that holds tables, at least one, and nothing else. */
+bool toml_is_table_array(const json_t *value);
 /* Returns a tree of that kind as TOML. */
 const char *toml_write(json_t *tree);
