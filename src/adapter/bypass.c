@@ -32,7 +32,7 @@ int vendor_check_bypass(const struct vendor *vendor, struct request *request, st
 {
 	const struct setting *never = vendor_bypass_ban(request->settings);
 	const bool forbidden = never || request->boundary.confinement == CONFINEMENT_NONE;
-	struct bypass_findings findings = { 0 };
+	struct bypass_findings findings = { .thorough = forbidden };
 	struct vendors profiles = { 0 };
 
 	list_push(&profiles, vendor);

@@ -215,8 +215,29 @@ static void look_in(struct detect_context *context, const struct node *detector,
 	}
 }
 
+/*
+ * Appends the path of `file` in each directory above `workdir`, up to the top of the checkout. That
+ * is the outermost one short of the home, because a run could have made a .git on the way.
+ */
+static void add_files_above(const char *workdir, const char *file, struct strv *files)
+{
+	const char *at = path_resolve(workdir, NULL);
+	struct strv passed = { 0 };
+
+	while (at && !text_equal(at, "/")) {
+		at = path_parent(at);
+		if (text_equal(at, dirs()->home))
+			return;
+		strv_push(&passed, path_join(at, file));
+		if (path_exists(path_join(at, ".git"))) {
+			strv_extend(files, &passed);
+			passed = (struct strv){ 0 };
+		}
+	}
+}
+
 /* Lists the detector's files. An absolute path may have a pattern as its last component. */
-static struct strv expand_files(const struct node *detector)
+static struct strv expand_files(const struct detect_context *context, const struct node *detector)
 {
 	const struct strv listed = profile_list(detector, "file");
 	struct strv files = { 0 };
@@ -232,6 +253,8 @@ static struct strv expand_files(const struct node *detector)
 		strv_foreach(name, &names)
 			if (fnmatch(path_name(file), name, FNM_PERIOD) == 0)
 				strv_push(&files, path_join(path_parent(file), name));
+		if (context->thorough && !strchr("/~{", *file))
+			add_files_above(context->request->workdir, file, &files);
 	}
 	return files;
 }
@@ -243,7 +266,7 @@ static struct strv expand_files(const struct node *detector)
 static void look_in_files(struct detect_context *context, const struct node *detector,
 			  const char *named, struct match_list *seen)
 {
-	const struct strv files = expand_files(detector);
+	const struct strv files = expand_files(context, detector);
 	struct strv values = { 0 };
 
 	/* A variable that names a directory in the real home leads into the seat. */
@@ -273,13 +296,24 @@ static void look_in_files(struct detect_context *context, const struct node *det
 	}
 }
 
+/* As detect_options_end(), but passes over a "--" that may be the value of the option before it. */
+static size_t latest_options_end(const struct strv *argv)
+{
+	for (size_t i = 1; i < argv->count; i++)
+		if (text_equal(argv->at[i], "--") &&
+		    (*argv->at[i - 1] != '-' || strchr(argv->at[i - 1], '=') ||
+		     text_equal(argv->at[i - 1], "--")))
+			return i;
+	return argv->count;
+}
+
 static void look_in_arguments(struct detect_context *context, const struct node *detector,
 			      struct match_list *seen)
 {
 	const struct strv *argv = &context->request->argv;
 	const struct strv switches = profile_list(detector, "switch"),
 			  flags = profile_list(detector, "flag");
-	const size_t end = detect_options_end(argv);
+	const size_t end = context->thorough ? latest_options_end(argv) : detect_options_end(argv);
 
 	for (size_t i = 1; i < end; i++) {
 		const char *word = argv->at[i], *value = NULL;
@@ -343,8 +377,12 @@ int detect_bypasses(const struct vendor *vendor, const struct node *detectors,
 		    const struct request *request, struct bypass_findings *findings,
 		    struct error *err)
 {
-	struct detect_context context = { vendor, request, detect_home(vendor, request, err),
-					  .follows_links = true, .problem = findings->problem };
+	struct detect_context context = { vendor,
+					  request,
+					  detect_home(vendor, request, err),
+					  .follows_links = true,
+					  .thorough = findings->thorough,
+					  .problem = findings->problem };
 
 	if (!context.seat)
 		return -1;

@@ -33,6 +33,8 @@ const char *detect_home(const struct vendor *vendor, const struct request *reque
 			struct error *err);
 
 struct bypass_findings {
+	/* A bypass would be refused, so the places that the vendor only might read count too. */
+	bool thorough;
 	struct strv sources; /* Each argument, variable or setting that is a bypass. */
 	const char *problem; /* Why some settings that could hold one were not read, or NULL. */
 };

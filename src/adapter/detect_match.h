@@ -10,6 +10,7 @@ struct detect_context {
 	const char *seat;
 	bool unreadable;
 	bool follows_links;
+	bool thorough;	     /* As in struct bypass_findings. */
 	const char *problem; /* The first settings that exist and were not understood, or NULL. */
 };
 

@@ -24,5 +24,6 @@ adapter_sources = files(
   'shell.c',
   'vendor.c',
   'wrapper.c',
+  'wrapper_call.c',
   'wrapper_table.c',
 )

@@ -116,20 +116,26 @@ static bool claims(const json_t *indexed, const char *name, const char *real)
 	       in_packages(&packages, real);
 }
 
-/*
- * Tells whether the profile at `position` may be that of the command. A broken profile that names
- * no command could be any command's, unless it hides a profile that says whose it is.
- */
-static bool may_own(const struct strv *files, const json_t *index, size_t position,
-		    const char *name, const char *real)
+struct strv vendor_unclaimed(void)
 {
-	const json_t *indexed = json_array_get(index, position);
-	const char *profile = name_in(files->at[position]);
-	bool unknown = json_is_true(json_object_get(indexed, "unknown"));
+	struct strv files = { 0 }, names = { 0 };
+	struct error ignored; /* vendor_owner() reports it. */
 
-	for (size_t i = 0; unknown && i < files->count; i++)
-		unknown = i == position || !text_equal(name_in(files->at[i]), profile);
-	return unknown || text_equal(profile, name) || claims(indexed, name, real);
+	(void)profile_files(&files, &ignored);
+	auto_json *index = index_load(&files);
+
+	for (size_t i = 0; i < files.count; i++) {
+		bool unknown = json_is_true(json_object_get(json_array_get(index, i), "unknown"));
+
+		/* Another profile of the same name may say whose it is. */
+		for (size_t j = 0; unknown && j < files.count; j++)
+			unknown =
+				!text_equal(name_in(files.at[j]), name_in(files.at[i])) ||
+				json_is_true(json_object_get(json_array_get(index, j), "unknown"));
+		if (unknown)
+			strv_push_once(&names, name_in(files.at[i]));
+	}
+	return names;
 }
 
 /*
@@ -145,7 +151,8 @@ int vendor_owner(const char *name, const char *real, const struct vendor **vendo
 
 	*vendor = NULL;
 	for (size_t i = 0; index && i < files.count; i++) {
-		if (!may_own(&files, index, i, name, real))
+		if (!text_equal(name_in(files.at[i]), name) &&
+		    !claims(json_array_get(index, i), name, real))
 			continue;
 		const char *profile = name_in(files.at[i]), *file = env_get(&files, profile);
 		const struct vendor *candidate = profile_load(profile, file, err);

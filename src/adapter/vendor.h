@@ -50,6 +50,8 @@ struct vendor {
 struct strv vendor_names(void);
 /* Returns the command of each profile. */
 struct strv vendor_commands(void);
+/* Returns the names of the broken profiles whose command cordon cannot tell. */
+struct strv vendor_unclaimed(void);
 /*
  * Loads a profile by its name or its command. An unknown name is a usage error that lists the known
  * ones. Returns NULL on failure.

@@ -5,37 +5,25 @@
  */
 #include "adapter/wrapper.h"
 
-#include <getopt.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "adapter/shell.h"
-#include "adapter/wrapper_table.h"
+#include "adapter/wrapper_call.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "sandbox/config/options.h"
 #include "sandbox/config/shims.h"
 
 /* The limits on nested wrappers, and on the commands that are looked at in all. */
-enum { DEPTH_LIMIT = 32, COMMAND_LIMIT = 512, NO_LETTER = 256 };
+enum { DEPTH_LIMIT = 32, COMMAND_LIMIT = 512 };
 
 struct unwrap {
 	struct invocation *found;
 	bool compare;
 	int commands;
 	struct error *err;
-};
-
-/* One wrapper while its options are read. */
-struct wrapper_call {
-	const struct wrapper *wrapper;
-	const char *name;
-	size_t next;	  /* The index of the first word that has not been read. */
-	const char *text; /* Text that holds the command, or NULL. */
-	bool takes_text;  /* The first operand is such text. */
-	bool unknown;	  /* An option was not understood, so any word could be the command. */
-	bool final;
 };
 
 static struct strv slice(const struct strv *words, size_t from, size_t to)
@@ -71,86 +59,6 @@ static struct invocation enter(const struct invocation *state, size_t index)
 	return inner;
 }
 
-static void obscure(struct invocation *state, const char *obstacle)
-{
-	state->obstacle = obstacle;
-	state->opaque = true;
-}
-
-static const struct option *long_options(const struct wrapper *wrapper)
-{
-	const struct strv words = strv_split(wrapper->words, ' ');
-	struct option *options = mem_alloc((words.count + 1) * sizeof(*options)), *next = options;
-
-	strv_foreach(word, &words) {
-		const char *mark = word + strcspn(word, "=:");
-
-		*next++ = (struct option){ mem_ndup(word, (size_t)(mark - word)),
-					   *mark == '=' ? required_argument : optional_argument,
-					   NULL, *mark && mark[1] ? mark[1] : NO_LETTER };
-	}
-	return options;
-}
-
-static void take_env_option(struct invocation *state, struct wrapper_call *call, int letter,
-			    const char *value)
-{
-	if (letter == 'i') {
-		state->obstacle = "env clears the variables that cordon sets for it";
-	} else if (letter == 'C' && value) {
-		state->obstacle = "env starts it in another directory";
-		state->workdir = path_join(state->workdir, value);
-	} else if (letter == 'u' && value) {
-		strv_push(&state->unset, value);
-	} else if (letter == 'S') {
-		call->text = value;
-	}
-}
-
-/* Reads options from `call->next` on. It stops after `env -S`, whose text may hold more. */
-static void read_options(struct invocation *state, struct wrapper_call *call)
-{
-	const struct wrapper *wrapper = call->wrapper;
-	const struct option *options = long_options(wrapper);
-	const struct strv words = slice(&state->argv, call->next - 1, SIZE_MAX);
-	const char *letters = mem_printf("+:%s", wrapper->letters);
-	int letter;
-
-	optind = 0;
-	while (!call->text && (letter = getopt_long((int)words.count, strv_vector(&words), letters,
-						    options, NULL)) != -1) {
-		const char *word = words.at[optind - 1];
-
-		if (letter == '?' || letter == ':')
-			call->unknown |= optopt || !strchr(word, '=');
-		else if (wrapper->final && letter != NO_LETTER && strchr(wrapper->final, letter))
-			call->final = true;
-		else if (wrapper->kind == WRAPPER_ENV)
-			take_env_option(state, call, letter, optarg);
-		else if (wrapper->kind == WRAPPER_SHELL && letter == 'c')
-			call->takes_text = true;
-		else if (wrapper->kind == WRAPPER_PACKAGE && letter == 'c')
-			call->text = optarg;
-	}
-	call->next += (size_t)optind - 1;
-}
-
-static void read_assignments(struct invocation *state, struct wrapper_call *call)
-{
-	for (; call->next < state->argv.count; call->next++) {
-		const char *word = state->argv.at[call->next];
-
-		if (text_equal(word, "-"))
-			take_env_option(state, call, 'i', NULL);
-		else if (!strchr(word, '='))
-			return;
-		else if (env_is_entry(word))
-			env_put(&state->assigned, word);
-		if (text_after(word, "PATH="))
-			state->search = text_after(word, "PATH=");
-	}
-}
-
 static int follow(struct unwrap *unwrap, struct invocation state, enum wrapper_kind place);
 
 /* Follows each command of the shell text in the word before `call->next`. */
@@ -180,7 +88,8 @@ static int follow_text(struct unwrap *unwrap, const struct invocation *state,
 			strv_push(&inner.argv, "/usr/bin/env");
 		strv_extend(&inner.argv, &command);
 		if (!commands.literal || first)
-			obscure(&inner, "the shell's text is more than one command of plain words");
+			wrapper_obscure(&inner,
+					"the shell's text is more than one command of plain words");
 		status = follow(unwrap, inner, WRAPPER_COMMAND);
 	}
 	return status;
@@ -201,69 +110,50 @@ static int follow_split(struct unwrap *unwrap, const struct invocation *state,
 		strv_extend(&inner.argv, words);
 	strv_extend(&inner.argv, &rest);
 	if (!commands.literal || strpbrk(call->text, "\\;"))
-		obscure(&inner, "the text of env -S is more than plain words");
+		wrapper_obscure(&inner, "the text of env -S is more than plain words");
 	return follow(unwrap, inner, WRAPPER_COMMAND);
 }
 
-/* Reads all that precedes the wrapper's command. Returns false if it starts no command. */
-static bool read_call(struct invocation *state, struct wrapper_call *call)
+/* Tries each word from `call.next` on as the start of a command, and as a shell's text. */
+static int follow_any(struct unwrap *unwrap, const struct invocation *state,
+		      struct wrapper_call call, enum wrapper_kind place)
 {
-	const struct wrapper *wrapper = call->wrapper;
-	const struct strv verbs = strv_split(wrapper->verbs, ' ');
+	int status = 0;
 
-	read_options(state, call);
-	if (verbs.count && call->unknown) {
-		while (call->next < state->argv.count &&
-		       !strv_has(&verbs, state->argv.at[call->next]))
-			call->next++;
+	while (!status && call.next < state->argv.count) {
+		status = follow(unwrap, enter(state, call.next), place);
+		call.text = state->argv.at[call.next++];
+		if (!status && call.wrapper->kind == WRAPPER_SHELL && !text_is_name(call.text))
+			status = follow_text(unwrap, state, &call);
 	}
-	if (verbs.count && !call->text) {
-		if (call->next >= state->argv.count ||
-		    !strv_has(&verbs, state->argv.at[call->next++]))
-			return false;
-		read_options(state, call);
-	}
-	if (wrapper->kind == WRAPPER_ENV && !call->text)
-		read_assignments(state, call);
-	if (!call->unknown)
-		call->next += (size_t)wrapper->operands;
-	/* flock takes its -c after its operand. */
-	if (wrapper->operands && call->next < state->argv.count &&
-	    text_equal(state->argv.at[call->next], "-c")) {
-		call->takes_text = true;
-		call->next++;
-	}
-	if (call->takes_text && !call->unknown && call->next < state->argv.count)
-		call->text = state->argv.at[call->next++];
-	return !call->final;
+	return status;
 }
 
 static int follow_wrapper(struct unwrap *unwrap, struct invocation state, struct wrapper_call call)
 {
 	const enum wrapper_kind kind = call.wrapper->kind;
 
-	if (!read_call(&state, &call))
+	if (!wrapper_read_call(&state, &call))
 		return 0;
 	if (kind == WRAPPER_PACKAGE)
 		state.obstacle = mem_printf("%s chooses the copy to run", call.name);
 	if (call.unknown)
-		obscure(&state,
-			mem_printf("%s has an option that cordon does not know", call.name));
+		wrapper_obscure(&state, mem_printf("%s has an option that cordon does not know",
+						   call.name));
 	if (call.wrapper->changes_command)
-		obscure(&state, mem_printf("%s adds to its arguments", call.name));
-	if (call.text)
-		return (kind == WRAPPER_ENV ? follow_split : follow_text)(unwrap, &state, &call);
-	int status = 0;
+		wrapper_obscure(&state, mem_printf("%s adds to its arguments", call.name));
+	if (!call.text)
+		return call.unknown ? follow_any(unwrap, &state, call, kind)
+				    : follow(unwrap, enter(&state, call.next), kind);
+	const int status =
+		(kind == WRAPPER_ENV ? follow_split : follow_text)(unwrap, &state, &call);
 
-	do {
-		status = follow(unwrap, enter(&state, call.next), kind);
-		if (call.next++ >= state.argv.count)
-			break;
-		call.text = state.argv.at[call.next - 1];
-		if (!status && call.unknown && kind == WRAPPER_SHELL)
-			status = follow_text(unwrap, &state, &call);
-	} while (!status && call.unknown);
-	return status;
+	if (status || kind != WRAPPER_SHELL ||
+	    (shell_split(call.text).literal && !strchr(call.text, '$')))
+		return status;
+	/* Such text may run the words that follow it, as `exec "$@"` does. */
+	wrapper_obscure(&state, "the shell's text decides how its arguments are run");
+	return follow_any(unwrap, &state, call, WRAPPER_COMMAND);
 }
 
 /* Returns the file that the first word names where a wrapper of the kind `place` looks, or NULL. */
@@ -330,7 +220,8 @@ static int follow(struct unwrap *unwrap, struct invocation state, enum wrapper_k
 		for (size_t i = 1; place == WRAPPER_PACKAGE && i < state.argv.count; i++)
 			if (text_equal(state.argv.at[i], "--"))
 				state.argv.at[i] = "";
-		if (!program && !state.obstacle && state.layers.count)
+		state.only_missing = !program && !state.obstacle && state.layers.count;
+		if (state.only_missing)
 			state.obstacle = "cordon cannot find its program";
 		state.program = program ? program : *state.argv.at;
 		*unwrap->found = state;
@@ -378,4 +269,20 @@ struct strv wrapper_rewrap(const struct invocation *invocation, struct strv argv
 		argv = outer;
 	}
 	return argv;
+}
+
+struct request wrapper_request(const struct request *request, const struct invocation *found)
+{
+	struct request inner = *request;
+	struct settings *settings = settings_copy(request->settings);
+
+	strv_foreach(entry, &found->assigned)
+		list_push(settings, (struct setting){ .opt = &opt_env, .text = entry });
+	inner.settings = settings;
+	inner.argv = found->argv;
+	inner.workdir = found->workdir;
+	inner.gate_record = NULL;
+	inner.notes = (struct strv){ 0 };
+	strv_extend(&inner.notes, &request->notes);
+	return inner;
 }

@@ -27,7 +27,8 @@ struct invocation {
 	} layers; /* Outermost first. */
 	/* Why cordon cannot check and adapt the copy that will run, or NULL if it can. */
 	const char *obstacle;
-	bool opaque; /* The vendor may get arguments or variables other than those above. */
+	bool only_missing; /* The only obstacle is that the program is not on this machine. */
+	bool opaque;	   /* The vendor may get arguments or variables other than those above. */
 };
 
 /*
@@ -38,3 +39,5 @@ int wrapper_unwrap(const struct request *request, bool compare, struct invocatio
 		   struct error *err);
 /* Returns the command that starts `argv` through the wrappers of `invocation`. */
 struct strv wrapper_rewrap(const struct invocation *invocation, struct strv argv);
+/* Returns the request as the agent sees it behind its wrappers, whose variables count as --env. */
+struct request wrapper_request(const struct request *request, const struct invocation *found);

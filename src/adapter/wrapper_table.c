@@ -26,6 +26,23 @@ static const struct wrapper wrappers[] = {
 	{ "chrt", WRAPPER_COMMAND, "bfiorR", "batch fifo idle other rr", .operands = 1 },
 	{ "flock", WRAPPER_COMMAND,
 	  "sxenoFw:E:", "shared exclusive nonblock close timeout=", .operands = 1 },
+	{ "setpriv", WRAPPER_COMMAND, "",
+	  "nnp no-new-privs ambient-caps= inh-caps= bounding-set= ruid= euid= rgid= egid= reuid= "
+	  "regid= clear-groups keep-groups init-groups groups= securebits= pdeathsig= "
+	  "selinux-label= apparmor-profile= reset-env:E",
+	  .moving = "E" },
+	{ "prlimit", WRAPPER_COMMAND, "c::d::e::f::i::l::m::n::q::r::s::t::u::v::x::y::o:",
+	  "core data nice fsize sigpending memlock rss nofile msgqueue rtprio stack cpu nproc as "
+	  "locks rttime output= noheadings raw verbose" },
+	{ "setarch", WRAPPER_COMMAND, "3BFILRSTXZv",
+	  "32bit fdpic-funcptrs short-inode addr-compat-layout addr-no-randomize whole-seconds "
+	  "sticky-timeouts read-implies-exec mmap-page-zero 3gb 4gb uname-2.6 verbose",
+	  .leading = "setarch" },
+	{ "unshare", WRAPPER_COMMAND, "muinpUCTfrcR:w:S:G:",
+	  "mount uts ipc net pid user cgroup time fork map-user= map-group= map-root-user "
+	  "map-current-user map-auto map-users= map-groups= kill-child mount-proc propagation= "
+	  "setgroups= keep-caps root=R wd=w setuid= setgid= monotonic= boottime=",
+	  .moving = "Rw" },
 	{ "exec", WRAPPER_COMMAND, "", "" },
 	{ "command", WRAPPER_COMMAND, "vV", "", .final = "vV" },
 	{ "xargs", WRAPPER_COMMAND, "0rtxa:d:E:I:L:n:P:s:", "null", .changes_command = true },

@@ -23,6 +23,8 @@ struct wrapper {
 	int operands;	      /* How many operands precede the command. */
 	const char *verbs;    /* If not NULL, the first operand must be one of these words. */
 	bool changes_command; /* It adds arguments or variables that cordon cannot see. */
+	const char *moving;  /* The letters with which it changes the directory or the variables. */
+	const char *leading; /* Called by this name, it may take an operand before its options. */
 };
 
 /* Returns the wrapper whose program is called `name`, or NULL. */

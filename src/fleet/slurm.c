@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "adapter/wrapper.h"
 #include "base/clock.h"
 #include "base/path.h"
 #include "base/process.h"
@@ -164,15 +165,30 @@ static int check_node(const struct fleet_call *node, struct decision_query query
 }
 
 /*
+ * Finds the agent that the node's gate would check, and narrows `request` to that agent's own
+ * command. An agent that no gate can check behind its wrappers counts as a plain command.
+ */
+static int find_agent(struct request *request, const struct vendor **vendor, struct error *err)
+{
+	struct invocation found;
+
+	if (wrapper_unwrap(request, false, &found, err) < 0)
+		return -1;
+	*vendor = found.obstacle && !found.only_missing ? NULL : found.vendor;
+	*request = wrapper_request(request, &found);
+	return 0;
+}
+
+/*
  * Builds the gate's query for this run. The vendor need not be installed here, because its profile
  * is enough. For a plain command the query has no vendor.
  */
 static int build_query(const struct settings *settings, struct decision_query *query,
 		       struct error *err)
 {
-	const struct request request = { .settings = settings,
-					 .workdir = path_current(err),
-					 .argv = settings->command };
+	struct request request = { .settings = settings,
+				   .workdir = path_current(err),
+				   .argv = settings->command };
 	const char *named = settings_text(settings, &opt_vendor);
 	struct installed installed = { 0 };
 	struct vendor_sandbox_state sandbox_state;
@@ -180,8 +196,7 @@ static int build_query(const struct settings *settings, struct decision_query *q
 	*query = (struct decision_query){ .confinement = (enum confinement)settings_number(
 						  settings, &opt_confinement, CONFINEMENT_AUTO) };
 	if (!request.workdir || (named && !(installed.vendor = vendor_find(named, err))) ||
-	    (!named &&
-	     vendor_recognise(*request.argv.at, request.workdir, &installed.vendor, err) < 0))
+	    (!named && find_agent(&request, &installed.vendor, err) < 0))
 		return -1;
 	if (!installed.vendor)
 		return 0;

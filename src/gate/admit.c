@@ -8,6 +8,7 @@
 
 #include "adapter/image.h"
 #include "adapter/wrapper.h"
+#include "base/clock.h"
 #include "base/path.h"
 #include "base/progress.h"
 #include "base/text.h"
@@ -62,29 +63,12 @@ static int admit_plain(struct request *request, struct error *err)
 	return gate_choose_boundary(request, false, err);
 }
 
-/* Returns the request as the agent sees it behind its wrappers, whose variables count as --env. */
-static struct request inner_request(const struct request *request, const struct invocation *found)
-{
-	struct request inner = *request;
-	struct settings *settings = settings_copy(request->settings);
-
-	strv_foreach(entry, &found->assigned)
-		list_push(settings, (struct setting){ .opt = &opt_env, .text = entry });
-	inner.settings = settings;
-	inner.argv = found->argv;
-	inner.workdir = found->workdir;
-	inner.gate_record = NULL;
-	inner.notes = (struct strv){ 0 };
-	strv_extend(&inner.notes, &request->notes);
-	return inner;
-}
-
 /* Applies the bypass policy to an agent that is launched as `seat_owner`, or as a plain command. */
 static int check_bypass_as(const struct request *request, const struct invocation *found,
 			   const char *seat_owner, struct error *err)
 {
 	const struct setting *never = vendor_bypass_ban(request->settings);
-	struct request inner = inner_request(request, found);
+	struct request inner = wrapper_request(request, found);
 
 	inner.seat = gate_seat(request, seat_owner, err);
 	if (!inner.seat || vendor_check_bypass(found->vendor, &inner, err) < 0)
@@ -192,31 +176,59 @@ static int leave_variables(struct request *inner, const struct invocation *found
 	return 0;
 }
 
+/* Returns a few words for the launch line on why the gate did not admit an agent. */
+static const char *brief_reason(enum refusal refusal)
+{
+	switch (refusal) {
+	case REFUSAL_CELL_FAILED:
+		return "it failed its check here";
+	case REFUSAL_CELL_UNMEASURED:
+		return "its check gave no answer";
+	case REFUSAL_CUSTODY_BINARY_UNSAFE:
+		return "its files could have been replaced";
+	default:
+		return "cordon could not set it up";
+	}
+}
+
+/* Tells whether a wrapped agent is refused, as it would be alone, and not started unchecked. */
+static bool stops_wrapped(const struct settings *settings, enum refusal refusal, int64_t spent_ms)
+{
+	const int64_t timeout = settings_number(settings, &opt_timeout, 0);
+
+	/* An agent that hung for the whole of --timeout is not given that time again. */
+	if (refusal == REFUSAL_CELL_UNMEASURED && timeout && spent_ms >= timeout)
+		return true;
+	return refusal == REFUSAL_BYPASS_REFUSED || refusal == REFUSAL_STATE_UNWRITABLE ||
+	       (refusal && (gate_is_required(settings) || agent_flag(settings)));
+}
+
 static int admit_wrapped(struct request *request, const struct invocation *found, bool dry_run,
 			 struct error *err)
 {
 	const char *obstacle = obstacle_to(request, found);
-	struct request inner = inner_request(request, found);
+	struct request inner = wrapper_request(request, found);
 	struct installed installed = { found->vendor };
+	const int64_t started = clock_ms();
 
 	if (obstacle)
 		return admit_unchecked(request, found, obstacle, err);
 	if (vendor_locate(found->vendor, found->program, found->workdir, &installed.installation,
-			  err) == 0 &&
+			  err) < 0 ||
 	    vendor_check_custody(found->vendor, &installed.installation, &request->agent_writable,
-				 err) == 0 &&
-	    gate_admit_agent(&inner, &installed, dry_run, err) == 0 &&
-	    leave_variables(&inner, found, request->settings->count, err) == 0) {
+				 err) < 0 ||
+	    gate_admit_agent(&inner, &installed, dry_run, err) < 0) {
+		if (stops_wrapped(request->settings, err->refusal, clock_ms() - started))
+			return -1;
+		obstacle =
+			mem_printf("%s; start it directly to see why", brief_reason(err->refusal));
+	} else if (leave_variables(&inner, found, request->settings->count, err) < 0) {
+		obstacle = mem_dup(err->text);
+	} else {
 		inner.argv = wrapper_rewrap(found, inner.argv);
 		*request = inner;
 		return 0;
 	}
-	if (err->refusal == REFUSAL_BYPASS_REFUSED || err->refusal == REFUSAL_STATE_UNWRITABLE ||
-	    (err->refusal &&
-	     (gate_is_required(request->settings) || agent_flag(request->settings))))
-		return -1;
-	/* Only `require` stops a wrapped agent. The message's advice, after ';', is left out. */
-	obstacle = mem_ndup(err->text, strcspn(err->text, ";"));
 	*err = (struct error){ 0 };
 	return admit_unchecked(request, found, obstacle, err);
 }
@@ -255,7 +267,12 @@ static int recognise(const struct request *request, const struct vendor *named,
 	const bool strict = gate_is_required(request->settings) ||
 			    vendor_bypass_ban(request->settings) ||
 			    gate_sections_are_strict(request->settings);
+	const struct strv unclaimed = strict ? vendor_unclaimed() : (struct strv){ 0 };
 
+	/* Such a profile could be any command's, so a policy cannot be applied without it. */
+	strv_foreach(name, &unclaimed)
+		if (!vendor_find(name, err))
+			return -1;
 	/* With --vendor, another profile matters only if a policy depends on it. */
 	if (wrapper_unwrap(request, strict, found, err) < 0 && (!named || strict))
 		return -1;
@@ -301,7 +318,7 @@ int gate_configure(struct request *request, struct error *err)
 	return recognise_and_configure(request, &named, &found, err);
 }
 
-int gate_admit(struct request *request, bool dry_run, struct error *err)
+static int admit(struct request *request, bool dry_run, struct error *err)
 {
 	const struct vendor *named;
 	struct invocation found;
@@ -317,4 +334,20 @@ int gate_admit(struct request *request, bool dry_run, struct error *err)
 	return found.layers.count
 		       ? admit_wrapped(request, &found, dry_run, err)
 		       : admit_direct(request, found.vendor, found.program, dry_run, err);
+}
+
+int gate_admit(struct request *request, bool dry_run, struct error *err)
+{
+	if (admit(request, dry_run, err) < 0)
+		return -1;
+	const struct strv unclaimed = vendor_unclaimed();
+
+	strv_foreach(name, &unclaimed) {
+		struct error fault = { 0 };
+
+		if (!vendor_find(name, &fault))
+			strv_push(&request->notes,
+				  mem_printf("a broken profile is ignored (%s)", fault.text));
+	}
+	return 0;
 }

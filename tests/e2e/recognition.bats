@@ -32,7 +32,9 @@ never() { cordon run --gate off --bypass never "$@"; }
 	for spelling in 'env -u A -- B=c toy' 'env -i toy' 'env -C / toy' 'timeout -k1 --sig TERM 9 toy' \
 		'nice -5 nohup setsid -w stdbuf -oL ionice -c3 time -p toy' 'timeout --new 1 9 toy' \
 		'npx -y toy@1' 'npx @toys/cli@latest' 'npm exec toy --' 'pnpm dlx toy' 'bunx toy' \
-		"node --no-warnings $T/bin/toy" 'env -Stoy' 'xargs toy' 'flock f toy' linked copied 'env copied'; do
+		"node --no-warnings $T/bin/toy" 'env -Stoy' 'xargs toy' 'flock f toy' \
+		'setpriv --nnp --pdeathsig keep toy' 'prlimit -n64 --core=0 toy' 'setarch x86_64 -R toy' \
+		'setarch -R toy' 'linux64 toy' 'unshare -Ur --wd=/ toy' linked copied 'env copied'; do
 		read -ra words <<<"$spelling"
 		refused cell-unmeasured cordon run --gate require -- "${words[@]}"
 		refused bypass-refused never -- "${words[@]}" --reckless
@@ -159,7 +161,7 @@ never() { cordon run --gate off --bypass never "$@"; }
 	run -125 cordon run --gate require -- toy
 	said "$PROFILES/mine.yaml"
 	ln -sf missing "$PROFILES/mine.yaml"
-	run -125 cordon run -- toy
+	run -125 never -- toy
 	said "$PROFILES/mine.yaml"
 	rm "$PROFILES/mine.yaml"
 	for text in 'hosts: [a.example]' 'wire: none' '{command: other, wire: chat, turn: {}}'; do
@@ -196,6 +198,8 @@ never() { cordon run --gate off --bypass never "$@"; }
 	fake_vendor toy '[ "$1" != --version ] || exec sleep 600'
 	refused cell-unmeasured timeout 50 cordon run --timeout 1s -- toy
 	said "did not print its version"
+	refused cell-unmeasured timeout 50 cordon run --timeout 1s -- env toy
+	said "did not print its version"
 	run -0 timeout 50 cordon measure toy --timeout 1s --confinement namespaces --vendor-sandbox off
 }
 
@@ -212,4 +216,72 @@ never() { cordon run --gate off --bypass never "$@"; }
 		fi
 	done
 	run -0 cordon run -- toy
+}
+
+@test "a shell's options and arguments do not hide an agent" {
+	local words
+	for options in '+e -c' '+o errexit -c' '-oc errexit' '-n +n -c' '+c' '-c -' '-c +x --'; do
+		read -ra words <<<"$options"
+		refused bypass-refused never -- bash "${words[@]}" 'toy --reckless'
+		run -0 never -- bash "${words[@]}" toy
+		said "toy ran"
+	done
+	refused bypass-refused never -- sh -c 'exec "$@"' sh toy --reckless
+	refused bypass-refused never -- sh -c 'eval "$1"' sh 'toy --reckless'
+	refused cell-unmeasured cordon run --gate require -- sh -c '"$0"' toy
+	run -0 cordon run -- sh -c 'exec "$@"' sh toy
+	said "toy, not checked for this run"
+	said "toy ran"
+	run -0 never -- sh -c 'exec "$@"' sh true
+	run -0 never -- sh -c true sh toy --reckless
+	run -0 never -- bash -n -c 'toy --reckless'
+}
+
+@test "a bypass is found at the top of the checkout, and after a -- that is a value" {
+	fake_vendor claude
+	refused bypass-refused never -- claude --append-system-prompt -- --dangerously-skip-permissions
+	run -0 never -- claude --model=a -- --dangerously-skip-permissions
+	mkdir -p .claude sub/deep
+	echo '{"permissions": {"defaultMode": "bypassPermissions"}}' >.claude/settings.json
+	cd sub/deep
+	run -0 never -- claude
+	git init -q ../..
+	refused bypass-refused never -- claude
+	said "/.claude/settings.json"
+	mkdir ../.git
+	refused bypass-refused never -- claude
+	rmdir ../.git
+	echo '{}' >../../.claude/settings.json
+	run -0 never -- claude
+}
+
+@test "a broken profile that claims no command is named, and by default stops only its namesake" {
+	fake_vendor draft
+	for text in '' '# to do' '{'; do
+		echo "$text" >"$PROFILES/draft.yaml"
+		run -0 cordon run -- true
+		said "$PROFILES/draft.yaml"
+		run -125 cordon run -- draft
+		said "$PROFILES/draft.yaml"
+		run -125 cordon run --gate require -- true
+		run -125 never -- true
+	done
+}
+
+@test "the note on a wrapped agent that fails the gate is short" {
+	fake_vendor toy '[ "$1" != --version ] || echo 1.0.0'
+	run -0 cordon run -- env A=b toy
+	said "toy, not checked for this run (its check gave no answer; start it directly to see why)"
+}
+
+@test "a Slurm node is chosen for the agent behind the wrappers" {
+	fake_vendor sinfo 'echo n1 idle'
+	fake_vendor srun 'exit 1'
+	refused cell-unmeasured cordon run --slurm work -- env A=b nice toy
+	said "cordon measure toy --slurm work"
+	rm "$T/bin/toy"
+	refused cell-unmeasured cordon run --slurm work -- nice toy
+	said "cordon measure toy --slurm work"
+	refused cell-unmeasured cordon run --slurm work -- nice true
+	said "cordon probe --slurm work"
 }
