@@ -115,7 +115,9 @@ END
 END
 	cargo hello
 	run -0 cordon run -- sh -ec 'cargo hello; cat ~/.cargo/config.toml'
-	names '[registries.corp]' 'index = "sparse+https://cargo.test/"' 'jobs = 2' '"feature=\"a\""'
+	names 'index = "sparse+https://cargo.test/"' 'jobs = 2'
+	said '[registries.corp]'
+	said '"feature=\"a\""'
 	run -1 cordon run -- mvn --offline -B a:b:1:c
 	said 'corp (https://maven.test/)'
 	no_canary
