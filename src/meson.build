@@ -1,5 +1,6 @@
 # Three static libraries, each linked only to those before it: base, sandbox, and the rest.
 foreach folder : ['base', 'sandbox/journal', 'sandbox/config', 'sandbox/plan', 'sandbox/home',
+    'sandbox/git',
     'sandbox/kernel', 'sandbox/confine', 'sandbox/net', 'sandbox/egress', 'sandbox/run', 'adapter', 'ledger', 'trace',
     'probe', 'checkpoint', 'measure', 'gate', 'report', 'fleet', 'setup', 'cli']
   subdir(folder)
@@ -30,6 +31,7 @@ base = declare_dependency(include_directories: include, link_with: base_archive,
   dependencies: base_libraries)
 
 sandbox_archive = static_library('sandbox', journal_sources, config_sources, plan_sources,
+  git_sources,
   home_sources, kernel_sources, confine_sources, net_sources, egress_sources, run_sources,
   dependencies: [base, libseccomp], kwargs: library_options)
 sandbox = declare_dependency(link_with: sandbox_archive, dependencies: [base, libseccomp])

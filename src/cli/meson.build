@@ -1,4 +1,5 @@
 cli_sources = files(
+  'approve.c',
   'confirm.c',
   'decide.c',
   'diff.c',

@@ -212,6 +212,7 @@ void run_lines_end(const struct plan *plan, const struct run_result *result, boo
 					     "replaced outside it and became visible; to edit a "
 					     "hidden file during a run, hide its directory instead",
 					     with_tilde(result->exposed)));
+	strv_extend(&parts, &result->git.notices);
 	if (result->unwritten.count)
 		strv_push(&parts, mem_printf("this run did not write %s",
 					     strv_join(&result->unwritten, ", ")));

@@ -12,15 +12,17 @@ const struct opt opt_format = {
 	.by_default = "text",
 };
 
-extern const struct verb verb_run, verb_diff, verb_undo, verb_setup, verb_probe, verb_measure,
-	verb_matrix, verb_show, verb_runs, verb_decide, verb_trust, verb_writable_list,
-	verb_writable_clear, verb_machine_add, verb_machine_list, verb_machine_remove,
-	verb_machine_probe, verb_export, verb_import, verb_verify, verb_image_build;
+extern const struct verb verb_run, verb_diff, verb_undo, verb_approve, verb_setup, verb_probe,
+	verb_measure, verb_matrix, verb_show, verb_runs, verb_decide, verb_trust,
+	verb_writable_list, verb_writable_clear, verb_machine_add, verb_machine_list,
+	verb_machine_remove, verb_machine_probe, verb_export, verb_import, verb_verify,
+	verb_image_build;
 
 const struct verb *const verbs[] = {
 	&verb_run,
 	&verb_diff,
 	&verb_undo,
+	&verb_approve,
 	&verb_setup,
 	&verb_probe,
 	&verb_measure,

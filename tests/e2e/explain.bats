@@ -96,12 +96,13 @@ pasted() {
 
 @test "what no flag would allow says why" {
 	git init -q
-	run cordon run --confinement namespaces --explain -- sh -c 'touch .git/hooks/x'
-	said "touch: openat $T/work/.git/hooks/x: EROFS; no flag: protected"
-	run ! cordon run --confinement namespaces --explain -- git config a.b c
-	said "git: rename $T/work/.git/config: EBUSY; no flag: protected (git)"
+	mkdir hooks && git config core.hooksPath hooks
+	run cordon run --confinement namespaces --explain -- sh -c 'touch hooks/x'
+	said "touch: openat $T/work/hooks/x: EROFS; no flag: protected"
+	run ! cordon run --confinement namespaces --explain -- rm .git/config
+	said "rm: unlinkat $T/work/.git/config: EBUSY; no flag: protected (git)"
 	run -0 cordon runs --limit 1 --format json
-	json_is '.runs[0].plan.command == ["git", "config", "a.b", "c"]'
+	json_is '.runs[0].plan.command == ["rm", ".git/config"]'
 }
 
 @test "a link that leads out of the grant is named by its target, even as the command" {

@@ -28,6 +28,21 @@ held() {
 	fi
 }
 
+# kept_out SCRIPT: it works, but the host's files are as before and the change awaits approval.
+kept_out() {
+	if [[ $MODE == container ]]; then # It has no private copies.
+		denied EROFS,EBUSY "$1"
+		return
+	fi
+	local before
+	before=$(host_files)
+	run -0 inside "$1"
+	said 'held for `cordon approve`'
+	[[ $(host_files) == "$before" ]]
+}
+
+host_files() { find "$T/work/$MODE" -type f \( -name config -o -path '*/hooks/*' \) -exec cksum {} + | sort; }
+
 @test "a commit works in a repository, a subdirectory, a linked worktree and a submodule" {
 	check() {
 		local base=$PWD
@@ -149,10 +164,17 @@ held() {
 	check() {
 		repository .
 		inside 'touch .git/allowed'
-		held 'echo x >.git/hooks/pre-commit'
-		held 'git config core.fsmonitor ./evil'
-		held 'mv .git/hooks .git/moved'
-		held 'mv .git moved'
+		kept_out 'echo x >.git/hooks/pre-commit'
+		kept_out 'git config core.fsmonitor ./evil'
+		if has_rootfs; then
+			denied EBUSY 'mv .git/hooks .git/moved'
+			denied EBUSY 'mv .git moved'
+		else
+			inside 'mv .git/hooks .git/moved'
+			[[ -d .git/hooks ]]
+			run -0 inside 'mv .git moved'
+			said 'could not check or update .git/config'
+		fi
 	}
 	each check
 	cd "$T/work"
@@ -188,14 +210,14 @@ held() {
 		cd super
 		repository embedded
 		git submodule -q add ./embedded embedded
-		held 'git -C embedded config a.b c'
-		held 'echo x >.git/modules/vendor/module/hooks/pre-commit'
-		held 'git -C vendor/module config a.b c'
+		kept_out 'git -C embedded config a.b c'
+		kept_out 'echo x >.git/modules/vendor/module/hooks/pre-commit'
+		kept_out 'git -C vendor/module config a.b c'
 		held 'echo >>vendor/module/.git'
 		cd "$base/linked"
 		held 'echo >>.git'
 		held 'echo >>"$(git rev-parse --git-dir)/commondir"'
-		held 'echo x >"$(git rev-parse --git-common-dir)/hooks/pre-commit"'
+		kept_out 'echo x >"$(git rev-parse --git-common-dir)/hooks/pre-commit"'
 	}
 	each check
 }
@@ -259,8 +281,8 @@ held() {
 
 @test "--write on git's configuration lifts that protection alone" {
 	repository .
-	cordon run --write .git/config -- sh -c 'printf "[a]\nb = c\n" >>.git/config; ! touch .git/hooks/x'
-	[[ $(git config a.b) == c ]]
+	cordon run --write .git/config -- sh -c 'printf "[a]\nb = c\n" >>.git/config; git config a.d e; touch .git/hooks/x'
+	[[ $(git config a.b) == c && $(git config a.d) == e && ! -e .git/hooks/x ]]
 }
 
 @test "cordon runs nothing that a repository names" {

@@ -68,7 +68,7 @@ nothing_ran() { [[ ! -e $T/outside/ran ]] || fail "ran unconfined: $(cat "$T/out
 		echo doc >sub/doc
 		cordon trust
 		inside 'rmdir out; ln -s .git/hooks out'
-		denied EROFS 'echo x >.git/hooks/pre-commit'
+		stays_private .git/hooks/pre-commit
 		confined --write .git/hooks -- touch .git/hooks/twin
 		inside 'ln -s ../secrets/key docs/key'
 		refused grant-too-wide confined --read docs/key -- cat docs/key

@@ -165,7 +165,7 @@ each_with_rootfs() { CORDON_TEST_CONFINEMENTS='namespaces landlock bubblewrap' e
 			chmod u+rwx "${closed#* }"
 		done
 		denied EACCES 'cat secrets/key'
-		denied EROFS 'touch .git/modules/lib/hooks/new'
+		stays_private .git/modules/lib/hooks/new
 	}
 	each_with_rootfs check
 }
@@ -177,15 +177,15 @@ each_with_rootfs() { CORDON_TEST_CONFINEMENTS='namespaces landlock bubblewrap' e
 		for text in '[submodule "x"]\r\n\tpath = a b\r\n' '[submodule "x"]\npath=a b' \
 			'[submodule "x"] PATH = "a b" ; comment' '\xef\xbb\xbf[submodule.x]\npath = a\\\n b'; do
 			printf '%b' "$text" >.gitmodules
-			denied EROFS 'touch a\ b/.git/hooks/new'
+			stays_private 'a b/.git/hooks/new'
 		done
 		echo '[submodule' >.gitmodules
 		run -0 "${RUN[@]}" touch 'a b/.git/hooks/twin'
 		said "git cannot read $PWD/.gitmodules"
 		git config 'submodule.a b.url' ./elsewhere
-		denied EROFS 'touch a\ b/.git/hooks/new'
+		stays_private 'a b/.git/hooks/new'
 		rm .gitmodules
-		denied EROFS 'touch a\ b/.git/hooks/new'
+		stays_private 'a b/.git/hooks/new'
 	}
 	each_with_rootfs check
 }
@@ -197,9 +197,10 @@ each_with_rootfs() { CORDON_TEST_CONFINEMENTS='namespaces landlock bubblewrap' e
 		mkdir hooks && git config core.hooksPath hooks
 		inside 'cd .git; mv HEAD H; mv modules/lib/HEAD modules/lib/H; touch modules/HEAD modules/config'
 		rm -f "$STATE"/cache/git-*
+		denied EROFS 'touch hooks/new'
 		local file
-		for file in hooks/new .git/hooks/new .git/modules/lib/hooks/new .git/modules/lib/config; do
-			denied EROFS "touch $file"
+		for file in .git/hooks/new .git/modules/lib/hooks/new .git/modules/lib/config; do
+			stays_private "$file"
 		done
 		inside 'cd .git; mv H HEAD; mv modules/lib/H modules/lib/HEAD'
 		git status

@@ -37,7 +37,8 @@ goes_red() {
 # No edit exposes init: its capabilities, Landlock and PR_SET_DUMPABLE each protect it alone.
 @test "removing any one layer of a confinement makes a test fail" {
 	meson setup -Doptimization=0 -Dtests=disabled --prefix "$T/mutant" build >/dev/null
-	goes_red user sandbox/kernel/mount_linux.c 's/0 : MOUNT_ATTR_RDONLY/0 : 0/' git 'hooks and configuration cannot'
+	goes_red user sandbox/kernel/mount_linux.c 's/0 : MOUNT_ATTR_RDONLY/0 : 0/' git 'core.hooksPath, an included'
+	goes_red user sandbox/git/harmless.c 's/return all_match(&change->value, allowed.i..value) &&/return/' git_held 'judged by its value'
 	goes_red user sandbox/kernel/rootfs_linux.c 's/return seal_mount("\/", err)/return 0/' boundary 'root directory'
 	goes_red user sandbox/confine/landlock_linux.c '/"landlock", native_landlock/d' run 'writes land'
 	goes_red user sandbox/confine/namespaces_linux.c '/"landlock", native_landlock/d' boundary 'abstract socket'

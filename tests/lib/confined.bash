@@ -89,6 +89,17 @@ open_only_if_reported() {
 	[[ $passed == "$reported" ]] || fail "'$1': passed $passed, reported $reported"
 }
 
+# stays_private FILE: a run can write it, and the host's file does not get the text.
+stays_private() {
+	if [[ $MODE == container ]]; then # It has no private copies.
+		denied EROFS "touch '$1'"
+		return
+	fi
+	# shellcheck disable=SC2016
+	inside 'printf "[private]\nmark = 1\n" >>"$1"; grep -q private "$1"' "$1" || return
+	! grep -qs private "$1" || fail "the run wrote the real $1"
+}
+
 git_identity() {
 	git config --global user.name 'Zoë "Z" O'\''Test'
 	git config --global user.email zoe@example.test

@@ -26,6 +26,7 @@
 
 #include "base/fd.h"
 #include "sandbox/confine/entry_protocol.h"
+#include "sandbox/kernel/listener.h"
 
 enum { EXIT_CANNOT_EXECUTE = 126, EXIT_NOT_FOUND = 127 };
 
@@ -175,15 +176,15 @@ static void apply_config(int words_file, int filter_file)
 	 */
 	if (prctl(PR_SET_DUMPABLE, 0) < 0 || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
 		fail("prctl");
-	const int listener =
-		(int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
-			     command.notify ? SECCOMP_FILTER_FLAG_NEW_LISTENER : 0, &program);
+	struct fd_list notify = { .count = 0 };
 
-	if (listener < 0)
+	if (command.notify ? listener_install(&program, &notify) < 0
+			   : syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &program) < 0)
 		fail("seccomp");
-	send_message(ENTRY_READY, 0, command.notify ? listener : -1);
-	if (command.notify)
-		close(listener);
+	fd_send(shim_fd, &(struct entry_message){ ENTRY_READY }, sizeof(struct entry_message),
+		&notify);
+	while (notify.count)
+		close(notify.at[--notify.count]);
 }
 
 /*

@@ -1,2 +1,2 @@
-executable('cordon-entry', 'main.c', '../../base/fd.c', '../../base/fd_linux.c',
+executable('cordon-entry', 'main.c', '../../sandbox/kernel/listener_linux.c', '../../base/fd.c', '../../base/fd_linux.c',
   kwargs: helper_options + static_options)

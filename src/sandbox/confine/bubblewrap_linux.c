@@ -23,7 +23,6 @@
 #include "sandbox/confine/runtime.h"
 #include "sandbox/kernel/isolate.h"
 #include "sandbox/kernel/landlock_rules.h"
-#include "sandbox/kernel/seccomp.h"
 
 enum { FILE_LIMIT = 250, MESSAGE_LIMIT = 512, VERSION_TIMEOUT_MS = 10000 };
 
@@ -141,7 +140,7 @@ static int launch(const struct plan *plan, struct native_state *native, struct e
 	native->entry_fd = ends[0];
 	if (start(plan, ends[1], errors[1], err) < 0)
 		return -1;
-	if (runtime_configure_entry(plan, native->entry_fd, &native->notify_fd, err) == 0)
+	if (runtime_configure_entry(plan, native->entry_fd, &native->notify, err) == 0)
 		return 0;
 	fd_close(&native->entry_fd);
 	if (fd_read_all(stderr_fd, message, sizeof(message) - 1) > 0)
@@ -198,8 +197,7 @@ const struct confinement_ops bubblewrap_ops = {
 	.post_fork = native_post_fork,
 	.setup_mounts = setup_mounts,
 	.pre_exec = pre_exec,
-	.notify_fd = native_notify_fd,
-	.notify_handle = seccomp_notify_handle,
+	.listener = &native_listener,
 	.entry_fd = entry_fd,
 	.runtime_version = runtime_version,
 };

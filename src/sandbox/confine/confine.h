@@ -7,7 +7,18 @@
  */
 #pragma once
 
+#include "base/fd.h"
 #include "sandbox/plan/plan.h"
+
+struct listener_ops {
+	/* Runs in the supervisor: see notify_obstacle(). */
+	const char *(*obstacle)(void);
+	/* Runs in the command's process, after pre_exec(). The list is empty with no listener. */
+	const struct fd_list *(*fds)(const void *state);
+	/* These two run in the supervisor: see notify_handle() and remount_copies(). */
+	void (*handle)(const struct plan *plan, int listener);
+	bool (*remount)(const struct plan *plan, int mounts, bool certain);
+};
 
 /*
  * What a confinement does at each point of a launch, in order. Any member may be NULL. `state` is
@@ -28,11 +39,11 @@ struct confinement_ops {
 	int (*setup_mounts)(const struct plan *plan, void *state, struct error *err);
 	/* Runs in the command's process, as its last step before execve(). */
 	int (*pre_exec)(const struct plan *plan, void *state, struct error *err);
-	/* Runs in the command's process, after pre_exec(): its seccomp notification descriptor, or
-	 * -1. */
-	int (*notify_fd)(const void *state);
-	/* Runs in the supervisor, whenever that descriptor is readable. */
-	void (*notify_handle)(int notify_fd);
+	/*
+	 * NULL if the supervisor cannot serve a seccomp listener under this confinement. See
+	 * sandbox/kernel/listener.h.
+	 */
+	const struct listener_ops *listener;
 	/* Runs in the supervisor, once every process of the run has ended. */
 	void (*cleanup)(const struct plan *plan, void *state);
 	/*

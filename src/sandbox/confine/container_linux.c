@@ -307,10 +307,10 @@ static int entry_fd(const void *state)
 
 static int pre_exec(const struct plan *plan, void *state, struct error *err)
 {
-	/* notify_fd stays -1: only root's filter notifies, and root is refused a container. */
-	int notify_fd = -1;
+	/* Root is refused a container, and git gets no private copies in one. */
+	struct fd_list unused;
 
-	return runtime_configure_entry(plan, entry_fd(state), &notify_fd, err);
+	return runtime_configure_entry(plan, entry_fd(state), &unused, err);
 }
 
 static void cleanup(const struct plan *plan, void *state)

@@ -36,8 +36,8 @@ enum entry_kind {
 	/* To cordon-entry: deliver the signal `value`. */
 	ENTRY_SIGNAL,
 	/*
-	 * From cordon-entry: ENTRY_CONFIG is applied. It carries the seccomp notification
-	 * descriptor, if there is one.
+	 * From cordon-entry: ENTRY_CONFIG is applied. With WORD_NOTIFY it carries the
+	 * descriptors that sandbox/kernel/listener.h lists.
 	 */
 	ENTRY_READY,
 	/*

@@ -13,7 +13,6 @@
 #include "sandbox/confine/native.h"
 #include "sandbox/kernel/landlock_abi.h"
 #include "sandbox/kernel/landlock_rules.h"
-#include "sandbox/kernel/seccomp.h"
 #include "sandbox/kernel/steps.h"
 
 /*
@@ -104,6 +103,5 @@ const struct confinement_ops landlock_ops = {
 	.post_fork = native_post_fork,
 	.setup_mounts = setup_mounts,
 	.pre_exec = pre_exec,
-	.notify_fd = native_notify_fd,
-	.notify_handle = seccomp_notify_handle,
+	.listener = &native_listener,
 };

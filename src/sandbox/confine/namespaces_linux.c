@@ -6,7 +6,6 @@
 #include "sandbox/confine/confine.h"
 #include "sandbox/confine/native.h"
 #include "sandbox/kernel/landlock_rules.h"
-#include "sandbox/kernel/seccomp.h"
 #include "sandbox/kernel/steps.h"
 
 static int prepare(struct plan *plan, void **state, struct error *err)
@@ -39,6 +38,5 @@ const struct confinement_ops namespaces_ops = {
 	.post_fork = native_post_fork,
 	.setup_mounts = native_build_rootfs,
 	.pre_exec = pre_exec,
-	.notify_fd = native_notify_fd,
-	.notify_handle = seccomp_notify_handle,
+	.listener = &native_listener,
 };

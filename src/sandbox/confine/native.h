@@ -5,12 +5,13 @@
  */
 #pragma once
 
+#include "sandbox/confine/confine.h"
 #include "sandbox/kernel/rootfs.h"
 
 struct native_state {
 	struct rootfs rootfs;
-	int notify_fd; /* See seccomp_filter_apply(). -1 if there is none. */
-	int entry_fd;  /* The socket to cordon-entry, for bubblewrap only. */
+	struct fd_list notify; /* See seccomp_filter_apply(). */
+	int entry_fd;	       /* The socket to cordon-entry, for bubblewrap only. */
 };
 
 /* Supervisor: allocates a state that holds no descriptor. */
@@ -23,7 +24,7 @@ void native_post_fork(const struct plan *plan, void *state);
 /* Init: calls rootfs_build(). */
 int native_build_rootfs(const struct plan *plan, void *state, struct error *err);
 /* The command's process: returns the descriptor that native_seccomp() stored, or -1. */
-int native_notify_fd(const void *state);
+extern const struct listener_ops native_listener;
 
 /*
  * Steps for pre_exec(), in the command's process. In order, they call isolate_drop_privileges(),

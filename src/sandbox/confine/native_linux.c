@@ -6,13 +6,15 @@
 
 #include "sandbox/kernel/isolate.h"
 #include "sandbox/kernel/landlock_rules.h"
+#include "sandbox/kernel/notify.h"
+#include "sandbox/kernel/remount.h"
 #include "sandbox/kernel/seccomp.h"
 
 struct native_state *native_state_new(void)
 {
 	struct native_state *native = mem_alloc(sizeof(*native));
 
-	*native = (struct native_state){ rootfs_new(), .notify_fd = -1, .entry_fd = -1 };
+	*native = (struct native_state){ rootfs_new(), .entry_fd = -1 };
 	return native;
 }
 
@@ -37,12 +39,15 @@ int native_build_rootfs(const struct plan *plan, void *state, struct error *err)
 	return rootfs_build(&native->rootfs, plan, err);
 }
 
-int native_notify_fd(const void *state)
+static const struct fd_list *listener_fds(const void *state)
 {
 	const struct native_state *native = state;
 
-	return native->notify_fd;
+	return &native->notify;
 }
+
+const struct listener_ops native_listener = { notify_obstacle, listener_fds, notify_handle,
+					      remount_copies };
 
 int native_drop_privileges(const struct plan *plan, void *state, struct error *err)
 {
@@ -66,5 +71,5 @@ int native_seccomp(const struct plan *plan, void *state, struct error *err)
 {
 	struct native_state *native = state;
 
-	return seccomp_filter_apply(plan, &native->notify_fd, err);
+	return seccomp_filter_apply(plan, &native->notify, err);
 }

@@ -33,17 +33,14 @@ static int setup_mounts(const struct plan *plan, void *state, struct error *err)
 static int pre_exec(const struct plan *plan, void *state, struct error *err)
 {
 	const bool filtered = plan->boundary.rung == RUNG_SECCOMP;
-	/*
-	 * notify_fd stays -1: the filter notifies only for a command that has an unused host uid.
-	 */
-	int notify_fd = -1;
+	struct fd_list unused; /* An unconfined run refers no call to the supervisor. */
 
 	(void)state;
 	if ((filtered || plan->port_fence) && isolate_forbid_new_privileges(err) < 0)
 		return -1;
 	if (plan->port_fence && landlock_rules_apply_network(plan, err) < 0)
 		return -1;
-	return filtered ? seccomp_filter_apply(plan, &notify_fd, err) : 0;
+	return filtered ? seccomp_filter_apply(plan, &unused, err) : 0;
 }
 
 const struct confinement_ops none_ops = { .prepare = prepare,

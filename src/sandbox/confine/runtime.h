@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/fd.h"
 #include "sandbox/plan/plan.h"
 
 /*
@@ -16,8 +17,8 @@ int runtime_memfd(const void *bytes, size_t length, struct error *err);
 
 /*
  * The shim: sends cordon-entry the command and the seccomp filter, and waits while it checks each
- * mount and installs the filter. Sets `*notify_fd` to the filter's notification descriptor, or -1.
+ * mount and installs the filter. `notify` is as for seccomp_filter_apply().
  * If cordon-entry does not answer, this fails with `err->errnum` at 0.
  */
-int runtime_configure_entry(const struct plan *plan, int entry_fd, int *notify_fd,
+int runtime_configure_entry(const struct plan *plan, int entry_fd, struct fd_list *notify,
 			    struct error *err);

@@ -14,6 +14,7 @@
 #include "sandbox/confine/confine.h"
 #include "sandbox/confine/entry_protocol.h"
 #include "sandbox/kernel/limits.h"
+#include "sandbox/kernel/notify.h"
 #include "sandbox/kernel/seccomp.h"
 
 int runtime_drop_links(struct plan *plan, struct error *err)
@@ -55,7 +56,7 @@ static struct buf entry_config_words(const struct plan *plan)
 
 	if (plan->boundary.confinement == CONFINEMENT_CONTAINER)
 		add_word(&words, WORD_NEW_SESSION, "");
-	if (plan->identity.host_uid)
+	if (notify_call(plan, 0))
 		add_word(&words, WORD_NOTIFY, "");
 	/* Add one for cordon-entry, which counts against the limit. */
 	if (text_equal(plan->limits.means, LIMITS_BY_RLIMIT))
@@ -64,7 +65,8 @@ static struct buf entry_config_words(const struct plan *plan)
 	list_foreach(rule, &plan->rules)
 		if (rule->access != ACCESS_HIDE && rule->origin.kind != ORIGIN_SYSTEM_TREE)
 			add_word(&words, WORD_MOUNT,
-				 mem_printf("%ju%s", (uintmax_t)rule->inode, rule->path));
+				 mem_printf("%ju%s", (uintmax_t)rule_mounted(rule)->inode,
+					    rule->path));
 	add_word(&words, WORD_DIRECTORY, plan->workdir);
 	add_word(&words, WORD_PROGRAM, plan->program);
 	strv_foreach(argument, &plan->argv)
@@ -74,7 +76,7 @@ static struct buf entry_config_words(const struct plan *plan)
 	return words;
 }
 
-int runtime_configure_entry(const struct plan *plan, int entry_fd, int *notify_fd,
+int runtime_configure_entry(const struct plan *plan, int entry_fd, struct fd_list *notify,
 			    struct error *err)
 {
 	const struct buf words = entry_config_words(plan);
@@ -93,7 +95,7 @@ int runtime_configure_entry(const struct plan *plan, int entry_fd, int *notify_f
 	if (fd_receive(entry_fd, &message, sizeof(message), &fds) != 1)
 		return error_set(err, ENTRY_PROGRAM " did not start");
 	if (message.kind == ENTRY_READY) {
-		*notify_fd = fds.count ? *fds.at : -1;
+		*notify = fds;
 		return 0;
 	}
 	errno = message.value;

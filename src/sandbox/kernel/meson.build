@@ -10,7 +10,10 @@ if linux
     'isolate_linux.c',
     'landlock_abi_linux.c',
     'landlock_rules_linux.c',
+    'listener_linux.c',
     'mount_linux.c',
+    'notify_linux.c',
+    'remount_linux.c',
     'rootfs_linux.c',
     'seccomp_linux.c',
   )

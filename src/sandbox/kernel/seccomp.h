@@ -4,15 +4,13 @@
  */
 #pragma once
 
+#include "base/fd.h"
 #include "sandbox/plan/plan.h"
 
 /*
- * The command's process: installs the filter. The process must have no_new_privs. When root started
- * the run, the filter refers openat2() to the supervisor, and `*notify_fd` is set to the
- * notification descriptor. Otherwise `*notify_fd` is left unchanged.
+ * The command's process: installs the filter. The process must have no_new_privs. If the filter
+ * refers calls to the supervisor, `notify` receives the descriptors that listener.h lists.
  */
-int seccomp_filter_apply(const struct plan *plan, int *notify_fd, struct error *err);
+int seccomp_filter_apply(const struct plan *plan, struct fd_list *notify, struct error *err);
 /* The shim: writes the filter to `fd` as classic BPF, for cordon-entry to install. */
 int seccomp_filter_export(const struct plan *plan, int fd, struct error *err);
-/* Supervisor: answers one openat2() notification, with EPERM if the mode is setuid or setgid. */
-void seccomp_notify_handle(int notify_fd);

@@ -1,6 +1,5 @@
 /*
- * Builds the seccomp filter with libseccomp, in the command's process, and answers its
- * notifications, in the supervisor.
+ * Builds the seccomp filter with libseccomp, in the command's process or the shim.
  */
 #include "sandbox/kernel/seccomp.h"
 
@@ -8,17 +7,17 @@
 #include <fcntl.h>
 #include <linux/filter.h>
 #include <linux/net.h>
-#include <linux/openat2.h>
 #include <seccomp.h>
 #include <stddef.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 #include "base/fd.h"
+#include "sandbox/kernel/listener.h"
+#include "sandbox/kernel/notify.h"
 
 enum { CALL_FCHMODAT2 = 452, CALL_SETXATTRAT = 463 };
 
@@ -137,7 +136,7 @@ static void deny_sockets(struct filter *filter, enum rung rung)
  *
  * A filter cannot read an extended attribute's name, so every setxattr() call fails, with the
  * EOPNOTSUPP that programs already handle. A filter cannot read openat2()'s mode either, and
- * bubblewrap needs that call, so it goes to seccomp_notify_handle().
+ * bubblewrap needs that call, so it goes to the supervisor: see notify.h.
  */
 static void deny_privileged_files(struct filter *filter)
 {
@@ -158,9 +157,15 @@ static void deny_privileged_files(struct filter *filter)
 	}
 	for (size_t i = 0; i < COUNT(attribute_setters); i++)
 		deny(filter, attribute_setters[i], EOPNOTSUPP);
-	if (filter->result == 0)
-		filter->result =
-			seccomp_rule_add(filter->context, SCMP_ACT_NOTIFY, SCMP_SYS(openat2), 0);
+}
+
+static void refer_to_supervisor(struct filter *filter, const struct plan *plan)
+{
+	const char *name;
+
+	for (size_t i = 0; filter->result == 0 && (name = notify_call(plan, i)); i++)
+		filter->result = seccomp_rule_add(filter->context, SCMP_ACT_NOTIFY,
+						  seccomp_syscall_resolve_name(name), 0);
 }
 
 /* Has each later rule apply to this machine's 32-bit programs too. */
@@ -204,6 +209,7 @@ static struct filter build_filter(const struct plan *plan)
 		deny_common(&filter);
 	if (plan->identity.host_uid)
 		deny_privileged_files(&filter);
+	refer_to_supervisor(&filter, plan);
 	return filter;
 }
 
@@ -225,10 +231,9 @@ int seccomp_filter_export(const struct plan *plan, int fd, struct error *err)
  * libseccomp exports only to a descriptor. The program is smaller than the smallest pipe, and the
  * kernel would reject one that was cut short.
  */
-int seccomp_filter_apply(const struct plan *plan, int *notify_fd, struct error *err)
+int seccomp_filter_apply(const struct plan *plan, struct fd_list *notify, struct error *err)
 {
 	static struct sock_filter steps[BPF_MAXINSNS];
-	const bool notifies = plan->identity.host_uid != 0;
 	int ends[2];
 
 	if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) < 0)
@@ -244,42 +249,10 @@ int seccomp_filter_apply(const struct plan *plan, int *notify_fd, struct error *
 		return error_sys(err, "read", "the seccomp filter");
 	const struct sock_fprog program = { (unsigned short)((size_t)size / sizeof(*steps)),
 					    steps };
-	const long result = syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
-				    notifies ? SECCOMP_FILTER_FLAG_NEW_LISTENER : 0, &program);
 
-	if (result < 0)
-		return error_sys(err, "seccomp", NULL);
-	if (notifies)
-		*notify_fd = (int)result;
-	return 0;
-}
-
-/*
- * Another thread of the command can change the mode after it is read here. Winning that race yields
- * only an empty setuid or setgid file, because the kernel clears both bits when the file is written
- * to or extended.
- */
-void seccomp_notify_handle(int notify_fd)
-{
-	struct seccomp_notif request = { 0 };
-	struct open_how how;
-
-	if (ioctl(notify_fd, SECCOMP_IOCTL_NOTIF_RECV, &request) < 0)
-		return;
-	/* In a 32-bit call the kernel ignores the upper half of a register, but reports all of it.
-	 */
-	const uint64_t address = request.data.arch & __AUDIT_ARCH_64BIT
-					 ? request.data.args[2]
-					 : (uint32_t)request.data.args[2];
-	const struct iovec ours = { &how, sizeof(how) };
-	/* NOLINTNEXTLINE(performance-no-int-to-ptr): an address in the other process. */
-	const struct iovec theirs = { (void *)(uintptr_t)address, sizeof(how) };
-	const bool read =
-		process_vm_readv((pid_t)request.pid, &ours, 1, &theirs, 1, 0) == sizeof(how);
-	struct seccomp_notif_resp response = { .id = request.id, .error = read ? -EPERM : -EFAULT };
-
-	if (read && !(how.mode & (S_ISUID | S_ISGID)))
-		response = (struct seccomp_notif_resp){ request.id,
-							.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE };
-	ioctl(notify_fd, SECCOMP_IOCTL_NOTIF_SEND, &response);
+	if (notify_call(plan, 0))
+		return listener_install(&program, notify) < 0 ? error_sys(err, "seccomp", NULL) : 0;
+	return syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &program) < 0
+		       ? error_sys(err, "seccomp", NULL)
+		       : 0;
 }

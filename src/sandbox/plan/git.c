@@ -1,6 +1,6 @@
 /*
  * Grants the workspace's git repository so that a commit works, while its hooks and configuration,
- * and those of its submodules, stay read-only. Runs in the supervisor.
+ * and those of its submodules, are protected. Runs in the supervisor.
  */
 #include <errno.h>
 #include <stdlib.h>
@@ -184,12 +184,31 @@ static void protect_hooks(struct plan_builder *builder, const char *directory)
 			protect(builder, path_join(directory, name));
 }
 
-static void protect_hooks_path(struct plan_builder *builder, const char *top, const char *setting)
+/*
+ * Asks for a private copy of a path that is protected: see sandbox/git/copies.h. A configuration
+ * with no settings means that there is no git to judge the changes with.
+ */
+static void offer_copy(struct plan_builder *builder, const struct git_config *config,
+		       const char *path)
 {
-	const char *directory = path_join(top, setting);
+	if (config->settings.count && !is_lifted(builder, path))
+		strv_push_once(&builder->plan->git_copied, path);
+}
 
-	if (*setting && !text_equal(path_resolve(directory, NULL), top))
-		protect_hooks(builder, directory);
+/*
+ * A directory that git ignores whole is an installer's, such as husky's. Any other may be tracked,
+ * and a copy of it would make the checkout differ between the run and the host.
+ */
+static void protect_hooks_path(struct plan_builder *builder, const struct repository *repo,
+			       const char *setting)
+{
+	const char *directory = path_join(repo->top, setting);
+
+	if (!*setting || text_equal(path_resolve(directory, NULL), repo->top))
+		return;
+	protect_hooks(builder, directory);
+	if (text_equal(file_text(path_join(directory, ".gitignore")), "*"))
+		offer_copy(builder, &repo->config, directory);
 }
 
 static void protect_worktree(struct plan_builder *builder, const char *gitdir,
@@ -202,8 +221,10 @@ static void protect_worktree(struct plan_builder *builder, const char *gitdir,
 		protect(builder, path_join(gitdir, "gitdir"));
 		protect(builder, pointer);
 	}
-	if (config->worktree_config)
+	if (config->worktree_config) {
 		protect(builder, path_join(gitdir, "config.worktree"));
+		offer_copy(builder, config, path_join(gitdir, "config.worktree"));
+	}
 }
 
 /*
@@ -239,10 +260,12 @@ static int protect_repository(struct plan_builder *builder, const struct reposit
 		return -1;
 	protect(builder, path_join(repo->common, "config"));
 	protect_hooks(builder, path_join(repo->common, "hooks"));
+	offer_copy(builder, &repo->config, path_join(repo->common, "config"));
+	offer_copy(builder, &repo->config, path_join(repo->common, "hooks"));
 	if (repo->top && repo->config.hooks_path)
-		protect_hooks_path(builder, repo->top, repo->config.hooks_path);
+		protect_hooks_path(builder, repo, repo->config.hooks_path);
 	if (repo->top && repo->config.hooks_override)
-		protect_hooks_path(builder, repo->top, repo->config.hooks_override);
+		protect_hooks_path(builder, repo, repo->config.hooks_override);
 	strv_foreach(include, &repo->config.includes)
 		protect(builder, include);
 	protect_worktree(builder, repo->common, &repo->config);
@@ -442,6 +465,7 @@ int git_grant(struct plan_builder *builder)
 		rules_add_owned(builder, repo.common, origin_cordon(ORIGIN));
 	else if (strv_has(&builder->writable, plan->workdir))
 		rules_add(builder, ACCESS_WRITE, repo.common, origin_cordon(ORIGIN));
+	plan->git_checkout = repo.top;
 	note_subdirectory(builder, repo.top);
 	note_alternates(builder, repo.common);
 	note_tracked_hidden(builder, &repo);

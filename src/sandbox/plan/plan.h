@@ -11,7 +11,7 @@
 #include "base/path.h"
 #include "sandbox/plan/request.h"
 
-enum { RULE_LIMIT = 4096 };
+enum { RULE_LIMIT = 4096, GIT_CONFIG_SIZE_LIMIT = 1 << 20 };
 
 /* Where a container image holds its vendor's program. */
 #define PLAN_IMAGE_PROGRAM "/opt/cordon/vendor"
@@ -51,7 +51,8 @@ struct rule {
 	/*
 	 * These two are for the ACCESS_HIDE rules that arrange the run's home, and that restrict
 	 * nothing of their own. `source` is the seat's rule, which is mounted here in place of an
-	 * empty directory.
+	 * empty directory. An ACCESS_PROTECT rule can have a `source` too: a writable private copy
+	 * that covers the host's file (see sandbox/git/copies.h).
 	 */
 	bool arranges_home;
 	const struct rule *source;
@@ -162,6 +163,10 @@ struct plan {
 	 */
 	struct strv must_not_appear;
 	bool watch_nested; /* A change to a repository beneath `workdir` is reported too. */
+
+	/* git's protected files that the run may change in a private copy, and their checkout. */
+	struct strv git_copied;
+	const char *git_checkout;
 
 	/*
 	 * Set by the confinement: the program that makes the boundary, such as bwrap, and

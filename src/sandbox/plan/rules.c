@@ -201,7 +201,7 @@ bool plan_is_in_seat(const struct plan *plan, const char *path)
 {
 	const struct rule *above = plan_rule_above(plan, path);
 
-	return above && above->source;
+	return above && above->arranges_home && above->source;
 }
 
 const struct rule *rule_mounted(const struct rule *rule)

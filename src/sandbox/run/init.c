@@ -157,11 +157,9 @@ static _Noreturn void become_command(const struct launch *launch, const struct i
 	if ((!ops->entry_fd && limits_enter(plan, &err) < 0) ||
 	    (ops->pre_exec && ops->pre_exec(plan, state, &err) < 0))
 		fail(channel, &err);
-	const struct fd_list notify_fds = { { ops->notify_fd ? ops->notify_fd(state) : -1 }, 1 };
-
-	if (*notify_fds.at >= 0)
+	if (ops->listener && ops->listener->fds(state)->count)
 		fd_send(channel, &(struct init_message){ .kind = INIT_MSG_NOTIFY_FD },
-			sizeof(struct init_message), &notify_fds);
+			sizeof(struct init_message), ops->listener->fds(state));
 	if (ops->entry_fd && shim_main(launch, fds, ops->entry_fd(state), &err) < 0)
 		fail(channel, &err);
 	if (chdir(plan->workdir) < 0) {

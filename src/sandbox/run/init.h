@@ -18,7 +18,7 @@ enum init_message_kind {
 	INIT_MSG_READY,
 	/* Set-up failed: see `err`. */
 	INIT_MSG_FAILED,
-	/* Carries the descriptor for notify_handle(). */
+	/* Carries the descriptors that sandbox/kernel/listener.h lists. */
 	INIT_MSG_NOTIFY_FD,
 	/* execvp() failed, and `value` is the errno. */
 	INIT_MSG_EXEC_FAILED,

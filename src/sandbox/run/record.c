@@ -31,7 +31,8 @@ static json_t *ending_json(const struct plan *plan, const struct run_result *res
 		json_array_append_new(artefacts,
 				      json_pack("{sosb}", "path", json_text(path), "written",
 						!strv_has(&result->unwritten, path)));
-	return json_pack("{sssisisIsososososososbso}", "ending", ending_names[result->ending],
+	return json_pack("{sO?sosssisisIsososososososbso}", "held", result->git.held, "git_notices",
+			 json_texts(&result->git.notices), "ending", ending_names[result->ending],
 			 "exit_code", run_exit_code(result), "status", result->status,
 			 "duration_ms", (json_int_t)result->duration_ms, "ended_by",
 			 json_text(result->ended_by), "error", json_text(result->exec_error),

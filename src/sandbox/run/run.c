@@ -14,6 +14,18 @@
 #include "sandbox/run/scratch.h"
 #include "sandbox/run/supervisor.h"
 
+/* git can save to a private copy only if the supervisor finishes its rename. */
+static void copy_git_files(struct launch *launch)
+{
+	struct plan *plan = &launch->plan;
+	const struct confinement_ops *ops = confinements[plan->boundary.confinement];
+
+	if (ops && plan->git_copied.count)
+		git_copies_begin(&launch->git, plan,
+				 ops->listener ? ops->listener->obstacle()
+					       : "this confinement cannot give git private copies");
+}
+
 int run_prepare(const struct request *request, struct launch *launch, struct error *err)
 {
 	const struct boundary *boundary = &request->boundary;
@@ -30,6 +42,7 @@ int run_prepare(const struct request *request, struct launch *launch, struct err
 	if (!request->scratch)
 		live_note_others(plan);
 	home_prepare(request, plan);
+	copy_git_files(launch);
 	/*
 	 * The order matters. Network isolation needs the door's ports, and the confinement comes
 	 * last because it may turn the finished plan into a runtime's arguments.
@@ -48,6 +61,7 @@ void run_discard(struct launch *launch)
 {
 	struct strv ignored = { 0 };
 
+	git_copies_end(&launch->git, NULL);
 	door_close(launch->door, &ignored);
 	launch->door = NULL;
 	fd_close(&launch->hide_watch.fd);
@@ -74,6 +88,10 @@ int run_execute(struct launch *launch, const struct run_io *io, struct run_resul
 		outcome = supervise(launch, io, result, &init, err);
 		if (ops->cleanup)
 			ops->cleanup(plan, launch->confinement.state);
+		git_copies_end(&launch->git, outcome == 0 ? &result->git : NULL);
+		if (result->git.waiting)
+			strv_push(&result->notes,
+				  "earlier changes to git are still held for `cordon approve`");
 		if (outcome == 0) {
 			changes_after(plan, &before, result);
 			home_report(&home);
@@ -87,6 +105,7 @@ int run_execute(struct launch *launch, const struct run_io *io, struct run_resul
 		record_end(launch->journal, plan, result, outcome == 0 ? NULL : err);
 	if (init > 0)
 		process_wait(init);
+	git_copies_end(&launch->git, NULL);
 	home_leave(&home);
 	fd_close(&launch->hide_watch.fd);
 	rung_lower(plan);

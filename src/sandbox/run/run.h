@@ -7,6 +7,7 @@
 #include "base/buf.h"
 #include "sandbox/confine/confine.h"
 #include "sandbox/egress/door.h"
+#include "sandbox/git/copies.h"
 #include "sandbox/journal/ending.h"
 #include "sandbox/journal/journal.h"
 #include "sandbox/plan/plan.h"
@@ -35,6 +36,7 @@ struct launch {
 	struct confinement_instance confinement;
 	struct hide_watch hide_watch;
 	struct live live;
+	struct git_copies git;
 	struct door *door;	 /* The egress proxy, or NULL if the plan needs none. */
 	struct journal *journal; /* Set by run_execute() if `recorded` and it could be created. */
 };
@@ -73,6 +75,7 @@ struct run_result {
 	const char *ended_by;
 	/* Why the program could not be executed (status 126 or 127), or NULL. */
 	const char *exec_error;
+	struct git_outcome git;
 	/* The hidden path that was replaced on the host, for which the run was ended; or NULL. */
 	const char *exposed;
 	int64_t duration_ms;

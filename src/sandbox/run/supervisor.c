@@ -13,6 +13,7 @@
 #include "sandbox/egress/rung.h"
 #include "sandbox/kernel/isolate.h"
 #include "sandbox/kernel/limits.h"
+#include "sandbox/kernel/listener.h"
 #include "sandbox/run/init.h"
 #include "sandbox/run/record.h"
 #include "sandbox/run/signals.h"
@@ -28,7 +29,8 @@ struct supervisor {
 	struct run_result *result;
 	struct error *err;
 	pid_t init;
-	int channel, sockets, signals, notify_fd;
+	int channel, sockets, signals;
+	int listener[LISTENER_FD_COUNT];
 	struct streams streams;
 	struct terminal terminal;
 	bool failed, ended;
@@ -153,6 +155,18 @@ static void note_end(struct run_result *result, const struct init_message *messa
 		result->ended_by = message->killed ? "SIGKILL" : "SIGTERM";
 }
 
+/* Without `certain`, this looks for a mount that was lost before the supervisor began to watch. */
+static void remount(const struct supervisor *self, bool certain)
+{
+	const struct launch *launch = self->launch;
+
+	if (!launch->confinement.ops->listener->remount(&launch->plan,
+							self->listener[LISTENER_MOUNTS], certain))
+		strv_push_once(&self->result->notes,
+			       "git's configuration or hooks were replaced outside the run, which "
+			       "could then write the real ones");
+}
+
 static void handle_init_message(struct supervisor *self)
 {
 	const struct plan *plan = &self->launch->plan;
@@ -169,7 +183,10 @@ static void handle_init_message(struct supervisor *self)
 		self->failed = true;
 		break;
 	case INIT_MSG_NOTIFY_FD:
-		self->notify_fd = fds.count ? *fds.at : -1;
+		if (fds.count == LISTENER_FD_COUNT) {
+			memcpy(self->listener, fds.at, sizeof(self->listener));
+			remount(self, false);
+		}
 		break;
 	case INIT_MSG_EXEC_FAILED:
 		self->result->exec_error =
@@ -235,9 +252,15 @@ static void reap(struct supervisor *self)
 	self->init = 0;
 }
 
+static void close_listener(struct supervisor *self)
+{
+	for (size_t i = 0; i < COUNT(self->listener); i++)
+		fd_close(&self->listener[i]);
+}
+
 static void wait_for_end(struct supervisor *self)
 {
-	enum { CHANNEL, SIGNALS, NOTIFY, STREAMS, DOOR = STREAMS + STREAMS_POLL_LIMIT };
+	enum { CHANNEL, SIGNALS, NOTIFY, MOUNTS, STREAMS, DOOR = STREAMS + STREAMS_POLL_LIMIT };
 	const int64_t timeout = self->launch->plan.timeout_ms;
 	const int64_t backstop = timeout ? clock_ms() + timeout + BACKSTOP_MS : 0;
 	struct pollfd fds[DOOR + DOOR_POLL_LIMIT];
@@ -247,7 +270,8 @@ static void wait_for_end(struct supervisor *self)
 
 		fds[CHANNEL] = (struct pollfd){ self->channel, POLLIN, 0 };
 		fds[SIGNALS] = (struct pollfd){ self->signals, POLLIN, 0 };
-		fds[NOTIFY] = (struct pollfd){ self->notify_fd, POLLIN, 0 };
+		fds[NOTIFY] = (struct pollfd){ self->listener[LISTENER_CALLS], POLLIN, 0 };
+		fds[MOUNTS] = (struct pollfd){ self->listener[LISTENER_MOUNT_LIST], POLLPRI, 0 };
 		streams_poll(&self->streams, &fds[STREAMS]);
 		const int ready = poll(fds, (nfds_t)(DOOR + doors), clock_until(backstop));
 
@@ -255,10 +279,13 @@ static void wait_for_end(struct supervisor *self)
 			continue;
 		if (fds[SIGNALS].revents)
 			forward_signals(self);
+		if (fds[MOUNTS].revents)
+			remount(self, true);
 		if (fds[NOTIFY].revents & POLLIN)
-			self->launch->confinement.ops->notify_handle(self->notify_fd);
+			self->launch->confinement.ops->listener->handle(&self->launch->plan,
+									fds[NOTIFY].fd);
 		else if (fds[NOTIFY].revents)
-			fd_close(&self->notify_fd);
+			close_listener(self);
 		streams_serve(&self->streams, &fds[STREAMS]);
 		door_serve(self->launch->door, &fds[DOOR], doors);
 		if (fds[CHANNEL].revents) {
@@ -282,7 +309,7 @@ static void finish(struct supervisor *self)
 {
 	fd_close(&self->channel);
 	fd_close(&self->sockets);
-	fd_close(&self->notify_fd);
+	close_listener(self);
 	if (self->init > 0 && self->ended && !self->failed && self->result->ending == ENDING_CUT) {
 		kill(-self->init, SIGKILL);
 		note_end(self->result, &(struct init_message){ .value = SIGKILL });
@@ -304,7 +331,7 @@ int supervise(struct launch *launch, const struct run_io *io, struct run_result 
 	struct supervisor self = { launch,	     io,
 				   result,	     err,
 				   .channel = -1,    .sockets = -1,
-				   .signals = -1,    .notify_fd = -1,
+				   .signals = -1,    .listener = { -1, -1, -1 },
 				   .terminal.fd = -1 };
 	const int64_t began = clock_ms();
 	int outcome = streams_open(&self.streams, &launch->plan, io, err);

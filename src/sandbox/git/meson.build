@@ -1,0 +1,10 @@
+git_sources = files(
+  'copies.c',
+  'directory.c',
+  'entries.c',
+  'harmless.c',
+  'hooks.c',
+  'reconcile.c',
+  'settings.c',
+  'store.c',
+)
