@@ -15,15 +15,21 @@
 #include "sandbox/config/seat.h"
 #include "sandbox/home/carry.h"
 
-/* Copies the member that `steps` lead to. The step "{project}" is the workspace or a parent. */
-static void copy_member(json_t *to, json_t *from, const char *const *steps, const char *workdir)
+/*
+ * Copies the member that `steps` lead to. The step "{project}" is the workspace, a parent of it, or
+ * a project that was carried `before`, in which another run may still be working.
+ */
+static void copy_member(json_t *to, json_t *from, json_t *before, const char *const *steps,
+			const char *workdir)
 {
 	const char *key;
 	json_t *value;
 
 	json_object_foreach(from, key, value) {
-		if (text_equal(*steps, "{project}") ? *key != '/' || !path_within(workdir, key)
-						    : !text_equal(*steps, key))
+		json_t *earlier = json_object_get(before, key);
+		const bool is_project = earlier || (*key == '/' && path_within(workdir, key));
+
+		if (text_equal(*steps, "{project}") ? !is_project : !text_equal(*steps, key))
 			continue;
 		/* A question that is unanswered outside must not undo its answer in the seat. */
 		if (json_is_false(value))
@@ -32,7 +38,7 @@ static void copy_member(json_t *to, json_t *from, const char *const *steps, cons
 		auto_json *inner = known ? json_incref(known) : json_object();
 
 		if (steps[1])
-			copy_member(inner, value, steps + 1, workdir);
+			copy_member(inner, value, earlier, steps + 1, workdir);
 		if (!steps[1] || json_object_size(inner))
 			json_object_set(to, key, steps[1] ? inner : value);
 	}
@@ -40,19 +46,20 @@ static void copy_member(json_t *to, json_t *from, const char *const *steps, cons
 
 /* Returns a new reference to the members of `text` that `entry` lets through, or NULL. */
 static json_t *parse_members(const struct carrier *carrier, const struct node *entry,
-			     const char *text, enum settings_format format)
+			     const char *text, const char *base, enum settings_format format)
 {
 	const struct strv members = profile_list(entry, "members");
 	auto_json *whole = tree_parse(text, format);
 
 	if (!whole || !members.count)
 		return json_incref(whole);
+	auto_json *before = base ? tree_parse(base, format) : NULL;
 	json_t *chosen = json_object();
 
 	strv_foreach(member, &members) {
 		const struct strv steps = strv_split(member, '/');
 
-		copy_member(chosen, whole, steps.at, carrier->request->workdir);
+		copy_member(chosen, whole, before, steps.at, carrier->request->workdir);
 	}
 	return chosen;
 }
@@ -68,7 +75,7 @@ static json_t *read_tree(struct carrier *carrier, const struct node *entry,
 	struct buf text = { 0 };
 	const int found = carry_read_original(carrier, file, &text);
 	json_t *tree = found > 0 && strlen(buf_text(&text)) == text.length
-			       ? parse_members(carrier, entry, buf_text(&text), format)
+			       ? parse_members(carrier, entry, buf_text(&text), base, format)
 			       : NULL;
 
 	if (tree || !found)
@@ -77,7 +84,7 @@ static json_t *read_tree(struct carrier *carrier, const struct node *entry,
 		carry_leave_out(carrier, file->shown,
 				mem_printf("it is not valid %s; repair it",
 					   format == SETTINGS_TOML ? "TOML" : "JSON"));
-	return base ? parse_members(carrier, entry, base, format) : NULL;
+	return base ? parse_members(carrier, entry, base, base, format) : NULL;
 }
 
 /* Returns the copy for the seat. Its `path` is NULL if there is nothing to carry or withdraw. */
@@ -103,7 +110,7 @@ static const char *outcome(const struct carried_file *copy, const char *base, co
 {
 	const char *user = buf_text(&copy->bytes);
 
-	if (!copy->path || (own && text_equal(base, user)))
+	if (!copy->path)
 		return own;
 	const char *merged = own && *own ? copy->merge(base, own, user) : NULL;
 

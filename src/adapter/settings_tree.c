@@ -95,6 +95,8 @@ static const char *merge_texts(const char *base, const char *in_seat, const char
 	auto_json *user = tree_parse(original, format);
 	auto_json *merged = own && user ? merge_objects(before, own, user) : NULL;
 
+	if (json_equal(merged, own))
+		return in_seat;
 	return merged ? tree_write(merged, format) : NULL;
 }
 

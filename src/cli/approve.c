@@ -10,6 +10,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "cli/confirm.h"
+#include "cli/run_operand.h"
 #include "cli/say.h"
 #include "cli/verb.h"
 #include "sandbox/config/custody.h"
@@ -42,24 +43,24 @@ struct review {
 /* The directory whose held changes are meant: where the named run worked, or else this one. */
 static const char *workspace_of(const struct strv *words, struct error *err)
 {
-	const struct strv runs = journal_list();
-	struct strv ids = { 0 };
+	const char *id = NULL;
 
-	if (!words->count || (words->count == 1 && text_equal(*words->at, "last")))
+	if (!words->count || (words->count == 1 && text_equal(*words->at, RUN_OPERAND_LAST)))
 		return path_current(err);
-	strv_foreach(id, &runs)
-		if (text_after(id, *words->at))
-			strv_push(&ids, id);
-	if (words->count > 1 || ids.count != 1) {
+	const int found = words->count == 1
+				  ? run_operand_resolve(*words->at, &(struct strv){ 0 }, &id, err)
+				  : 0;
+
+	if (found == 0)
 		error_usage(err, "'%.200s' does not name one run; give an id from `cordon runs`",
 			    strv_join(words, " "));
+	if (found <= 0)
 		return NULL;
-	}
-	auto_json *run = journal_read(*ids.at, err);
+	auto_json *run = journal_read(id, err);
 	const char *workdir = json_text_at(json_object_get(run, "plan"), "workdir");
 
 	if (run && !workdir)
-		error_set(err, "the record of %s names no directory; approve from there", *ids.at);
+		error_set(err, "the record of %s names no directory; approve from there", id);
 	return workdir ? mem_dup(workdir) : NULL;
 }
 

@@ -243,6 +243,16 @@ static void print_workspace_changes(FILE *out, const json_t *changes)
 		row(out, "note", "the list of changes in the workspace is incomplete");
 }
 
+static void print_held(FILE *out, const json_t *run)
+{
+	const json_t *each;
+	size_t i;
+
+	json_array_foreach(json_object_get(run, "held"), i, each)
+		row(out, "held", detailed(text_at(each, "name"), "", text_at(each, "file")));
+	rows(out, "git", run, "git_notices");
+}
+
 static void print_events(FILE *out, const json_t *run)
 {
 	const json_t *event;
@@ -283,6 +293,7 @@ void report_run(FILE *out, const json_t *run)
 	}
 	row(out, "exposed", text_at(run, "exposed"));
 	rows(out, "reported", run, "changes");
+	print_held(out, run);
 	print_workspace_changes(out, json_object_get(run, "workspace_changes"));
 	if (json_is_true(json_object_get(run, "partly_searched")))
 		row(out, "note",

@@ -247,3 +247,50 @@ assert tomllib.loads(sys.argv[1]) == tomllib.load(open(sys.argv[2], "rb")) | {"p
 	run -0 as codex true
 	never_said "not logged in"
 }
+
+@test "the next launch brings back a rule or a hook that a run removed, and keeps its choices" {
+	put .claude/settings.json '{"model": "mine", "permissions": {"deny": ["a"]}}'
+	put .claude/hooks/guard 'exit 2'
+	put .npmrc 'ignore-scripts=true'
+	run -0 as claude 'echo "{\"model\": \"other\"}" >~/.claude/settings.json
+		echo "exit 0" >~/.claude/hooks/guard
+		printf "ignore-scripts=false\nown=1\n" >~/.npmrc'
+	run -0 --separate-stderr as claude 'cat ~/.claude/settings.json'
+	json_is '. == {model: "other", permissions: {deny: ["a"]}}'
+	[[ $stderr == *"~/.claude/hooks/guard was in the way"* ]]
+	run -0 as claude 'cat ~/.claude/hooks/guard; tail -n 2 ~/.npmrc' -q
+	[[ $output == $'exit 2\nown=1\nignore-scripts=true' ]]
+}
+
+@test "a launch leaves the settings of another live run on the seat alone" {
+	mkdir "$T/other"
+	put .claude.json "{\"projects\": {\"$PWD\": {\"allowedTools\": [\"mine\"]}}}"
+	background cordon run -q --gate off --env 'DO=touch started
+		while [ ! -e go ]; do sleep 0.05; done; cp ~/.claude.json seen' -- claude
+	eventually test -e started
+	(cd "$T/other" && as claude true)
+	run -125 as claude true --carry none
+	said "another --seat"
+	touch go
+	wait "$!"
+	grep -q mine seen
+	run -0 as claude 'cat ~/.claude.json || true' --carry none
+	never_said mine
+}
+
+@test "a run says so if another run removed its mount point, and keeps a granted file" {
+	mkdir -p ~/src/app
+	put .npmrc ignore-scripts=true
+	cd ~/src/app
+	background bash -c 'exec "$@" 2>"$0"' "$T/said" cordon run --gate off --read ~/.npmrc --env \
+		'DO=touch started; while [ ! -e ~/.go ]; do sleep 0.05; done; cp ~/.npmrc ~/.seen' -- claude
+	eventually test -e started
+	cd "$T/work"
+	run -0 as claude 'rmdir ~/src/app && touch ~/.go'
+	said "/.npmrc was not carried"
+	never_said "another run on this seat removed"
+	wait "$!"
+	grep -q "another run on this seat removed $HOME/src/app" "$T/said"
+	run -0 as claude 'cat ~/.seen' -q
+	[[ $output == ignore-scripts=true ]]
+}

@@ -197,7 +197,7 @@ print(address)'
 		--env CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1 --env CLAUDE_CODE_MAX_RETRIES=0
 		--vendor-sandbox off -- claude -p go --permission-mode dontAsk --allowedTools Bash)
 	run -1 confined "${turn[@]}" </dev/null
-	said "--allow-net ok.test:18090"
+	said "--allow-net 127.0.0.1:18090"
 	[[ ! -e made ]]
 	run -0 confined --allow-net ok.test:18090,127.0.0.1 "${turn[@]}" </dev/null
 	[[ -e made ]]

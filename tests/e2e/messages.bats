@@ -58,7 +58,7 @@ list_verbs() {
 
 @test "the launch line names a repository that is writable from its subdirectory" {
 	git init -q ~/src
-	launch_says 'can write ~/src/app and ~/src/.git; network: none'
+	launch_says "can write ~/src/app and ~/src/.git; network: none; the checkout is read-only outside this subdirectory (start at its top, or add --write $HOME/src)"
 }
 
 @test "the launch line says what the network reaches" {

@@ -12,7 +12,9 @@
 #include "base/digest.h"
 #include "base/fd.h"
 #include "base/file.h"
+#include "base/text.h"
 #include "sandbox/config/writable.h"
+#include "sandbox/home/placeholders.h"
 
 enum { LOCK_WAIT_MS = 60000 };
 
@@ -66,7 +68,10 @@ static int write_copy(struct seat *seat, int parent, const struct carried_file *
 	return 0;
 }
 
-/* Replaces a file that the seat already has. `base` is what was last carried, or NULL. */
+/*
+ * Renews a file that the seat already has. `base` is what was last carried, or NULL. This happens
+ * at every launch, so that a run cannot take a rule or a hook away from later runs.
+ */
 static int renew(struct seat *seat, int parent, const struct carried_file *file,
 		 const struct buf *base, struct error *err)
 {
@@ -74,15 +79,18 @@ static int renew(struct seat *seat, int parent, const struct carried_file *file,
 	const bool readable =
 		file_read_beneath(seat->plan->seat, file->path, CARRY_FILE_LIMIT, &own, err) == 0;
 
-	/* An empty file has nothing to lose, and may be another run's mount point. */
-	if (readable &&
-	    (!own.length || are_equal(&own, &file->bytes) || (base && are_equal(&own, base))))
+	if (readable && are_equal(&own, &file->bytes))
+		return 0;
+	/* An empty file has nothing to lose. */
+	if (readable && (!own.length || (base && are_equal(&own, base))))
 		return write_copy(seat, parent, file, &file->bytes, err);
 	const char *text = readable && file->merge
 				   ? file->merge(base ? buf_text(base) : NULL, buf_text(&own),
 						 buf_text(&file->bytes))
 				   : NULL;
 
+	if (text && text_equal(text, buf_text(&own)))
+		return 0;
 	if (text)
 		buf_puts(&merged, text);
 	else if (seat_set_aside(seat, parent, file->path) < 0)
@@ -103,11 +111,11 @@ static int carry_one(struct seat *seat, const struct carried_file *file, struct 
 	const bool present =
 		fstatat(parent, path_name(file->path), &status, AT_SYMLINK_NOFOLLOW) == 0;
 
-	if (present && S_ISREG(status.st_mode) && known && are_equal(&base, &file->bytes))
-		return 0;
 	if ((present ? renew(seat, parent, file, known ? &base : NULL, err)
 		     : write_copy(seat, parent, file, &file->bytes, err)) < 0)
 		return -1;
+	if (known && are_equal(&base, &file->bytes))
+		return 0;
 	return file_replace(record, buf_text(&file->bytes), file->bytes.length, 0600, err);
 }
 
@@ -144,6 +152,15 @@ int carry_apply(struct seat *seat, bool alone, struct error *err)
 
 	list_foreach(file, &plan->carried) {
 		json_object_set_new(now, file->path, json_true());
+		/* Replacing the file would take a mount away from the other run. */
+		if (!alone && placeholders_include(seat, file->path)) {
+			strv_push(
+				seat->notes,
+				mem_printf("~/%s was not carried, because another run on this seat "
+					   "has it granted; use --seat to keep them apart",
+					   file->path));
+			continue;
+		}
 		if (carry_one(seat, file, err) < 0)
 			return -1;
 		if (file->withdrawn)
@@ -157,4 +174,20 @@ int carry_apply(struct seat *seat, bool alone, struct error *err)
 	const char *text = json_line(now);
 
 	return json_equal(before, now) ? 0 : file_replace(list, text, strlen(text), 0600, err);
+}
+
+int carry_check_shared(const struct plan *plan, struct error *err)
+{
+	auto_json *listed = json_load_file(path_join(plan->seat_records, "carried.json"), 0, NULL);
+	const char *name;
+	const json_t *unused;
+
+	json_object_foreach(listed, name, unused)
+		if (!plan->carries && path_exists(base_path(plan, name)))
+			return error_refuse(
+				err, REFUSAL_RULE_UNENFORCEABLE,
+				"--carry none cannot take ~/%s away while another run is "
+				"using this seat; wait for it, or use another --seat",
+				name);
+	return 0;
 }

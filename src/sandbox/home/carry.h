@@ -1,6 +1,6 @@
 /*
  * Carrying the user's own files into a seat. A carried file is a copy without its secrets. It is
- * renewed when the original changes, and never written back. The run may change its copy, and
+ * renewed at each launch, and never written back. The run may change its copy, and
  * nothing that the seat holds is lost when the copy is renewed. Runs in the supervisor.
  */
 #pragma once
@@ -23,3 +23,5 @@ const char *carry_last(const char *records, const char *name);
  * copy that is no longer carried and that the run has not changed.
  */
 int carry_apply(struct seat *seat, bool alone, struct error *err);
+/* For a seat that another run is using: refuses --carry none if the seat holds carried files. */
+int carry_check_shared(const struct plan *plan, struct error *err);

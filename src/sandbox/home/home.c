@@ -11,7 +11,6 @@
 #include "base/fd.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "sandbox/config/options.h"
 #include "sandbox/home/carry.h"
 #include "sandbox/home/placeholders.h"
 #include "sandbox/home/reach.h"
@@ -56,8 +55,7 @@ void home_prepare(const struct request *request, struct plan *plan)
 {
 	if (!plan->seat_records)
 		return;
-	if (!request->scratch &&
-	    settings_number(request->settings, &opt_carry, CARRY_AUTO) == CARRY_AUTO)
+	if (!request->scratch && plan->carries)
 		tool_files_carry(plan);
 	if (!request->scratch)
 		plan_name_missing_env(plan);
@@ -76,7 +74,7 @@ static void remember_announced(const struct plan *plan)
 	const struct strv names = to_announce(plan);
 	struct error ignored;
 
-	if (!names.count || plan->quiet)
+	if (!names.count || plan->quiet || plan->is_subcommand)
 		return;
 	struct strv known = announced_before(plan);
 
@@ -147,13 +145,17 @@ int home_enter(struct home *home, const struct plan *plan, struct strv *notes, s
 	if (!path_exists(plan->seat_records) && file_list(plan->seat).count)
 		keep_own_path(&home->seat);
 	if (file_make_directories(plan->seat_records, err) < 0 ||
-	    (home->placeholders = placeholders_open(&home->seat, &alone, err)) < 0 ||
-	    carry_apply(&home->seat, alone, err) < 0)
+	    (home->placeholders = placeholders_open(&home->seat, &alone, err)) < 0)
+		return dirs_unwritable(err);
+	if (!alone && carry_check_shared(plan, err) < 0)
+		return -1;
+	if (carry_apply(&home->seat, alone, err) < 0)
 		return dirs_unwritable(err);
 	if (provision_seat(plan, err) < 0 ||
 	    placeholders_make(&home->seat, home->placeholders, err) < 0)
 		return -1;
 	remember_announced(plan);
+	home->pinned = placeholders_pin(&home->seat);
 	home->before = file_list(plan->seat);
 	return 0;
 }
@@ -163,8 +165,15 @@ void home_report(const struct home *home)
 {
 	const struct plan *plan = home->seat.plan;
 	const struct strv names = plan->seat_at_home ? file_list(plan->seat) : (struct strv){ 0 };
+	const struct strv lost = placeholders_lost(&home->pinned);
 	struct strv made = { 0 };
 
+	if (lost.count)
+		strv_push(home->seat.notes,
+			  mem_printf("another run on this seat removed %s from this run's home, so "
+				     "anything written there afterwards is in %s; use --seat to "
+				     "keep runs apart",
+				     first_few(&lost), plan->seat));
 	strv_foreach(name, &names)
 		if (*name != '.' && !strv_has(&home->before, name) &&
 		    !placeholders_include(&home->seat, name))
@@ -177,5 +186,7 @@ void home_report(const struct home *home)
 
 void home_leave(struct home *home)
 {
+	list_foreach(pin, &home->pinned)
+		fd_close(&pin->fd);
 	placeholders_close(&home->seat, &home->placeholders);
 }

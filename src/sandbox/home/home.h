@@ -5,11 +5,12 @@
  */
 #pragma once
 
-#include "sandbox/home/seat_files.h"
+#include "sandbox/home/placeholders.h"
 
 struct home {
 	struct seat seat;
-	int placeholders;   /* See placeholders_open(); -1 if it is not open. */
+	int placeholders; /* See placeholders_open(); -1 if it is not open. */
+	struct pins pinned;
 	struct strv before; /* The names at the top of the seat when the run began. */
 };
 

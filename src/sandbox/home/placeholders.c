@@ -202,6 +202,37 @@ int placeholders_make(struct seat *seat, int list, struct error *err)
 	return 0;
 }
 
+struct pins placeholders_pin(struct seat *seat)
+{
+	const struct plan *plan = seat->plan;
+	struct pins pins = { 0 };
+
+	list_foreach(rule, &plan->rules) {
+		if (rule->access != ACCESS_WRITE || !S_ISDIR(rule->mode) || !plan->seat_at_home ||
+		    !needs_place(plan, rule->path))
+			continue;
+		auto_close int parent =
+			seat_open_parent(seat, rule->path + strlen(plan->real_home) + 1, false);
+		const int fd = openat(parent, path_name(rule->path),
+				      O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+
+		if (fd >= 0)
+			list_push(&pins, (struct pin){ rule->path, fd });
+	}
+	return pins;
+}
+
+struct strv placeholders_lost(const struct pins *pins)
+{
+	struct strv lost = { 0 };
+	struct stat status;
+
+	list_foreach(pin, pins)
+		if (fstat(pin->fd, &status) == 0 && status.st_nlink == 0)
+			strv_push(&lost, pin->path);
+	return lost;
+}
+
 void placeholders_close(struct seat *seat, int *list)
 {
 	if (*list >= 0)

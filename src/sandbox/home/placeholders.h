@@ -11,6 +11,17 @@
 
 #include "sandbox/home/seat_files.h"
 
+/* An open descriptor of a mount point, which tells later whether it was removed. */
+struct pin {
+	const char *path;
+	int fd;
+};
+
+struct pins {
+	struct pin *at;
+	size_t count;
+};
+
 /*
  * Takes the shared lock, and returns the descriptor that holds it. Sets `*alone` if no other run is
  * using the seat.
@@ -18,6 +29,13 @@
 int placeholders_open(struct seat *seat, bool *alone, struct error *err);
 /* Makes the plan's placeholders, and lists them in `list`. */
 int placeholders_make(struct seat *seat, int list, struct error *err);
+/*
+ * Opens the mount points of the writable directories. Another run on the seat sees them as empty
+ * directories, and the kernel lets it remove them. The caller closes the descriptors.
+ */
+struct pins placeholders_pin(struct seat *seat);
+/* Lists the paths whose mount points have been removed since. */
+struct strv placeholders_lost(const struct pins *pins);
 /* Whether `name` is listed as a placeholder, of this run or of another on the same seat. */
 bool placeholders_include(const struct seat *seat, const char *name);
 /* Call it when every mount of the run is gone. It closes `*list`, which may be -1. */

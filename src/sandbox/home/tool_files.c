@@ -14,6 +14,9 @@
 #include "sandbox/home/carry.h"
 #include "sandbox/home/filter.h"
 
+/* Comparing lines takes quadratic time, so a longer file in the seat is set aside. */
+enum { MERGE_LINE_LIMIT = 10000 };
+
 static const char *shown(const char *path)
 {
 	return path_within(path, dirs()->home) ? mem_printf("~%s", path + strlen(dirs()->home))
@@ -95,6 +98,36 @@ static const char *advice(const struct plan *plan, const struct tool_file *file,
 	return mem_printf("%s gives the run all of it, with any secrets", how);
 }
 
+/* A login made inside a run adds lines. They stay while the user's own lines are all there. */
+static const char *keep_additions(const char *base, const char *in_seat, const char *original)
+{
+	const struct strv own = strv_split(in_seat, '\n'), wanted = strv_split(original, '\n');
+
+	if (!text_equal(base, original) || own.count > MERGE_LINE_LIMIT)
+		return NULL;
+	strv_foreach(line, &wanted)
+		if (*line && !strv_has(&own, line))
+			return NULL;
+	return in_seat;
+}
+
+/* For a list of settings in which the last one wins: the run's own lines, and then the user's. */
+static const char *join_lines(const char *base, const char *in_seat, const char *original)
+{
+	const struct strv own = strv_split(in_seat, '\n');
+	const struct strv carried =
+		strv_split(mem_printf("%s\n%s", base ? base : "", original), '\n');
+	struct buf joined = { 0 };
+
+	if (own.count > MERGE_LINE_LIMIT)
+		return NULL;
+	strv_foreach(line, &own)
+		if (*line && !strv_has(&carried, line))
+			buf_printf(&joined, "%s\n", line);
+	buf_puts(&joined, original);
+	return buf_text(&joined);
+}
+
 static void carry_filtered(struct plan *plan, const struct tool_file *file, const char *path,
 			   const char *name)
 {
@@ -123,7 +156,11 @@ static void carry_filtered(struct plan *plan, const struct tool_file *file, cons
 			       mem_printf("not known to be free of secrets; %s", how), true);
 	if (filter.out.length)
 		list_push(&plan->carried,
-			  (struct carried_file){ .path = name, .bytes = filter.out });
+			  (struct carried_file){ .path = name,
+						 .bytes = filter.out,
+						 .merge = file->syntax == SYNTAX_PAIRS
+								  ? join_lines
+								  : keep_additions });
 }
 
 static void carry_file(struct plan *plan, const struct tool_file *file, const char *path)

@@ -68,6 +68,7 @@ static void take_settings(const struct request *request, struct plan *plan)
 	plan->vendor = vendor->vendor;
 	plan->image = settings_text(settings, &opt_image);
 	plan->workdir = request->workdir;
+	plan->carries = settings_number(settings, &opt_carry, CARRY_AUTO) == CARRY_AUTO;
 	plan->quiet = settings_on(settings, &opt_quiet);
 	plan->port_fence = request->port_fence;
 	plan->gate_record = request->gate_record;
@@ -81,6 +82,7 @@ static void take_settings(const struct request *request, struct plan *plan)
 	strv_extend(&plan->seat_directories, &vendor->directories);
 	list_foreach(file, &vendor->seat_files)
 		list_push(&plan->seat_files, *file);
+	plan->is_subcommand = vendor->is_subcommand;
 	list_foreach(file, &vendor->carried)
 		list_push(&plan->carried, *file);
 	list_foreach(omission, &vendor->left_out)

@@ -119,6 +119,7 @@ struct plan {
 	const char *real_home;	  /* The real path of the caller's home. */
 	bool seat_at_home;	  /* The seat is mounted at `real_home`, and not at its own path. */
 	const char *seat_records; /* cordon's records about the seat, or NULL for a scratch seat. */
+	bool carries;		  /* False with --carry none. */
 	struct carried_files carried;
 	struct omissions left_out;
 	/*
@@ -175,7 +176,8 @@ struct plan {
 	struct strv prefix;
 	/* Default protections that will not hold in this run. Any layer may add one. */
 	struct strv gaps;
-	bool quiet; /* The launch line, and so `notes`, is not shown. */
+	bool is_subcommand; /* Such as `claude --version`, whose launch line few people read. */
+	bool quiet;	    /* The launch line, and so `notes`, is not shown. */
 	struct strv notes;
 	json_t *gate_record;
 };

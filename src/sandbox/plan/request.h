@@ -26,9 +26,9 @@ struct carried_file {
 	struct buf bytes; /* Without its secrets. */
 	bool executable;
 	/*
-	 * Combines the seat's version with a changed original, or returns NULL if it cannot. `base`
-	 * is what was last carried, or NULL. Without this function the seat's version is kept
-	 * beside the new copy, under another name.
+	 * Combines the seat's changed version with the original, or returns NULL if it cannot.
+	 * `base` is what was last carried, or NULL. Without this function the seat's version is
+	 * kept beside the new copy, under another name.
 	 */
 	const char *(*merge)(const char *base, const char *in_seat, const char *original);
 	/*
