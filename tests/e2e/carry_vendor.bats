@@ -286,11 +286,11 @@ assert tomllib.loads(sys.argv[1]) == tomllib.load(open(sys.argv[2], "rb")) | {"p
 		'DO=touch started; while [ ! -e ~/.go ]; do sleep 0.05; done; cp ~/.npmrc ~/.seen' -- claude
 	eventually test -e started
 	cd "$T/work"
-	run -0 as claude 'rmdir ~/src/app && touch ~/.go'
+	run -0 as claude 'rmdir ~/src && touch ~/.go'
 	said "/.npmrc was not carried"
 	never_said "another run on this seat removed"
 	wait "$!"
-	grep -q "another run on this seat removed $HOME/src/app" "$T/said"
+	grep -q "another run on this seat removed $HOME/src from" "$T/said"
 	run -0 as claude 'cat ~/.seen' -q
 	[[ $output == ignore-scripts=true ]]
 }

@@ -208,8 +208,7 @@ struct pins placeholders_pin(struct seat *seat)
 	struct pins pins = { 0 };
 
 	list_foreach(rule, &plan->rules) {
-		if (rule->access != ACCESS_WRITE || !S_ISDIR(rule->mode) || !plan->seat_at_home ||
-		    !needs_place(plan, rule->path))
+		if (!S_ISDIR(rule->mode) || !plan->seat_at_home || !needs_place(plan, rule->path))
 			continue;
 		auto_close int parent =
 			seat_open_parent(seat, rule->path + strlen(plan->real_home) + 1, false);

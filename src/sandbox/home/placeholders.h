@@ -30,7 +30,7 @@ int placeholders_open(struct seat *seat, bool *alone, struct error *err);
 /* Makes the plan's placeholders, and lists them in `list`. */
 int placeholders_make(struct seat *seat, int list, struct error *err);
 /*
- * Opens the mount points of the writable directories. Another run on the seat sees them as empty
+ * Opens the mount points of the granted directories. Another run on the seat sees them as empty
  * directories, and the kernel lets it remove them. The caller closes the descriptors.
  */
 struct pins placeholders_pin(struct seat *seat);
