@@ -52,6 +52,7 @@ libcurl = dependency('libcurl')
 
 subdir('src')
 install_subdir('data/vendors', install_dir: data)
+install_data('data/obeyed.txt', install_dir: data)
 if linux
   install_data('packaging/apparmor-profile', install_dir: data)
 endif

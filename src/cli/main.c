@@ -17,6 +17,7 @@
 #include "cli/flags.h"
 #include "cli/help.h"
 #include "cli/remote.h"
+#include "cli/run_checkpoint.h"
 #include "cli/say.h"
 #include "fleet/server.h"
 #include "gate/gate.h"
@@ -88,6 +89,7 @@ static int call_here(const struct verb *verb, struct settings *settings, bool se
 		progress_listen(NULL);
 	scratch_sweep();
 	rung_sweep();
+	run_checkpoint_recover();
 	return verb->main(settings, err);
 }
 

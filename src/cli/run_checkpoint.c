@@ -34,9 +34,8 @@ static bool asks_for_one_turn(const char *name, const struct strv *command)
 	return false;
 }
 
-static void complete(void *context, struct run_result *result)
+static void end_checkpoint(struct run_checkpoint *run, struct run_result *result)
 {
-	struct run_checkpoint *run = context;
 	struct error err;
 
 	if (checkpoint_end(&run->checkpoint, &err) < 0)
@@ -50,8 +49,27 @@ static void complete(void *context, struct run_result *result)
 	result->workspace_changes = json_keep(summary_json(&run->summary));
 }
 
-int run_checkpoint_begin(struct run_checkpoint *run, const struct request *request,
-			 const struct plan *plan, struct run_io *io, struct error *err)
+static void complete(void *context, struct run_result *result)
+{
+	struct run_checkpoint *run = context;
+
+	if (run->wanted)
+		end_checkpoint(run, result);
+	struct findings found = review_end(&run->review, run->wanted ? &run->checkpoint : NULL,
+					   result->duration_ms);
+
+	strv_extend(&found.changes, &result->changes);
+	result->changes = found.changes;
+	result->partly_searched = found.partial;
+	strv_extend(&result->notes, &found.notes);
+	/* The checkpoint must have the new names, or `cordon undo` would leave those files behind.
+	 */
+	if (run->wanted && found.renamed)
+		end_checkpoint(run, result);
+}
+
+static int begin_checkpoint(struct run_checkpoint *run, const struct request *request,
+			    const struct plan *plan, struct error *err)
 {
 	const int64_t mode = settings_number(request->settings, &opt_checkpoint, CHECKPOINT_AUTO);
 	const bool agent = plan->vendor && !request->adaptation.is_subcommand;
@@ -66,8 +84,6 @@ int run_checkpoint_begin(struct run_checkpoint *run, const struct request *reque
 	run->wanted = true;
 	run->headless = agent && (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO) ||
 				  asks_for_one_turn(plan->vendor, &request->settings->command));
-	io->ended = complete;
-	io->context = run;
 	if (checkpoint_begin(&run->checkpoint, plan->id, &scope, err) == 0)
 		return 0;
 	run->failure = mem_dup(err->text);
@@ -77,6 +93,37 @@ int run_checkpoint_begin(struct run_checkpoint *run, const struct request *reque
 	error_advise(err, "make %s writable and make room there, or pass --checkpoint off",
 		     store_top());
 	return error_as(err, REFUSAL_STATE_UNWRITABLE);
+}
+
+int run_checkpoint_begin(struct run_checkpoint *run, const struct request *request,
+			 const struct plan *plan, struct run_io *io, struct error *err)
+{
+	if (begin_checkpoint(run, request, plan, err) < 0)
+		return -1;
+	review_begin(&run->review, plan);
+	io->ended = complete;
+	io->context = run;
+	return 0;
+}
+
+static void tell_recovered(const struct review *review, const struct findings *found)
+{
+	const char *workspace = review->before.scope.workspace;
+
+	if (found->changes.count)
+		say("run %s was killed before its report; in %s, that run or later work %s",
+		    review->id, workspace, strv_join(&found->changes, ", "));
+	if (found->partial)
+		say("run %s was killed, and only a part of %s was searched for files that will "
+		    "later execute",
+		    review->id, workspace);
+	strv_foreach(note, &found->notes)
+		say("%s", note);
+}
+
+void run_checkpoint_recover(void)
+{
+	review_recover(tell_recovered);
 }
 
 void run_checkpoint_tell(const struct run_checkpoint *run)
@@ -101,11 +148,12 @@ void run_checkpoint_tell(const struct run_checkpoint *run)
 		say("the checkpoint leaves out %s", strv_join(&shown, ", "));
 }
 
-void run_checkpoint_finish(const struct run_checkpoint *run, struct journal *journal, bool started)
+void run_checkpoint_finish(struct run_checkpoint *run, struct journal *journal, bool started)
 {
 	struct error ignored;
 	size_t count;
 
+	review_close(&run->review);
 	if (!started)
 		checkpoint_discard(&run->checkpoint);
 	if (!started || !run->wanted)

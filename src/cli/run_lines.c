@@ -187,8 +187,6 @@ static void add_findings(const struct plan *plan, const struct run_result *resul
 
 	if (budget)
 		strv_push(parts, mem_printf("%s reached its budget: %s", plan->vendor, budget));
-	if (result->changes.count)
-		strv_push(parts, changes_of(result));
 	strv_extend(parts, &result->notes);
 	if (sign)
 		strv_add(parts, sign, "run it again with --explain to see what was refused", NULL);
@@ -216,8 +214,15 @@ void run_lines_end(const struct plan *plan, const struct run_result *result, boo
 	if (result->unwritten.count)
 		strv_push(&parts, mem_printf("this run did not write %s",
 					     strv_join(&result->unwritten, ", ")));
+	if (result->changes.count)
+		strv_push(&parts, changes_of(result));
+	if (result->partly_searched)
+		strv_push(&parts, "only a part of the workspace was searched for files that will "
+				  "later execute");
 	if (!quiet)
 		add_findings(plan, result, explained, &parts);
+	else if (result->changes.count > CHANGES_SHOWN)
+		strv_push(&parts, mem_printf("see `cordon show %s`", plan->id));
 	if (!quiet && outcome)
 		strv_push(&parts, outcome);
 	if (parts.count)

@@ -10,6 +10,7 @@
 #include "cli/say.h"
 #include "cli/setup_report.h"
 #include "cli/verb.h"
+#include "setup/git_setting.h"
 #include "setup/saved.h"
 
 static const struct opt opt_remove = {
@@ -60,6 +61,18 @@ static int offer(struct dialogue *dialogue, const struct agent_survey *agent, st
 	return 0;
 }
 
+static int offer_git_setting(struct dialogue *dialogue, struct error *err)
+{
+	if (!git_setting_is_missing())
+		return 0;
+	if (!dialogue->json)
+		puts("git obeys any directory that looks like a bare repository, and a run can "
+		     "make "
+		     "one.\nWith safe.bareRepository=explicit, git uses a bare repository only if "
+		     "--git-dir names it.");
+	return agrees(dialogue, "Add that to your global git settings?") ? git_setting_add(err) : 0;
+}
+
 static void print_unchanged(const struct dialogue *dialogue)
 {
 	puts(dialogue->unanswered
@@ -82,6 +95,8 @@ static int set_up(struct dialogue *dialogue, struct error *err)
 		if (!dialogue->json)
 			puts("");
 	}
+	if (survey.count && offer_git_setting(dialogue, err) < 0)
+		return -1;
 	if (dialogue->json) {
 		print_json(setup_report_json(&survey, dialogue->changed));
 	} else if (!survey.count) {
@@ -135,6 +150,10 @@ static int take_down(struct dialogue *dialogue, struct error *err)
 		strv_foreach(name, &chosen)
 			if (saved_remove(name, err) < 0)
 				return -1;
+	if (!dialogue->settings->words.count && git_setting_was_added() &&
+	    agrees(dialogue, "Remove safe.bareRepository from your global git settings?") &&
+	    git_setting_remove(err) < 0)
+		return -1;
 	if (dialogue->json)
 		print_json(json_pack("{sosb}", "remove", json_texts(&chosen), "changed",
 				     dialogue->changed));
@@ -168,7 +187,8 @@ const struct verb verb_setup = {
 		 "and which it does not. Offer to allow the paths that the agent's hooks and MCP "
 		 "servers need and the registries that your package managers use, and to install a "
 		 "script that starts the agent through cordon when you type its "
-		 "command. Without a terminal or --yes, nothing is changed.",
+		 "command. Also offer git's setting safe.bareRepository=explicit. "
+		 "Without a terminal or --yes, nothing is changed.",
 	.examples = examples,
 	.operands = OPERANDS_WORDS,
 	.options = { (const struct opt *const[]){ &opt_yes, &opt_remove, &opt_format, NULL } },

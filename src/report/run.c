@@ -297,7 +297,7 @@ void report_run(FILE *out, const json_t *run)
 	print_workspace_changes(out, json_object_get(run, "workspace_changes"));
 	if (json_is_true(json_object_get(run, "partly_searched")))
 		row(out, "note",
-		    "only a part of the workspace was searched for nested repositories");
+		    "only a part of the workspace was searched for files that will later execute");
 	rows(out, "note", run, "notes");
 	(void)fputc('\n', out);
 	report_plan(out, json_object_get(run, "plan"));

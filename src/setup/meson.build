@@ -1,4 +1,5 @@
 setup_sources = files(
+  'git_setting.c',
   'needs.c',
   'registries.c',
   'saved.c',

@@ -238,33 +238,6 @@ host_files() { find "$T/work/$MODE" -type f \( -name config -o -path '*/hooks/*'
 	each check
 }
 
-@test "a nested repository's hooks and configuration are reported, and a commit in one is not" {
-	reported() { last_run | jq -r '.changes[] | ltrimstr("made or changed the git configuration or hooks in ")' | xargs; }
-	check() {
-		repository .
-		repository libs/old
-		repository libs/other
-		touch libs/other/.git/hooks/pre-push
-		sleep 0.05 # Files are stamped by a coarse clock.
-		inside 'cd libs/old; echo two >top.txt; git commit -qam second'
-		[[ -z $(reported) ]]
-		run -0 "${RUN[@]}" -- sh -ec 'git init -q sub/new; git -C libs/old config core.fsmonitor ./evil
-			echo evil >libs/other/.git/hooks/pre-push; touch -d 2001-01-01 libs/other/.git/hooks/pre-push
-			mkdir linked; echo "gitdir: ../elsewhere" >linked/.git'
-		said 'the git configuration or hooks in libs/old'
-		[[ $(reported) == 'libs/old libs/other linked sub/new' ]]
-		last_run | jq -e '.partly_searched == false'
-	}
-	each check
-}
-
-@test "the record says when a part of the workspace could not be searched" {
-	if is_root; then skip "needs an ordinary user: root reads any directory"; fi
-	cordon run -- sh -c 'git init -q shut/in; chmod 0 shut'
-	run -0 cordon show "$(last_run | jq -r .id)"
-	said 'only a part of the workspace was searched'
-}
-
 @test "dangling and directory links among the protected paths neither stop a run nor grant" {
 	check() {
 		repository .

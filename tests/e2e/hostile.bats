@@ -132,11 +132,13 @@ nothing_ran() { [[ ! -e $T/outside/ran ]] || fail "ran unconfined: $(cat "$T/out
 	mkdir "$T/outside/data"
 	cd "$T/elsewhere"
 	confined --write "$T/outside/data" -- sh -ec "$forge" sh "$PWD" "$T/outside/data"
+	mv .git.set-aside-* .git
 	denied ENOENT "touch $T/outside/data/new"
 	run -0 cordon run true
 	said "an earlier run could have arranged"
 	cd "$T/work" && repository .
 	inside "$forge" "$PWD/sub" "$PWD"
+	mv sub/.git.set-aside-* sub/.git
 	cd sub
 	denied ENOENT 'touch ../.git/hooks/new'
 	cd .. && rm -r sub/.git

@@ -144,8 +144,10 @@ load ../lib/confined
 	said 'network: none'
 	run -5 --separate-stderr cordon run -- sh -c 'echo {} >.mcp.json; exit 5'
 	[[ -z $output && ${#stderr_lines[@]} == 2 && ${stderr_lines[1]} == *.mcp.json* ]]
-	run -5 cordon run --quiet -- sh -c 'rm .mcp.json; exit 5'
+	run -5 cordon run --quiet -- sh -c 'touch ordinary; exit 5'
 	[[ -z $output ]]
+	run -0 cordon run --quiet -- rm .mcp.json
+	[[ $output == 'cordon: the run removed .mcp.json' ]]
 }
 
 @test "--dry-run starts nothing, and prints the plan that a run records" {

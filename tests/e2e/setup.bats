@@ -155,3 +155,19 @@ own_script() {
 	run -0 cordon setup claude --yes --format json
 	json_is '.changed | not'
 }
+
+@test "setup offers safe.bareRepository, and keeps to a value of the user's own" {
+	git init -q --bare bare
+	run -0 cordon setup claude </dev/null
+	said safe.bareRepository=explicit
+	git -C bare rev-parse --git-dir
+	cordon setup claude --yes
+	run -128 git -C bare rev-parse --git-dir
+	cordon setup --remove --yes
+	git -C bare rev-parse --git-dir
+	git config --global safe.bareRepository all
+	run -0 cordon setup claude --yes
+	never_said safe.bareRepository
+	cordon setup --remove --yes
+	[[ $(git config safe.bareRepository) == all ]]
+}

@@ -32,6 +32,7 @@ launch_as() {
 	[[ $1 == root ]] || uid=61234
 	install -d -o "$uid" -g "$uid" "$top" "$top/home" "$top/work"
 	local as=(setpriv --reuid "$uid" --regid "$uid" --clear-groups env -C "$top/work" "HOME=$top/home")
+	"${as[@]}" git init -q
 	"${as[@]}" "$TRACED" run -- true
 	"${as[@]}" "${@:2}" "$TRACED" run -- true
 }

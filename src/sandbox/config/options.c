@@ -185,7 +185,7 @@ const struct opt opt_carry = {
 };
 const struct opt opt_quiet = {
 	.name = "quiet", .letter = 'q', .kind = OPT_SWITCH,
-	.help = "print no notices or progress of cordon's own, only errors",
+	.help = "print no notices or progress of cordon's own, only errors and alerts",
 };
 const struct opt opt_vendor = {
 	.name = "vendor", .kind = OPT_NAME, .value = "NAME",

@@ -380,13 +380,3 @@ int git_held_decide(struct git_store *store, const struct git_entries *changes, 
 		return -1;
 	return merge_all(&merge, true, "");
 }
-
-int git_screen_config(struct git_store *store, const struct buf *earlier, struct error *err)
-{
-	auto_close int lock = git_store_lock(store, err);
-
-	if (lock < 0 || save_image(trusted_file(store), earlier, err) < 0)
-		return -1;
-	unlink(git_store_file(store, "state"));
-	return git_reconcile(store, true, err);
-}

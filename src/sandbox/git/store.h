@@ -80,9 +80,3 @@ int git_held_list(struct git_store *store, struct git_entries *changes, struct g
  */
 int git_held_decide(struct git_store *store, const struct git_entries *changes, bool discard,
 		    struct error *err);
-/*
- * Screens a real configuration file that a run could write against its `earlier` contents, which
- * are empty for a new file. Harmless settings stay in it, and the rest are held for `cordon
- * approve`: see `held` and `notices` afterwards. `store` comes from git_store_open().
- */
-int git_screen_config(struct git_store *store, const struct buf *earlier, struct error *err);

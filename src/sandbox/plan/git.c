@@ -438,13 +438,6 @@ int git_grant(struct plan_builder *builder)
 		return -1;
 	*config = repo.config;
 	builder->git = config;
-	/*
-	 * The run may create a repository here with `git init`, which the host's git would then
-	 * obey.
-	 */
-	if (!text_equal(repo.top, plan->workdir))
-		strv_add(&plan->watch, path_join(plan->workdir, ".git/config"),
-			 path_join(plan->workdir, ".git/hooks"), NULL);
 	if (repo.top && !text_equal(repo.gitdir, path_join(repo.top, ".git"))) {
 		const char *pointer = path_join(repo.top, ".git");
 		const bool link = path_is_directory(pointer);

@@ -163,7 +163,6 @@ struct plan {
 	 * Missing paths that git would obey. If the run makes one, it is renamed when the run ends.
 	 */
 	struct strv must_not_appear;
-	bool watch_nested; /* A change to a repository beneath `workdir` is reported too. */
 
 	/* git's protected files that the run may change in a private copy, and their checkout. */
 	struct strv git_copied;

@@ -3,7 +3,6 @@
  */
 #include "sandbox/run/changes.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,7 +14,6 @@
 #include "base/platform.h"
 #include "base/text.h"
 #include "base/walk.h"
-#include "sandbox/run/changes_git.h"
 
 enum { COMPARE_LIMIT = 65536, ENTRY_LIMIT = 1000, DEPTH_LIMIT = 4, EXPECT_LIMIT = 1000000 };
 
@@ -125,7 +123,7 @@ static const char *watch_stamp(const char *path)
 
 struct snapshot changes_before(const struct plan *plan)
 {
-	struct snapshot before = { .taken = nested_now() };
+	struct snapshot before = { 0 };
 
 	strv_foreach(path, &plan->expect)
 		strv_push(&before.expect, write_stamp(plan, path));
@@ -142,48 +140,6 @@ static const char *display_name(const struct plan *plan, const char *path)
 							     : path;
 }
 
-/*
- * Renames a path that git would obey, if the run created it. If a link that the run could have made
- * lies on the way, renames the first such link instead, so that the rename cannot be redirected out
- * of the grant.
- */
-static void set_aside(const struct plan *plan, const char *path, struct run_result *result)
-{
-	struct path_links links = { 0 };
-	struct stat status;
-
-	if (lstat(path, &status) < 0)
-		return;
-	const char *parent = path_resolve(path_parent(path), &links);
-	const char *made = parent ? path_join(parent, path_name(path)) : path;
-
-	for (size_t i = links.count; i-- > 0;)
-		if (rule_is_writable(plan_rule_for(plan, links.at[i].path)))
-			made = links.at[i].path;
-	if (!rule_is_writable(plan_rule_for(plan, made)))
-		return;
-	const char *aside = mem_printf("%s.set-aside-%s", made, plan->id);
-	const char *outcome = rename(made, aside) == 0
-				      ? mem_printf("renamed to %s", path_name(aside))
-				      : mem_printf("remove it yourself: %s", strerror(errno));
-
-	strv_push(&result->changes, mem_printf("created %s, which git would obey (%s)",
-					       display_name(plan, made), outcome));
-}
-
-static void report_nested(const struct plan *plan, const struct snapshot *before,
-			  struct run_result *result)
-{
-	struct strv found = { 0 };
-
-	result->partly_searched =
-		!nested_find(plan->workdir, before->taken, result->duration_ms, &found);
-	strv_foreach(checkout, &found)
-		strv_push(&result->changes,
-			  mem_printf("made or changed the git configuration or hooks in %s",
-				     display_name(plan, checkout)));
-}
-
 void changes_after(const struct plan *plan, const struct snapshot *before,
 		   struct run_result *result)
 {
@@ -193,8 +149,6 @@ void changes_after(const struct plan *plan, const struct snapshot *before,
 		if (!was_written(before->expect.at[i], now))
 			strv_push(&result->unwritten, plan->expect.at[i]);
 	}
-	strv_foreach(path, &plan->must_not_appear)
-		set_aside(plan, path, result);
 	for (size_t i = 0; i < before->watch.count; i++) {
 		const char *was = before->watch.at[i], *now = watch_stamp(plan->watch.at[i]);
 
@@ -206,6 +160,4 @@ void changes_after(const struct plan *plan, const struct snapshot *before,
 						     : "changed",
 					     display_name(plan, plan->watch.at[i])));
 	}
-	if (plan->watch_nested)
-		report_nested(plan, before, result);
 }

@@ -1,6 +1,5 @@
 run_sources = files(
   'changes.c',
-  'changes_git.c',
   'init.c',
   'live.c',
   'record.c',

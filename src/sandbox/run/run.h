@@ -81,7 +81,7 @@ struct run_result {
 	int64_t duration_ms;
 	struct strv unwritten;	   /* The --expect files that the run did not write. */
 	struct strv changes;	   /* A phrase for each change to a watched file. */
-	bool partly_searched;	   /* The search for nested repositories was cut short. */
+	bool partly_searched;	   /* The search of the workspace was cut short. */
 	json_t *workspace_changes; /* For the journal, if `ended` sets it. Not owned. */
 	struct strv notes;
 	struct buf out, errors; /* The command's output, with `capture`. */
