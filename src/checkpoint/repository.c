@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "base/path.h"
+#include "base/platform.h"
 #include "base/text.h"
 #include "checkpoint/search.h"
 

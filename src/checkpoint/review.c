@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/path.h"
+#include "base/platform.h"
 #include "base/text.h"
 #include "base/walk.h"
 #include "checkpoint/classify.h"
