@@ -262,6 +262,16 @@ bool custody_is_exposed(const char *path, const struct strv *agent_writable)
 	return !real || path_within_any(real, also) || writable_root_of(real);
 }
 
+const char *custody_exposed_root(const char *path, const struct strv *agent_writable)
+{
+	const char *root = writable_root_of(path);
+
+	strv_foreach(writable, agent_writable)
+		if (path_within(root ? root : path, writable))
+			root = writable;
+	return root;
+}
+
 const char *custody_search_path(const struct strv *agent_writable)
 {
 	const struct strv directories = strv_split(getenv("PATH"), ':');

@@ -24,6 +24,8 @@ int custody_check(const char *path, const char *what, const struct strv *agent_w
 const char *custody_find(const char *program, const struct strv *agent_writable, struct error *err);
 /* Whether an agent could write `path`, or replace a link on the way to it. */
 bool custody_is_exposed(const char *path, const struct strv *agent_writable);
+/* The outermost path at or above the real `path` that an agent could write, or NULL. */
+const char *custody_exposed_root(const char *path, const struct strv *agent_writable);
 /* The caller's PATH without the directories that are exposed, or relative. */
 const char *custody_search_path(const struct strv *agent_writable);
 /* The caller's environment with that PATH, for a host program that starts others by name. */
