@@ -124,6 +124,9 @@ left_out() {
 	git config --global lfs.accessToken canary
 	git config --global alias.api '!curl -H "Authorization: canary" example.test'
 	git config --global alias.up '!curl -u me:canary example.test'
+	git config --global alias.get '!curl https://u:a/canary@example.test'
+	git config --global alias.db '!mysql -pcanary'
+	git config --global alias.in '!sshpass -p canary ssh example.test'
 	git config --global alias.id '!tool canary0123456789abcdefgh'
 	git config --global filter.seal.clean 'seal --password canary'
 	git config --global unheard.canary.of canary
@@ -216,4 +219,37 @@ left_out() {
 	said "read-only outside this subdirectory (start at its top, or add --write $T/work)"
 	run -0 cordon run --write "$T/work" -- touch ../top.txt
 	never_said subdirectory
+}
+
+@test "a configuration that a run could write brings in no file from elsewhere" {
+	mkdir "$HOME/dotfiles"
+	mv "$HOME/.gitconfig" "$HOME/dotfiles/gitconfig"
+	ln -s dotfiles/gitconfig "$HOME/.gitconfig"
+	git config --file "$HOME/private" user.name canary
+	git config --file "$HOME/private" include.path deeper
+	git config --file "$HOME/deeper" alias.deep canary
+	git config --file "$HOME/dotfiles/more" pull.ff only
+	git config --global include.path '~/private'
+	git config --global --add include.path '~/dotfiles/more'
+	run -0 cordon run -- git config --list
+	said user.name=canary
+	(cd "$HOME/dotfiles" && cordon run true)
+	for carry in none auto; do
+		run -0 cordon run --carry "$carry" -- git config --list
+		never_said canary
+	done
+	said pull.ff=only
+	left_out "git's settings in $HOME/private"
+	run -0 cordon run --read "$HOME/private" -- git config --list
+	said user.name=canary
+	(cd "$HOME/dotfiles" && cordon run -- ln -sf ../private gitconfig)
+	run -0 cordon run -- git config --list
+	never_said canary
+}
+
+@test "the caller's dates reach a commit" {
+	repository .
+	GIT_AUTHOR_DATE='1000000000 +0000' GIT_COMMITTER_DATE='1100000000 +0000' \
+		cordon run -- git commit -q --allow-empty -m dated
+	[[ $(git log -1 --format='%at %ct') == '1000000000 1100000000' ]]
 }

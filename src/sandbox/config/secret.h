@@ -6,6 +6,20 @@
 
 /* Whether a setting or a variable of this name is likely to hold a credential. */
 bool secret_name_suggests(const char *name);
+/* Whether `name` ends in the word "pass" or "pwd", as DB_PASS and --pass do. */
+bool secret_names_password(const char *name);
+
+/* What the earlier words of a command say about the next one. It starts as all zeros. */
+struct secret_scan {
+	const char *before;
+	const struct password_option *option; /* How the program takes a password, or NULL. */
+};
+
+/*
+ * Call it for each word of a command in turn. Returns where a password starts in `word`, or NULL.
+ * It knows USER:PASSWORD by a host after it or an option before it, and options such as mysql's -p.
+ */
+const char *secret_password_in(struct secret_scan *scan, const char *word);
 /* `text` without the user and password of each URL in it. An ssh URL keeps a bare user name. */
 const char *secret_strip_urls(const char *text);
 /* Whether `text` has a long run of mixed letters and digits, as most tokens do. */

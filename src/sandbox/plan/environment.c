@@ -52,8 +52,10 @@ static const char *const passed[] = {
 	"EMAIL",
 	"GIT_AUTHOR_NAME",
 	"GIT_AUTHOR_EMAIL",
+	"GIT_AUTHOR_DATE",
 	"GIT_COMMITTER_NAME",
 	"GIT_COMMITTER_EMAIL",
+	"GIT_COMMITTER_DATE",
 	NULL,
 };
 

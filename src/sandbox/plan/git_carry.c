@@ -15,6 +15,7 @@
 #include "base/host.h"
 #include "base/text.h"
 #include "sandbox/config/options.h"
+#include "sandbox/plan/git_includes.h"
 #include "sandbox/plan/git_paths.h"
 
 #define ORIGIN "git"
@@ -270,7 +271,7 @@ static bool disables_system(const char *nosystem)
 	return nosystem && git_setting_is_on(&(struct git_setting){ .value = nosystem });
 }
 
-void git_carry(struct plan_builder *builder)
+static void carry_screened(struct plan_builder *builder)
 {
 	struct plan *plan = builder->plan;
 	const bool all = settings_number(builder->settings, &opt_carry, CARRY_AUTO) == CARRY_AUTO;
@@ -280,8 +281,6 @@ void git_carry(struct plan_builder *builder)
 					    !disables_system(getenv("GIT_CONFIG_NOSYSTEM"))),
 	};
 
-	if (!builder->git)
-		return;
 	carry_default_file(&carrier, "core.excludesfile", "ignore");
 	if (all)
 		carry_all(&carrier);
@@ -302,4 +301,19 @@ void git_carry(struct plan_builder *builder)
 		put_setting(&carrier.text, "core.checkstat", "minimal");
 	if (!displaced && (carrier.text.length || !carrier.includes_system))
 		write_file(&carrier);
+}
+
+/* What is protected depends on all of git's settings, so only this step sees the screened ones. */
+void git_carry(struct plan_builder *builder)
+{
+	const struct git_config *whole = builder->git;
+
+	if (!whole)
+		return;
+	struct git_config screened = *whole;
+
+	screened.settings = git_includes_screen(builder);
+	builder->git = &screened;
+	carry_screened(builder);
+	builder->git = whole;
 }

@@ -125,31 +125,21 @@ static bool names_secret(const char *word)
 	return secret_name_suggests(buf_text(&rest));
 }
 
-/* Whether a word is USER:PASSWORD, which is known by a host after it or by an option before it. */
-static bool is_login(const char *before, const char *word)
-{
-	const char *colon = strchr(word, ':');
-
-	return colon && !text_after(colon, "://") && !strchr(word, '%') &&
-	       ((strchr(colon, '@') && !strstr(colon, "@{")) || text_equal(before, "-u") ||
-		text_equal(before, "--user"));
-}
-
 static bool looks_secret(const char *text)
 {
 	const struct strv words = git_command_words(text);
-	const char *before = NULL;
+	struct secret_scan scan = { 0 };
 
 	strv_foreach(word, &words) {
 		const bool path = (*word == '/' || *word == '~') && !strchr(word, ' ');
+		const bool password = secret_password_in(&scan, word) ||
+				      (strpbrk(word, "-_") && secret_names_password(word));
 
-		if (!path && (names_secret(word) || holds_token(word) || is_login(before, word) ||
-			      text_equal(word, "-pass") || text_after(word, "pass:") ||
-			      text_equal(word, "sshpass")))
+		if (!path && (password || names_secret(word) || holds_token(word) ||
+			      text_after(word, "pass:")))
 			return true;
 		if (strchr(word, ' ') && looks_secret(word))
 			return true;
-		before = word;
 	}
 	return false;
 }

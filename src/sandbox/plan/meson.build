@@ -4,6 +4,7 @@ plan_sources = files(
   'git.c',
   'git_carry.c',
   'git_config.c',
+  'git_includes.c',
   'git_keys.c',
   'git_paths.c',
   'grant.c',
