@@ -119,7 +119,16 @@ static const struct profile_field move[] = {
 	{ NULL },
 };
 
+static const struct profile_field reference[] = {
+	{ "file", SHAPE_INNER, .required = true },
+	{ "keys", SHAPE_TEXT, LIST },
+	{ "form", SHAPE_TEXT, .placeholders = WORDS("name") },
+	{ "beside", SHAPE_TEXT },
+	{ NULL },
+};
+
 static const struct profile_field carry[] = {
+	{ "references", SHAPE_MAP, LIST, reference },
 	{ "settings", SHAPE_MAP, LIST, carried_settings },
 	{ "files", SHAPE_INNER, LIST },
 	{ "directories", SHAPE_INNER, LIST },

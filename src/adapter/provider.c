@@ -233,8 +233,9 @@ bool provider_knows_variable(const struct vendor *vendor, const char *name)
 }
 
 /* A variable that the user passes may be the key of a provider that the profile does not know. */
-static bool has_key(const struct vendor *vendor, const struct settings *settings)
+static bool has_key(const struct vendor *vendor, const struct request *request)
 {
+	const struct settings *settings = request->settings;
 	struct strv names = profile_list(vendor->profile, "variables");
 
 	settings_foreach(setting, settings, &opt_env)
@@ -242,6 +243,9 @@ static bool has_key(const struct vendor *vendor, const struct settings *settings
 	strv_foreach(name, &names) {
 		const char *value = detect_variable(vendor, settings, name);
 
+		/* A value from the carried settings is passed in a variable too. */
+		if (!value)
+			value = env_get(&request->adaptation.env, name);
 		if (value && *value && secret_name_suggests(name))
 			return true;
 	}
@@ -261,7 +265,7 @@ void provider_check_login(const struct vendor *vendor, struct request *request)
 		if (!home || path_exists(path_join(home, file)))
 			return;
 	/* The sources that are found hold credentials, so they are only counted. */
-	if (!login || has_key(vendor, request->settings) ||
+	if (!login || has_key(vendor, request) ||
 	    detect_bypasses(vendor, node_get(login, "signs"), request, &found, &ignored) < 0 ||
 	    found.sources.count || found.problem)
 		return;
