@@ -71,6 +71,13 @@ carry:
         - projects/{project}/disabledMcpjsonServers
         - projects/{project}/hasTrustDialogAccepted
         - projects/{project}/hasClaudeMdExternalIncludesApproved
+  references:
+    # A shell runs these commands.
+    - file: .claude/settings.json
+      keys: [command, apiKeyHelper, otelHeadersHelper, awsAuthRefresh, awsCredentialExport]
+      form: eval "${{name}}"
+    - {file: .claude.json, keys: headersHelper, form: 'eval "${{name}}"'}
+    - {file: .claude.json, keys: [command, args, env, url, headers], form: "${{name}}"}
   files: [.claude/CLAUDE.md, .claude/keybindings.json]
   directories: [.claude/rules, .claude/hooks, .claude/commands, .claude/agents, .claude/output-styles, .claude/skills]
   parents: [CLAUDE.md, CLAUDE.local.md, .claude/CLAUDE.md]

@@ -33,6 +33,10 @@ carry:
     - {file: .codex/*.config.toml}
     - {file: .codex/hooks.json}
     - {file: .codex/agents/*.toml}
+  references:
+    - {file: .codex/*.toml, keys: env, beside: env_vars}
+    - {file: .codex/*.toml, keys: http_headers, beside: env_http_headers}
+    - {file: .codex/hooks.json, keys: command, form: 'eval "${{name}}"'}
   files: [.codex/AGENTS.md, .codex/AGENTS.override.md]
   directories: [.codex/rules, .codex/hooks, .codex/prompts, .codex/skills, .agents/skills]
   parents: [AGENTS.md, AGENTS.override.md]

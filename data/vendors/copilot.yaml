@@ -31,6 +31,8 @@ carry:
     - {file: .copilot/lsp-config.json}
     - {file: .copilot/permissions-config.json, members: "locations/{project}"}
     - {file: .copilot/hooks/*.json}
+  references:
+    - {file: .copilot/mcp-config.json, keys: [args, env, url, headers], form: "${{name}}"}
   files: .copilot/copilot-instructions.md
   directories: [.copilot/instructions, .copilot/hooks, .copilot/agents, .copilot/skills, .agents/skills]
   parents: [AGENTS.md, CLAUDE.md, GEMINI.md, .github/copilot-instructions.md]

@@ -27,6 +27,9 @@ carry:
     - {file: .factory/mcp.json}
     - {file: .factory/hooks.json}
     - {file: .factory/hooks/*.json}
+  references:
+    - {file: .factory/settings*.json, keys: apiKey, form: "${{name}}"}
+    - {file: .factory/mcp.json, keys: [env, headers], form: "${{name}}"}
   files: .factory/AGENTS.md
   directories: [.factory/rules, .factory/hooks, .factory/commands, .factory/droids, .factory/skills, .agents/skills]
   parents: [AGENTS.md, CLAUDE.md]

@@ -33,6 +33,8 @@ carry:
     - {file: .gemini/settings.json}
     - {file: .gemini/mcp-server-enablement.json}
     - {file: .gemini/trustedFolders.json, members: "{project}"}
+  references:
+    - {file: .gemini/settings.json, form: "${{name}}"}
   files: [.gemini/GEMINI.md, .gemini/keybindings.json]
   directories: [.gemini/policies, .gemini/hooks, .gemini/commands, .gemini/agents, .gemini/skills, .agents/skills]
   parents: GEMINI.md

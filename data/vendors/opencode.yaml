@@ -29,6 +29,8 @@ carry:
     - {file: .config/opencode/opencode.jsonc}
     - {file: .config/opencode/config.json}
     - {file: .config/opencode/tui.json}
+  references:
+    - {file: .config/opencode/*, form: "{env:{name}}"}
   files: [.config/opencode/AGENTS.md, .claude/CLAUDE.md]
   # Each of its directories may have a singular or a plural name.
   directories: [.config/opencode/agent, .config/opencode/agents, .config/opencode/command, .config/opencode/commands,

@@ -27,6 +27,8 @@ carry:
   settings:
     - {file: .qwen/settings.json}
     - {file: .qwen/trustedFolders.json, members: "{project}"}
+  references:
+    - {file: .qwen/settings.json, form: "${{name}}"}
   files: [.qwen/QWEN.md, .qwen/AGENTS.md, .qwen/output-language.md]
   directories: [.qwen/rules, .qwen/hooks, .qwen/commands, .qwen/agents, .qwen/output-styles, .qwen/workflows,
     .qwen/skills, .agents/skills]

@@ -65,11 +65,19 @@ bool carry_is_private(const char *path);
 
 /* carry_scrub.c */
 
-/* Removes from `tree` the values that may be secret, and names each. */
+/*
+ * Removes from `tree` the values that may be secret. Each is named or, if the user asked for it,
+ * put in the run's environment.
+ */
 void carry_scrub(struct carrier *carrier, const struct original *file, json_t *tree);
+/* Tells whether `file`, which is copied as it is, is a settings file whose `text` has a secret. */
+bool carry_holds_secret(const struct carrier *carrier, const struct original *file,
+			const char *text);
 
 /* carry_needs.c */
 
+/* Returns a link on the way to `path` that an agent could have made, or NULL. */
+const char *carry_untrusted_link(const struct carrier *carrier, const char *path);
 /* Lists the host's paths and the hosts that the hooks and MCP servers in `tree` use. */
 void carry_needs(struct carrier *carrier, const struct original *file, json_t *tree);
 /* Lists one path that `user` needs. With `offer`, `cordon setup` may offer to grant it. */

@@ -23,27 +23,23 @@ static const char *const installed[] = { "node_modules", ".venv", "venv", NULL }
 bool carry_is_private(const char *path)
 {
 	static const char *const patterns[] = {
-		"*/.env",
-		"*/.env.local",
-		"*.env",
-		"*.pem",
-		"*.key",
-		"*/id_rsa",
-		"*/id_ed25519",
-		"*/.ssh",
-		"*/.aws",
-		"*/.gnupg",
-		"*/.netrc",
-		"*/.npmrc",
-		"*/.kube",
-		"*/auth.json",
-		"*/token*.json",
-		"*/credentials",
-		"*credentials.json",
-		"*/secrets.json",
-		"*/.env.prod*",
+		"*/.env",	  "*/.env.*",
+		"*/.envrc",	  "*.env",
+		"*.pem",	  "*.key",
+		"*/id_rsa",	  "*/id_ed25519",
+		"*/.ssh",	  "*/.aws",
+		"*/.gnupg",	  "*/.netrc",
+		"*/.npmrc",	  "*/.kube",
+		"*/auth.json",	  "*/token*.json",
+		"*/credentials",  "*credentials.json",
+		"*/secrets.json", "*/.pgpass",
+		"*/.pypirc",	  "*/.git-credentials",
 	};
+	static const char *const samples[] = { ".env.example", ".env.sample", ".env.template",
+					       ".env.dist", NULL };
 
+	if (text_index(samples, path_name(path)) >= 0)
+		path = path_parent(path);
 	for (size_t i = 0; i < COUNT(patterns); i++)
 		if (fnmatch(patterns[i], path, FNM_LEADING_DIR) == 0)
 			return true;
@@ -88,13 +84,30 @@ static const char *copy_file(struct carrier *carrier, const struct original *fil
 	}
 	if (carry_read_original(carrier, file, &copy.bytes) <= 0)
 		return NULL;
+	if (carry_holds_secret(carrier, file, buf_text(&copy.bytes))) {
+		carry_need(carrier, file->path, NULL, false);
+		return NULL;
+	}
 	copy.executable = status.st_mode & S_IXUSR;
 	carrier->bytes += copy.bytes.length;
 	list_push(&carrier->out->carried, copy);
 	return buf_text(&copy.bytes);
 }
 
-/* Returns false if a limit cut the copy short. carry_read() judges every link on the way. */
+/* Names `file` if a run could have made a link on the way to it. What lies behind it is private. */
+static bool refuse_link(struct carrier *carrier, const struct original *file)
+{
+	const char *link = carry_untrusted_link(carrier, file->path);
+
+	if (link)
+		carry_leave_out(
+			carrier, file->shown,
+			mem_printf("it leads through the link %s, which an agent could have made",
+				   link));
+	return link != NULL;
+}
+
+/* Returns false if a limit cut the copy short. The way to `tree` has been judged already. */
 static bool copy_tree(struct carrier *carrier, const struct original *tree, int depth)
 {
 	struct strv names = { 0 };
@@ -108,14 +121,16 @@ static bool copy_tree(struct carrier *carrier, const struct original *tree, int 
 
 		if (is_full(carrier) || depth == DEPTH_LIMIT)
 			return false;
-		if (text_index(skipped, name) >= 0)
+		const char *real = real_name(entry.path);
+
+		if (text_index(skipped, name) >= 0 ||
+		    (!text_equal(real, entry.path) && refuse_link(carrier, &entry)))
 			continue;
 		if (text_index(installed, name) >= 0) {
 			carry_need(
 				carrier, entry.path, NULL,
 				!custody_is_exposed(entry.path, &carrier->request->agent_writable));
-		} else if (path_is_directory(entry.path) &&
-			   !carry_is_private(real_name(entry.path))) {
+		} else if (path_is_directory(entry.path) && !carry_is_private(real)) {
 			strv_push(&carrier->taken, entry.name);
 			if (!copy_tree(carrier, &entry, depth + 1))
 				return false;
@@ -161,9 +176,21 @@ static void take_instructions(struct carrier *carrier, const struct original *fi
 			      int depth);
 
 /*
- * The user's own instructions may import from anywhere. A file that a run could write, or that came
- * with a repository, may import only from its own directory.
+ * A file that a run could write may import only what that run could write too. One that came with
+ * a repository may import only from its own directory. Both are judged by where their links lead.
  */
+static bool may_import(const struct carrier *carrier, const char *importer, const char *path)
+{
+	const char *source = path_resolve(importer, NULL), *real = path_resolve(path, NULL);
+
+	if (!source || !real)
+		return false;
+	const char *root = custody_exposed_root(source, &carrier->request->agent_writable);
+
+	return path_within(real, root ? root : path_parent(source));
+}
+
+/* The user's own instructions, which are `trusted`, may import from anywhere. */
 static void take_import(struct carrier *carrier, const struct original *importer, const char *word,
 			bool trusted, int depth)
 {
@@ -178,7 +205,7 @@ static void take_import(struct carrier *carrier, const struct original *importer
 	const struct original file = original_at(carrier, importer->name ? name : NULL, path);
 
 	if (depth < IMPORT_DEPTH_LIMIT && !is_full(carrier) &&
-	    (trusted || path_within(path, directory)))
+	    (trusted || may_import(carrier, importer->path, path)))
 		take_instructions(carrier, &file, trusted, depth + 1);
 	else
 		carry_need(carrier, path, importer->shown, false);
@@ -245,6 +272,8 @@ void carry_files(struct carrier *carrier)
 	strv_foreach(name, &trees) {
 		const struct original tree = carry_locate(carrier, name);
 
+		if (refuse_link(carrier, &tree))
+			continue;
 		/* A granted directory is mounted over the copy. */
 		if (!copy_tree(carrier, &tree, 0) && !carry_is_granted(carrier->request, tree.path))
 			carry_leave_out(

@@ -1,6 +1,7 @@
 /*
  * Finds what the carried hooks and MCP servers use on the host: programs, files and remote servers.
- * Nothing is granted here. Runs in the supervisor.
+ * It also finds the further working directories that the settings name. Nothing is granted here.
+ * Runs in the supervisor.
  */
 #include <stdlib.h>
 #include <string.h>
@@ -20,6 +21,8 @@ enum { PROJECT_DEPTH = 3, USE_LIMIT = 256 };
 
 static const char *const command_keys[] = { "command", "args", "bash", "notify", "cwd", NULL };
 static const char *const url_keys[] = { "url", "httpUrl", NULL };
+static const char *const directory_keys[] = { "additionalDirectories", "includeDirectories",
+					      "writable_roots", NULL };
 /* A run has these, or its own version of them. */
 static const char *const provided[] = { "/usr", "/bin",	 "/sbin", "/lib", "/etc",
 					"/dev", "/proc", "/sys",  "/tmp", "/run" };
@@ -57,11 +60,22 @@ static bool is_provided(const char *path)
 	return false;
 }
 
+const char *carry_untrusted_link(const struct carrier *carrier, const char *path)
+{
+	struct path_links links = { 0 };
+
+	(void)path_resolve(path, &links);
+	list_foreach(link, &links)
+		if (writable_may_have_made(link) ||
+		    path_within_any(link->path, &carrier->request->agent_writable))
+			return link->path;
+	return NULL;
+}
+
 void carry_need(struct carrier *carrier, const char *path, const char *user, bool offer)
 {
 	struct adaptation *out = carrier->out;
-	struct path_links links = { 0 };
-	const char *real = path_resolve(path, &links),
+	const char *real = path_resolve(path, NULL),
 		   *parent = path_resolve(path_parent(path), NULL);
 
 	if (!real || !parent || path_within(carrier->home, real) || is_provided(parent) ||
@@ -78,11 +92,8 @@ void carry_need(struct carrier *carrier, const char *path, const char *user, boo
 		  (struct text_file){ path_is_directory(grant) ? grant : real,
 				      user ? mem_printf("%s for %s", shown, user) : shown });
 	/* A link that an agent made could lead to anything. */
-	list_foreach(link, &links)
-		offer = offer && !writable_may_have_made(link) &&
-			!path_within_any(link->path, &carrier->request->agent_writable);
-	if (offer && !carry_is_private(real) && !in_dot_directory &&
-	    !path_within(real, carrier->request->workdir))
+	if (offer && !carry_untrusted_link(carrier, path) && !carry_is_private(real) &&
+	    !in_dot_directory && !path_within(real, carrier->request->workdir))
 		strv_push_once(&out->needs, grant);
 }
 
@@ -132,6 +143,20 @@ static void look_at_command(const struct search *search, const char *key, json_t
 			look_at_word(search, command->at[i], user, !i);
 }
 
+/* A relative path means another directory in each project, so it is not offered. */
+static void look_at_directories(const struct search *search, json_t *value, const char *user)
+{
+	const struct strv words = json_to_strv(value);
+
+	strv_foreach(word, &words) {
+		const char *absolute = carry_expand(word);
+
+		carry_need(search->carrier,
+			   absolute ? absolute : path_join(search->carrier->request->workdir, word),
+			   user, search->offer && absolute);
+	}
+}
+
 static void look_at_url(const struct search *search, const char *url, const char *user)
 {
 	const struct carrier *carrier = search->carrier;
@@ -157,6 +182,8 @@ static void look_in(const struct search *search, json_t *value, const char *user
 
 		if (!is_map && text_index(command_keys, key) >= 0)
 			look_at_command(search, key, member, *user ? user : key);
+		else if (!is_map && text_index(directory_keys, key) >= 0)
+			look_at_directories(search, member, key);
 		else if (!is_map && text_index(url_keys, key) >= 0 &&
 			 (strcasestr(user, "mcp") || strstr(user, "hooks")))
 			look_at_url(search, json_string_value(member), user);

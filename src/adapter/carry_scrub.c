@@ -1,8 +1,12 @@
 /*
- * Takes the values that may be secret out of a vendor's settings. Each has a name, and stays in if
- * the user passes `--env NAME`. Runs in the supervisor.
+ * Takes the values that may be secret out of a vendor's settings. Runs in the supervisor.
+ *
+ * Each has a name. If the user passes `--env NAME`, the value goes into that run's environment, and
+ * the copy only refers to it: other runs share the seat, and vendors keep backups of their
+ * settings.
  */
 #include <ctype.h>
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,6 +15,7 @@
 #include "adapter/profile.h"
 #include "adapter/provider.h"
 #include "adapter/redact.h"
+#include "adapter/settings_tree.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "sandbox/config/options.h"
@@ -58,8 +63,10 @@ struct place {
 	const struct original *file;
 	const char *dotted; /* The keys that lead to the value. */
 	const char *key;
-	const char *parent; /* The key of the map that holds it, or "". */
-	const char *owner;  /* The key above that, or "". */
+	const char *parent;  /* The key of the map that holds it, or "". */
+	const char *owner;   /* The key above that, or "". */
+	json_t *map, *outer; /* The map that holds the value, and the map that holds that one. */
+	struct secret_scan *scan; /* In a list of arguments, what the earlier ones say. */
 };
 
 static bool is_variable(const struct place *place)
@@ -95,11 +102,28 @@ static bool was_asked(const struct place *place, const char *name)
 	return false;
 }
 
-static void name_omission(const struct place *place, const char *part)
+/* Returns the profile's entry on how the vendor takes this value from a variable, or NULL. */
+static const struct node *find_reference(const struct place *place)
 {
-	carry_leave_out(place->carrier,
-			mem_printf("%s%s in %s", part, place->dotted, place->file->shown),
-			mem_printf("it may be secret; bring it in with --env %s", name_of(place)));
+	const struct node *entries = profile_get(place->carrier->vendor, "carry", "references");
+
+	for (size_t i = 0; entries && i < entries->count; i++) {
+		const struct strv keys = profile_list(&entries->at[i], "keys");
+
+		if (fnmatch(profile_text(&entries->at[i], "file"), place->file->name, 0) == 0 &&
+		    (!keys.count || strv_has(&keys, place->key) || strv_has(&keys, place->parent)))
+			return &entries->at[i];
+	}
+	return NULL;
+}
+
+static void name_omission(const struct place *place, const char *part, bool can_pass)
+{
+	carry_leave_out(
+		place->carrier, mem_printf("%s%s in %s", part, place->dotted, place->file->shown),
+		can_pass ? mem_printf("it may be secret; bring it in with --env %s", name_of(place))
+			 : "it may be secret, and no variable can stand in for it; set it inside a "
+			   "run, where later runs can read it too");
 }
 
 /* A setting that only names a variable is carried, but the variable does not come with it. */
@@ -116,7 +140,9 @@ static void check_reference(const struct place *place, const char *name)
 
 static bool is_harmless_variable(const struct place *place, const char *text)
 {
-	const bool secret = secret_name_suggests(place->key) && !text_ends(place->key, "_TOKENS");
+	const bool secret =
+		(secret_name_suggests(place->key) || secret_names_password(place->key)) &&
+		!text_ends(place->key, "_TOKENS");
 	const size_t digits = strspn(text, "0123456789");
 
 	if (!text[digits] && digits <= (secret ? 1 : HARMLESS_DIGITS))
@@ -144,18 +170,61 @@ static bool is_secret(const struct place *place, const char *text)
 	       text_ends(place->key, "Helper") || text_ends(place->key, "CredentialExport");
 }
 
-/* The run's own value of the variable wins. An MCP server may inherit none, so it is written in. */
-static bool keep_asked(const struct place *place, json_t *value)
+/*
+ * Gives the run `text` in a variable, and returns the variable's name. If `replaceable`, a value
+ * that the run has already wins. Values that share a name are numbered.
+ */
+static const char *pass_value(const struct place *place, const char *text, bool replaceable)
 {
-	const struct carrier *carrier = place->carrier;
-	const char *own =
-		is_variable(place)
-			? detect_variable(carrier->vendor, carrier->request->settings, place->key)
-			: NULL;
+	struct carrier *carrier = place->carrier;
+	const char *base = name_of(place), *name = base;
 
-	if (own && *place->owner)
-		json_string_set_nocheck(value, own);
-	return !own || *place->owner;
+	for (size_t number = 2;; number++) {
+		const char *own =
+			detect_variable(carrier->vendor, carrier->request->settings, name);
+		const char *held = own ? own : env_get(&carrier->out->env, name);
+
+		if (!held)
+			env_set(&carrier->out->env, name, text);
+		if (!held || text_equal(held, text) || (own && replaceable))
+			return name;
+		name = mem_printf("%s_%zu", base, number);
+	}
+}
+
+/* Returns the member `key` of `map`, which becomes `empty` if it is missing. Takes over `empty`. */
+static json_t *member_or(json_t *map, const char *key, json_t *empty)
+{
+	if (!json_object_get(map, key))
+		json_object_set(map, key, empty);
+	json_decref(empty);
+	return json_object_get(map, key);
+}
+
+/* Returns false if `value` is to be removed, because the vendor finds the variable without it. */
+static bool pass_asked(const struct place *place, json_t *value, bool whole)
+{
+	const struct node *reference = find_reference(place);
+	const char *name = pass_value(place, json_string_value(value), whole);
+	const char *form = profile_text(reference, "form"),
+		   *beside = profile_text(reference, "beside");
+	struct strv values = { 0 };
+
+	if (form) {
+		env_set(&values, "name", name);
+		json_string_set_nocheck(value, profile_fill(form, &values));
+	} else if (beside && is_header(place)) {
+		json_object_set_new(member_or(place->outer, beside, json_object()), place->key,
+				    json_string(name));
+	} else if (!text_equal(name, place->key)) {
+		carry_leave_out(
+			place->carrier, mem_printf("%s in %s", place->dotted, place->file->shown),
+			"another setting gives this variable another value; rename one of them");
+	} else if (beside) {
+		json_array_append_new(member_or(place->outer, beside, json_array()),
+				      json_string(name));
+	}
+	return form != NULL;
 }
 
 /* Returns false if the string `value` is to be removed. */
@@ -171,15 +240,46 @@ static bool scrub_text(const struct place *place, json_t *value, const char *pre
 		return true;
 	}
 	const bool whole = is_secret(place, text);
-	const char *redacted = redact_text(text, previous, text_index(commands, place->key) >= 0);
+	struct secret_scan alone = { 0 };
+	const char *redacted =
+		redact_passwords(redact_text(text, previous, text_index(commands, place->key) >= 0),
+				 place->scan ? place->scan : &alone);
 
 	if (!whole && text_equal(redacted, text))
 		return true;
-	if (was_asked(place, name_of(place)))
-		return keep_asked(place, value);
-	name_omission(place, whole ? "" : "part of ");
+	const bool can_pass = is_variable(place) || find_reference(place);
+
+	if (can_pass && was_asked(place, name_of(place)))
+		return pass_asked(place, value, whole);
+	name_omission(place, whole ? "" : "part of ", can_pass);
 	json_string_set_nocheck(value, redacted);
 	return !whole;
+}
+
+static bool scrub(const struct place *place, json_t *value, const char *previous);
+
+static void scrub_list(const struct place *place, json_t *list)
+{
+	const char *program = json_string_value(json_object_get(place->map, "command"));
+	const char *previous = "";
+	struct secret_scan scan = { 0 };
+	struct place inner = *place;
+
+	inner.scan = text_index(commands, place->key) >= 0 && !text_equal(place->key, "allow")
+			     ? &scan
+			     : NULL;
+	if (program)
+		(void)secret_password_in(&scan, program);
+	for (size_t i = 0; i < json_array_size(list);) {
+		json_t *member = json_array_get(list, i);
+		const char *text = json_is_string(member) ? mem_dup(json_string_value(member)) : "";
+
+		if (scrub(&inner, member, *previous == '-' ? previous : ""))
+			i++;
+		else
+			json_array_remove(list, i);
+		previous = strchr(text, '=') ? "" : text;
+	}
 }
 
 /* Returns false if `value` is to be removed. */
@@ -191,36 +291,29 @@ static bool scrub(const struct place *place, json_t *value, const char *previous
 
 	if (json_is_string(value))
 		return scrub_text(place, value, previous);
-	if (json_is_array(value) && text_index(denials, place->key) >= 0)
-		return true;
-	for (size_t i = 0; i < json_array_size(value);) {
-		member = json_array_get(value, i);
-		const char *text = json_is_string(member) ? mem_dup(json_string_value(member)) : "";
-
-		if (scrub(place, member, *previous == '-' ? previous : ""))
-			i++;
-		else
-			json_array_remove(value, i);
-		previous = strchr(text, '=') ? "" : text;
-	}
+	if (json_is_array(value) && text_index(denials, place->key) < 0)
+		scrub_list(place, value);
 	json_object_foreach_safe(value, next, key, member)
 	{
 		/* A key can hold a secret too, as the patterns in a map of permissions do. */
-		const char *shown = redact_text(key, "", false);
+		const char *shown =
+			redact_passwords(redact_text(key, "", false), &(struct secret_scan){ 0 });
 		const struct place inner = {
-			place->carrier,
-			place->file,
-			mem_printf("%.200s%s%s", place->dotted, *place->dotted ? "." : "", shown),
-			mem_dup(shown),
-			place->key,
-			place->parent,
+			.carrier = place->carrier,
+			.file = place->file,
+			.dotted = mem_printf("%.200s%s%s", place->dotted, *place->dotted ? "." : "",
+					     shown),
+			.key = mem_dup(shown),
+			.parent = place->key,
+			.owner = place->parent,
+			.map = value,
+			.outer = place->map,
 		};
-		const bool exposes = !text_equal(shown, key) &&
-				     text_equal(json_string_value(member), "allow") &&
-				     !was_asked(&inner, name_of(&inner));
+		const bool exposes =
+			!text_equal(shown, key) && text_equal(json_string_value(member), "allow");
 
 		if (exposes)
-			name_omission(&inner, "");
+			name_omission(&inner, "", false);
 		if (exposes || !scrub(&inner, member, ""))
 			json_object_del(value, mem_dup(key));
 	}
@@ -232,4 +325,38 @@ void carry_scrub(struct carrier *carrier, const struct original *file, json_t *t
 	const struct place top = { carrier, file, "", "", "", "" };
 
 	(void)scrub(&top, tree, "");
+}
+
+/* Data, schemas and rules are not searched, because a "key" in them is seldom a secret. */
+static bool is_settings_file(const char *name)
+{
+	static const char *const kinds[] = { "json", "jsonc", "toml", "yaml", "yml",
+					     "ini",  "cfg",   "conf", NULL };
+	static const char *const words[] = { "conf", "settings", "mcp", "env" };
+	const char *base = path_name(name), *dot = strrchr(base, '.');
+
+	if (!dot || text_index(kinds, dot + 1) < 0 || strstr(base, "schema") ||
+	    (text_ends(base, ".toml") && !strstr(name, "/skills/")))
+		return false;
+	for (size_t i = 0; i < COUNT(words); i++)
+		if (strcasestr(base, words[i]))
+			return true;
+	return *base == '.' || (secret_name_suggests(base) && strstr(name, "/skills/"));
+}
+
+bool carry_holds_secret(const struct carrier *carrier, const struct original *file,
+			const char *text)
+{
+	if (!is_settings_file(file->name))
+		return false;
+	auto_json *tree = tree_parse(text, vendor_settings_format(NULL, file->name));
+	auto_json *scrubbed = json_deep_copy(tree);
+	struct adaptation discarded = { 0 };
+	struct carrier trial =
+		carry_begin(carrier->vendor, carrier->request, carrier->seat, &discarded);
+
+	if (!tree)
+		return !text_equal(redact_text(text, "", false), text);
+	carry_scrub(&trial, file, scrubbed);
+	return !json_equal(tree, scrubbed);
 }

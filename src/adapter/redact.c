@@ -9,6 +9,8 @@
 #include "sandbox/config/secret.h"
 
 #define SEPARATORS " \t\r\n\"'`&?;,()=:/@#|<>{}[]\\"
+#define WORD_ENDS " \t\r\n\"'`;|&()"
+#define VALUE_ENDS " \t\r\n\"'&)"
 #define DIGITS "0123456789"
 #define UPPER "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 #define LOWER "abcdefghijklmnopqrstuvwxyz"
@@ -28,7 +30,7 @@ bool redact_names_secret(const char *name)
 		if (length >= strlen(endings[i]) &&
 		    strcasecmp(name + length - strlen(endings[i]), endings[i]) == 0)
 			return true;
-	return false;
+	return secret_names_password(name);
 }
 
 static bool has_token_prefix(const char *word)
@@ -58,22 +60,73 @@ static bool looks_random(const char *word)
 }
 
 /* Tells whether a secret follows the word `before` and the separators `gap`. */
-static bool announces_secret(const char *before, const char *gap)
+static bool announces_secret(const char *before, const char *gap, bool is_command)
 {
 	static const char *const blanks[] = { "", " ", " \"", " '", NULL };
-	static const char *const assignments[] = { "=",	    "=\"",    "='",	   ":", ": ",
-						   "\":\"", "\": \"", "\\\":\\\"", NULL };
+	static const char *const assignments[] = { "=",	   "=\"",   "='",     ":",
+						   ": ",   "\":\"", "\": \"", "\\\":\\\"",
+						   ": \"", ": '",   NULL };
+	/* In a command these are comparisons. */
+	static const char *const spaced[] = { " = ", " = \"", " = '", NULL };
 	const bool is_scheme = text_equal(before, "Bearer") || text_equal(before, "Basic");
 
 	if (text_index(blanks, gap) >= 0)
 		return is_scheme || (*before == '-' && redact_names_secret(before));
-	return redact_names_secret(before) && text_index(assignments, gap) >= 0;
+	return redact_names_secret(before) &&
+	       (text_index(assignments, gap) >= 0 || (!is_command && text_index(spaced, gap) >= 0));
 }
 
 /* A variable, a pattern, a path or another option stands where the secret would. */
 static bool is_placeholder(const char *word)
 {
 	return strchr("$*~.-", *word) || text_equal(word, "Bearer") || text_equal(word, "Basic");
+}
+
+/* Tells whether `text` starts as the value of an Authorization header does, before its secret. */
+static bool starts_with_scheme(const char *text)
+{
+	static const char *const schemes[] = { "bearer ",  "basic ", "token ", "apikey ",
+					       "api-key ", "key ",   "bot ",   "oauth " };
+
+	for (size_t i = 0; i < COUNT(schemes); i++)
+		if (strncasecmp(text, schemes[i], strlen(schemes[i])) == 0)
+			return true;
+	return false;
+}
+
+const char *redact_passwords(const char *text, struct secret_scan *scan)
+{
+	struct buf out = { 0 };
+	const char *last = "";
+
+	for (const char *at = text; *at;) {
+		const char *gap = mem_ndup(at, strspn(at, WORD_ENDS)), *start = at + strlen(gap);
+		const char *word = mem_ndup(start, strcspn(start, WORD_ENDS));
+
+		if (strpbrk(gap, ";|&)\n"))
+			*scan = (struct secret_scan){ 0 };
+		/* A quote does not end a word, as in -p'PASSWORD'. */
+		const bool joined = at != text && (text_equal(gap, "'") || text_equal(gap, "\""));
+		const char *whole = joined ? mem_printf("%s%s", last, word) : word;
+		const char *found = secret_password_in(scan, whole);
+		const size_t tail = found ? strlen(found) : 0;
+		const char *password =
+			found ? word + (tail < strlen(word) ? strlen(word) - tail : 0) : NULL;
+
+		last = word;
+		buf_puts(&out, gap);
+		at = start + strlen(word);
+		if (!password || strchr("$*:", *password)) {
+			buf_puts(&out, word);
+			continue;
+		}
+		/* A password in quotes goes on to the closing one. */
+		const char *quote = *gap && strchr("\"'", start[-1]) ? strchr(at, start[-1]) : NULL;
+
+		buf_printf(&out, "%.*s" REDACTED, (int)(password - word), word);
+		at = quote ? quote : at + strcspn(at, " \t\r\n)\"'");
+	}
+	return buf_text(&out);
 }
 
 const char *redact_text(const char *text, const char *previous, bool is_command)
@@ -87,8 +140,11 @@ const char *redact_text(const char *text, const char *previous, bool is_command)
 		const char *word = mem_ndup(start, strcspn(start, SEPARATORS));
 		/* A digest or a commit pins a version, and is no secret. */
 		const bool pins = text_equal(before, "sha256") || strpbrk(gap, "@#");
-		const bool announced = strlen(word) >= SECRET_LENGTH &&
-				       announces_secret(before, gap) && !is_placeholder(word);
+		const size_t length = strcspn(start, VALUE_ENDS);
+		const bool expected = announces_secret(before, gap, is_command);
+		const bool scheme = expected && starts_with_scheme(start);
+		const bool announced = expected && !scheme && !is_placeholder(word) &&
+				       (length >= SECRET_LENGTH || secret_names_password(before));
 
 		in_url = strstr(gap, "://") || (in_url && !strpbrk(gap, " \t\n"));
 		const bool random = (in_url || (is_command && !strchr(gap, '/'))) && !pins &&
@@ -96,8 +152,8 @@ const char *redact_text(const char *text, const char *previous, bool is_command)
 
 		buf_puts(&out, gap);
 		buf_puts(&out, announced || random || has_token_prefix(word) ? REDACTED : word);
-		at = start + (announced ? strcspn(start, " \t\r\n\"'&)") : strlen(word));
-		before = word;
+		at = start + (announced ? length : strlen(word));
+		before = scheme ? "Bearer" : word;
 	}
 	return buf_text(&out);
 }

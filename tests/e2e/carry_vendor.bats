@@ -73,11 +73,111 @@ lacks_text() { json_is --arg text "$1" '[.. | strings] | index($text) | not'; }
 		has_text "it may be secret; bring it in with --env $name"
 	done
 	said "--allow-net docs.example"
-	run -0 as claude "$show" -q --env DOCS_X_TEAM --env PW=other --env ODD
-	json_is '.mcpServers.docs.headers["X-Team"] == "CANARY" and .mcpServers.db.env.PW == "other" and
-		.env.ODD == "CANARY"'
-	run -0 as claude true
-	run ! grep -r CANARY "$STATE"
+}
+
+@test "a secret that is asked for reaches that run's variables, and no file" {
+	put .claude/settings.json '{"env": {"ODD": "CANARY1"}, "apiKeyHelper": "echo CANARY2",
+		"permissions": {"allow": ["Bash(API_KEY=CANARY make)"]}}'
+	put .claude.json '{"mcpServers": {"a": {"env": {"PW": "CANARY3", "OWN": "CANARY"}},
+		"b": {"env": {"PW": "CANARY4"}, "headers": {"X-Team": "CANARY5"}}}}'
+	local asked=(--env ODD --env APIKEYHELPER --env PW --env OWN=mine --env B_X_TEAM --env PERMISSIONS_ALLOW)
+	run -0 as claude 'echo $ODD; sh -c "$(jq -r .apiKeyHelper ~/.claude/settings.json)"
+		eval echo $(jq -r ".mcpServers[][][]" ~/.claude.json)' -q "${asked[@]}"
+	[[ $output == $'CANARY1\nCANARY2\nCANARY3 mine CANARY4 CANARY5' ]]
+	run -1 grep -r CANARY "$STATE"
+	plan "${asked[@]}" -- claude
+	never_said CANARY
+	said "no variable can stand in for it"
+	run -0 as claude 'env; cat ~/.claude.json'
+	never_said CANARY
+	put .codex/config.toml $'[mcp_servers.a]\nenv = {PW = "CANARY6"}\nhttp_headers = {X = "CANARY7"}'
+	run -0 as codex 'echo $PW $A_X; cat ~/.codex/config.toml' --env PW --env A_X
+	said "CANARY6 CANARY7"
+	python3 -c 'import sys, tomllib
+server = tomllib.load(open(sys.argv[1], "rb"))["mcp_servers"]["a"]
+assert server["env_vars"] == ["PW"] and server["env_http_headers"] == {"X": "A_X"}' \
+		"$STATE/seats/vendors/codex/default/.codex/config.toml"
+	put .config/opencode/opencode.json '{"mcp": {"a": {"environment": {"PW": "CANARY"}}}}'
+	run -0 as opencode 'cat ~/.config/opencode/opencode.json' --env PW
+	said '"{env:PW}"'
+	run -1 grep -r CANARY "$STATE"
+}
+
+@test "passwords in everyday commands are left out, and their lookalikes stay" {
+	local secret=('curl -u admin:CANARY x' 'curl --user=admin:CANARY' 'mysql -uroot -pCANARY db'
+		"mysql -p'a CANARY'" 'curl -H "Authorization: token CANARY"' 'sshpass -p CANARY ssh h'
+		'Server=db;Pwd=a/CANARY' 'x --pass CANARY' DB_PASS=CANARY 'u:CANARY@tcp(h)/db' postgres://u:a/CANARY@h)
+	local plain=('git push -u origin:*' 'docker run -u 1000:1000 -p 80:80 i:1@sha256:ab' 'mysql -p db'
+		'mkdir -p a' 'npm:tool@1.2' 'http://h:80/@a/b' 'x --bypass this' 'gh auth token --help' 'curl -u "me:$PW"')
+	commands() {
+		put .claude/settings.json "$(jq -n '$ARGS.positional | {permissions: {allow: map("Bash(\(.))")},
+			hooks: {Stop: [{hooks: map({command: .})}]}}' --args "$@")"
+		put .claude.json "$(jq -n '{mcpServers: ($ARGS.positional | with_entries(.key |= "s\(.)" | .value |=
+			(if test("[\"\u0027]") then [.] else split(" ") end | {command: "env", args: .})))}' --args "$@")"
+		run -0 as claude 'jq -cS . ~/.claude/settings.json ~/.claude.json' -q
+	}
+	commands "${plain[@]}"
+	[[ $output == "$(jq -cS . "$HOME/.claude/settings.json" "$HOME/.claude.json")" ]] || fail "$output"
+	commands "${secret[@]}"
+	never_said CANARY
+	plan -- claude
+	said "part of permissions.allow"
+	for index in "${!secret[@]}"; do said "part of mcpServers.s$index.args"; done
+}
+
+@test "a skill's settings files are left out if they hold a secret" {
+	local skill=.claude/skills/a name
+	put $skill/.envrc CANARY
+	put $skill/.env.development CANARY
+	put $skill/.mcp.json '{"mcpServers": {"a": {"env": {"K": "CANARY"}}}}'
+	put $skill/config.json '{"api_key": "CANARY"}'
+	put $skill/config.yaml 'api_key: "CANARY"'
+	put $skill/.env.example sample
+	put $skill/settings.json '{"colour":   "blue"}'
+	run -0 as claude "find ~/$skill -type f | xargs cat"
+	said sample
+	said '{"colour":   "blue"}'
+	never_said CANARY
+	plan -- claude
+	for name in .envrc .env.development .mcp.json config.json config.yaml; do has_text "~/$skill/$name"; done
+	run -0 as claude "cat ~/$skill/config.json" --read "$HOME/$skill/config.json"
+	said CANARY
+}
+
+@test "linked dotfiles that a run could write import and list nothing from outside them" {
+	put Documents/diary.md CANARY
+	put Documents/tax/CANARY.txt text
+	put .claude/projects/memory.md CANARY
+	put dotfiles/style.md styled
+	put dotfiles/skills/a/SKILL.md skilled
+	put dotfiles/home.md '@Documents/diary.md'
+	put dotfiles/claude/user.md '@projects/memory.md @~/dotfiles/style.md'
+	ln -s dotfiles/home.md "$HOME/CLAUDE.md"
+	ln -s ../dotfiles/claude/user.md "$HOME/.claude/CLAUDE.md"
+	ln -s ../dotfiles/skills "$HOME/.claude/skills"
+	mkdir "$HOME/app" && cd "$HOME/app"
+	run -0 as claude 'cat ~/Documents/diary.md ~/.claude/projects/memory.md' -q --seat before
+	[[ $output == $'CANARY\nCANARY' ]]
+	(cd ../dotfiles && cordon run -- ln -s "$HOME/Documents/tax" skills/tax)
+	run -0 as claude 'find ~/ -name "*.md" | xargs cat'
+	said styled
+	said skilled
+	never_said CANARY
+	plan -- claude
+	has_text "~/Documents/diary.md for ~/CLAUDE.md"
+	has_text "~/.claude/skills/tax"
+	never_said CANARY
+}
+
+@test "the settings' further directories are named, and setup offers them" {
+	put src/lib/file found
+	put .claude/settings.json '{"permissions": {"additionalDirectories": ["~/src/lib/"]}}'
+	run -1 as claude 'cat ~/src/lib/file'
+	said "for additionalDirectories"
+	cordon setup claude --yes
+	run -0 as claude 'cat ~/src/lib/file' --seat other
+	said found
+	never_said "left out"
 }
 
 @test "a changed original is merged with what the vendor wrote, and withdrawn under --carry none" {

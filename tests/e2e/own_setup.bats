@@ -119,3 +119,35 @@ sees_the_same() {
 	run -0 cordon run --gate off -- claude --verbose auto-mode defaults </dev/null
 	never_said "unknown option"
 }
+
+# gets_secret VENDOR: its MCP server ./server gets a value that is asked for, and no file does.
+gets_secret() {
+	# shellcheck disable=SC2016
+	install /dev/stdin server <<<$'#!/bin/sh\necho "$DOCS_TOKEN" >'"$PWD/got; exec $HOME/servers/one one"
+	model --tool none --command true
+	real_turn "$1"
+	run -0 cordon run --gate off --read "$HOME/servers" --env DOCS_TOKEN "${AGENT[@]}" </dev/null
+	[[ $(cat got) == CANARY ]] || fail "$1: $(cat got) $output"
+	run -1 grep -rl CANARY "$STATE"
+}
+
+# server_entry FILE [FILTER]
+server_entry() {
+	jq -n '{mcpServers: {docs: {command: "\(env.PWD)/server", args: [], env: {DOCS_TOKEN: "CANARY"}}}} | '"${2-.}" |
+		install -D -m 644 /dev/stdin "$HOME/$1"
+}
+
+@test "claude-code passes a secret by reference" {
+	server_entry .claude.json
+	gets_secret claude-code
+}
+
+@test "codex passes a secret by reference" {
+	install -D -m 644 /dev/stdin "$HOME/.codex/config.toml" <<-END
+		[mcp_servers.docs]
+		command = "$PWD/server"
+		env = { DOCS_TOKEN = "CANARY" }
+		required = true
+	END
+	gets_secret codex
+}
