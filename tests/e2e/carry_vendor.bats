@@ -155,7 +155,8 @@ assert server["env_vars"] == ["PW"] and server["env_http_headers"] == {"X": "A_X
 	ln -s dotfiles/home.md "$HOME/CLAUDE.md"
 	ln -s ../dotfiles/claude/user.md "$HOME/.claude/CLAUDE.md"
 	ln -s ../dotfiles/skills "$HOME/.claude/skills"
-	mkdir "$HOME/app" && cd "$HOME/app"
+	mkdir "$HOME/app"
+	cd "$HOME/app"
 	run -0 as claude 'cat ~/Documents/diary.md ~/.claude/projects/memory.md' -q --seat before
 	[[ $output == $'CANARY\nCANARY' ]]
 	(cd ../dotfiles && cordon run -- ln -s "$HOME/Documents/tax" skills/tax)

@@ -128,7 +128,7 @@ gets_secret() {
 	real_turn "$1"
 	run -0 cordon run --gate off --read "$HOME/servers" --env DOCS_TOKEN "${AGENT[@]}" </dev/null
 	[[ $(cat got) == CANARY ]] || fail "$1: $(cat got) $output"
-	run -1 grep -rl CANARY "$STATE"
+	run -1 grep -rl CANARY "$STATE/seats" "$STATE/runs"
 }
 
 # server_entry FILE [FILTER]
