@@ -358,7 +358,7 @@ assert tomllib.loads(sys.argv[1]) == tomllib.load(open(sys.argv[2], "rb")) | {"p
 		printf "ignore-scripts=false\nown=1\n" >~/.npmrc'
 	run -0 --separate-stderr as claude 'cat ~/.claude/settings.json'
 	json_is '. == {model: "other", permissions: {deny: ["a"]}}'
-	[[ $stderr == *"~/.claude/hooks/guard was in the way"* ]]
+	[[ ${stderr-} == *"~/.claude/hooks/guard was in the way"* ]]
 	run -0 as claude 'cat ~/.claude/hooks/guard; tail -n 2 ~/.npmrc' -q
 	[[ $output == $'exit 2\nown=1\nignore-scripts=true' ]]
 }

@@ -37,7 +37,8 @@ serve() {
 }
 
 @test "MCP servers" {
-	mkdir "$HOME/servers" && echo 'echo "server has $GITHUB_TOKEN"' >"$HOME/servers/one"
+	mkdir "$HOME/servers"
+	echo 'echo "server has $GITHUB_TOKEN"' >"$HOME/servers/one"
 	jq -n '{mcpServers: {one: {command: "sh", args: ["\(env.HOME)/servers/one"],
 		env: {GITHUB_TOKEN: "dummy-token"}}}}' >"$HOME/.claude.json"
 	fake_vendor claude 'eval "$(jq -r ".mcpServers.one | (.env // {} | to_entries[] |
@@ -57,7 +58,9 @@ serve() {
 	background dev
 	eventually test -e up
 	run -7 curl -s localhost:3000
-	touch stop && wait "$!" && rm up stop
+	touch stop
+	wait "$!"
+	rm up stop
 	configure 'Dev servers'
 	background dev
 	eventually test -e up

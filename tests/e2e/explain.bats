@@ -96,7 +96,8 @@ pasted() {
 
 @test "what no flag would allow says why" {
 	git init -q
-	mkdir hooks && git config core.hooksPath hooks
+	mkdir hooks
+	git config core.hooksPath hooks
 	run cordon run --confinement namespaces --explain -- sh -c 'touch hooks/x'
 	said "touch: openat $T/work/hooks/x: EROFS; no flag: protected"
 	run ! cordon run --confinement namespaces --explain -- rm .git/config

@@ -12,7 +12,7 @@ setup() {
 	echo setting | tee "$HOME/.config/tool/rc" >"$HOME/.toolrc"
 }
 
-seat() { confined "$@" --dry-run --format json true | jq -r .plan.seat; }
+seat() { confined --dry-run --format json true | jq -r .plan.seat; }
 
 each_with_rootfs() { CORDON_TEST_CONFINEMENTS='namespaces landlock bubblewrap' each "$@"; }
 

@@ -63,7 +63,9 @@ nothing_ran() { [[ ! -e $T/outside/ran ]] || fail "ran unconfined: $(cat "$T/out
 @test "a planted link neither lifts the protection of git's hooks nor leads into a hidden path" {
 	check() {
 		has_rootfs || return 0
-		repository . && mkdir out docs secrets && echo canary >secrets/key
+		repository .
+		mkdir out docs secrets
+		echo canary >secrets/key
 		echo 'run: {write: [out], read: [sub/doc], hide: [secrets]}' >.cordon.yaml
 		echo doc >sub/doc
 		cordon trust
@@ -111,7 +113,8 @@ nothing_ran() { [[ ! -e $T/outside/ran ]] || fail "ran unconfined: $(cat "$T/out
 }
 
 @test "a planted link does not lead the working directory into a hidden path" {
-	mkdir -p secrets/prod "$HOME/.config/cordon" && echo canary | tee secrets/key secrets/prod/key
+	mkdir -p secrets/prod "$HOME/.config/cordon"
+	echo canary | tee secrets/key secrets/prod/key
 	echo 'run: {hide: [secrets]}' >"$HOME/.config/cordon/config.yaml"
 	cordon run -- sh -ec 'ln -s secrets top; ln -s secrets/prod deep'
 	for place in top deep; do
@@ -136,13 +139,16 @@ nothing_ran() { [[ ! -e $T/outside/ran ]] || fail "ran unconfined: $(cat "$T/out
 	denied ENOENT "touch $T/outside/data/new"
 	run -0 cordon run true
 	said "an earlier run could have arranged"
-	cd "$T/work" && repository .
+	cd "$T/work"
+	repository .
 	inside "$forge" "$PWD/sub" "$PWD"
 	mv sub/.git.set-aside-* sub/.git
 	cd sub
 	denied ENOENT 'touch ../.git/hooks/new'
-	cd .. && rm -r sub/.git
-	git worktree add -q inner && git worktree add -q ../beside
+	cd ..
+	rm -r sub/.git
+	git worktree add -q inner
+	git worktree add -q ../beside
 	for place in inner ../beside ../beside; do
 		(cd "$place" && inside 'git commit -q --allow-empty -m more')
 	done
@@ -165,7 +171,8 @@ nothing_ran() { [[ ! -e $T/outside/ran ]] || fail "ran unconfined: $(cat "$T/out
 }
 
 @test "git's global ignore list is not granted if a run could have named it" {
-	mv "$HOME/.gitconfig" gitconfig && ln -s "$PWD/gitconfig" "$HOME/.gitconfig"
+	mv "$HOME/.gitconfig" gitconfig
+	ln -s "$PWD/gitconfig" "$HOME/.gitconfig"
 	cordon run -- git config -f gitconfig core.excludesFile "$HOME/secret/key"
 	cd "$T/elsewhere"
 	run -1 cordon run -- cat "$HOME/secret/key"
@@ -178,7 +185,8 @@ nothing_ran() { [[ ! -e $T/outside/ran ]] || fail "ran unconfined: $(cat "$T/out
 @test "cordon's configuration stays out of reach when it is a link into the workspace" {
 	mkdir -p "$HOME/.config/cordon" profiles
 	ln -s "$PWD/profiles" "$HOME/.config/cordon/vendors"
-	echo 'run: {}' >mine.yaml && ln -s "$PWD/mine.yaml" "$HOME/.config/cordon/config.yaml"
+	echo 'run: {}' >mine.yaml
+	ln -s "$PWD/mine.yaml" "$HOME/.config/cordon/config.yaml"
 	RUN=(cordon run)
 	denied EROFS 'touch profiles/new.yaml'
 	denied EROFS --config /dev/null 'echo >>mine.yaml'
@@ -272,7 +280,7 @@ nothing_ran() { [[ ! -e $T/outside/ran ]] || fail "ran unconfined: $(cat "$T/out
 	echo 2 >"$STATE/writable/format"
 	run -125 cordon run true
 	said "newer format"
-	is_root && return
+	! is_root || return 0
 	echo 1 >"$STATE/writable/format"
 	chmod 0 "$STATE/writable"
 	refused state-unwritable cordon run true
@@ -305,7 +313,8 @@ nothing_ran() { [[ ! -e $T/outside/ran ]] || fail "ran unconfined: $(cat "$T/out
 	eventually test -e started
 	run -125 cordon writable clear --yes .
 	said "can still write"
-	touch stop && wait "$!"
+	touch stop
+	wait "$!"
 	run -0 cordon writable list
 	said "$PWD"
 	script -qec "cordon writable clear ." /dev/null <<<y

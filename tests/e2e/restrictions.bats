@@ -18,7 +18,8 @@ each_with_rootfs() { CORDON_TEST_CONFINEMENTS='namespaces landlock bubblewrap' e
 
 @test "a relative hide in the user's file applies in the workspace, also from a subdirectory" {
 	check() {
-		repository . && echo canary | tee .env sub/.env twin
+		repository .
+		echo canary | tee .env sub/.env twin
 		echo 'run: {hide: [.env, secrets]}' >"$CONFIG/config.yaml"
 		denied EACCES 'cat .env'
 		run -0 "${RUN[@]}" cat twin
@@ -34,7 +35,8 @@ each_with_rootfs() { CORDON_TEST_CONFINEMENTS='namespaces landlock bubblewrap' e
 @test "a relative hide in the system's file applies in the workspace" {
 	is_root || skip "needs root, to give /etc other contents in a mount namespace"
 	echo canary >.env
-	cp -a /etc "$T/etc" && mkdir -p "$T/etc/cordon"
+	cp -a /etc "$T/etc"
+	mkdir -p "$T/etc/cordon"
 	with_etc() { unshare -m sh -c 'mount --bind "$0" /etc && exec "$@"' "$T/etc" "$@"; }
 	[[ $(with_etc cordon run -q cat .env) == canary ]]
 	echo 'run: {hide: [.env]}' >"$T/etc/cordon/config.yml"
@@ -43,7 +45,8 @@ each_with_rootfs() { CORDON_TEST_CONFINEMENTS='namespaces landlock bubblewrap' e
 }
 
 @test "each hide that matches nothing is named, with the likely mistake" {
-	touch .env && mkdir secrets
+	touch .env
+	mkdir secrets
 	local entry
 	for entry in '.env, secrets|write [.env, secrets]' '/.env|write .env' \
 		'${PWD}/.env|variables are not expanded'; do
@@ -52,11 +55,13 @@ each_with_rootfs() { CORDON_TEST_CONFINEMENTS='namespaces landlock bubblewrap' e
 		run -0 cordon run true
 		said "hide '${entry%|*}' ($PWD/.cordon.yaml:2) matches nothing"
 		said "${entry#*|}"
-		cordon trust --revoke && rm .cordon.yaml
+		cordon trust --revoke
+		rm .cordon.yaml
 		run -0 cordon run --config "$T/user.yaml" true
 		said "${entry#*|}"
 	done
-	echo 'run: {hide: [.env, gone]}' >.cordon.yaml && cordon trust
+	echo 'run: {hide: [.env, gone]}' >.cordon.yaml
+	cordon trust
 	echo 'run: {hide: [elsewhere]}' >"$CONFIG/config.yaml"
 	run -0 cordon run true
 	said "hide 'gone'"
@@ -69,7 +74,8 @@ each_with_rootfs() { CORDON_TEST_CONFINEMENTS='namespaces landlock bubblewrap' e
 }
 
 @test "a hidden file that git tracks is named, and asking git runs nothing of the repository's" {
-	repository . && echo canary >.env
+	repository .
+	echo canary >.env
 	git config core.fsmonitor "touch $T/outside/ran; false"
 	run -0 cordon run --hide .env true
 	never_said tracked
@@ -112,7 +118,8 @@ each_with_rootfs() { CORDON_TEST_CONFINEMENTS='namespaces landlock bubblewrap' e
 	touch "$CONFIG/config.yaml"
 	run -125 cordon run true
 	said "merge them"
-	rm "$CONFIG"/config.y* && ln -s moved "$CONFIG/config.yaml"
+	rm "$CONFIG"/config.y*
+	ln -s moved "$CONFIG/config.yaml"
 	run -125 cordon run true
 	said "$CONFIG/config.yaml"
 }
@@ -121,7 +128,9 @@ each_with_rootfs() { CORDON_TEST_CONFINEMENTS='namespaces landlock bubblewrap' e
 	# saved HIDDEN SCRIPT: the host runs SCRIPT while a run hides HIDDEN. Sets STATUS.
 	saved() {
 		rm -rf .env ./*
-		mkdir dir && echo canary | tee .env dir/key plain && ln -s plain link
+		mkdir dir
+		echo canary | tee .env dir/key plain
+		ln -s plain link
 		confined --hide "$1" -- sh -c 'touch started; while [ ! -e stop ]; do sleep 0.05; done' \
 			2>"$T/errors" 3>&- &
 		eventually test -e started
@@ -150,12 +159,16 @@ each_with_rootfs() { CORDON_TEST_CONFINEMENTS='namespaces landlock bubblewrap' e
 }
 
 @test "a directory that a run closed does not shed the restrictions beneath it" {
-	is_root && skip "needs an ordinary user: root reads any directory"
+	! is_root || skip "needs an ordinary user: root reads any directory"
 	check() {
-		repository lib && repository main && cd main
+		repository lib
+		repository main
+		cd main
 		git submodule -q add ../lib lib
-		mkdir secrets && echo canary >secrets/key
-		echo 'run: {hide: [secrets/key]}' >.cordon.yaml && cordon trust
+		mkdir secrets
+		echo canary >secrets/key
+		echo 'run: {hide: [secrets/key]}' >.cordon.yaml
+		cordon trust
 		local closed
 		for closed in '0 secrets' '0 .git' '111 .git/modules' '0 .git/modules/lib'; do
 			inside "chmod $closed"
@@ -172,7 +185,8 @@ each_with_rootfs() { CORDON_TEST_CONFINEMENTS='namespaces landlock bubblewrap' e
 
 @test "a submodule is protected however .gitmodules spells it, or if a run spoils it" {
 	check() {
-		repository . && repository 'a b'
+		repository .
+		repository 'a b'
 		local text
 		for text in '[submodule "x"]\r\n\tpath = a b\r\n' '[submodule "x"]\npath=a b' \
 			'[submodule "x"] PATH = "a b" ; comment' '\xef\xbb\xbf[submodule.x]\npath = a\\\n b'; do
@@ -192,9 +206,12 @@ each_with_rootfs() { CORDON_TEST_CONFINEMENTS='namespaces landlock bubblewrap' e
 
 @test "a repository that one run disguises is still protected in the next" {
 	check() {
-		repository lib && repository main && cd main
+		repository lib
+		repository main
+		cd main
 		git submodule -q add ../lib lib
-		mkdir hooks && git config core.hooksPath hooks
+		mkdir hooks
+		git config core.hooksPath hooks
 		inside 'cd .git; mv HEAD H; mv modules/lib/HEAD modules/lib/H; touch modules/HEAD modules/config'
 		rm -f "$STATE"/cache/git-*
 		denied EROFS 'touch hooks/new'
@@ -210,8 +227,11 @@ each_with_rootfs() { CORDON_TEST_CONFINEMENTS='namespaces landlock bubblewrap' e
 
 @test "with no git on PATH the gap is said, and a cut cache is not believed" {
 	check() {
-		repository . && mkdir hooks && git config core.hooksPath hooks
-		mkdir -p "$T/few" && ln -sf "$(type -P bwrap)" "$T/few"
+		repository .
+		mkdir hooks
+		git config core.hooksPath hooks
+		mkdir -p "$T/few"
+		ln -sf "$(type -P bwrap)" "$T/few"
 		PATH=$T/few:${CORDON%/*} run -0 "${RUN[@]}" /bin/true
 		said "no git that is safe to run is on PATH"
 		run -0 "${RUN[@]}" true

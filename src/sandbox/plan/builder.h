@@ -25,7 +25,7 @@ struct plan_builder {
 		named_writable; /* The real paths that --write names, through no untrusted link. */
 	struct rule seat_rule;
 	const struct git_config *git; /* Set by git_grant(). */
-	bool told_of_link; /* The plan has a note about a link that was not followed. */
+	bool told_of_link;	      /* The plan has a note about a link that was not followed. */
 	struct error *err;
 };
 
