@@ -14,10 +14,33 @@ enum { INDEX_TIME_LIMIT_MS = 10000 };
 
 static const char changed_since[] = "changed again since";
 
-/* Returns the git directory whose store of objects holds `path`, or NULL. */
-static const char *objects_owner(const struct listing *before, const char *path)
+static bool holds_repository(const struct listing *listing, const char *directory)
 {
-	const size_t git = classify_git_directory(&before->scope, path);
+	return listing_find(listing, path_join(directory, "HEAD")) &&
+	       listing_find(listing, path_join(directory, "objects")) &&
+	       listing_find(listing, path_join(directory, "refs"));
+}
+
+/* Like classify_git_directory(), but it also knows a bare repository, by its contents. */
+static size_t git_directory_length(const struct undo *undo, const char *path)
+{
+	const struct listing *before = &undo->checkpoint->before;
+	size_t length = classify_git_directory(&before->scope, path);
+	const void *mark = mem_mark();
+
+	for (const char *at = path; !length && at[1] && path_within(at, before->scope.workspace);
+	     at = path_parent(at))
+		if (holds_repository(before, at) || holds_repository(&undo->now, at))
+			length = strlen(at);
+	mem_release(mark);
+	return length;
+}
+
+/* Returns the git directory whose store of objects holds `path`, or NULL. */
+static const char *objects_owner(const struct undo *undo, const char *path)
+{
+	const struct listing *before = &undo->checkpoint->before;
+	const size_t git = git_directory_length(undo, path);
 	const char *at = git ? strstr(path + git, "/objects") : NULL;
 
 	if (!at || (at[8] && at[8] != '/') || text_after(at, "/objects/info/") ||
@@ -113,7 +136,7 @@ static void add_step(struct undo *undo, const struct change *change, bool resume
 	const struct entry *now = listing_find(&undo->now, change->path);
 
 	/* Objects stay, because work in another worktree or since the run may refer to them. */
-	if (!change->before && objects_owner(before, change->path))
+	if (!change->before && objects_owner(undo, change->path))
 		return;
 	if (compare_entries(now, change->before) && listing_knows(&undo->now, change->path))
 		return;
@@ -171,17 +194,47 @@ static bool removes_directory(const struct undo_step *step)
 	       !entry_is_directory(step->wanted);
 }
 
+/* Settings and hooks describe no commit, and `cordon approve` changes them after the run. */
+static bool is_setting(const char *in_git_directory)
+{
+	return path_within(in_git_directory, "/config") ||
+	       path_within(in_git_directory, "/config.worktree") ||
+	       path_within(in_git_directory, "/hooks");
+}
+
+/*
+ * If this run began while another was live, its checkpoint holds whatever the other had planted for
+ * git to execute. A whole undo must not bring back what the other run's review set aside.
+ */
+static void hold_set_aside(struct undo *undo, const struct changes *changes)
+{
+	static const char mark[] = ".set-aside-";
+
+	list_foreach(change, changes) {
+		const char *at = change->before ? NULL : strstr(path_name(change->path), mark);
+
+		if (!at || text_equal(at + strlen(mark), undo->checkpoint->id))
+			continue;
+		const char *original = mem_ndup(change->path, (size_t)(at - change->path));
+
+		if (!git_directory_length(undo, original))
+			continue;
+		list_foreach(step, undo)
+			if (!step->obstacle && step->wanted && path_within(step->path, original))
+				step->obstacle = "it was set aside after another run; name it to "
+						 "bring it back";
+	}
+}
+
 /*
  * A git directory is undone as a whole or not at all, since its refs, logs and index describe each
  * other. Lost objects are put back in any case, which can harm nothing.
  */
 static void hold_git_directories(struct undo *undo)
 {
-	const struct listing *before = &undo->checkpoint->before;
-
 	for (size_t first = 0, end; first < undo->count; first = end) {
 		const char *path = undo->at[first].path;
-		const size_t length = classify_git_directory(&before->scope, path);
+		const size_t length = git_directory_length(undo, path);
 		const char *top = length ? mem_ndup(path, length) : NULL;
 		bool moved_on = false;
 
@@ -189,12 +242,13 @@ static void hold_git_directories(struct undo *undo)
 		     end++) {
 			const struct undo_step *step = &undo->at[end];
 
-			moved_on |= step->obstacle == changed_since ||
+			moved_on |= (step->obstacle == changed_since &&
+				     !is_setting(step->path + length)) ||
 				    (text_equal(step->path, top) && removes_directory(step) &&
 				     holds_more(undo, step->now));
 		}
 		for (size_t i = first; moved_on && i < end; i++)
-			if (!undo->at[i].obstacle && !objects_owner(before, undo->at[i].path))
+			if (!undo->at[i].obstacle && !objects_owner(undo, undo->at[i].path))
 				undo->at[i].obstacle = "its repository was changed again since";
 		end += !top;
 	}
@@ -231,6 +285,8 @@ int undo_plan(struct undo *undo, const struct checkpoint *checkpoint, const stru
 	if (!undo->count)
 		return 0;
 	qsort(undo->at, undo->count, sizeof(*undo->at), by_path);
+	if (undo->whole)
+		hold_set_aside(undo, &changes);
 	hold_git_directories(undo);
 	for (size_t i = undo->count; i-- > 0;)
 		if (removes_directory(&undo->at[i]) && holds_more(undo, undo->at[i].now))

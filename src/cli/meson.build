@@ -6,6 +6,7 @@ cli_sources = files(
   'evidence.c',
   'explain.c',
   'export.c',
+  'held.c',
   'flags.c',
   'help.c',
   'image.c',

@@ -7,6 +7,7 @@
 #include "base/document.h"
 #include "base/text.h"
 #include "checkpoint/prune.h"
+#include "cli/held.h"
 #include "cli/say.h"
 #include "sandbox/config/options.h"
 
@@ -119,6 +120,8 @@ static void tell_recovered(const struct review *review, const struct findings *f
 		    review->id, workspace);
 	strv_foreach(note, &found->notes)
 		say("%s", note);
+	if (workspace)
+		held_recover(workspace);
 }
 
 void run_checkpoint_recover(void)

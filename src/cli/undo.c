@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "checkpoint/classify.h"
 #include "cli/confirm.h"
+#include "cli/held.h"
 #include "cli/run_operand.h"
 #include "cli/say.h"
 #include "cli/verb.h"
@@ -163,6 +164,8 @@ static int undo_main(const struct settings *settings, struct error *err)
 
 	if (outcome < 0)
 		return -1;
+	if (outcome && undo.whole && !settings_on(settings, &opt_dry_run))
+		held_after_undo(undo.now.scope.workspace);
 	if (json)
 		print_as_json(&undo);
 	return outcome && !count_obstacles(&undo) && (complete || paths.count) ? 0

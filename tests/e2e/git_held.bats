@@ -103,6 +103,8 @@ kill_run() {
 		last_run | jq -e '[.held[].name] | index("pre-commit") and index("core.fsmonitor")'
 		grep -q hook "$RAN"
 		rm "$RAN"
+		# The review set this hook aside. With it back, only the held remote keeps it from running.
+		install -D -m 755 /dev/stdin r.git/hooks/pre-receive <<<$'#!/bin/sh\n'"echo receive >>$RAN"
 		if has_rootfs; then
 			run -0 inside 'git config core.fsmonitor; test -x .git/hooks/pre-commit'
 			never_said held
@@ -196,7 +198,7 @@ kill_run() {
 			git config user.name "$ending"
 			mkdir .git/config.lock
 			"$ending"
-			if [[ $ending == kill_run ]]; then run -0 confined true; fi
+			if [[ $ending == kill_run ]]; then run -0 cordon runs; fi
 			said 'set aside 1 change to the real .git/config'
 			host_works
 			[[ ! -e $RAN && $(git config user.name) == "$ending" ]]
@@ -292,4 +294,62 @@ kill_run() {
 		[[ $(git config user.name) == Closed ]]
 	}
 	each check
+}
+
+@test "an undo brings wiped hooks back for later runs, and names what stays held" {
+	MODE=plain project
+	install -m 755 /dev/null .git/hooks/pre-commit
+	cordon run --checkpoint on -- sh -c 'rm .git/hooks/*'
+	run -1 cordon run -- test -e .git/hooks/pre-commit
+	run -0 cordon undo --yes
+	never_said "still held"
+	cordon run -- test -e .git/hooks/pre-commit
+	[[ -z $(held_names) ]]
+	cordon run --checkpoint on -- git config alias.a status
+	run -0 cordon undo --yes
+	said "cordon approve --discard"
+	[[ $(held_names) == alias.a ]]
+}
+
+@test "an approval does not stop the undo of the run's commits" {
+	MODE=plain project
+	local before
+	before=$(git rev-parse HEAD)
+	cordon run --checkpoint on -- sh -ec 'git config user.name Other; git config alias.a status
+		git commit -q --allow-empty -m inside'
+	cordon approve --yes
+	run -1 cordon undo --yes
+	said ".git/config (changed again since)"
+	[[ $(git rev-parse HEAD) == "$before" ]]
+}
+
+@test "an undo keeps the objects that later work in a bare repository needs" {
+	MODE=plain project
+	git init -q --bare r.git
+	cordon run --checkpoint on -- sh -ec 'git commit -q --allow-empty -m inside; git push -q ./r.git main'
+	git commit -q --allow-empty -m mine
+	git push -q ./r.git main:mine
+	run -1 cordon undo --yes
+	git -C r.git fsck --strict
+	git -C r.git log mine
+}
+
+@test "an undo does not bring back what was set aside after an overlapping run" {
+	local first second
+	background cordon run -q -- sh -ec 'git init -q n; git -C n config core.fsmonitor "touch $0; false"
+		touch planted; until test -e second; do sleep 0.02; done' "$RAN"
+	first=$!
+	eventually test -e planted
+	background cordon run -q --checkpoint on -- sh -c 'touch second; until test -e end; do sleep 0.02; done'
+	second=$!
+	wait "$first"
+	touch end
+	wait "$second"
+	run -1 cordon undo --yes
+	said "set aside after another run"
+	git -C n status
+	[[ ! -e $RAN ]]
+	cordon undo --yes last n/.git/config
+	git -C n status
+	[[ -e $RAN ]]
 }

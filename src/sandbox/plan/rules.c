@@ -235,11 +235,16 @@ static int compare(const void *left, const void *right)
 	return !a->gap == !b->gap ? strcmp(a->origin.label, b->origin.label) : a->gap ? 1 : -1;
 }
 
-/* Whether `rule` changes anything beneath `above`, the nearest rule that was kept. */
-static bool matters(const struct rule *rule, const struct rule *above)
+/* Whether `rule` changes anything beneath the rules that `plan` has kept. */
+static bool matters(const struct plan *plan, const struct rule *rule)
 {
+	const struct rule *above = plan_rule_above(plan, rule->path), *owner = above;
+
+	/* A pin keeps the owner of the mount that it lies in. */
+	while (owner && owner->access == ACCESS_PIN)
+		owner = plan_rule_above(plan, owner->path);
 	const bool other_owner =
-		above && rule->as_owner && (!above->as_owner || rule->uid != above->uid);
+		owner && rule->as_owner && (!owner->as_owner || rule->uid != owner->uid);
 
 	switch (rule->access) {
 	case ACCESS_READ:
@@ -271,7 +276,7 @@ static void reduce(struct plan *plan)
 	list_foreach(rule, &all) {
 		if (text_equal(rule->path, decided))
 			continue;
-		const bool kept = matters(rule, plan_rule_above(plan, rule->path));
+		const bool kept = matters(plan, rule);
 
 		/*
 		 * If a path is both protected and granted for writing, the protection wins even
