@@ -300,8 +300,10 @@ kill_run() {
 	MODE=plain project
 	install -m 755 /dev/null .git/hooks/pre-commit
 	cordon run --checkpoint on -- sh -c 'rm .git/hooks/*'
+	local wiped
+	wiped=$(last_run | jq -r .id)
 	run -1 cordon run -- test -e .git/hooks/pre-commit
-	run -0 cordon undo --yes
+	run -0 cordon undo "$wiped" --yes
 	never_said "still held"
 	cordon run -- test -e .git/hooks/pre-commit
 	[[ -z $(held_names) ]]

@@ -147,7 +147,8 @@ END
 		'{"npmScopes":{"corp":{"npmRegistryServer":"https://yarn.test"}}}'
 	no_canary
 	run -0 left_out
-	names '~/.cargo/config.toml' '~/.m2/settings.xml' 'channels in ~/.condarc' {,@{a,b,c,d}:}'registry in ~/.npmrc'
+	names '~/.cargo/config.toml' '~/.m2/settings.xml' 'channels in ~/.condarc' {,@{a,c,d}:}'registry in ~/.npmrc' \
+		'the login in @b:registry in ~/.npmrc'
 }
 
 @test "settings are not read through a link that an agent could have made" {

@@ -42,7 +42,13 @@ int run_prepare(const struct request *request, struct launch *launch, struct err
 	if (!request->scratch)
 		live_note_others(plan);
 	home_prepare(request, plan);
-	copy_git_files(launch);
+	/*
+	 * Without a mount namespace the run writes git's real files, and they are screened
+	 * afterwards. A probe, which brings its own seat, looks only afterwards, so screening would
+	 * hide that gap from it.
+	 */
+	if (plan_has_rootfs(plan) || !request->seat)
+		copy_git_files(launch);
 	/*
 	 * The order matters. Network isolation needs the door's ports, and the confinement comes
 	 * last because it may turn the finished plan into a runtime's arguments.
