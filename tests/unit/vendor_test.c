@@ -195,7 +195,7 @@ static void a_command_is_recognised_however_its_profile_is_written(void **state)
 
 static void a_broken_profile_stops_only_its_own_commands(void **state)
 {
-	static const char *const broken[] = { BASE "typo: y\n", "hosts: [y\n" BASE,
+	static const char *const broken[] = { BASE "typo: y\n", ("hosts: [y\n" BASE),
 					      "{wire: y, command: 'x', turn: {" };
 
 	(void)state;
