@@ -145,7 +145,7 @@ nothing_ran() { [[ ! -e $T/outside/ran ]] || fail "ran unconfined: $(cat "$T/out
 	mv sub/.git.set-aside-* sub/.git
 	cd sub
 	denied ENOENT 'touch ../.git/hooks/new'
-	cd ..
+	cd "$T/work"
 	rm -r sub/.git
 	git worktree add -q inner
 	git worktree add -q ../beside
