@@ -287,6 +287,7 @@ nothing_ran() { [[ ! -e $T/outside/ran ]] || fail "ran unconfined: $(cat "$T/out
 }
 
 @test "a launch does the same file work however long the history is" {
+	export ASAN_OPTIONS=${ASAN_OPTIONS-}:detect_leaks=0 # The leak checker needs ptrace too.
 	calls() { strace -c -e trace=%file,getdents64 -o /dev/stdout cordon run -q true | awk '$NF == "total" { print $4 }'; }
 	cordon run true
 	local before after n

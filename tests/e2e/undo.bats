@@ -266,7 +266,11 @@ is_over() { [[ $(cordon show last --format json | jq -r .ending) != running ]]; 
 }
 
 # killed_at CALLS N COMMAND...: kills the command as it enters the Nth of one of those system calls.
-killed_at() { strace -o /dev/null -e "trace=$1" -e "inject=$1:signal=KILL:when=$2" "${@:3}"; }
+killed_at() {
+	# The leak checker needs ptrace too.
+	ASAN_OPTIONS=${ASAN_OPTIONS-}:detect_leaks=0 \
+		strace -o /dev/null -e "trace=$1" -e "inject=$1:signal=KILL:when=$2" "${@:3}"
+}
 
 @test "kill -9 at each write of a checkpoint leaves a store that works" {
 	run -0 cordon run -- true
