@@ -92,6 +92,8 @@ static void take_settings(const struct request *request, struct plan *plan)
 		list_push(&plan->allow_net, (struct sourced){ rule, plan_vendor_origin(plan) });
 	settings_foreach(setting, settings, &opt_allow_net)
 		list_push(&plan->allow_net, (struct sourced){ setting->text, setting->origin });
+	list_foreach(credential, &request->credentials)
+		list_push(&plan->credentials, *credential);
 	settings_foreach(setting, settings, &opt_expect)
 		strv_push_once(&plan->expect, setting->text);
 	take_ports(settings, &opt_host_port, &plan->host_ports);

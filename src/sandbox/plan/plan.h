@@ -146,6 +146,9 @@ struct plan {
 
 	struct sourced_list allow_net; /* The hosts that the door allows, as the user wrote them. */
 	struct strv unneeded_hosts;    /* See struct adaptation. */
+	/* The methods and paths to which hosts are limited, as the user wrote them. */
+	struct sourced_list allow_http;
+	struct credentials credentials;
 	struct ports host_ports;
 	struct ports publish;
 	/*

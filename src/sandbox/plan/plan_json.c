@@ -88,6 +88,19 @@ json_t *plan_left_out_json(const struct plan *plan)
 	return array;
 }
 
+static json_t *credentials_json(const struct credentials *credentials)
+{
+	json_t *array = json_array();
+
+	list_foreach(credential, credentials)
+		json_array_append_new(array,
+				      json_pack("{sosososo}", "name", json_text(credential->name),
+						"hosts", json_texts(&credential->hosts), "headers",
+						json_texts(&credential->headers), "paths",
+						json_texts(&credential->paths)));
+	return array;
+}
+
 static json_t *count_or_null(int64_t count)
 {
 	return count ? json_integer(count) : json_null();
@@ -170,6 +183,8 @@ json_t *plan_to_json(const struct plan *plan)
 		{ "seat_files", paths_json(&plan->seat_files) },
 		{ "env", sourced_json(&plan->env_origins, "name") },
 		{ "allow_net", sourced_json(&plan->allow_net, "rule") },
+		{ "allow_http", sourced_json(&plan->allow_http, "rule") },
+		{ "credentials", credentials_json(&plan->credentials) },
 		{ "host_ports", ports_json(&plan->host_ports) },
 		{ "publish", ports_json(&plan->publish) },
 		{ "timeout_ms", count_or_null(plan->timeout_ms) },

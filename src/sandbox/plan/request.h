@@ -8,6 +8,7 @@
 #include "base/json.h"
 #include "sandbox/config/boundary.h"
 #include "sandbox/config/settings.h"
+#include "sandbox/plan/credential.h"
 
 struct text_file {
 	const char *path;
@@ -96,6 +97,7 @@ struct request {
 	struct strv argv;
 	struct strv commands; /* Agents' commands, whose shims the run must not find. */
 	struct adaptation adaptation;
+	struct credentials credentials;
 	/*
 	 * A command that runs `argv` inside the boundary, such as strace. Its first word is a path.
 	 */
