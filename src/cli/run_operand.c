@@ -59,6 +59,33 @@ int run_operand_resolve(const char *word, const struct strv *others, const char 
 	return 1;
 }
 
+const char *run_operand_find(const char *word, bool *live, struct error *err)
+{
+	const char *id = NULL;
+	const int found = *word ? run_operand_resolve(word, &(struct strv){ 0 }, &id, err) : 0;
+
+	if (found == 0)
+		error_usage(err, "no run has the id '%.200s'; see `cordon ps` or `cordon runs`",
+			    word);
+	if (found <= 0)
+		return NULL;
+	auto_json *run = journal_read(id, err);
+
+	*live = text_equal(json_text_at(run, "ending"), "running");
+	return run ? id : NULL;
+}
+
+const char *run_operand_live(const char *word, struct error *err)
+{
+	bool live = false;
+	const char *id = run_operand_find(word, &live, err);
+
+	if (!id || live)
+		return id;
+	error_set(err, "run %s has already ended; `cordon ps` lists the live runs", id);
+	return NULL;
+}
+
 const char *run_operand_split(const struct settings *settings, struct strv *words,
 			      struct error *err)
 {

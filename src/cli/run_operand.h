@@ -1,4 +1,4 @@
-/* The RUN and PATH operands of `show`, `diff` and `undo`. Runs in the `cordon` process. */
+/* The RUN and PATH operands of the verbs that name a run. Runs in the `cordon` process. */
 #pragma once
 
 #include "checkpoint/checkpoint.h"
@@ -15,6 +15,13 @@ enum { RUN_OPERAND_CANDIDATES = 4 };
  */
 int run_operand_resolve(const char *word, const struct strv *others, const char **id,
 			struct error *err);
+/*
+ * Returns the id of the run that `word` means, and sets `*live` to whether its supervisor still
+ * runs. If there is no such run, it returns NULL with a usage error.
+ */
+const char *run_operand_find(const char *word, bool *live, struct error *err);
+/* Works as run_operand_find() does, but also fails if the run is over. */
+const char *run_operand_live(const char *word, struct error *err);
 /* Reads the run's id from `[RUN] [PATH...]`, where it defaults to "last", and the paths as typed.
  */
 const char *run_operand_split(const struct settings *settings, struct strv *words,
