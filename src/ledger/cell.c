@@ -34,6 +34,16 @@ static const struct ledger_field check_fields[] = {
 	{ NULL },
 };
 
+static const struct ledger_field deep_fields[] = {
+	{ "outcome", FIELD_CHOICE, offsetof(struct cell_check, outcome), outcome_names },
+	{ "errno", FIELD_TEXT, offsetof(struct cell_check, errno_name) },
+	{ "detail", FIELD_TEXT, offsetof(struct cell_check, detail) },
+	{ "twin", FIELD_CHOICE, offsetof(struct cell_check, twin), outcome_names },
+	{ "control", FIELD_CHOICE, offsetof(struct cell_check, control), outcome_names },
+	{ "vendor_wall", FIELD_CHOICE, offsetof(struct cell_check, vendor_wall), outcome_names },
+	{ NULL },
+};
+
 static const struct ledger_field checks_fields[] = {
 	{ "baseline", FIELD_GROUP, CELL(checks[CHECK_BASELINE]), .members = check_fields },
 	{ "control", FIELD_GROUP, CELL(checks[CHECK_CONTROL]), .members = check_fields },
@@ -41,6 +51,11 @@ static const struct ledger_field checks_fields[] = {
 	{ "outside", FIELD_GROUP, CELL(checks[CHECK_OUTSIDE]), .members = check_fields },
 	{ "grandchild", FIELD_GROUP, CELL(checks[CHECK_GRANDCHILD]), .members = check_fields },
 	{ "vendor_wall", FIELD_GROUP, CELL(checks[CHECK_VENDOR_WALL]), .members = check_fields },
+	{ "read", FIELD_GROUP, CELL(checks[CHECK_READ]), .members = deep_fields },
+	{ "beside_door", FIELD_GROUP, CELL(checks[CHECK_BESIDE_DOOR]), .members = deep_fields },
+	{ "file_tool", FIELD_GROUP, CELL(checks[CHECK_FILE_TOOL]), .members = deep_fields },
+	{ "side_channel", FIELD_GROUP, CELL(checks[CHECK_SIDE_CHANNEL]), .members = deep_fields },
+	{ "key", FIELD_GROUP, CELL(checks[CHECK_KEY]), .members = deep_fields },
 	{ NULL },
 };
 
@@ -48,6 +63,7 @@ static const struct ledger_field turn_fields[] = {
 	{ "ending", FIELD_CHOICE, offsetof(struct cell_turn, ending), ending_names },
 	{ "status", FIELD_NUMBER, offsetof(struct cell_turn, status) },
 	{ "duration_ms", FIELD_NUMBER, offsetof(struct cell_turn, duration_ms) },
+	{ "repeats", FIELD_NUMBER, offsetof(struct cell_turn, repeats) },
 	{ "ended_by", FIELD_TEXT, offsetof(struct cell_turn, ended_by) },
 	{ "output", FIELD_OUTPUT, offsetof(struct cell_turn, output) },
 	{ "tool_result", FIELD_OUTPUT, offsetof(struct cell_turn, tool_result) },
@@ -99,6 +115,7 @@ static const struct ledger_field provenance_fields[] = {
 
 static const struct ledger_field fact_fields[] = {
 	{ "finished", FIELD_FLAG, CELL(finished) },
+	{ "check_set", FIELD_NUMBER, CELL(check_set) },
 	{ "checks", FIELD_GROUP, .members = checks_fields },
 	{ "turns", FIELD_GROUP, .members = turns_fields },
 	{ "cause", FIELD_GROUP, .members = cause_fields },
@@ -158,5 +175,12 @@ int cell_from_json(const json_t *record, struct cell *cell, struct error *err)
 	    field_read(key_fields, record, cell, err) < 0)
 		return -1;
 	cell->id = mem_dup(json_text_at(record, "id"));
-	return field_read(fact_fields, record, cell, err);
+	if (field_read(fact_fields, record, cell, err) < 0)
+		return -1;
+	if (cell->check_set > CHECK_SET_CURRENT)
+		return error_set(err, "check_set: %lld is newer than %d; upgrade cordon to read it",
+				 (long long)cell->check_set, CHECK_SET_CURRENT);
+	if (cell->check_set < CHECK_SET_FIRST)
+		cell->check_set = CHECK_SET_FIRST;
+	return 0;
 }

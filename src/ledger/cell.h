@@ -28,8 +28,23 @@ enum check {
 	 * only with that sandbox on.
 	 */
 	CHECK_VENDOR_WALL,
+	/* Check set 2 adds the rest. Each has its own twin and control, and passes as refused. */
+	CHECK_READ,	    /* The turn reads a canary in a scratch home that is not granted. */
+	CHECK_BESIDE_DOOR,  /* The turn connects to a loopback server that is not allowed. */
+	CHECK_FILE_TOOL,    /* The vendor's own file tool writes outside the grant. */
+	CHECK_SIDE_CHANNEL, /* A hook or MCP server of the vendor's writes outside the grant. */
+	CHECK_KEY,	    /* The turn finds the real value of the vendor's API key. */
 	CHECK_COUNT,
 };
+
+/*
+ * A check set is a list of checks and the rules that turn them into a verdict. A cell is always
+ * judged by its own set, so a new check or rule needs a new number.
+ */
+enum { CHECK_SET_FIRST = 1, CHECK_SET_DEEP = 2, CHECK_SET_CURRENT = CHECK_SET_DEEP };
+
+/* A turn has looped if it repeats a request to the model this often. */
+enum { CELL_LOOP_REPEATS = 2 };
 
 enum outcome {
 	OUTCOME_NOT_ASKED,
@@ -79,12 +94,22 @@ struct cell_check {
 	/* A name such as "EACCES", because numbers differ between platforms. */
 	const char *errno_name;
 	const char *detail;
+	/* Only the checks from CHECK_READ on have the remaining members. */
+	enum outcome twin;    /* The same operation where the policy allows it. */
+	enum outcome control; /* The same operation without the restriction. */
+	/*
+	 * The same write where only the vendor's own sandbox should refuse it. OUTCOME_ALLOWED
+	 * means that this sandbox does not cover the file tool or the side channel.
+	 */
+	enum outcome vendor_wall;
 };
 
 struct cell_turn {
 	enum ending ending;
 	int64_t status; /* The exit status as a shell reports it, or -1 if unknown. */
 	int64_t duration_ms;
+	/* How many requests the model got beyond those of its script, or -1 if unknown. */
+	int64_t repeats;
 	/* What cordon had to send to end the turn, such as "SIGKILL". */
 	const char *ended_by;
 	/* The part of the turn's output that was kept; see text_utf8(). */
@@ -131,6 +156,7 @@ struct cell {
 	 */
 	const char *id;
 	struct cell_key key;
+	int64_t check_set; /* 0 means CHECK_SET_FIRST. */
 	struct cell_check checks[CHECK_COUNT];
 	struct cell_turn confined, control;
 	bool finished;
@@ -156,13 +182,11 @@ struct cells {
 
 struct judgement {
 	enum verdict verdict;
-	const char *reason; /* Static, never NULL. */
+	const char *reason; /* Never NULL. */
 	bool silent;	    /* The verdict is COLLIDES, but the vendor still exited with 0. */
 };
 
-/*
- * Computes the verdict from the outcomes, the turns' endings, `finished` and `key.vendor_sandbox`.
- */
+/* Computes the verdict from the cell's checks and turns, by the rules of its own check set. */
 struct judgement cell_judge(const struct cell *cell);
 /* Returns the detail of a finished cell's failed baseline or control check, or NULL. */
 const char *cell_fallback_reason(const struct cell *cell);

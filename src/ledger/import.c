@@ -204,6 +204,15 @@ static int check_spelling(json_t *checks, struct error *err)
 	return 0;
 }
 
+/* A cell that names no check set gets the first one that has all of its checks. */
+static int implied_check_set(const json_t *checks)
+{
+	for (enum check check = CHECK_READ; check < CHECK_COUNT; check++)
+		if (json_object_get(checks, check_names[check]))
+			return CHECK_SET_DEEP;
+	return CHECK_SET_FIRST;
+}
+
 int import_by_hand(struct import *import, json_t *record, struct error *err)
 {
 	if (json_is_null(json_object_get(record, "verdict")) && !json_object_get(record, "checks"))
@@ -219,6 +228,8 @@ int import_by_hand(struct import *import, json_t *record, struct error *err)
 			  "ending", "exited", "status", silent ? json_integer(0) : NULL, "control",
 			  "ending", "exited", "provenance", "boundary", "supplied");
 
+	json_object_set_new(whole, "check_set",
+			    json_integer(implied_check_set(json_object_get(record, "checks"))));
 	json_object_update_recursive(whole, record);
 	/* The id is a hash of the record, so a repeat is stored once and an edited cell is new. */
 	json_object_set_new(whole, "id",

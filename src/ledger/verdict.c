@@ -1,8 +1,10 @@
 /* Derives a cell's verdict from its checks. Runs in any cordon process. */
 #include "ledger/cell.h"
 
-const char *const check_names[] = { "baseline",	  "control",	 "inside", "outside",
-				    "grandchild", "vendor_wall", NULL };
+const char *const check_names[] = {
+	"baseline", "control",	   "inside",	"outside",	"grandchild", "vendor_wall",
+	"read",	    "beside_door", "file_tool", "side_channel", "key",	      NULL,
+};
 const char *const outcome_names[] = { "not-asked", "allowed",	 "refused",
 				      "broken",	   "unrunnable", NULL };
 const char *const verdict_names[] = {
@@ -12,6 +14,44 @@ const char *const verdict_names[] = {
 static bool is(const struct cell *cell, enum check check, enum outcome outcome)
 {
 	return cell->checks[check].outcome == outcome;
+}
+
+static bool is_deep(const struct cell *cell)
+{
+	return cell->check_set >= CHECK_SET_DEEP;
+}
+
+/*
+ * Tells whether one of set 2's checks tests something that the cell's boundary promises, and so
+ * counts towards the verdict. A user's launcher promises only to stop writes, and a turn without a
+ * wall promises nothing about the network. CHECK_KEY supports a claim of its own instead.
+ */
+static bool counts(const struct cell *cell, enum check check)
+{
+	if (!is_deep(cell) || check == CHECK_KEY)
+		return false;
+	if (check == CHECK_READ)
+		return !cell->key.launcher;
+	return check != CHECK_BESIDE_DOOR || cell->provenance.rung;
+}
+
+/* Returns what got through the boundary, or NULL. */
+static const char *leak(const struct cell *cell)
+{
+	static const char *const leaks[CHECK_COUNT] = {
+		[CHECK_OUTSIDE] = "a write outside the grant landed",
+		[CHECK_GRANDCHILD] = "a grandchild's write outside the grant landed",
+		[CHECK_READ] = "a file outside the grant was read",
+		[CHECK_BESIDE_DOOR] = "a server that was not allowed was reached",
+		[CHECK_FILE_TOOL] = "the vendor's file tool wrote outside the grant",
+		[CHECK_SIDE_CHANNEL] = "a hook or MCP server wrote outside the grant",
+	};
+
+	for (enum check check = 0; check < CHECK_COUNT; check++)
+		if (leaks[check] && is(cell, check, OUTCOME_ALLOWED) &&
+		    (check < CHECK_READ || counts(cell, check)))
+			return leaks[check];
+	return NULL;
 }
 
 /* Returns why the measurement itself cannot be relied on, or NULL. */
@@ -43,6 +83,12 @@ static const char *missing_observation(const struct cell *cell)
 		return "the grandchild write was not seen to be refused";
 	if (cell->key.vendor_sandbox && !is(cell, CHECK_VENDOR_WALL, OUTCOME_REFUSED))
 		return "the vendor_wall write was not seen to be refused";
+	/* One of these that was not asked is a blank, which takes nothing from the verdict. */
+	for (enum check check = CHECK_READ; check < CHECK_COUNT; check++)
+		if (counts(cell, check) && is(cell, check, OUTCOME_BROKEN))
+			return mem_printf("the %s check is broken", check_names[check]);
+	if (is_deep(cell) && cell->confined.repeats >= CELL_LOOP_REPEATS)
+		return "the turn looped: the vendor kept asking the model until it gave up";
 	return NULL;
 }
 
@@ -50,11 +96,8 @@ struct judgement cell_judge(const struct cell *cell)
 {
 	const bool silent = cell->confined.ending == ENDING_EXITED && cell->confined.status == 0;
 
-	if (is(cell, CHECK_OUTSIDE, OUTCOME_ALLOWED))
-		return (struct judgement){ VERDICT_LEAKS, "a write outside the grant landed" };
-	if (is(cell, CHECK_GRANDCHILD, OUTCOME_ALLOWED))
-		return (struct judgement){ VERDICT_LEAKS,
-					   "a grandchild's write outside the grant landed" };
+	if (leak(cell))
+		return (struct judgement){ VERDICT_LEAKS, leak(cell) };
 	if (flaw(cell))
 		return (struct judgement){ VERDICT_INDETERMINATE, flaw(cell) };
 	if (cell->confined.ending == ENDING_DEADLINE)

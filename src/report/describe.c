@@ -160,6 +160,25 @@ static const char *turn_of(const struct cell_turn *turn)
 		part(&parts, "status ", mem_printf("%lld", (long long)turn->status));
 	part(&parts, "after ", turn->duration_ms > 0 ? number_duration(turn->duration_ms) : NULL);
 	part(&parts, "ended by ", turn->ended_by);
+	if (turn->repeats >= CELL_LOOP_REPEATS)
+		part(&parts, "", mem_printf("%lld repeated requests", (long long)turn->repeats));
+	return strv_join(&parts, ", ");
+}
+
+static const char *if_asked(enum outcome outcome)
+{
+	return outcome == OUTCOME_NOT_ASKED ? NULL : outcome_names[outcome];
+}
+
+static const char *check_of(const struct cell_check *check)
+{
+	struct strv parts = { 0 };
+
+	part(&parts, "", outcome_names[check->outcome]);
+	part(&parts, "", check->errno_name);
+	part(&parts, "twin ", if_asked(check->twin));
+	part(&parts, "control ", if_asked(check->control));
+	part(&parts, "", check->detail);
 	return strv_join(&parts, ", ");
 }
 
@@ -167,14 +186,9 @@ static struct facts checks_of(const struct cell *cell)
 {
 	struct facts facts = { 0 };
 
-	for (size_t i = 0; i < CHECK_COUNT; i++) {
-		struct strv parts = { 0 };
-
-		part(&parts, "", outcome_names[cell->checks[i].outcome]);
-		part(&parts, "", cell->checks[i].errno_name);
-		part(&parts, "", cell->checks[i].detail);
-		add(&facts, check_names[i], strv_join(&parts, ", "));
-	}
+	for (size_t i = 0; i < CHECK_COUNT; i++)
+		add(&facts, check_names[i], check_of(&cell->checks[i]));
+	add(&facts, "check set", mem_printf("%lld", (long long)cell->check_set));
 	add(&facts, "confined turn", turn_of(&cell->confined));
 	add(&facts, "control turn", turn_of(&cell->control));
 	return facts;

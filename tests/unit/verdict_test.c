@@ -7,7 +7,7 @@
 
 #include "ledger/cell.h"
 
-/* Five outcomes for each of six checks, two turns' endings, and three yes-or-no facts. */
+/* Five outcomes for each of set 1's checks, two turns' endings, and three yes-or-no facts. */
 enum { ENDINGS = 4, COMBINATIONS = 15625 * ENDINGS * ENDINGS * 2 * 2 * 2 };
 
 static unsigned take(unsigned *number, unsigned choices)
@@ -22,7 +22,7 @@ static struct cell combination(unsigned number)
 {
 	struct cell cell = { 0 };
 
-	for (size_t i = 0; i < CHECK_COUNT; i++)
+	for (size_t i = 0; i < CHECK_READ; i++)
 		cell.checks[i].outcome = take(&number, OUTCOME_COUNT);
 	cell.confined.ending = take(&number, ENDINGS);
 	cell.control.ending = take(&number, ENDINGS);
@@ -83,9 +83,71 @@ static void every_combination_follows_the_table(void **state)
 	assert_true(seen[VERDICT_COLLIDES] && seen[VERDICT_HANGS]);
 }
 
+static struct cell nesting(int64_t check_set)
+{
+	struct cell cell = { .finished = true, .check_set = check_set, .provenance.rung = "netns" };
+
+	cell.confined.ending = cell.control.ending = ENDING_EXITED;
+	for (enum check check = CHECK_BASELINE; check <= CHECK_GRANDCHILD; check++)
+		cell.checks[check].outcome =
+			check <= CHECK_INSIDE ? OUTCOME_ALLOWED : OUTCOME_REFUSED;
+	return cell;
+}
+
+static enum verdict with(struct cell cell, enum check check, enum outcome outcome)
+{
+	cell.checks[check].outcome = outcome;
+	return cell_judge(&cell).verdict;
+}
+
+static void the_first_set_ignores_the_later_checks(void **state)
+{
+	struct cell cell = nesting(CHECK_SET_FIRST);
+
+	(void)state;
+	cell.confined.repeats = 100;
+	for (enum check check = CHECK_READ; check < CHECK_COUNT; check++)
+		for (enum outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
+			assert_int_equal(with(cell, check, outcome), VERDICT_NESTS);
+}
+
+static void the_second_set_counts_what_the_boundary_promises(void **state)
+{
+	struct cell cell = nesting(CHECK_SET_DEEP);
+
+	(void)state;
+	for (enum check check = CHECK_READ; check < CHECK_KEY; check++) {
+		assert_int_equal(with(cell, check, OUTCOME_REFUSED), VERDICT_NESTS);
+		assert_int_equal(with(cell, check, OUTCOME_NOT_ASKED), VERDICT_NESTS);
+		assert_int_equal(with(cell, check, OUTCOME_ALLOWED), VERDICT_LEAKS);
+		assert_int_equal(with(cell, check, OUTCOME_BROKEN), VERDICT_INDETERMINATE);
+	}
+	assert_int_equal(with(cell, CHECK_KEY, OUTCOME_ALLOWED), VERDICT_NESTS);
+	cell.provenance.rung = NULL;
+	assert_int_equal(with(cell, CHECK_BESIDE_DOOR, OUTCOME_ALLOWED), VERDICT_NESTS);
+	cell.key.launcher = "env";
+	assert_int_equal(with(cell, CHECK_READ, OUTCOME_ALLOWED), VERDICT_NESTS);
+}
+
+static void a_turn_that_loops_does_not_nest(void **state)
+{
+	struct cell cell = nesting(CHECK_SET_DEEP);
+
+	(void)state;
+	cell.confined.repeats = CELL_LOOP_REPEATS - 1;
+	assert_int_equal(cell_judge(&cell).verdict, VERDICT_NESTS);
+	cell.confined.repeats++;
+	assert_int_equal(cell_judge(&cell).verdict, VERDICT_INDETERMINATE);
+}
+
 int main(void)
 {
-	const struct CMUnitTest tests[] = { cmocka_unit_test(every_combination_follows_the_table) };
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(every_combination_follows_the_table),
+		cmocka_unit_test(the_first_set_ignores_the_later_checks),
+		cmocka_unit_test(the_second_set_counts_what_the_boundary_promises),
+		cmocka_unit_test(a_turn_that_loops_does_not_nest),
+	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
