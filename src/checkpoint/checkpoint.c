@@ -66,13 +66,14 @@ int checkpoint_begin(struct checkpoint *checkpoint, const char *id, const struct
 		     struct error *err)
 {
 	auto_store struct store store = { .lock = -1 };
+	const bool opened = store_open(&store, scope->workspace, err) == 0;
+	const struct listing previous = opened ? store_newest(&store) : (struct listing){ 0 };
 
-	*checkpoint =
-		(struct checkpoint){ .id = id, .store.lock = -1, .before = listing_take(scope) };
-	if (store_open(&store, scope->workspace, err) < 0)
+	*checkpoint = (struct checkpoint){ .id = id,
+					   .store.lock = -1,
+					   .before = listing_take(scope, previous.count) };
+	if (!opened)
 		return -1;
-	const struct listing previous = store_newest(&store);
-
 	checkpoint->store.directory = store.directory;
 	if (contents_store(&store, &checkpoint->before, &previous, &contents_limits, err) < 0)
 		return -1;
@@ -85,7 +86,7 @@ int checkpoint_end(struct checkpoint *checkpoint, struct error *err)
 {
 	auto_store struct store store = { .lock = -1 };
 
-	checkpoint->after = listing_take(&checkpoint->before.scope);
+	checkpoint->after = listing_take(&checkpoint->before.scope, checkpoint->before.count);
 	if (!checkpoint->stored)
 		return 0;
 	if (store_open(&store, checkpoint->before.scope.workspace, err) < 0 ||
@@ -105,7 +106,7 @@ int checkpoint_present(const struct checkpoint *checkpoint, struct listing *now,
 {
 	const struct listing previous = store_newest(&checkpoint->store);
 
-	*now = listing_take(&checkpoint->before.scope);
+	*now = listing_take(&checkpoint->before.scope, previous.count);
 	return contents_store(&checkpoint->store, now, &previous, &contents_limits, err);
 }
 

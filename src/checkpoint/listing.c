@@ -15,11 +15,14 @@
 #include "base/platform.h"
 #include "checkpoint/cursor.h"
 
+enum { SPARE_ENTRIES = 256, ENTRIES_PER_CLOCK_READ = 16 };
+
 struct walk {
 	struct listing listing;
 	struct cursor cursor;
 	int64_t deadline;
-	size_t names, bytes;
+	size_t capacity, names, bytes;
+	bool late;
 };
 
 const char *gap_reason(enum gap gap)
@@ -121,6 +124,18 @@ static int examine(struct walk *walk, struct entry *entry)
 	return 0;
 }
 
+static void append(struct walk *walk, const struct entry *entry)
+{
+	struct listing *listing = &walk->listing;
+
+	if (listing->count == walk->capacity) {
+		walk->capacity *= 2;
+		listing->at = memcpy(mem_alloc(walk->capacity * sizeof(*entry)), listing->at,
+				     listing->count * sizeof(*entry));
+	}
+	listing->at[listing->count++] = *entry;
+}
+
 /* Lists `path` and all beneath it. Returns the gap that this leaves in its parent's entries. */
 static enum gap visit(struct walk *walk, const char *path, bool root)
 {
@@ -129,7 +144,9 @@ static enum gap visit(struct walk *walk, const char *path, bool root)
 
 	if (walk->bytes > LISTING_NAMES_LIMIT)
 		return GAP_TOO_MANY;
-	if (clock_ms() > walk->deadline)
+	if (walk->listing.count % ENTRIES_PER_CLOCK_READ == 0)
+		walk->late = clock_ms() > walk->deadline;
+	if (walk->late)
 		return GAP_NO_TIME;
 	if (examine(walk, &entry) < 0)
 		return errno == ENOENT ? GAP_NONE : GAP_UNREADABLE;
@@ -139,7 +156,7 @@ static enum gap visit(struct walk *walk, const char *path, bool root)
 		entry = (struct entry){ .path = path, .gap = GAP_HIDDEN };
 	const size_t index = walk->listing.count;
 
-	list_push(&walk->listing, entry);
+	append(walk, &entry);
 	if (!S_ISDIR(entry.mode) || entry.gap)
 		return GAP_NONE;
 	enum gap gap = read_names(walk, path, &children);
@@ -153,9 +170,12 @@ static enum gap visit(struct walk *walk, const char *path, bool root)
 	return GAP_NONE;
 }
 
-struct listing listing_take(const struct scope *scope)
+struct listing listing_take(const struct scope *scope, size_t expected)
 {
+	const size_t capacity = expected + expected / 8 + SPARE_ENTRIES;
 	struct walk walk = { .listing.scope = *scope,
+			     .listing.at = mem_alloc(capacity * sizeof(struct entry)),
+			     .capacity = capacity,
 			     .cursor.roots = &scope->roots,
 			     .deadline = clock_ms() + LISTING_TIME_LIMIT_MS };
 	struct strv roots = { 0 };
@@ -170,7 +190,7 @@ struct listing listing_take(const struct scope *scope)
 					       .gap = visit(&walk, root, true) };
 
 		if (unknown.gap)
-			list_push(&walk.listing, unknown);
+			append(&walk, &unknown);
 	}
 	cursor_close(&walk.cursor);
 	return walk.listing;

@@ -29,8 +29,11 @@ struct listing {
 	size_t count;
 };
 
-/* Walks the scope. It cannot fail: a directory that was not listed in full has a `gap`. */
-struct listing listing_take(const struct scope *scope);
+/*
+ * Walks the scope. It cannot fail: a directory that was not listed in full has a `gap`. `expected`
+ * is a guess at the number of entries, or 0. A good guess spares the copies that growing makes.
+ */
+struct listing listing_take(const struct scope *scope, size_t expected);
 /* Compares paths as strcmp() does, but puts all of a directory's contents straight after it. */
 int listing_order(const char *a, const char *b);
 /* Returns the entry for `path`, or NULL. */

@@ -173,7 +173,7 @@ static void limits_leave_ignored_directories_out_first(void **unused)
 	unit_put("work/build/deep/output", "0123456789");
 	unit_put("work/large", "0123456789 0123456789");
 	unit_put("work/source/main", "0123456789");
-	struct listing listing = listing_take(&scope), late = listing_take(&scope);
+	struct listing listing = listing_take(&scope, 0), late = listing_take(&scope, 0);
 
 	assert_int_equal(store_open(&store, scope.workspace, &err), 0);
 	assert_int_equal(contents_store(&store, &listing, &(struct listing){ 0 },
@@ -195,18 +195,18 @@ static void limits_leave_ignored_directories_out_first(void **unused)
 static void a_tree_past_the_depth_limit_is_incomplete(void **unused)
 {
 	const struct scope scope = new_scope("work");
-	const struct listing before = listing_take(&scope);
+	const struct listing before = listing_take(&scope, 0);
 	const char *path = "work";
 
 	(void)unused;
 	for (size_t i = 0; i <= CURSOR_DEPTH_LIMIT; i++)
 		assert_int_equal(mkdir(path = path_join(path, "d"), 0755), 0);
-	struct listing after = listing_take(&scope);
+	struct listing after = listing_take(&scope, 0);
 
 	assert_int_equal(after.at[after.count - 1].gap, GAP_TOO_DEEP);
 	assert_false(compare_listings(&before, &after).complete);
 	assert_int_equal(rmdir(path), 0);
-	after = listing_take(&scope);
+	after = listing_take(&scope, 0);
 	assert_true(compare_listings(&before, &after).complete);
 }
 
@@ -217,7 +217,7 @@ static void a_listing_that_is_damaged_or_leaves_its_root_is_refused(void **unuse
 
 	(void)unused;
 	unit_put("work/file", "text");
-	const struct listing listing = listing_take(&scope);
+	const struct listing listing = listing_take(&scope, 0);
 	struct buf bytes = format_encode(&listing);
 
 	assert_int_equal(format_decode(&bytes, &decoded, &err), 0);
