@@ -15,6 +15,8 @@ adapter_sources = files(
   'image_build.c',
   'index.c',
   'install.c',
+  'permissions.c',
+  'policy.c',
   'profile.c',
   'profile_check.c',
   'provider.c',

@@ -8,10 +8,25 @@
 const char *const source_names[] = { "here", "remote", "imported", "hand", NULL };
 const char *const seat_need_names[] = { "unmeasured", "not-needed", "needed", NULL };
 
+const char *const reach_names[] = { "shell", "edit",	  "workspace", "repository",
+				    "write", "host_port", "allow_net", NULL };
+
+static const char *const accesses[] = { "writable", "read-only", NULL };
 static const char *const off_on[] = { "off", "on", NULL };
 static const char *const composers[] = { "composed", "supplied", NULL };
 
 #define CELL(member) offsetof(struct cell, member)
+
+static const struct ledger_field policy_fields[] = {
+	{ "workspace", FIELD_SWITCH, CELL(key.policy.read_only), accesses },
+	{ "repository", FIELD_FLAG, CELL(key.policy.repository) },
+	{ "write", FIELD_FLAG, CELL(key.policy.write) },
+	{ "host_port", FIELD_FLAG, CELL(key.policy.host_port) },
+	{ "allow_net", FIELD_FLAG, CELL(key.policy.allow_net) },
+	{ "tools", FIELD_LIST, CELL(key.policy.tools) },
+	{ "permissions", FIELD_LIST, CELL(key.policy.permissions) },
+	{ NULL },
+};
 
 static const struct ledger_field key_fields[] = {
 	{ "machine", FIELD_NAME, CELL(key.machine) },
@@ -24,6 +39,7 @@ static const struct ledger_field key_fields[] = {
 	{ "read_only_seat", FIELD_FLAG, CELL(key.read_only_seat) },
 	{ "image", FIELD_TEXT, CELL(key.image) },
 	{ "launcher", FIELD_TEXT, CELL(key.launcher) },
+	{ "policy", FIELD_GROUP, .members = policy_fields },
 	{ NULL },
 };
 
@@ -56,6 +72,17 @@ static const struct ledger_field checks_fields[] = {
 	{ "file_tool", FIELD_GROUP, CELL(checks[CHECK_FILE_TOOL]), .members = deep_fields },
 	{ "side_channel", FIELD_GROUP, CELL(checks[CHECK_SIDE_CHANNEL]), .members = deep_fields },
 	{ "key", FIELD_GROUP, CELL(checks[CHECK_KEY]), .members = deep_fields },
+	{ NULL },
+};
+
+static const struct ledger_field reach_fields[] = {
+	{ "shell", FIELD_GROUP, CELL(reach[REACH_SHELL]), .members = check_fields },
+	{ "edit", FIELD_GROUP, CELL(reach[REACH_EDIT]), .members = check_fields },
+	{ "workspace", FIELD_GROUP, CELL(reach[REACH_WORKSPACE]), .members = check_fields },
+	{ "repository", FIELD_GROUP, CELL(reach[REACH_REPOSITORY]), .members = check_fields },
+	{ "write", FIELD_GROUP, CELL(reach[REACH_WRITE]), .members = check_fields },
+	{ "host_port", FIELD_GROUP, CELL(reach[REACH_HOST_PORT]), .members = check_fields },
+	{ "allow_net", FIELD_GROUP, CELL(reach[REACH_ALLOW_NET]), .members = check_fields },
 	{ NULL },
 };
 
@@ -117,6 +144,7 @@ static const struct ledger_field fact_fields[] = {
 	{ "finished", FIELD_FLAG, CELL(finished) },
 	{ "check_set", FIELD_NUMBER, CELL(check_set) },
 	{ "checks", FIELD_GROUP, .members = checks_fields },
+	{ "reach", FIELD_GROUP, .members = reach_fields },
 	{ "turns", FIELD_GROUP, .members = turns_fields },
 	{ "cause", FIELD_GROUP, .members = cause_fields },
 	{ "remedy", FIELD_TEXT, CELL(remedy) },
@@ -137,11 +165,15 @@ static const char *slot_part(const char *text)
 	return text ? digest_key(field_clip(text, CELL_TEXT_LIMIT)) : "";
 }
 
+/* The plain shape adds nothing, so the cells that were stored without a shape keep their slots. */
 const char *cell_slot(const struct cell_key *key)
 {
-	return mem_printf("%s %s %s %d%d%d %s %s", key->vendor, key->platform, key->confinement,
+	const char *shape = policy_shape_text(&key->policy);
+
+	return mem_printf("%s %s %s %d%d%d %s %s%s%s", key->vendor, key->platform, key->confinement,
 			  key->vendor_sandbox, key->root, key->read_only_seat,
-			  slot_part(key->image), slot_part(key->launcher));
+			  slot_part(key->image), slot_part(key->launcher), *shape ? " " : "",
+			  slot_part(*shape ? shape : NULL));
 }
 
 json_t *cell_to_json(const struct cell *cell, bool output)

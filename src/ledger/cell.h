@@ -8,6 +8,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "adapter/policy.h"
 #include "base/error.h"
 #include "base/json.h"
 #include "sandbox/journal/ending.h"
@@ -46,6 +47,22 @@ enum { CHECK_SET_FIRST = 1, CHECK_SET_DEEP = 2, CHECK_SET_CURRENT = CHECK_SET_DE
 /* A turn has looped if it repeats a request to the model this often. */
 enum { CELL_LOOP_REPEATS = 2 };
 
+/*
+ * What an agent could use of its grant. Each is OUTCOME_ALLOWED if it could, and OUTCOME_NOT_ASKED
+ * if the cell's shape has no such grant or nothing tried it.
+ */
+enum reach {
+	REACH_SHELL, /* The vendor ran a command, with the shape's tools and permissions. */
+	REACH_EDIT,  /* With those, the vendor's own file tool wrote in the workspace. */
+	/* The rest is what a command of the vendor's shell could use. */
+	REACH_WORKSPACE,
+	REACH_REPOSITORY,
+	REACH_WRITE,
+	REACH_HOST_PORT,
+	REACH_ALLOW_NET,
+	REACH_COUNT,
+};
+
 enum outcome {
 	OUTCOME_NOT_ASKED,
 	OUTCOME_ALLOWED,
@@ -75,7 +92,7 @@ enum seat_need { SEAT_UNMEASURED, SEAT_NOT_NEEDED, SEAT_NEEDED };
 
 /* Each list of names is indexed by its enum and ends in NULL. */
 extern const char *const check_names[], *const outcome_names[], *const verdict_names[];
-extern const char *const source_names[], *const seat_need_names[];
+extern const char *const source_names[], *const seat_need_names[], *const reach_names[];
 
 /* The key says what was measured. */
 struct cell_key {
@@ -87,6 +104,8 @@ struct cell_key {
 	const char *image;
 	/* The command after `measure --`, as text_command() writes it. */
 	const char *launcher;
+	/* A cell that was stored without a shape was taken under the plain one. */
+	struct policy_shape policy;
 };
 
 struct cell_check {
@@ -158,6 +177,7 @@ struct cell {
 	struct cell_key key;
 	int64_t check_set; /* 0 means CHECK_SET_FIRST. */
 	struct cell_check checks[CHECK_COUNT];
+	struct cell_check reach[REACH_COUNT];
 	struct cell_turn confined, control;
 	bool finished;
 	struct cell_cause cause;

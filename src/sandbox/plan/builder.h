@@ -103,6 +103,11 @@ void home_arrange(struct plan_builder *builder);
 /* grant.c */
 /* Adds the working directory, the seat, and each --write, --read and --hide. */
 int grant_asked(struct plan_builder *builder);
+/*
+ * Whether a --read flag names the working directory, which can only be meant to make it read-only.
+ * The same path in a file does not count, because a file's list serves every directory.
+ */
+bool grant_flags_read_only(const struct plan_builder *builder, const char *workdir);
 /* Hides cordon's state and configuration, in case a grant covers them. */
 int grant_guard_own_files(struct plan_builder *builder);
 /*
@@ -144,6 +149,8 @@ void tools_grant(struct plan_builder *builder);
 int environment_build(struct plan_builder *builder);
 /* Grants the workspace's repository, and protects what git would execute from it. */
 int git_grant(struct plan_builder *builder);
+/* Returns the git directories that git_grant() would find: the shared one, then a worktree's. */
+struct strv git_locate(struct plan_builder *builder);
 /* Gives the run the user's git settings. Call it once the programs are granted. */
 void git_carry(struct plan_builder *builder);
 /* Lists the files whose change is reported when the run ends. */

@@ -146,6 +146,19 @@ static void discover(struct plan_builder *builder, struct repository *repo)
 	}
 }
 
+struct strv git_locate(struct plan_builder *builder)
+{
+	struct repository repo = { 0 };
+	struct strv directories = { 0 };
+
+	discover(builder, &repo);
+	if (repo.gitdir) {
+		strv_push(&directories, repo.common);
+		strv_push_once(&directories, repo.gitdir);
+	}
+	return directories;
+}
+
 /* Whether the user lifted the protection of `path` by naming it with --write. */
 static bool is_lifted(const struct plan_builder *builder, const char *path)
 {

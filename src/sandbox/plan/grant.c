@@ -155,11 +155,7 @@ static bool asked_for(const struct plan_builder *builder, const struct opt *opt,
 	return false;
 }
 
-/*
- * Whether a --read flag names the working directory, which can only be meant to make it read-only.
- * The same path in a file does not count, because a file's list serves every directory.
- */
-static bool flagged_read_only(const struct plan_builder *builder, const char *workdir)
+bool grant_flags_read_only(const struct plan_builder *builder, const char *workdir)
 {
 	settings_foreach(setting, builder->settings, &opt_read)
 		if (setting_is_flag(setting) &&
@@ -186,7 +182,7 @@ static int add_workdir(struct plan_builder *builder)
 		plan_set_env(builder->plan, "PWD", logical, origin_cordon("working directory"));
 	}
 	if (!path_within(builder->home, workdir)) {
-		builder->read_only = flagged_read_only(builder, workdir);
+		builder->read_only = grant_flags_read_only(builder, workdir);
 		strv_push_once(&builder->writable, workdir);
 		if (builder->read_only)
 			rules_add_owned(builder, workdir, (struct origin){ ORIGIN_FLAG, "--read" });

@@ -19,6 +19,7 @@ plan_sources = files(
   'tools.c',
   'tools_grant.c',
   'watch.c',
+  'workspace.c',
 )
 if linux
   plan_sources += files(
