@@ -9,12 +9,18 @@
 enum {
 	REPEATS_LEAST = 3,
 	ERRNO_LIMIT = 160,
+	/* A command can report a failure and exit within this many lines of a trace. */
+	FINAL_LINES = 256,
 	/* These weights rank one failed call as a likelier cause than another. */
 	SCORE_BLAME = 3,
 	SCORE_FATAL = 4,
 	SCORE_NAMED = 2,
-	SCORE_REPEATED = 16,
+	SCORE_ON_THE_WAY = 3,
+	SCORE_REPEATED = 20,
 };
+
+/* A turn has done its work once it starts its copy of the witness, which has this name. */
+#define GOAL "witness"
 
 /* These calls wait for a child or another thread, which is where the real cause lies. */
 static const char *const indirect_waits[] = { "wait4", "waitid", "futex", NULL };
@@ -61,30 +67,90 @@ static int score(const struct failure *failure, const char *words, int64_t hung_
 	return total + SCORE_NAMED * (strlen(name) > 1 && strstr(words, name));
 }
 
-/* On a tie the later failure wins, because it is nearer to where the turn stopped. */
-static const struct failure *likeliest(const struct trace *confined, const struct trace *references,
-				       size_t count, const char *words, int64_t hung_ms)
+struct suspects {
+	struct suspect {
+		const struct failure *failure;
+		bool on_the_way; /* The control made this call before it started the witness. */
+	} * at;
+	size_t count;
+};
+
+/* Lists the failures of `confined` that the references did not get past as well. */
+static struct suspects suspects_in(const struct trace *confined, const struct trace *references,
+				   size_t count)
 {
 	auto_json *harmless = json_object();
-	const struct failure *best = NULL;
+	auto_json *steps = json_object();
+	struct suspects suspects = { 0 };
+
+	for (const struct trace *each = references; each && each < references + count; each++) {
+		const bool stopped = each->goal && !each->reached;
+
+		json_object_update(steps, each->steps);
+		list_foreach(failure, &each->failures)
+			if (!(stopped && failure->fatal))
+				json_object_set_new_nocheck(harmless, failure_key(each, failure),
+							    json_true());
+	}
+	list_foreach(failure, &confined->failures)
+		if (!json_object_get(harmless, failure_key(confined, failure)))
+			list_push(&suspects,
+				  (struct suspect){
+					  failure, json_object_get(steps, failure->step) != NULL });
+	return suspects;
+}
+
+/*
+ * Tells whether `later` shows that `earlier` did not end the work. A command that goes on to a
+ * later step of its work has survived the earlier failure. A command that has given up does other
+ * things, such as writing a log, which the control never did.
+ */
+static bool outlives(const struct trace *trace, const struct suspect *later,
+		     const struct failure *earlier)
+{
+	const struct failure *failure = later->failure;
+	const bool last = trace->line_count - failure->last_line < FINAL_LINES;
+
+	if (!later->on_the_way || failure->first_line <= earlier->last_line)
+		return false;
+	if (failure->blame < BLAME_UNSEEN)
+		return failure->fatal && last;
+	/* An unrelated process may have failed at the same time, and gone on. */
+	return failure->fatal || last || failure->pid == earlier->pid;
+}
+
+static bool was_survived(const struct trace *trace, const struct suspects *suspects,
+			 const struct failure *failure)
+{
+	list_foreach(other, suspects)
+		if (outlives(trace, other, failure))
+			return true;
+	return false;
+}
+
+/* On a tie the later failure wins, because it is nearer to where the turn stopped. */
+static const struct failure *likeliest(const struct trace *confined,
+				       const struct suspects *suspects, const char *words,
+				       int64_t hung_ms)
+{
+	const struct suspect *best = NULL;
 	int best_score = 0;
 
-	for (size_t i = 0; i < count; i++)
-		list_foreach(failure, &references[i].failures)
-			json_object_set_new_nocheck(harmless, failure_key(&references[i], failure),
-						    json_true());
-	list_foreach(failure, &confined->failures) {
-		if (json_object_get(harmless, failure_key(confined, failure)))
+	list_foreach(suspect, suspects) {
+		const struct failure *failure = suspect->failure;
+
+		if (!repeats(failure, hung_ms) && was_survived(confined, suspects, failure))
 			continue;
-		const int total = score(failure, words, hung_ms);
+		const int total =
+			score(failure, words, hung_ms) + suspect->on_the_way * SCORE_ON_THE_WAY;
 
 		if (!best || total > best_score ||
-		    (total == best_score && !text_equal(failure->path, best->path))) {
-			best = failure;
+		    (total == best_score && !text_equal(failure->path, best->failure->path))) {
+			best = suspect;
 			best_score = total;
 		}
 	}
-	return best;
+	return best ? best->failure : NULL;
 }
 
 /* Returns the live thread with the latest call, preferring one that is not in an indirect wait. */
@@ -134,8 +200,8 @@ static void describe_wait(const struct trace *trace, struct cell_cause *cause)
 void diagnose_traces(const struct trace *confined, const struct trace *references, size_t count,
 		     int64_t hung_ms, struct cell_cause *cause)
 {
-	const struct failure *failure =
-		likeliest(confined, references, count, cause->words, hung_ms);
+	const struct suspects suspects = suspects_in(confined, references, count);
+	const struct failure *failure = likeliest(confined, &suspects, cause->words, hung_ms);
 
 	if (failure) {
 		cause->program = failure->program;
@@ -178,7 +244,8 @@ int diagnose_turn(const struct turn *confined, const struct turn *control, bool 
 	struct strv wrapper = { 0 };
 	const char *no_trace =
 		trace_find(&confined->boundary, &confined->options->writable, &wrapper);
-	struct trace seen = { 0 }, references[2] = { 0 };
+	struct trace seen = { .goal = GOAL };
+	struct trace references[2] = { { .goal = NULL }, { .goal = GOAL } };
 	struct turn baseline = *confined;
 	struct turn_result result;
 

@@ -101,10 +101,45 @@ static enum blame blame_of(const struct trace *trace, const struct traced_call *
 		return BLAME_REFUSED;
 	if (text_equal(call->errno_name, "ENOENT") && host_has(trace, call, path))
 		return BLAME_UNSEEN;
+	/* The command may be stopped by a directory that an earlier launch of it left behind. */
+	if (trace->goal && text_after(call->name, "mkdir") &&
+	    text_equal(call->errno_name, "EEXIST"))
+		return BLAME_ODD;
 	/* EINVAL from readlink() only means that the file is not a link. */
 	if (text_after(call->name, "readlink") && text_equal(call->errno_name, "EINVAL"))
 		return BLAME_NONE;
 	return text_index(ordinary, call->errno_name) >= 0 ? BLAME_NONE : BLAME_ODD;
+}
+
+/*
+ * Writes a key that is equal for the same call in two launches of one command. It leaves out what
+ * differs between them: the scratch directory, digits, and the letters of the file's name, which
+ * may be random.
+ */
+static void step_key(const struct trace *trace, const struct trace_task *task,
+		     const struct traced_call *call, const char *path, char key[JOINED_LIMIT])
+{
+	if (trace->own.count && path_within(path, *trace->own.at))
+		path += strlen(*trace->own.at);
+	const char *name = strrchr(path, '/') ? strrchr(path, '/') : path;
+	size_t length = (size_t)snprintf(key, JOINED_LIMIT, "%s %s %d %zu ", task->program,
+					 call->name, call->want, strlen(name));
+
+	for (; path < name && length < JOINED_LIMIT - 1; path++)
+		if (*path < '0' || *path > '9')
+			key[length++] = *path;
+	key[length] = '\0';
+}
+
+static void note_step(struct trace *trace, const struct trace_task *task,
+		      const struct traced_call *call, const char *path)
+{
+	char key[JOINED_LIMIT];
+
+	if (!trace->goal || trace->reached || json_object_size(trace->steps) == TRACE_STEP_LIMIT)
+		return;
+	step_key(trace, task, call, path, key);
+	json_object_set_new_nocheck(trace->steps, key, json_true());
 }
 
 /* Returns the failure's position in the list, counted from 1, adding it if new. 0 means full. */
@@ -123,6 +158,9 @@ static size_t failure_of(struct trace *trace, const struct trace_task *task,
 		trace->overflowed = true;
 		return 0;
 	}
+	char step[JOINED_LIMIT];
+
+	step_key(trace, task, call, path, step);
 	list_push(&trace->failures, (struct failure){ .program = mem_dup(task->program),
 						      .call = mem_dup(call->name),
 						      .errno_name = mem_dup(call->errno_name),
@@ -130,7 +168,9 @@ static size_t failure_of(struct trace *trace, const struct trace_task *task,
 						      .path = mem_dup(path),
 						      .want = call->want,
 						      .blame = blame,
-						      .first_ms = clock_ms() });
+						      .first_ms = clock_ms(),
+						      .first_line = trace->line_count,
+						      .step = mem_dup(step) });
 	json_object_set_new_nocheck(trace->index, key,
 				    json_integer((json_int_t)trace->failures.count));
 	return trace->failures.count;
@@ -148,6 +188,8 @@ static void note_failure(struct trace *trace, struct trace_task *task,
 
 	failure->count++;
 	failure->last_ms = clock_ms();
+	failure->last_line = trace->line_count;
+	failure->pid = task->pid;
 	/*
 	 * Keep the earlier failure as the cause if it is more likely the boundary's, or if this
 	 * call only retries the same path, as touch(1) does.
@@ -172,6 +214,7 @@ static void note_success(struct trace *trace, struct trace_task *task,
 		 */
 		if (!path_within(path, "/proc") && strrchr(path, '/'))
 			COPY(task->program, strrchr(path, '/') + 1);
+		trace->reached |= trace->goal && text_equal(task->program, trace->goal);
 		task->executed = true;
 		task->failure = 0;
 	} else if (text_ends(call->name, "chdir")) {
@@ -203,6 +246,7 @@ static void handle_call(struct trace *trace, struct trace_task *task, const char
 	else if (call.want == WANT_ADDRESS)
 		COPY(call.operand, task->last_address);
 	join(task, &call, path);
+	note_step(trace, task, &call, path);
 	if (call.errno_name[0])
 		note_failure(trace, task, &call, path);
 	else if (call.returned >= 0)
@@ -269,6 +313,7 @@ void trace_read_start(struct trace *trace)
 {
 	trace->lines = lines_new(TRACE_LINE_LIMIT, handle_line, trace);
 	trace->index = json_object();
+	trace->steps = json_keep(json_object());
 }
 
 void trace_read_finish(struct trace *trace)

@@ -11,6 +11,7 @@
 #include "trace/syscall.h"
 
 enum { TRACE_FAILURE_LIMIT = 4096, TRACE_TASK_LIMIT = 2048, TRACE_LINE_LIMIT = 8192 };
+enum { TRACE_STEP_LIMIT = 16384 };
 
 /* How likely it is that the confinement caused a failure, from least to most. */
 enum blame {
@@ -30,6 +31,9 @@ struct failure {
 	enum blame blame;
 	bool fatal; /* The process exited soon afterwards with a status other than 0. */
 	int64_t count, first_ms, last_ms;
+	int64_t first_line, last_line; /* Where in the trace it first and last happened. */
+	long pid;		       /* The task in which it last happened. */
+	const char *step;	       /* Its key in `steps` of another trace. */
 };
 
 /* A live thread or process of the traced command. */
@@ -60,9 +64,15 @@ struct trace {
 	int64_t line_count;
 	bool overflowed; /* The failure or task limit was reached. */
 
-	/* The caller sets the next two members before the launch. */
+	/* The caller sets the next three members before the launch. */
 	struct strv own;  /* Directories that the command sees as the host does. */
 	int64_t until_ms; /* Lines after this clock_ms() are dropped; 0 for no end. */
+	/* The name of the program that the command is meant to start, or NULL. */
+	const char *goal;
+
+	bool reached; /* The command has started `goal`. */
+	/* With a `goal`: the set of calls that were made on the way to it. It lasts until exit. */
+	json_t *steps;
 
 	const char *workdir;
 	size_t spawner; /* The task that last began to fork, counted from 1. */
