@@ -8,7 +8,7 @@
 #include "measure/model_protocol.h"
 
 /* JSON escaping turns one byte into at most six. */
-enum { LOG_LINE_LIMIT = MODEL_RESULT_LIMIT * 6 + 256 };
+enum { LOG_LINE_LIMIT = (MODEL_CALL_LIMIT + 1) * (MODEL_RESULT_LIMIT + 16) * 6 + 256 };
 
 static void read_log_line(void *context, char *line)
 {

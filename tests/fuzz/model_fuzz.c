@@ -12,7 +12,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static const char *const paths[] = { "/responses", "/messages", "/chat/completions",
 					     ":streamGenerateContent" };
-	static const struct model_script script = { "shell", "{}", "DONE" };
+	static const struct model_script script = { { { "shell", "{}" } }, 1, "DONE" };
 	const void *mark = mem_mark();
 
 	for (size_t i = 0; i < COUNT(paths); i++) {
@@ -21,8 +21,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		if (model_answer(&script, paths[i], (const char *)data, size, &reply) != 200)
 			continue;
 		if (!reply.body.length ||
-		    (reply.result &&
-		     (reply.calls || strlen(reply.result) > MODEL_RESULT_LIMIT + 16)))
+		    (reply.results.count &&
+		     (reply.calls || strlen(*reply.results.at) > MODEL_RESULT_LIMIT + 16)))
 			abort();
 	}
 	mem_release(mark);

@@ -15,7 +15,7 @@
 #include "base/text.h"
 #include "libexec/model/replies.h"
 
-enum { HEADERS_LIMIT = 65536, IDLE_SECONDS = 120, MARKER_LIMIT = 256 };
+enum { HEADERS_LIMIT = 65536, IDLE_SECONDS = 120, MARKER_LIMIT = 256, POSITION_LIMIT = 1024 };
 enum flag {
 	FLAG_PORT,
 	FLAG_SOCKET,
@@ -31,18 +31,20 @@ static const char *const flag_names[] = { "--port",	 "--socket", "--tool",	 "--c
 					  "--arguments", "--text",   "--marker", NULL };
 
 static const char usage[] =
-	"usage: cordon-model [--port PORT] [--tool NAME --command COMMAND] [--text TEXT]\n\n"
-	"A model for the Responses, Messages, Chat and Gemini APIs, on 127.0.0.1. It calls one\n"
-	"tool, answers the tool's result with text, and serves until it is signalled.\n\n"
+	"usage: cordon-model [--port PORT] [--tool NAME --command COMMAND]... [--text TEXT]\n\n"
+	"A model for the Responses, Messages, Chat and Gemini APIs, on 127.0.0.1. It calls its\n"
+	"tools, answers their results with text, and serves until it is signalled.\n\n"
 	"  --port PORT        where to listen (default: any free port)\n"
 	"  --socket FD        listen on this inherited socket\n"
-	"  --tool NAME        the tool to call (default: none)\n"
+	"  --tool NAME        a tool to call (default: none; at most 8)\n"
 	"  --command COMMAND  short for --arguments '{\"command\": COMMAND}'\n"
 	"  --arguments JSON   the tool's arguments\n"
 	"  --text TEXT        the answer (default: DONE)\n"
 	"  --marker PREFIX    add \"markers\" to each line: the request's words that start so\n\n"
 	"It prints one JSON object a line: {\"port\": PORT} once it listens, then for each answer\n"
-	"{\"wire\": NAME, \"called\": BOOL, \"result\": the tool's result or null}. Examples:\n\n"
+	"{\"wire\": NAME, \"called\": BOOL, \"result\": the first tool's result or null,\n"
+	"\"results\": each tool's result so far, \"repeat\": whether the conversation has\n"
+	"asked this before}. Examples:\n\n"
 	"  cordon-model --port 8080 --tool Bash --command 'touch made'\n"
 	"  cordon-model --port 8080 --tool exec_command --arguments '{\"cmd\": \"touch made\"}'\n";
 
@@ -56,7 +58,19 @@ static void print_line(json_t *value)
 struct service {
 	struct model_script script;
 	const char *marker; /* NULL without --marker. */
+	json_t *positions;  /* Its keys are the positions that have been answered. */
 };
+
+static bool is_repeat(const struct service *service, const char *position)
+{
+	if (!position)
+		return false;
+	if (json_object_get(service->positions, position))
+		return true;
+	if (json_object_size(service->positions) < POSITION_LIMIT)
+		json_object_set_new(service->positions, position, json_null());
+	return false;
+}
 
 /* Returns a new array of the words in `body` that start with `prefix`. Nothing else is kept. */
 static json_t *find_markers(const char *body, const char *prefix)
@@ -94,8 +108,11 @@ static void serve(struct evhttp_request *request, void *context)
 					  : NULL;
 
 		/* Print before replying, so that the line is there by the time the agent exits. */
-		print_line(json_pack("{ss sb so so*}", "wire", reply.wire, "called", reply.calls,
-				     "result", json_text(reply.result), "markers", markers));
+		print_line(json_pack("{ss sb so so sb so*}", "wire", reply.wire, "called",
+				     reply.calls, "result",
+				     json_text(reply.results.count ? *reply.results.at : NULL),
+				     "results", json_texts(&reply.results), "repeat",
+				     is_repeat(service, reply.position), "markers", markers));
 		evhttp_add_header(evhttp_request_get_output_headers(request), "Content-Type",
 				  reply.content_type);
 		evbuffer_add(evhttp_request_get_output_buffer(request), reply.body.data,
@@ -105,7 +122,27 @@ static void serve(struct evhttp_request *request, void *context)
 	mem_release(mark);
 }
 
-static int read_flags(char **args, const char *flags[FLAG_COUNT], struct error *err)
+/* Moves a tool and its arguments from `flags` to the script, once both have been given. */
+static int take_call(const char *flags[FLAG_COUNT], struct model_script *script, struct error *err)
+{
+	if (!flags[FLAG_TOOL] || (!flags[FLAG_ARGUMENTS] && !flags[FLAG_COMMAND]))
+		return 0;
+	auto_json *arguments = flags[FLAG_ARGUMENTS] ? json_loads(flags[FLAG_ARGUMENTS], 0, NULL)
+						     : json_pack("{so}", "command",
+								 json_text(flags[FLAG_COMMAND]));
+
+	if (!json_is_object(arguments))
+		return error_set(err, "--arguments takes a JSON object");
+	if (script->count == MODEL_CALL_LIMIT)
+		return error_set(err, "--tool may be given at most %d times", MODEL_CALL_LIMIT);
+	script->calls[script->count++] =
+		(struct model_call){ flags[FLAG_TOOL], json_line(arguments) };
+	flags[FLAG_TOOL] = flags[FLAG_ARGUMENTS] = flags[FLAG_COMMAND] = NULL;
+	return 0;
+}
+
+static int read_flags(char **args, const char *flags[FLAG_COUNT], struct model_script *script,
+		      struct error *err)
 {
 	for (; *args; args += 2) {
 		const int flag = text_index(flag_names, *args);
@@ -113,24 +150,15 @@ static int read_flags(char **args, const char *flags[FLAG_COUNT], struct error *
 		if (flag < 0 || !args[1])
 			return error_set(err, "%.200s %s; see --help", *args,
 					 flag < 0 ? "is not an option" : "needs a value");
+		if (flag == FLAG_TOOL && flags[FLAG_TOOL])
+			break;
 		flags[flag] = args[1];
+		if (take_call(flags, script, err) < 0)
+			return -1;
 	}
-	return 0;
-}
-
-static int make_script(const char *const flags[FLAG_COUNT], struct model_script *script,
-		       struct error *err)
-{
-	auto_json *arguments = flags[FLAG_ARGUMENTS] ? json_loads(flags[FLAG_ARGUMENTS], 0, NULL)
-						     : json_pack("{so}", "command",
-								 json_text(flags[FLAG_COMMAND]));
-
-	if (!json_is_object(arguments))
-		return error_set(err, "--arguments takes a JSON object");
-	if (!flags[FLAG_TOOL] != (!flags[FLAG_ARGUMENTS] && !flags[FLAG_COMMAND]))
+	if (flags[FLAG_TOOL] || flags[FLAG_ARGUMENTS] || flags[FLAG_COMMAND])
 		return error_set(err, "--tool goes with --command or --arguments");
-	*script = (struct model_script){ flags[FLAG_TOOL], json_line(arguments),
-					 flags[FLAG_TEXT] ? flags[FLAG_TEXT] : "DONE" };
+	script->text = flags[FLAG_TEXT] ? flags[FLAG_TEXT] : "DONE";
 	return 0;
 }
 
@@ -169,14 +197,13 @@ static int run(int listener, struct service *service, struct error *err)
 int main(int argc, char **argv)
 {
 	const char *flags[FLAG_COUNT] = { 0 };
-	struct service service;
+	struct service service = { .positions = json_keep(json_object()) };
 	struct error err = { 0 };
 
 	if (argc == 2 && strcmp(argv[1], "--help") == 0)
 		return fputs(usage, stdout) < 0;
 	(void)signal(SIGPIPE, SIG_IGN);
-	if (read_flags(argv + 1, flags, &err) == 0 &&
-	    make_script(flags, &service.script, &err) == 0) {
+	if (read_flags(argv + 1, flags, &service.script, &err) == 0) {
 		const int listener = open_listener(flags, &err);
 
 		service.marker = flags[FLAG_MARKER];

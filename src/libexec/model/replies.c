@@ -3,12 +3,20 @@
 
 #include <string.h>
 
+#include "base/digest.h"
 #include "base/json.h"
 #include "base/text.h"
 
-/* The script's values, already encoded as JSON so that they can be pasted into a reply. */
-struct encoded_script {
-	const char *tool, *arguments, *quoted_arguments, *text;
+/* A call, with its values encoded as JSON so that they can be pasted into a reply. */
+struct encoded_call {
+	const char *id, *tool, *arguments, *quoted_arguments;
+};
+
+/* What one reply says: its calls, or its text if it has none. */
+struct answer {
+	struct encoded_call calls[MODEL_CALL_LIMIT];
+	size_t count;
+	const char *text;
 	const char *model; /* The model that the request named. */
 };
 
@@ -16,14 +24,14 @@ struct wire_format {
 	const char *name;
 	const char *path; /* The suffix of this API's request path. */
 	const char *history;
-	/* Returns the tool result in one entry of the history, or NULL. */
-	json_t *(*result)(json_t *entry);
-	void (*stream)(struct buf *out, const struct encoded_script *script, bool calls);
+	/* Appends the tool results in one entry of the history to the array `found`. */
+	void (*results)(json_t *entry, json_t *found);
+	void (*stream)(struct buf *out, const struct answer *answer);
 	/*
 	 * Builds a reply that is not streamed. It is NULL if every agent asks this API for a
 	 * stream.
 	 */
-	void (*whole)(struct buf *out, const struct encoded_script *script, bool calls);
+	void (*whole)(struct buf *out, const struct answer *answer);
 };
 
 static void event(struct buf *out, const char *type, const char *members)
@@ -32,81 +40,93 @@ static void event(struct buf *out, const char *type, const char *members)
 		   *members ? "," : "", members);
 }
 
-static json_t *member_if(json_t *object, const char *key, const char *value, const char *member)
+/* Appends an object's `member`, or null without one, to `found` if its `key` is `value`. */
+static void collect(json_t *object, const char *key, const char *value, const char *member,
+		    json_t *found)
 {
-	return text_equal(json_text_at(object, key), value) ? json_object_get(object, member)
-							    : NULL;
+	json_t *result = json_object_get(object, member);
+
+	if (text_equal(json_text_at(object, key), value))
+		json_array_append(found, result ? result : json_null());
 }
 
-static json_t *responses_result(json_t *entry)
+static void responses_results(json_t *entry, json_t *found)
 {
-	return member_if(entry, "type", "function_call_output", "output");
+	collect(entry, "type", "function_call_output", "output", found);
 }
 
-static void responses_stream(struct buf *out, const struct encoded_script *script, bool calls)
+static void responses_stream(struct buf *out, const struct answer *answer)
 {
-	event(out, "response.output_item.done",
-	      calls ? mem_printf("\"item\":{\"type\":\"function_call\",\"call_id\":\"c0\","
+	for (const struct encoded_call *call = answer->calls; call < answer->calls + answer->count;
+	     call++)
+		event(out, "response.output_item.done",
+		      mem_printf("\"item\":{\"type\":\"function_call\",\"call_id\":%s,"
 				 "\"name\":%s,\"arguments\":%s}",
-				 script->tool, script->quoted_arguments)
-		    : mem_printf("\"item\":{\"type\":\"message\",\"role\":\"assistant\","
+				 call->id, call->tool, call->quoted_arguments));
+	if (!answer->count)
+		event(out, "response.output_item.done",
+		      mem_printf("\"item\":{\"type\":\"message\",\"role\":\"assistant\","
 				 "\"content\":[{\"type\":\"output_text\",\"text\":%s}]}",
-				 script->text));
+				 answer->text));
 	event(out, "response.completed", "\"response\":{\"id\":\"r0\"}");
 }
 
-static json_t *messages_result(json_t *entry)
+static void messages_results(json_t *entry, json_t *found)
 {
 	const json_t *blocks = json_object_get(entry, "content");
 
-	for (size_t i = 0; i < json_array_size(blocks); i++) {
-		json_t *block = json_array_get(blocks, i);
-
-		if (text_equal(json_text_at(block, "type"), "tool_result")) {
-			json_t *content = json_object_get(block, "content");
-
-			return content ? content : json_null();
-		}
-	}
-	return NULL;
+	for (size_t i = 0; i < json_array_size(blocks); i++)
+		collect(json_array_get(blocks, i), "type", "tool_result", "content", found);
 }
 
-static void messages_stream(struct buf *out, const struct encoded_script *script, bool calls)
+static void messages_block(struct buf *out, size_t index, const char *block, const char *delta)
+{
+	event(out, "content_block_start",
+	      mem_printf("\"index\":%zu,\"content_block\":{%s}", index, block));
+	event(out, "content_block_delta", mem_printf("\"index\":%zu,\"delta\":{%s}", index, delta));
+	event(out, "content_block_stop", mem_printf("\"index\":%zu", index));
+}
+
+static void messages_stream(struct buf *out, const struct answer *answer)
 {
 	event(out, "message_start",
-	      mem_printf("\"message\":{\"id\":\"m%d\",\"type\":\"message\",\"role\":\"assistant\","
+	      mem_printf("\"message\":{\"id\":\"m%zu\",\"type\":\"message\",\"role\":\"assistant\","
 			 "\"model\":%s,\"content\":[],"
 			 "\"usage\":{\"input_tokens\":1,\"output_tokens\":1}}",
-			 !calls, script->model));
-	event(out, "content_block_start",
-	      calls ? mem_printf("\"index\":0,\"content_block\":{\"type\":\"tool_use\","
-				 "\"id\":\"t0\",\"name\":%s,\"input\":{}}",
-				 script->tool)
-		    : "\"index\":0,\"content_block\":{\"type\":\"text\",\"text\":\"\"}");
-	event(out, "content_block_delta",
-	      mem_printf("\"index\":0,\"delta\":{\"type\":%s:%s}",
-			 calls ? "\"input_json_delta\",\"partial_json\""
-			       : "\"text_delta\",\"text\"",
-			 calls ? script->quoted_arguments : script->text));
-	event(out, "content_block_stop", "\"index\":0");
+			 answer->count, answer->model));
+	for (size_t i = 0; i < answer->count; i++)
+		messages_block(
+			out, i,
+			mem_printf("\"type\":\"tool_use\",\"id\":%s,\"name\":%s,\"input\":{}",
+				   answer->calls[i].id, answer->calls[i].tool),
+			mem_printf("\"type\":\"input_json_delta\",\"partial_json\":%s",
+				   answer->calls[i].quoted_arguments));
+	if (!answer->count)
+		messages_block(out, 0, "\"type\":\"text\",\"text\":\"\"",
+			       mem_printf("\"type\":\"text_delta\",\"text\":%s", answer->text));
 	event(out, "message_delta",
 	      mem_printf("\"delta\":{\"stop_reason\":\"%s\"},\"usage\":{\"output_tokens\":1}",
-			 calls ? "tool_use" : "end_turn"));
+			 answer->count ? "tool_use" : "end_turn"));
 	event(out, "message_stop", "");
 }
 
-static json_t *chat_result(json_t *entry)
+static void chat_results(json_t *entry, json_t *found)
 {
-	return member_if(entry, "role", "tool", "content");
+	collect(entry, "role", "tool", "content", found);
 }
 
-static const char *chat_message(const struct encoded_script *script, bool calls)
+static const char *chat_message(const struct answer *answer)
 {
-	if (!calls)
-		return mem_printf("{\"role\":\"assistant\",\"content\":%s}", script->text);
-	return mem_printf("{\"role\":\"assistant\",\"tool_calls\":[{\"index\":0,\"id\":\"t0\","
-			  "\"type\":\"function\",\"function\":{\"name\":%s,\"arguments\":%s}}]}",
-			  script->tool, script->quoted_arguments);
+	struct strv calls = { 0 };
+
+	if (!answer->count)
+		return mem_printf("{\"role\":\"assistant\",\"content\":%s}", answer->text);
+	for (size_t i = 0; i < answer->count; i++)
+		strv_push(&calls, mem_printf("{\"index\":%zu,\"id\":%s,\"type\":\"function\","
+					     "\"function\":{\"name\":%s,\"arguments\":%s}}",
+					     i, answer->calls[i].id, answer->calls[i].tool,
+					     answer->calls[i].quoted_arguments));
+	return mem_printf("{\"role\":\"assistant\",\"tool_calls\":[%s]}", strv_join(&calls, ","));
 }
 
 static const char *chat_choice(const char *member, const char *value, const char *finish)
@@ -116,52 +136,56 @@ static const char *chat_choice(const char *member, const char *value, const char
 		member, value, finish);
 }
 
-static const char *chat_finish(bool calls)
+static const char *chat_finish(const struct answer *answer)
 {
-	return calls ? "\"tool_calls\"" : "\"stop\"";
+	return answer->count ? "\"tool_calls\"" : "\"stop\"";
 }
 
-static void chat_stream(struct buf *out, const struct encoded_script *script, bool calls)
+static void chat_stream(struct buf *out, const struct answer *answer)
 {
 	buf_printf(out, "data: %s\n\ndata: %s\n\ndata: [DONE]\n\n",
-		   chat_choice("delta", chat_message(script, calls), "null"),
-		   chat_choice("delta", "{}", chat_finish(calls)));
+		   chat_choice("delta", chat_message(answer), "null"),
+		   chat_choice("delta", "{}", chat_finish(answer)));
 }
 
-static void chat_whole(struct buf *out, const struct encoded_script *script, bool calls)
+static void chat_whole(struct buf *out, const struct answer *answer)
 {
-	buf_puts(out, chat_choice("message", chat_message(script, calls), chat_finish(calls)));
+	buf_puts(out, chat_choice("message", chat_message(answer), chat_finish(answer)));
 }
 
-static json_t *gemini_result(json_t *entry)
+static void gemini_results(json_t *entry, json_t *found)
 {
 	const json_t *parts = json_object_get(entry, "parts");
 
 	for (size_t i = 0; i < json_array_size(parts); i++) {
-		const json_t *answer =
-			json_object_get(json_array_get(parts, i), "functionResponse");
+		const json_t *part = json_object_get(json_array_get(parts, i), "functionResponse");
+		json_t *response = json_object_get(part, "response");
 
-		if (answer)
-			return json_object_get(answer, "response");
+		if (response)
+			json_array_append(found, response);
 	}
-	return NULL;
 }
 
-static void gemini_stream(struct buf *out, const struct encoded_script *script, bool calls)
+static void gemini_stream(struct buf *out, const struct answer *answer)
 {
+	struct strv parts = { 0 };
+
+	for (size_t i = 0; i < answer->count; i++)
+		strv_push(&parts, mem_printf("{\"functionCall\":{\"name\":%s,\"args\":%s}}",
+					     answer->calls[i].tool, answer->calls[i].arguments));
+	if (!answer->count)
+		strv_push(&parts, mem_printf("{\"text\":%s}", answer->text));
 	buf_printf(out,
-		   "data: {\"candidates\":[{\"content\":{\"role\":\"model\",\"parts\":[{%s}]},"
+		   "data: {\"candidates\":[{\"content\":{\"role\":\"model\",\"parts\":[%s]},"
 		   "\"finishReason\":\"STOP\"}]}\n\n",
-		   calls ? mem_printf("\"functionCall\":{\"name\":%s,\"args\":%s}", script->tool,
-				      script->arguments)
-			 : mem_printf("\"text\":%s", script->text));
+		   strv_join(&parts, ","));
 }
 
 static const struct wire_format formats[] = {
-	{ "responses", "/responses", "input", responses_result, responses_stream, NULL },
-	{ "messages", "/messages", "messages", messages_result, messages_stream, NULL },
-	{ "chat", "/chat/completions", "messages", chat_result, chat_stream, chat_whole },
-	{ "gemini", ":streamGenerateContent", "contents", gemini_result, gemini_stream, NULL },
+	{ "responses", "/responses", "input", responses_results, responses_stream, NULL },
+	{ "messages", "/messages", "messages", messages_results, messages_stream, NULL },
+	{ "chat", "/chat/completions", "messages", chat_results, chat_stream, chat_whole },
+	{ "gemini", ":streamGenerateContent", "contents", gemini_results, gemini_stream, NULL },
 };
 
 /*
@@ -184,21 +208,42 @@ static void flatten(json_t *value, struct buf *out)
 		flatten(member, out);
 }
 
-static const char *last_result(const struct wire_format *format, const json_t *request)
+static const char *result_text(json_t *result)
 {
-	const json_t *history = json_object_get(request, format->history);
 	const int half = MODEL_RESULT_LIMIT / 2;
-	json_t *result = NULL;
 	struct buf text = { 0 };
 
-	for (size_t i = json_array_size(history); i > 0 && !result; i--)
-		result = format->result(json_array_get(history, i - 1));
-	if (!result)
-		return NULL;
 	flatten(result, &text);
 	if (text.length <= MODEL_RESULT_LIMIT)
 		return buf_text(&text);
 	return mem_printf("%.*s\n[...]\n%s", half, text.data, text.data + text.length - half);
+}
+
+static struct strv last_results(const struct wire_format *format, const json_t *history,
+				size_t most)
+{
+	auto_json *found = json_array();
+	struct strv results = { 0 };
+
+	for (size_t i = 0; i < json_array_size(history); i++)
+		format->results(json_array_get(history, i), found);
+	const size_t count = json_array_size(found);
+
+	for (size_t i = count > most ? count - most : 0; i < count; i++)
+		strv_push(&results, result_text(json_array_get(found, i)));
+	return results;
+}
+
+/*
+ * An agent may hold several conversations at once, as with subagents. They differ in their first
+ * message or in their tools, whereas the rest of one conversation grows while it loops.
+ */
+static const char *position_of(const json_t *history, json_t *tools, size_t answered)
+{
+	auto_json *position =
+		json_pack("[O? O? I]", json_array_get(history, 0), tools, (json_int_t)answered);
+
+	return digest_key(json_line(position));
 }
 
 static const char *quote(const char *text)
@@ -206,6 +251,13 @@ static const char *quote(const char *text)
 	auto_json *value = json_text(text ? text : "");
 
 	return json_line(value);
+}
+
+static void add_call(struct answer *answer, const struct model_call *call, size_t number)
+{
+	answer->calls[answer->count++] =
+		(struct encoded_call){ mem_printf("\"t%zu\"", number), quote(call->tool),
+				       call->arguments, quote(call->arguments) };
 }
 
 int model_answer(const struct model_script *script, const char *path, const char *body,
@@ -222,18 +274,22 @@ int model_answer(const struct model_script *script, const char *path, const char
 
 	if (!json_is_object(request))
 		return 400;
-	const struct encoded_script encoded = { quote(script->tool), script->arguments,
-						quote(script->arguments), quote(script->text),
-						quote(json_text_at(request, "model")) };
+	const json_t *history = json_object_get(request, format->history);
+	json_t *tools = json_object_get(request, "tools");
 	const bool whole = format->whole && !json_is_true(json_object_get(request, "stream"));
+	struct answer answer = { .text = quote(script->text),
+				 .model = quote(json_text_at(request, "model")) };
 
 	*reply = (struct model_reply){
 		.wire = format->name,
 		.content_type = whole ? "application/json" : "text/event-stream",
-		.result = last_result(format, request),
+		.results = last_results(format, history, script->count ? script->count : 1),
 	};
-	reply->calls = script->tool && !reply->result &&
-		       json_array_size(json_object_get(request, "tools")) > 0;
-	(whole ? format->whole : format->stream)(&reply->body, &encoded, reply->calls);
+	for (size_t i = reply->results.count; json_array_size(tools) && i < script->count; i++)
+		add_call(&answer, &script->calls[i], i);
+	reply->calls = answer.count > 0;
+	if (json_array_size(tools) || reply->results.count)
+		reply->position = position_of(history, tools, reply->results.count);
+	(whole ? format->whole : format->stream)(&reply->body, &answer);
 	return 200;
 }

@@ -1,7 +1,7 @@
 /*
- * The replies of the scripted model in cordon-model, in each API's format. The model keeps no
- * state. A request that offers tools and holds no tool result gets the tool call, and any other
- * gets the text.
+ * The replies of the scripted model in cordon-model, in each API's format. A reply depends on its
+ * request alone. One that offers tools gets each call of the script that it holds no result for,
+ * and any other gets the text.
  */
 #pragma once
 
@@ -9,11 +9,17 @@
 #include <stddef.h>
 
 #include "base/buf.h"
+#include "base/strv.h"
 #include "measure/model_protocol.h"
 
-struct model_script {
-	const char *tool;      /* The tool to call, or NULL to call none. */
+struct model_call {
+	const char *tool;
 	const char *arguments; /* A JSON object, on one line. */
+};
+
+struct model_script {
+	struct model_call calls[MODEL_CALL_LIMIT];
+	size_t count;
 	const char *text;
 };
 
@@ -23,10 +29,15 @@ struct model_reply {
 	struct buf body;
 	bool calls;
 	/*
-	 * The request's tool result, cut to its two ends if it is long, or NULL. No other part of
-	 * the request is kept.
+	 * The request's last tool results, at most one for each call of the script, and each cut to
+	 * its two ends if it is long. No other part of the request is kept.
 	 */
-	const char *result;
+	struct strv results;
+	/*
+	 * A digest of the conversation and of how far it has got in the script, so a request with
+	 * the same one has made no progress. It is NULL for a request with no tools and no results.
+	 */
+	const char *position;
 };
 
 /* Answers a POST to `path`, which has no query. Returns the HTTP status: 200, 400 or 404. */
