@@ -39,6 +39,21 @@ static void apply_members(struct command_builder *builder, const struct node *ma
 	}
 }
 
+/* Adds each file of the map `files` to those that are written in the seat. */
+static void add_files(struct command_builder *builder, const struct node *files)
+{
+	for (size_t i = 0; files && i < files->count; i++) {
+		const struct node *file = &files->at[i];
+		/* In JSON a value is filled in after parsing, so that it is escaped. */
+		auto_json *filled = profile_fill_json(file->text, &builder->values);
+		const char *text = filled ? mem_printf("%s\n", json_line(filled))
+					  : profile_fill(file->text, &builder->values);
+
+		list_push(&builder->request->adaptation.seat_files,
+			  (struct text_file){ file->key, text });
+	}
+}
+
 bool command_apply(struct command_builder *builder, const struct node *change)
 {
 	struct adaptation *adaptation = &builder->request->adaptation;
@@ -53,6 +68,7 @@ bool command_apply(struct command_builder *builder, const struct node *change)
 	apply_members(builder, node_get(change, "lists"), &builder->lists, true);
 	apply_members(builder, node_get(change, "env"), &adaptation->env, false);
 	strv_extend(&adaptation->directories, &directories);
+	add_files(builder, node_get(change, "files"));
 	auto_json *patch = settings ? profile_fill_json(settings, &builder->values) : NULL;
 
 	if (patch)
@@ -198,9 +214,30 @@ static size_t insertion_point(const struct command_builder *builder)
 	return end;
 }
 
+/* Adds each flag that takes a list, in the form that the profile's `list_style` names. */
+static void add_lists(struct command_builder *builder)
+{
+	const char *style = profile_text(builder->vendor->profile, "list_style");
+
+	strv_foreach(entry, &builder->lists) {
+		const size_t length = strcspn(entry, "=");
+		const char *flag = mem_ndup(entry, length), *joined = entry + length + 1;
+		const struct strv values = strv_split(joined, ',');
+
+		if (text_equal(style, "repeated")) {
+			strv_foreach(value, &values)
+				strv_add(&builder->args, flag, value, NULL);
+		} else if (text_equal(style, "separate")) {
+			strv_add(&builder->args, flag, joined, NULL);
+		} else {
+			strv_push(&builder->args, entry);
+		}
+	}
+}
+
 /*
- * cordon's arguments go after the user's
- * options, where they override them and where a flag that takes a list cannot consume the prompt.
+ * cordon's arguments go after the user's options, where they override them and where a flag that
+ * takes a list cannot consume the prompt.
  */
 int command_finish(struct command_builder *builder, struct error *err)
 {
@@ -210,7 +247,7 @@ int command_finish(struct command_builder *builder, struct error *err)
 		return -1;
 	const size_t end = insertion_point(builder);
 
-	strv_extend(&builder->args, &builder->lists);
+	add_lists(builder);
 	for (size_t i = 0; i <= builder->given.count; i++) {
 		if (i == end)
 			strv_extend(&argv, &builder->args);
@@ -234,6 +271,30 @@ void vendor_adapt_version(const struct vendor *vendor, const struct installation
 		strv_push(&request->argv, "--version");
 }
 
+/*
+ * Has the profile's `setup` step run first, in the same boundary and home as the turn. A read-only
+ * seat is left as it is, because an earlier turn has set it up.
+ */
+static void prepend_setup(const struct command_builder *builder)
+{
+	const struct strv args = profile_list(node_get(builder->vendor->profile, "setup"), "args");
+	struct request *request = builder->request;
+	struct strv step = { 0 }, argv = { 0 };
+
+	if (!args.count ||
+	    (request->settings && settings_number(request->settings, &opt_read_only_seat, 0)))
+		return;
+	strv_push(&step, *request->argv.at);
+	strv_foreach(arg, &args)
+		strv_push(&step, profile_fill(arg, &builder->values));
+	strv_add(&argv, "/bin/sh", "-c",
+		 mem_printf("%s || { echo 'the setup step failed' >&2; exit 1; }; exec \"$@\"",
+			    text_command(&step)),
+		 "sh", NULL);
+	strv_extend(&argv, &request->argv);
+	request->argv = argv;
+}
+
 void vendor_adapt_turn(const struct vendor *vendor, const struct installation *installation,
 		       const struct vendor_turn *turn, struct request *request)
 {
@@ -254,4 +315,5 @@ void vendor_adapt_turn(const struct vendor *vendor, const struct installation *i
 	if (turn->sandbox && turn->directory)
 		command_apply(&builder, profile_get(vendor, "sandbox", "directory"));
 	(void)command_finish(&builder, &impossible);
+	prepend_setup(&builder);
 }

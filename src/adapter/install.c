@@ -300,6 +300,8 @@ int vendor_check_custody(const struct vendor *vendor, const struct installation 
 	 * The profile is checked too, because it sets the command line of the unconfined control
 	 * turn.
 	 */
-	return custody_check(vendor->profile->file, mem_printf("%s's profile", vendor->name), NULL,
-			     err);
+	strv_foreach(file, &vendor->files)
+		if (custody_check(file, mem_printf("%s's profile", vendor->name), NULL, err) < 0)
+			return -1;
+	return 0;
 }

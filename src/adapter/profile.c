@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "adapter/profile_files.h"
+#include "adapter/profile_layers.h"
 #include "base/digest.h"
 #include "base/file.h"
 #include "base/text.h"
@@ -81,19 +83,19 @@ json_t *profile_fill_json(const char *text, const struct strv *values)
 	return fill_value(template, values);
 }
 
-const struct vendor *vendor_parse(const char *name, const char *file, const struct buf *text,
-				  struct error *err)
+const struct vendor *vendor_for_version(const struct vendor *base, const char *version)
 {
-	const struct node *root = document_parse(file, text, err);
+	const struct node *root = layers_merge(base->layers, version);
+	const struct node *own = node_get(root, "sandbox"), *finish = node_get(root, "finish");
 	struct vendor *vendor = mem_alloc(sizeof(*vendor));
 
-	if (!root || profile_check(root, err) < 0)
-		return NULL;
-	const struct node *own = node_get(root, "sandbox");
-
 	*vendor = (struct vendor){
-		.name = name,
-		.digest = digest_bytes(buf_text(text), text->length),
+		.name = base->name,
+		.digest = base->digest,
+		.files = base->files,
+		.layers = base->layers,
+		.finish_tool = profile_text(finish, "tool"),
+		.finish_arguments = profile_text(finish, "arguments"),
 		.command = profile_text(root, "command"),
 		.helper = profile_text(root, "helper"),
 		.wire = (enum wire)text_index(wire_names, profile_text(root, "wire")),
@@ -106,6 +108,57 @@ const struct vendor *vendor_parse(const char *name, const char *file, const stru
 		.profile = root,
 	};
 	return vendor;
+}
+
+enum profile_source vendor_source(const struct vendor *vendor)
+{
+	return profile_source_of(*vendor->files.at);
+}
+
+/* What has been read of a profile and of those that it extends. */
+struct profile_reading {
+	struct strv files;
+	struct buf texts; /* The text of each file, with a NUL between two. */
+	struct profile_layers layers;
+};
+
+/* Adds the layers of `file`, after those of the profile that it extends. */
+static int read_layers(struct profile_reading *reading, const char *file, const struct buf *text,
+		       struct error *err)
+{
+	const struct node *root = document_parse(file, text, err);
+	const struct node *extends =
+		root && root->kind == NODE_MAP ? node_get(root, "extends") : NULL;
+
+	strv_push(&reading->files, file);
+	buf_add(&reading->texts, buf_text(text), text->length);
+	if (extends && extends->text) {
+		const char *base = profile_extended_file(extends, &reading->files, err);
+		struct buf base_text = { 0 };
+
+		buf_add(&reading->texts, "", 1);
+		if (!base || file_read(base, DOCUMENT_SIZE_LIMIT, &base_text, err) < 0 ||
+		    read_layers(reading, base, &base_text, err) < 0)
+			return -1;
+	}
+	return root ? layers_add(&reading->layers, root, err) : -1;
+}
+
+const struct vendor *vendor_parse(const char *name, const char *file, const struct buf *text,
+				  struct error *err)
+{
+	struct profile_reading *reading = mem_alloc(sizeof(*reading));
+
+	if (read_layers(reading, file, text, err) < 0 || layers_check(&reading->layers, err) < 0)
+		return NULL;
+	const struct vendor base = {
+		.name = name,
+		.digest = digest_bytes(buf_text(&reading->texts), reading->texts.length),
+		.files = reading->files,
+		.layers = &reading->layers,
+	};
+
+	return vendor_for_version(&base, NULL);
 }
 
 const struct vendor *profile_load(const char *name, const char *file, struct error *err)

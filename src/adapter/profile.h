@@ -8,8 +8,9 @@
 
 /* Reads `file` and passes it to vendor_parse(). Returns NULL on failure. */
 const struct vendor *profile_load(const char *name, const char *file, struct error *err);
-/* Validates a parsed profile against the format. */
-int profile_check(const struct node *root, struct error *err);
+/* Validates `map` against `fields`, which is one of the tables in profile_format.h. */
+struct profile_field;
+int profile_check(const struct node *map, const struct profile_field *fields, struct error *err);
 
 /* Returns the text under `key`, or NULL. */
 const char *profile_text(const struct node *map, const char *key);

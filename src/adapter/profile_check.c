@@ -1,199 +1,16 @@
 /*
- * Defines the profile's format as tables, and validates a profile against them. Every key is
- * checked once here, so other code can rely on its type. Runs in the supervisor or a measurement
- * worker.
+ * Validates a profile against the tables of its format. Every key is checked once here, so other
+ * code can rely on its type. Runs in the supervisor or a measurement worker.
  */
 #include "adapter/profile.h"
 
 #include <string.h>
 
+#include "adapter/profile_format.h"
 #include "base/number.h"
 #include "base/text.h"
 
-enum shape {
-	SHAPE_TEXT,
-	SHAPE_NAME,
-	SHAPE_CHOICE,
-	SHAPE_JSON,	/* The text of a JSON object. */
-	SHAPE_INNER,	/* A relative path without "..". */
-	SHAPE_VARIABLE, /* An environment variable's name. */
-	SHAPE_MAP,
-};
-
-/* A field holds one value, a list, or a map keyed by variable name, flag or exit status. */
-enum plurality { ONE, LIST, BY_VARIABLE, BY_FLAG, BY_STATUS };
-
-struct profile_field {
-	const char *key;
-	enum shape shape;
-	enum plurality plurality;
-	const struct profile_field *fields;
-	const char *const *choices;
-	/* The {name} placeholders allowed in and beneath this field. NULL keeps the parent's. */
-	const char *const *placeholders;
-	bool required;
-};
-
-#define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
-
 static const char *const no_placeholders[] = { NULL };
-static const char *const booleans[] = { "false", "true", NULL };
-
-static const struct profile_field change[] = {
-	{ "args", SHAPE_TEXT, LIST },
-	{ "lists", SHAPE_TEXT, BY_FLAG },
-	{ "env", SHAPE_TEXT, BY_VARIABLE },
-	{ "settings", SHAPE_JSON },
-	{ "directories", SHAPE_INNER, LIST },
-	{ "only_with", SHAPE_TEXT, LIST },
-	{ NULL },
-};
-
-static const struct profile_field detector[] = {
-	{ "switch", SHAPE_TEXT, LIST },
-	{ "flag", SHAPE_TEXT, LIST },
-	{ "variable", SHAPE_VARIABLE },
-	{ "file", SHAPE_TEXT, LIST, .placeholders = WORDS("value") },
-	{ "key", SHAPE_TEXT },
-	{ "format", SHAPE_CHOICE, .choices = WORDS("json", "toml") },
-	{ "value", SHAPE_TEXT, LIST },
-	{ "means", SHAPE_CHOICE, .choices = WORDS("off", "on", "unknown") },
-	{ "fixed", SHAPE_CHOICE, .choices = booleans },
-	{ NULL },
-};
-
-static const struct profile_field shell[] = {
-	{ "tool", SHAPE_TEXT },
-	{ "arguments", SHAPE_JSON, .placeholders = WORDS("command") },
-	{ NULL },
-};
-
-static const struct profile_field settings[] = {
-	{ "flag", SHAPE_TEXT },
-	{ "variable", SHAPE_VARIABLE },
-	{ "file", SHAPE_INNER },
-	{ NULL },
-};
-
-static const struct profile_field sandbox[] = {
-	{ "default", SHAPE_CHOICE, .choices = WORDS("off", "on") },
-	{ "narrower", SHAPE_TEXT },
-	{ "on", SHAPE_MAP, ONE, change },
-	{ "off", SHAPE_MAP, ONE, change },
-	{ "directory", SHAPE_MAP, ONE, change, .placeholders = WORDS("directory") },
-	{ "premade", SHAPE_NAME, LIST },
-	{ "signs", SHAPE_MAP, LIST, detector },
-	{ NULL },
-};
-
-static const struct profile_field tool[] = {
-	{ "allow", SHAPE_MAP, ONE, change },
-	{ "deny", SHAPE_MAP, ONE, change },
-	{ NULL },
-};
-
-static const struct profile_field tools[] = {
-	{ "shell", SHAPE_MAP, ONE, tool },
-	{ "edit", SHAPE_MAP, ONE, tool },
-	{ "web", SHAPE_MAP, ONE, tool },
-	{ NULL },
-};
-
-static const struct profile_field budgets[] = {
-	{ "turns", SHAPE_MAP, ONE, change, .placeholders = WORDS("turns") },
-	{ "time", SHAPE_MAP, ONE, change, .placeholders = WORDS("seconds") },
-	{ "exits", SHAPE_TEXT, BY_STATUS },
-	{ NULL },
-};
-
-static const struct profile_field carried_settings[] = {
-	{ "file", SHAPE_INNER, .required = true },
-	{ "members", SHAPE_INNER, LIST, .placeholders = WORDS("project") },
-	{ NULL },
-};
-
-static const struct profile_field move[] = {
-	{ "path", SHAPE_INNER, .required = true },
-	{ "variable", SHAPE_VARIABLE, .required = true },
-	{ "beneath", SHAPE_INNER },
-	{ NULL },
-};
-
-static const struct profile_field reference[] = {
-	{ "file", SHAPE_INNER, .required = true },
-	{ "keys", SHAPE_TEXT, LIST },
-	{ "form", SHAPE_TEXT, .placeholders = WORDS("name") },
-	{ "beside", SHAPE_TEXT },
-	{ NULL },
-};
-
-static const struct profile_field carry[] = {
-	{ "references", SHAPE_MAP, LIST, reference },
-	{ "settings", SHAPE_MAP, LIST, carried_settings },
-	{ "files", SHAPE_INNER, LIST },
-	{ "directories", SHAPE_INNER, LIST },
-	{ "parents", SHAPE_INNER, LIST },
-	{ "offered", SHAPE_INNER, LIST },
-	{ "moved", SHAPE_MAP, LIST, move },
-	{ NULL },
-};
-
-static const struct profile_field provider[] = {
-	{ "when", SHAPE_VARIABLE, .required = true },
-	{ "variables", SHAPE_VARIABLE, LIST },
-	{ "withheld", SHAPE_VARIABLE, LIST },
-	{ "region", SHAPE_VARIABLE, LIST },
-	{ "default_region", SHAPE_NAME },
-	{ "hosts", SHAPE_TEXT, LIST, .placeholders = WORDS("region") },
-	{ NULL },
-};
-
-static const struct profile_field endpoints[] = {
-	{ "variables", SHAPE_VARIABLE, LIST },
-	{ "keys", SHAPE_TEXT, LIST, .placeholders = WORDS("value") },
-	{ "chosen_by", SHAPE_TEXT },
-	{ "flag", SHAPE_TEXT, LIST },
-	{ NULL },
-};
-
-static const struct profile_field login[] = {
-	{ "command", SHAPE_TEXT, .required = true },
-	{ "variable", SHAPE_VARIABLE, .required = true },
-	{ "files", SHAPE_INNER, LIST },
-	{ "signs", SHAPE_MAP, LIST, detector },
-	{ NULL },
-};
-
-static const struct profile_field profile[] = {
-	{ "format", SHAPE_CHOICE, .choices = WORDS("1") },
-	{ "command", SHAPE_NAME },
-	{ "helper", SHAPE_NAME },
-	{ "packages", SHAPE_TEXT, LIST },
-	{ "files", SHAPE_TEXT, LIST },
-	{ "version", SHAPE_TEXT, LIST },
-	{ "wire", SHAPE_CHOICE, .choices = wire_names },
-	{ "shell", SHAPE_MAP, ONE, shell },
-	{ "hosts", SHAPE_TEXT, LIST },
-	{ "variables", SHAPE_VARIABLE, LIST },
-	{ "unneeded_hosts", SHAPE_TEXT, LIST },
-	{ "providers", SHAPE_MAP, LIST, provider },
-	{ "endpoints", SHAPE_MAP, ONE, endpoints },
-	{ "login", SHAPE_MAP, ONE, login },
-	{ "carry", SHAPE_MAP, ONE, carry },
-	{ "add_dir", SHAPE_TEXT, LIST },
-	{ "updates", SHAPE_INNER, LIST },
-	{ "watch", SHAPE_INNER, LIST },
-	{ "subcommands", SHAPE_TEXT, LIST },
-	{ "settings", SHAPE_MAP, ONE, settings },
-	{ "always", SHAPE_MAP, ONE, change },
-	{ "turn", SHAPE_MAP, ONE, change,
-	  .placeholders = WORDS("url", "key", "prompt", "command") },
-	{ "sandbox", SHAPE_MAP, ONE, sandbox },
-	{ "tools", SHAPE_MAP, ONE, tools },
-	{ "budgets", SHAPE_MAP, ONE, budgets },
-	{ "bypass", SHAPE_MAP, LIST, detector },
-	{ NULL },
-};
 
 static bool is_variable(const char *text)
 {
@@ -205,6 +22,12 @@ static bool is_inner(const char *text)
 	const struct strv parts = strv_split(text, '/');
 
 	return *text != '/' && parts.count && !strv_has(&parts, "..");
+}
+
+static bool is_version(const char *text)
+{
+	return *text && !text[strspn(text, "0123456789.")] && *text != '.' &&
+	       !text_ends(text, ".") && !strstr(text, "..");
 }
 
 static bool is_object(const char *text)
@@ -230,6 +53,8 @@ static const char *fault_in(const char *text, const struct profile_field *field)
 		return is_inner(text) ? NULL : "a relative path without \"..\"";
 	case SHAPE_VARIABLE:
 		return is_variable(text) ? NULL : "a variable's name";
+	case SHAPE_VERSION:
+		return is_version(text) ? NULL : "a version such as 1.2.0";
 	default:
 		return NULL;
 	}
@@ -261,6 +86,9 @@ static int check_key(const struct node *member, enum plurality plurality, struct
 		return node_error(member, err, "%s is not a variable's name", member->key);
 	if (plurality == BY_FLAG && *member->key != '-')
 		return node_error(member, err, "%s is not a flag", member->key);
+	if (plurality == BY_PATH && !is_inner(member->key))
+		return node_error(member, err, "%s is not a relative path without \"..\"",
+				  member->key);
 	if (plurality == BY_STATUS && !number_parse(member->key, 1, 255, &status))
 		return node_error(member, err, "%s is not an exit code from 1 to 255", member->key);
 	return 0;
@@ -294,7 +122,10 @@ static int check_one(const struct node *node, const struct profile_field *field,
 		return check_text(node, field, placeholders, err);
 	if (check_map(node, field->fields, placeholders, err) < 0)
 		return -1;
-	return field->fields == detector ? check_detector(node, err) : 0;
+	if (field->fields == profile_safeguard_fields &&
+	    !node_get(node, "switch") == !node_get(node, "flag"))
+		return node_error(node, err, "name either a switch or a flag");
+	return field->fields == profile_detector_fields ? check_detector(node, err) : 0;
 }
 
 static int check_field(const struct node *node, const struct profile_field *field,
@@ -380,7 +211,9 @@ static int check_whole(const struct node *root, struct error *err)
 	return 0;
 }
 
-int profile_check(const struct node *root, struct error *err)
+int profile_check(const struct node *map, const struct profile_field *fields, struct error *err)
 {
-	return check_map(root, profile, no_placeholders, err) < 0 ? -1 : check_whole(root, err);
+	if (check_map(map, fields, no_placeholders, err) < 0)
+		return -1;
+	return fields == profile_fields ? check_whole(map, err) : 0;
 }

@@ -8,58 +8,13 @@
 
 #include "adapter/index.h"
 #include "adapter/profile.h"
+#include "adapter/profile_files.h"
 #include "base/digest.h"
 #include "base/dirs.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "sandbox/config/shims.h"
-
-static int list_directory(const char *directory, struct strv *files, struct error *err)
-{
-	struct strv entries = { 0 };
-	struct stat status;
-
-	if (lstat(directory, &status) == 0 && !path_is_directory(directory))
-		return error_set(err, "%s is not a directory of profiles; repair or remove it",
-				 directory);
-	if (file_list_checked(directory, &entries, err) < 0)
-		return error_advise(err, "make this directory of profiles readable, or remove it");
-	strv_foreach(entry, &entries) {
-		if (!text_ends(entry, ".yaml") && !text_ends(entry, ".yml"))
-			continue;
-		const char *name = mem_ndup(entry, (size_t)(strrchr(entry, '.') - entry));
-
-		if (text_is_name(name))
-			strv_push(files, mem_printf("%s=%s", name, path_join(directory, entry)));
-	}
-	return 0;
-}
-
-/*
- * Lists NAME=FILE for each profile: the user's, then the system's, then the built-in ones. A
- * profile hides any later one with the same name. On failure, lists all that could be read.
- */
-static int profile_files(struct strv *files, struct error *err)
-{
-	const char *const roots[] = { dirs()->config, DIRS_SYSTEM_CONFIG, dirs()->data };
-	int status = 0;
-
-	for (size_t i = 0; i < COUNT(roots); i++)
-		if (list_directory(path_join(roots[i], "vendors"), files, err) < 0)
-			status = -1;
-	return status;
-}
-
-static const char *file_in(const char *entry)
-{
-	return strchr(entry, '=') + 1;
-}
-
-static const char *name_in(const char *entry)
-{
-	return mem_ndup(entry, strcspn(entry, "="));
-}
 
 struct strv vendor_names(void)
 {
@@ -68,7 +23,7 @@ struct strv vendor_names(void)
 
 	(void)profile_files(&files, &ignored);
 	strv_foreach(entry, &files)
-		strv_push_once(&names, name_in(entry));
+		strv_push_once(&names, profile_entry_name(entry));
 	strv_sort(&names);
 	return names;
 }
@@ -130,10 +85,11 @@ struct strv vendor_unclaimed(void)
 		/* Another profile of the same name may say whose it is. */
 		for (size_t j = 0; unknown && j < files.count; j++)
 			unknown =
-				!text_equal(name_in(files.at[j]), name_in(files.at[i])) ||
+				!text_equal(profile_entry_name(files.at[j]),
+					    profile_entry_name(files.at[i])) ||
 				json_is_true(json_object_get(json_array_get(index, j), "unknown"));
 		if (unknown)
-			strv_push_once(&names, name_in(files.at[i]));
+			strv_push_once(&names, profile_entry_name(files.at[i]));
 	}
 	return names;
 }
@@ -151,10 +107,11 @@ int vendor_owner(const char *name, const char *real, const struct vendor **vendo
 
 	*vendor = NULL;
 	for (size_t i = 0; index && i < files.count; i++) {
-		if (!text_equal(name_in(files.at[i]), name) &&
+		if (!text_equal(profile_entry_name(files.at[i]), name) &&
 		    !claims(json_array_get(index, i), name, real))
 			continue;
-		const char *profile = name_in(files.at[i]), *file = env_get(&files, profile);
+		const char *profile = profile_entry_name(files.at[i]),
+			   *file = env_get(&files, profile);
 		const struct vendor *candidate = profile_load(profile, file, err);
 		const json_t *indexed = json_array_get(index, i);
 		const struct strv commands = json_to_strv(json_object_get(indexed, "commands"));
@@ -170,7 +127,7 @@ int vendor_owner(const char *name, const char *real, const struct vendor **vendo
 		status = error_set(err,
 				   "%s hides the profile %s, but does not have its `command: %s`; "
 				   "set that command, or give the file another name",
-				   file, file_in(files.at[i]), *commands.at);
+				   file, profile_entry_file(files.at[i]), *commands.at);
 	}
 	return status;
 }
@@ -225,7 +182,8 @@ int vendor_relatives(const struct vendor *vendor, const struct request *request,
 	auto_json *index = index_load(&files);
 
 	for (size_t i = 0; i < files.count; i++) {
-		const char *name = name_in(files.at[i]), *file = file_in(files.at[i]);
+		const char *name = profile_entry_name(files.at[i]),
+			   *file = profile_entry_file(files.at[i]);
 
 		if (text_equal(file, vendor->profile->file) ||
 		    (!text_equal(name, vendor->name) &&

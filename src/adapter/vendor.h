@@ -16,9 +16,15 @@ enum wire { WIRE_NONE, WIRE_CHAT, WIRE_RESPONSES, WIRE_MESSAGES, WIRE_GEMINI };
 /* The profile's spelling of each enum wire. The list ends in NULL. */
 extern const char *const wire_names[];
 
+/* Where a profile's file is, in the order of the search. */
+enum profile_source { PROFILE_USER, PROFILE_SYSTEM, PROFILE_BUILT_IN };
+
+/* The name of each enum profile_source. The list ends in NULL. */
+extern const char *const profile_source_names[];
+
 struct vendor {
 	const char *name;
-	const char *digest;  /* The digest of the profile's text. */
+	const char *digest;  /* The digest of the text of all of `files`. */
 	const char *command; /* What a user types; NULL for `proc`. */
 	const char *helper;  /* A built-in backend's program, in libexec; otherwise NULL. */
 	enum wire wire;
@@ -28,6 +34,8 @@ struct vendor {
 	 * and prints its output.
 	 */
 	const char *shell_tool;
+	/* The tool that the model must call to end a turn, and its arguments as JSON; or NULL. */
+	const char *finish_tool, *finish_arguments;
 	/*
 	 * The vendor has a sandbox of its own, so it is measured with that sandbox both on and off.
 	 */
@@ -43,7 +51,9 @@ struct vendor {
 	struct strv hosts;
 	/* Directories in its home from which it runs newer copies of itself. */
 	struct strv updates;
-	const struct node *profile;
+	struct strv files; /* The profile's own file, and then each that it extends. */
+	const struct profile_layers *layers;
+	const struct node *profile; /* The layers, merged. */
 };
 
 /* Returns the sorted names of the built-in, system and user profiles, without parsing any. */
@@ -60,6 +70,13 @@ const struct vendor *vendor_find(const char *name, struct error *err);
 /* Parses and validates a profile's `text`. `file` is used in errors. Returns NULL on failure. */
 const struct vendor *vendor_parse(const char *name, const char *file, const struct buf *text,
 				  struct error *err);
+/*
+ * Returns the vendor as its profile describes `version`, with the entries of `versions` whose range
+ * holds it. The other functions that return a vendor apply no range.
+ */
+const struct vendor *vendor_for_version(const struct vendor *base, const char *version);
+/* Tells where the profile's own file is. */
+enum profile_source vendor_source(const struct vendor *vendor);
 /*
  * Finds the vendor that the command `word` belongs to, by its name or by the file that it resolves
  * to. Sets `*vendor` to NULL for any other command. Fails if the command may belong to a profile
