@@ -13,9 +13,9 @@
 #include "base/text.h"
 #include "cli/say.h"
 #include "cli/verb.h"
-#include "ledger/ledger.h"
-#include "ledger/stale.h"
+#include "ledger/current.h"
 #include "measure/subjects.h"
+#include "report/describe.h"
 #include "report/table.h"
 #include "sandbox/config/custody.h"
 
@@ -24,7 +24,7 @@ enum { EXIT_LEAKS = 1 };
 static const struct opt opt_stale = {
 	.name = "stale",
 	.kind = OPT_SWITCH,
-	.help = "repeat only the measurements that are out of date",
+	.help = "repeat only the measurements that are out of date, or were cut short",
 };
 static const struct opt opt_jobs = {
 	.name = "jobs",
@@ -229,14 +229,21 @@ static int choose_stale(const struct settings *settings, const struct subjects *
 		const struct cell_query query = { .vendor = subject->vendor->name, .here = true };
 		struct cells known = { 0 };
 
-		if (ledger_cells(&query, &known, err) < 0)
+		if (current_cells(&query, &known, err) < 0)
 			return -1;
-		stale_mark(&known);
 		list_foreach(cell, &known)
-			if (cell->stale && is_selected(settings, &cell->key))
+			if ((cell->stale || !cell->finished) && is_selected(settings, &cell->key))
 				add_again(cell, *subject, subjects);
 	}
 	return 0;
+}
+
+/* Leaves a line behind for each cell, which a log shows too, and which outlasts a cut. */
+static void tell_finished(const struct cell *cell, size_t done, size_t total)
+{
+	if (total > 1)
+		say("[%zu/%zu] %s: %s", done, total, describe_key(&cell->key),
+		    describe_verdict(cell));
 }
 
 static int read_options(const struct settings *settings, struct measure_options *options,
@@ -248,6 +255,9 @@ static int read_options(const struct settings *settings, struct measure_options 
 		.writable = custody_agent_writable(settings),
 		.try_seat = confinement_asked(settings) == CONFINEMENT_AUTO,
 	};
+	if (!settings_on(settings, &opt_quiet) &&
+	    settings_number(settings, &opt_format, FORMAT_TEXT) == FORMAT_TEXT)
+		options->finished = tell_finished;
 	settings_foreach(setting, settings, &opt_read) {
 		if (!path_resolve(setting->text, NULL)) {
 			error_sys(err, "--read", setting->text);
@@ -332,7 +342,8 @@ static const struct opt_wording wording[] = {
 static const struct example examples[] = {
 	{ "Check every installed agent", "cordon measure" },
 	{ "Check one agent in one kind of sandbox", "cordon measure codex --confinement landlock" },
-	{ "Check again after an upgrade", "cordon measure --stale" },
+	{ "Check again after an upgrade, or resume an interrupted check",
+	  "cordon measure --stale" },
 	{ "Check that bubblewrap can start inside cordon",
 	  "cordon measure -- bwrap --dev-bind / /" },
 	{ 0 },

@@ -3,7 +3,7 @@
 
 #include "base/host.h"
 #include "base/text.h"
-#include "ledger/ledger.h"
+#include "ledger/current.h"
 #include "ledger/stale.h"
 #include "measure/measure.h"
 
@@ -43,8 +43,16 @@ struct decision_query decision_query_here(const struct installed *installed,
 	};
 }
 
+static void mark_stale(struct cells *cells, const void *context)
+{
+	const struct decision_query *query = context;
+
+	list_foreach(cell, cells)
+		cell->stale = query->stale(cell, query->context);
+}
+
 /*
- * Finds the cell for this version of the vendor. Failing that it finds the newest for any version,
+ * Finds the cell that applies to the vendor as it is installed. Failing that it finds the newest,
  * so that the answer can say what changed.
  */
 static int find_cell(const struct decision_query *query, enum confinement confinement, bool sandbox,
@@ -54,7 +62,6 @@ static int find_cell(const struct decision_query *query, enum confinement confin
 	struct cell_query filter = {
 		.machine = key.machine,
 		.key = &key,
-		.version = key.version,
 		.domain = key.machine ? NULL : host()->domain,
 		.here = !key.machine,
 	};
@@ -64,16 +71,12 @@ static int find_cell(const struct decision_query *query, enum confinement confin
 	if (confinement != CONFINEMENT_CONTAINER)
 		key.image = NULL;
 	*cell = (struct cell){ 0 };
-	int found = ledger_newest(&filter, cell, err);
+	const int found = ledger_newest(&filter, cell, err);
 
-	filter.version = NULL;
-	if (found == 0 && key.version)
-		found = ledger_newest(&filter, cell, err);
-	if (found <= 0)
-		*cell = (struct cell){ .key = key };
-	else if (query->stale)
-		cell->stale = query->stale(cell, query->context);
-	return found < 0 ? -1 : 0;
+	if (found > 0)
+		return current_choose(&filter, mark_stale, query, &(struct cells){ cell, 1 }, err);
+	*cell = (struct cell){ .key = key };
+	return found;
 }
 
 int decision_lookup(const struct decision_query *query, enum confinement confinement,

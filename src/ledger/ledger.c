@@ -181,12 +181,38 @@ static sqlite3_stmt *select_cells(struct db *db, const struct cell_query *query)
 	return db_query(db, SELECT_CELLS " ORDER BY slot," RANK, machine, output);
 }
 
+/* How many cells a lookup has taken from the slot that it is reading, and of the last version. */
+struct taken {
+	const char *slot, *version;
+	int of_slot, of_version;
+};
+
+static bool has_enough(const struct cell_query *query, const struct taken *taken, sqlite3_stmt *row)
+{
+	if (query->history || !text_equal(taken->slot, db_peek(row, COLUMN_SLOT)))
+		return false;
+	return !query->recent || taken->of_slot == LEDGER_RECENT_LIMIT ||
+	       (taken->of_version == LEDGER_RECENT_VERSION_LIMIT &&
+		text_equal(taken->version, db_peek(row, COLUMN_VERSION)));
+}
+
+static void count_taken(struct taken *taken, sqlite3_stmt *row, const struct cell *cell)
+{
+	if (!text_equal(taken->slot, db_peek(row, COLUMN_SLOT)))
+		*taken = (struct taken){ .slot = db_text(row, COLUMN_SLOT) };
+	if (!text_equal(taken->version, cell->key.version))
+		taken->of_version = 0;
+	taken->version = cell->key.version;
+	taken->of_slot++;
+	taken->of_version++;
+}
+
 /* Appends at most `most` of the cells that match. */
 static int find_cells(const struct cell_query *query, size_t most, struct cells *cells,
 		      struct error *err)
 {
 	struct damaged_cells damaged = { 0 };
-	const char *settled = NULL;
+	struct taken taken = { 0 };
 	struct cell cell;
 	struct db db;
 
@@ -198,14 +224,14 @@ static int find_cells(const struct cell_query *query, size_t most, struct cells 
 	for (sqlite3_stmt *rows = select_cells(&db, query); most && db_step(&db, rows);) {
 		const void *mark = mem_mark();
 
-		if (!query->history && text_equal(settled, db_peek(rows, COLUMN_SLOT)))
+		if (has_enough(query, &taken, rows))
 			continue;
 		if (!db_read_cell(rows, query->output, &cell)) {
 			list_push(&damaged, (struct damaged_cell){ db_text(rows, COLUMN_SLOT),
 								   db_rowid(rows) });
 		} else if (matches(query, rows, &cell) &&
 			   (query->history || !is_overruled(&damaged, rows, &cell))) {
-			settled = db_text(rows, COLUMN_SLOT);
+			count_taken(&taken, rows, &cell);
 			list_push(cells, cell);
 			most--;
 		} else {

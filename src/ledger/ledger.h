@@ -20,6 +20,8 @@
 #define LEDGER_ALL "all"
 
 enum { LEDGER_FORMAT = 1, LEDGER_WAIT_MS = 60000 };
+/* How many cells of one slot count as recent: in all, and in a row of one version. */
+enum { LEDGER_RECENT_LIMIT = 64, LEDGER_RECENT_VERSION_LIMIT = 8 };
 
 /* Registers `sink`, which receives one message for each damaged row that this process meets. */
 void ledger_listen(void (*sink)(const char *text));
@@ -37,7 +39,9 @@ struct cell_query {
 	/* Match only what cordon measured on this machine, as the launch gate requires. */
 	bool here;
 	bool history; /* Include superseded cells. */
-	bool output;  /* Include the turns' output. */
+	/* Include the newest superseded cells too, up to the LEDGER_RECENT limits. */
+	bool recent;
+	bool output; /* Include the turns' output. */
 };
 
 /*

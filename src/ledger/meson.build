@@ -1,6 +1,7 @@
 ledger_sources = files(
   'cell.c',
   'cells_file.c',
+  'current.c',
   'db.c',
   'export_read.c',
   'export_write.c',

@@ -1,6 +1,7 @@
 /*
  * Runs a measurement from the cordon process, in this order: check custody, add an unfinished cell
- * to the ledger for each subject, run the controls, run the confined turns, and find remedies.
+ * to the ledger for each subject, run each control and then the turns that share it, and find
+ * remedies.
  */
 #include "measure/measure.h"
 
@@ -170,7 +171,6 @@ static int add_job(struct measure_jobs *jobs, const struct subject *subject,
 {
 	struct measure_job job = {
 		.title = title(subject, confinement_names[subject->boundary.confinement]),
-		.work = job_cell,
 		.subject = subject,
 		.options = options,
 		.cell = { .key = subject_key(subject),
@@ -196,33 +196,6 @@ static int add_job(struct measure_jobs *jobs, const struct subject *subject,
 	return 0;
 }
 
-/* Cells that differ only in their file confinement share one control. */
-static int run_controls(struct measure_jobs *jobs, int64_t width, struct error *err)
-{
-	struct measure_jobs controls = { 0 };
-
-	list_foreach(job, jobs) {
-		if (ledger_put_cell(&job->cell, err) < 0)
-			return -1;
-		struct measure_job control = *job;
-
-		control.title = title(job->subject, "control");
-		control.work = job_control;
-		if (!find(&controls, job, same_control))
-			list_push(&controls, control);
-	}
-	if (pool_run(&controls, width, err) < 0)
-		return -1;
-	list_foreach(job, jobs) {
-		const struct cell *control = &find(&controls, job, same_control)->cell;
-
-		job->cell.control = control->control;
-		job->cell.checks[CHECK_CONTROL] = control->checks[CHECK_CONTROL];
-		job->cell.command = control->command;
-	}
-	return 0;
-}
-
 /* The effect of a read-only seat depends only on the vendor's files, so cells can share it. */
 static void inherit_seat(struct cell *cell, const struct cell *other)
 {
@@ -236,18 +209,61 @@ static void inherit_seat(struct cell *cell, const struct cell *other)
 	cell->seat.read_only = other->seat.read_only;
 }
 
+static void take_control(struct measure_job *job)
+{
+	const struct cell *control = job->earlier;
+
+	job->cell.control = control->control;
+	job->cell.checks[CHECK_CONTROL] = control->checks[CHECK_CONTROL];
+	job->cell.command = control->command;
+}
+
+static int work_on_cell(struct measure_job *job, struct error *err)
+{
+	take_control(job);
+	return job_cell(job, err);
+}
+
+static int work_on_seat(struct measure_job *job, struct error *err)
+{
+	take_control(job);
+	return job->cell.checks[CHECK_CONTROL].outcome == OUTCOME_ALLOWED ? job_seat(job, err) : 0;
+}
+
 static bool needs_seat_test(const struct measure_job *job)
 {
 	const struct subject *subject = job->subject;
 
 	return job->options->try_seat && job->cell.seat.writable == SEAT_UNMEASURED &&
-	       job->cell.checks[CHECK_CONTROL].outcome == OUTCOME_ALLOWED &&
 	       subject->vendor->wire != WIRE_NONE && !subject->vendor_sandbox &&
 	       !subject->read_only_seat && subject->boundary.confinement != CONFINEMENT_NONE;
 }
 
-/* Queues the read-only seat tests before the cells, since a test that hangs takes longest. */
-static int add_seat_tests(struct measure_jobs *jobs, struct measure_jobs *all, struct error *err)
+/* Queues `job` behind its control. Cells that differ only in their file confinement share one. */
+static void queue_with_control(struct measure_jobs *all, struct measure_job job)
+{
+	struct measure_job control = job;
+
+	control.title = title(job.subject, "control");
+	control.work = job_control;
+	control.is_cell = false;
+	if (!find(all, &job, same_control))
+		list_push(all, control);
+	job.after = (size_t)(find(all, &job, same_control) - all->at) + 1;
+	list_push(all, job);
+}
+
+static bool is_seat_test_of(const struct measure_job *a, const struct measure_job *b)
+{
+	return a->work == work_on_seat && same_program(a, b);
+}
+
+/*
+ * Records each cell as unfinished, so that a measurement which is cut can be resumed, and queues
+ * the work in the order that finishes cells soonest. The read-only seat tests give no verdict, and
+ * so come last.
+ */
+static int queue_jobs(struct measure_jobs *jobs, struct measure_jobs *all, struct error *err)
 {
 	struct cells known = { 0 };
 
@@ -256,15 +272,22 @@ static int add_seat_tests(struct measure_jobs *jobs, struct measure_jobs *all, s
 	list_foreach(job, jobs) {
 		list_foreach(other, &known)
 			inherit_seat(&job->cell, other);
+		if (ledger_put_cell(&job->cell, err) < 0)
+			return -1;
+		struct measure_job cell = *job;
+
+		cell.work = work_on_cell;
+		cell.is_cell = true;
+		queue_with_control(all, cell);
+	}
+	list_foreach(job, jobs) {
 		struct measure_job seat_test = *job;
 
 		seat_test.title = title(job->subject, "with a read-only home");
-		seat_test.work = job_seat;
-		if (needs_seat_test(job) && !find(all, job, same_program))
-			list_push(all, seat_test);
+		seat_test.work = work_on_seat;
+		if (needs_seat_test(job) && !find(all, job, is_seat_test_of))
+			queue_with_control(all, seat_test);
 	}
-	list_foreach(job, jobs)
-		list_push(all, *job);
 	return 0;
 }
 
@@ -304,11 +327,10 @@ static int measure_all(const struct subjects *subjects, const struct measure_opt
 	list_foreach(subject, subjects)
 		if (add_job(&jobs, subject, options, err) < 0)
 			return -1;
-	if (run_controls(&jobs, options->jobs, err) < 0 || add_seat_tests(&jobs, &all, err) < 0 ||
-	    pool_run(&all, options->jobs, err) < 0)
+	if (queue_jobs(&jobs, &all, err) < 0 || pool_run(&all, options->jobs, err) < 0)
 		return -1;
 	list_foreach(job, &all)
-		if (job->work == job_cell && conclude(job, &all, cells, err) < 0)
+		if (job->is_cell && conclude(job, &all, cells, err) < 0)
 			return -1;
 	return 0;
 }

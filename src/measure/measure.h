@@ -48,6 +48,8 @@ struct measure_options {
 	struct strv read, env; /* As --read and --env, for every turn. */
 	/* Also test each vendor with a read-only seat, unless a cell already has the answer. */
 	bool try_seat;
+	/* If set, the cordon process calls it as each cell is finished, the `done`th of `total`. */
+	void (*finished)(const struct cell *cell, size_t done, size_t total);
 };
 
 /*

@@ -20,7 +20,8 @@ struct worker {
 struct pool {
 	struct worker workers[POOL_WORKER_LIMIT];
 	struct pollfd pipes[POOL_WORKER_LIMIT];
-	size_t width, busy, done;
+	size_t width, busy;
+	size_t done, total; /* Counts of cells. */
 	bool failed;
 };
 
@@ -56,6 +57,7 @@ static int start(struct pool *pool, struct measure_job *job, struct error *err)
 		return error_sys(err, "fork", NULL);
 	pool->workers[slot] = (struct worker){ .job = job, .pid = pid };
 	pool->pipes[slot] = (struct pollfd){ fd_take(&ours), POLLIN, 0 };
+	job->state = JOB_RUNNING;
 	pool->busy++;
 	return 0;
 }
@@ -91,37 +93,55 @@ static void collect(struct pool *pool, size_t slot, struct error *err)
 	fd_close(&pool->pipes[slot].fd);
 	if (finish(worker, pool->failed ? &later : err) < 0)
 		pool->failed = true;
+	worker->job->state = JOB_DONE;
+	pool->done += worker->job->is_cell;
+	if (!pool->failed && worker->job->is_cell && worker->job->options->finished)
+		worker->job->options->finished(&worker->job->cell, pool->done, pool->total);
 	worker->job = NULL;
 	pool->busy--;
-	pool->done++;
 }
 
-static void report(const struct pool *pool, size_t total)
+static void report(const struct pool *pool)
 {
 	struct strv titles = { 0 };
 
 	for (size_t slot = 0; slot < pool->width; slot++)
 		if (pool->workers[slot].job)
 			strv_push(&titles, pool->workers[slot].job->title);
-	progress_step("measuring [%zu/%zu] %s", pool->done, total, strv_join(&titles, "; "));
+	progress_step("measuring [%zu/%zu] %s", pool->done, pool->total, strv_join(&titles, "; "));
+}
+
+static struct measure_job *next_ready(const struct measure_jobs *jobs)
+{
+	list_foreach(job, jobs) {
+		const struct measure_job *earlier = job->after ? &jobs->at[job->after - 1] : NULL;
+
+		if (job->state != JOB_WAITING || (earlier && earlier->state != JOB_DONE))
+			continue;
+		job->earlier = earlier ? &earlier->cell : NULL;
+		return job;
+	}
+	return NULL;
 }
 
 int pool_run(struct measure_jobs *jobs, int64_t width, struct error *err)
 {
 	const int64_t wanted = width > 0 ? width : sysconf(_SC_NPROCESSORS_ONLN);
 	struct pool pool = { .width = wanted < 1 ? 1 : (size_t)wanted };
-	size_t next = 0;
+	struct measure_job *next;
 
+	list_foreach(job, jobs)
+		pool.total += job->is_cell;
 	if (pool.width > POOL_WORKER_LIMIT)
 		pool.width = POOL_WORKER_LIMIT;
 	for (size_t slot = 0; slot < pool.width; slot++)
 		pool.pipes[slot].fd = -1;
 	for (;;) {
-		while (!pool.failed && next < jobs->count && pool.busy < pool.width)
-			pool.failed = start(&pool, &jobs->at[next++], err) < 0;
+		while (!pool.failed && pool.busy < pool.width && (next = next_ready(jobs)))
+			pool.failed = start(&pool, next, err) < 0;
 		if (!pool.busy)
 			return pool.failed ? -1 : 0;
-		report(&pool, jobs->count);
+		report(&pool);
 		if (poll(pool.pipes, (nfds_t)pool.width, -1) <= 0)
 			continue;
 		for (size_t slot = 0; slot < pool.width; slot++)

@@ -1,7 +1,7 @@
 /* Searches cells for a remedy, in the cordon process. Only a cell that passed is offered as one. */
 #include "measure/remedy.h"
 #include "base/text.h"
-#include "ledger/ledger.h"
+#include "ledger/current.h"
 #include "ledger/stale.h"
 #include "measure/measure.h"
 
@@ -153,9 +153,8 @@ int remedy_renew(struct cell *cell, struct error *err)
 
 	if (!cell->remedy || cell->source != SOURCE_HERE)
 		return 0;
-	if (ledger_cells(&query, &known, err) < 0)
+	if (current_cells(&query, &known, err) < 0)
 		return -1;
-	stale_mark(&known);
 	remedy_renew_among(cell, &known);
 	return 0;
 }

@@ -5,8 +5,7 @@
 #include "base/host.h"
 #include "base/text.h"
 #include "base/version.h"
-#include "ledger/ledger.h"
-#include "ledger/stale.h"
+#include "ledger/current.h"
 #include "probe/claims.h"
 #include "probe/search.h"
 #include "sandbox/config/custody.h"
@@ -140,11 +139,10 @@ static json_t *vendor_claim(struct error *err)
 	struct cells cells = { 0 };
 	struct strv jailed = { 0 };
 
-	if (ledger_cells(&query, &cells, err) < 0)
+	if (current_cells(&query, &cells, err) < 0)
 		return NULL;
 	json_t *entries = json_array();
 
-	stale_mark(&cells);
 	list_foreach(cell, &cells) {
 		const struct cell_key *key = &cell->key;
 		const enum verdict verdict = cell_judge(cell).verdict;

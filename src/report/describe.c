@@ -88,6 +88,13 @@ const char *describe_key(const struct cell_key *key)
 			  key->vendor_sandbox ? "on" : "off", *variant ? ", " : "", variant);
 }
 
+const char *describe_copy(const struct cell *cell)
+{
+	return mem_printf("%s: %s, %s (version %s, at %s)", describe_key(&cell->key),
+			  describe_verdict(cell), cell->id,
+			  cell->key.version ? cell->key.version : "unknown", *cell->command.at);
+}
+
 static const char *cause_of(const struct cell_cause *cause)
 {
 	struct strv call = { 0 }, parts = { 0 };

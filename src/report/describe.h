@@ -29,6 +29,8 @@ const char *describe_marks(const struct cell *cell);
 const char *describe_probe_source(const json_t *probe);
 /* Returns "codex under landlock, sandbox on" or the like, followed by the variant. */
 const char *describe_key(const struct cell_key *key);
+/* Describes in one line a cell of a copy that is not on PATH, with that copy's path. */
+const char *describe_copy(const struct cell *cell);
 /* Says why a cell failed or is stale, with the remedy. It is empty for a current NESTS. */
 struct facts describe_trouble(const struct cell *cell);
 

@@ -1,6 +1,6 @@
 /*
- * Lists the blank and stale cells, and a machine that could measure each. Runs in the cordon
- * process.
+ * Lists the blank, stale and unfinished cells, and a machine that could measure each. Runs in the
+ * cordon process.
  */
 #include "adapter/vendor.h"
 #include "base/text.h"
@@ -62,6 +62,13 @@ static const char *command_for(const struct cell *cell, const struct machine *ma
 			  cell->source == SOURCE_HERE ? cell->key.launcher : "LAUNCHER");
 }
 
+static const char *state_of(const struct cell *cell)
+{
+	if (!cell->id)
+		return "blank";
+	return cell->stale ? "stale" : "unfinished";
+}
+
 static json_t *gap_of(const struct fleet *fleet, const struct cell *cell, const struct machine *own)
 {
 	const struct machine *machine =
@@ -70,8 +77,8 @@ static json_t *gap_of(const struct fleet *fleet, const struct cell *cell, const 
 	return json_pack("{ss? ss ss ss sb ss ss? so so?}", "machine", own ? own->name : NULL,
 			 "vendor", cell->key.vendor, "confinement", cell->key.confinement,
 			 "vendor_sandbox", cell->key.vendor_sandbox ? "on" : "off", "root",
-			 cell->key.root, "state", cell->id ? "stale" : "blank", "id", cell->id,
-			 "stale_reason", json_text(cell->stale), "fill",
+			 cell->key.root, "state", state_of(cell), "id", cell->id, "stale_reason",
+			 json_text(cell->stale), "fill",
 			 machine ? json_pack("{ss so}", "machine", machine->name, "command",
 					     json_text(command_for(cell, machine)))
 				 : NULL);
@@ -121,7 +128,7 @@ json_t *gaps_json(const struct machine_matrices *matrices, struct error *err)
 	list_foreach(matrix, matrices)
 		list_foreach(cell, &matrix->cells) {
 			json_object_set(met, pair_of(&cell->key), json_true());
-			if (!cell->id || cell->stale)
+			if (!cell->id || cell->stale || !cell->finished)
 				json_array_append_new(gaps, gap_of(&fleet, cell, &matrix->machine));
 		}
 	add_unmet(&fleet, met, gaps);

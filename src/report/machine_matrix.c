@@ -10,6 +10,7 @@
 #include "base/clock.h"
 #include "base/host.h"
 #include "base/text.h"
+#include "ledger/current.h"
 #include "ledger/stale.h"
 #include "measure/measure.h"
 #include "measure/remedy.h"
@@ -72,15 +73,22 @@ static int compare_cells(const void *left, const void *right)
 	return later ? (later > 0) - (later < 0) : compare_text(a->id, b->id);
 }
 
+static void sort(struct cells *cells)
+{
+	if (cells->count)
+		qsort(cells->at, cells->count, sizeof(*cells->at), compare_cells);
+}
+
 /* Returns this machine's current inventory, or the last that another sent, or NULL. */
 static json_t *inventory_of(const struct machine *machine)
 {
 	return machine->local ? inventory_of_host() : json_loads(machine->inventory, 0, NULL);
 }
 
-static void mark_stale(const struct machine *machine, const json_t *inventory, struct cells *cells)
+/* `inventory` is used only for the cells of another machine. */
+static void mark_stale(struct cells *cells, const void *inventory)
 {
-	if (machine->local)
+	if (cells->count && cell_is_local(cells->at))
 		stale_mark(cells);
 	else
 		inventory_mark_stale(inventory, cells);
@@ -94,7 +102,7 @@ int machine_matrix_renew(struct cell *cell, struct error *err)
 		return -1;
 	auto_json *inventory = inventory_of(&machine);
 
-	mark_stale(&machine, inventory, &(struct cells){ cell, 1 });
+	mark_stale(&(struct cells){ cell, 1 }, inventory);
 	return remedy_renew(cell, err);
 }
 
@@ -150,12 +158,15 @@ static int load(struct machine_matrix *matrix, struct cell_query query, struct e
 	/* The enclosing domain in which the machine's gate would be asked, if that is known. */
 	own.domain = matrix->machine.local ? host()->domain : json_text_at(inventory, "domain");
 	if (ledger_cells(&query, &matrix->cells, err) < 0 ||
-	    (own.domain && !query.history && prefer_domain(&matrix->cells, own, err) < 0))
+	    (own.domain && !query.history && prefer_domain(&matrix->cells, own, err) < 0) ||
+	    current_choose(&query, mark_stale, inventory, &matrix->cells, err) < 0)
+		return -1;
+	if (matrix->machine.local && !query.history &&
+	    current_other_copies(&matrix->cells, &matrix->copies, err) < 0)
 		return -1;
 	add_blanks(matrix, inventory);
-	mark_stale(&matrix->machine, inventory, &matrix->cells);
-	if (matrix->cells.count)
-		qsort(matrix->cells.at, matrix->cells.count, sizeof(struct cell), compare_cells);
+	sort(&matrix->cells);
+	sort(&matrix->copies);
 	if (!query.history)
 		renew_remedies(matrix);
 	int found = own.domain ? ledger_newest_probe(&own, &matrix->probe, err) : 0;

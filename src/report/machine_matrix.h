@@ -9,7 +9,10 @@
 struct machine_matrix {
 	struct machine machine;
 	struct cells cells; /* Sorted by row, with blanks added and stale cells marked. */
-	json_t *probe;	    /* The newest probe, or NULL. It lasts until exit. */
+	/* Current cells of copies that are installed beside those on PATH. They support no claim.
+	 */
+	struct cells copies;
+	json_t *probe; /* The newest probe, or NULL. It lasts until exit. */
 	bool probe_is_stale;
 };
 

@@ -90,6 +90,8 @@ static void put_machine(struct buf *out, const struct machine_matrix *matrix)
 	list_foreach(cell, &matrix->cells)
 		if (cell->id)
 			put_cell(out, cell);
+	list_foreach(cell, &matrix->copies)
+		buf_printf(out, "- Not the copy on PATH: %s\n", escape(describe_copy(cell)));
 }
 
 void matrix_markdown(struct buf *out, const struct machine_matrices *matrices)
