@@ -84,6 +84,7 @@ static void grant_tools(struct command_builder *builder)
 		strv_push(&granted, tool_names[setting->number]);
 	if (!granted.count)
 		return;
+	command_apply(builder, node_get(builder->vendor->profile, "with_tools"));
 	for (size_t i = 0; tools && i < tools->count; i++) {
 		const struct node *tool = &tools->at[i];
 

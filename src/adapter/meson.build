@@ -5,6 +5,7 @@ adapter_sources = files(
   'carry_needs.c',
   'carry_scrub.c',
   'carry_settings.c',
+  'catalog.c',
   'command.c',
   'command_run.c',
   'detect.c',

@@ -30,6 +30,7 @@ cli_sources = files(
   'show.c',
   'trust.c',
   'undo.c',
+  'vendors.c',
   'verbs.c',
   'verify.c',
   'writable.c',

@@ -301,6 +301,11 @@ static int adapt(struct gate_state *state, bool sandbox, struct error *err)
 	return 0;
 }
 
+static void fit_version(struct installed *installed)
+{
+	installed->vendor = vendor_for_version(installed->vendor, installed->installation.version);
+}
+
 static int admit_vendor(struct gate_state *state, bool dry_run, struct error *err)
 {
 	const struct vendor *vendor = state->installed.vendor;
@@ -328,6 +333,7 @@ static int admit_vendor(struct gate_state *state, bool dry_run, struct error *er
 		if (require_cell(state, dry_run, err) < 0)
 			return -1;
 		sandbox = state->lookup.cell.key.vendor_sandbox;
+		fit_version(&state->installed); /* A measurement may have just learned it. */
 	}
 	record(state, sandbox);
 	return adapt(state, sandbox, err);
@@ -338,6 +344,7 @@ int gate_admit_agent(struct request *request, const struct installed *installed,
 {
 	struct gate_state state = { request, *installed };
 
+	fit_version(&state.installed);
 	if (!dry_run && check_state(err) < 0)
 		return -1;
 	return admit_vendor(&state, dry_run, err);

@@ -134,6 +134,8 @@ static const struct ledger_field provenance_fields[] = {
 	{ "vendor_digest", FIELD_TEXT, CELL(provenance.vendor_digest) },
 	{ "vendor_stamp", FIELD_TEXT, CELL(provenance.vendor_stamp) },
 	{ "profile_digest", FIELD_TEXT, CELL(provenance.profile_digest) },
+	{ "profile_source", FIELD_TEXT, CELL(provenance.profile_source) },
+	{ "profile_file", FIELD_TEXT, CELL(provenance.profile_file) },
 	{ "enclosure", FIELD_TEXT, CELL(provenance.enclosure) },
 	{ "domain", FIELD_TEXT, CELL(provenance.domain) },
 	{ "boundary", FIELD_SWITCH, CELL(provenance.supplied), composers },

@@ -165,6 +165,8 @@ struct provenance {
 	const char *added; /* measure's --read and --env, without the variables' values. */
 	const char *cordon_version, *boundary_digest;
 	const char *vendor_digest, *vendor_stamp, *profile_digest;
+	/* Where the profile was (see profile_source_names), and its file unless it is built in. */
+	const char *profile_source, *profile_file;
 	const char *enclosure, *domain; /* As in struct host. */
 	bool supplied; /* The user's launcher confined the turn, and cordon did not. */
 };

@@ -14,6 +14,7 @@ enum {
 	UNCUT,
 	SUPPLIED,
 	ADDED,
+	OWN_PROFILE,
 	ROOT,
 	KINDS
 };
@@ -30,6 +31,7 @@ static const char *const sentences[KINDS] = {
 	[UNCUT] = "taken with egress not cut.",
 	[SUPPLIED] = "of a boundary that a person supplied, and cordon did not compose.",
 	[ADDED] = "taken with --read or --env added, which a run may lack.",
+	[OWN_PROFILE] = "taken with a user's or the system's profile, not a built-in one.",
 	[ROOT] = "taken as root, which says nothing of an ordinary user.",
 };
 
@@ -48,6 +50,7 @@ static void count(const struct cell *cell, size_t counts[KINDS])
 	counts[UNCUT] += !from->rung;
 	counts[SUPPLIED] += from->supplied;
 	counts[ADDED] += from->added != NULL;
+	counts[OWN_PROFILE] += from->profile_file != NULL;
 	counts[ROOT] += cell->key.root;
 }
 
