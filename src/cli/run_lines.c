@@ -92,6 +92,17 @@ static const char *ports_of(const struct ports *ports)
 	return mem_printf("port%s %s", numbers.count > 1 ? "s" : "", listed(&numbers, PORTS_SHOWN));
 }
 
+static const char *published_of(const struct port_pairs *pairs)
+{
+	struct strv ports = { 0 };
+
+	list_foreach(pair, pairs)
+		strv_push(&ports, pair->host == pair->inside
+					  ? mem_printf("%u", pair->host)
+					  : mem_printf("%u (to %u)", pair->host, pair->inside));
+	return mem_printf("port%s %s", ports.count > 1 ? "s" : "", listed(&ports, PORTS_SHOWN));
+}
+
 static const char *network_of(const struct plan *plan)
 {
 	struct strv hosts = { 0 }, reach = { 0 };
@@ -108,7 +119,7 @@ static const char *network_of(const struct plan *plan)
 	if (plan->host_ports.count)
 		strv_push(&reach, mem_printf("host %s", ports_of(&plan->host_ports)));
 	if (plan->publish.count)
-		strv_push(&reach, mem_printf("incoming on %s", ports_of(&plan->publish)));
+		strv_push(&reach, mem_printf("incoming on %s", published_of(&plan->published)));
 	return reach.count ? strv_join(&reach, ", ") : "none";
 }
 

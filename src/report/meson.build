@@ -9,6 +9,7 @@ report_sources = files(
   'machine_matrix.c',
   'markdown.c',
   'matrix.c',
+  'network.c',
   'probe.c',
   'run.c',
   'table.c',

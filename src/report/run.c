@@ -8,6 +8,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
+#include "report/network.h"
 #include "sandbox/config/seat.h"
 
 enum { COMMAND_COLUMNS = 24, OMISSION_COLUMNS = 84 };
@@ -155,6 +156,7 @@ static const char *seat_access(const json_t *plan)
 
 void report_plan(FILE *out, const json_t *plan)
 {
+	const struct strv published = network_published(plan);
 	const json_t *value;
 	const char *key;
 
@@ -174,7 +176,8 @@ void report_plan(FILE *out, const json_t *plan)
 	rows(out, "seat file", plan, "seat_files");
 	sourced_rows(out, "allow-net", json_object_get(plan, "allow_net"), "rule");
 	number_rows(out, "host-port", json_object_get(plan, "host_ports"));
-	number_rows(out, "publish", json_object_get(plan, "publish"));
+	strv_foreach(port, &published)
+		row(out, "publish", port);
 	sourced_rows(out, "variable", json_object_get(plan, "env"), "name");
 	print_limits(out, plan);
 	rows(out, "expect", plan, "expect");
@@ -207,17 +210,6 @@ static void print_explanation(FILE *out, const json_t *explanation)
 			       text_at(each, "errno"), text_at(each, "flag"),
 			       *text_at(each, "flag") ? "" : text_at(each, "why")));
 	row(out, "explain", text_at(explanation, "note"));
-}
-
-static void print_decision(FILE *out, const json_t *event)
-{
-	const char *port =
-		number_at(event, "port") ? mem_printf(":%lld", number_at(event, "port")) : "";
-	const char *reason = text_at(event, "reason");
-
-	row(out, "door",
-	    mem_printf("%s %s%s (%s)%s%s", text_at(event, "decision"), text_at(event, "host"), port,
-		       text_at(event, "via"), *reason ? ": " : "", reason));
 }
 
 static void print_left_out(FILE *out, const json_t *checkpoint)
@@ -255,12 +247,20 @@ static void print_held(FILE *out, const json_t *run)
 
 static void print_events(FILE *out, const json_t *run)
 {
+	auto_json *events = network_merge_events(json_object_get(run, "events"));
 	const json_t *event;
 	size_t i;
 
-	json_array_foreach(json_object_get(run, "events"), i, event) {
+	json_array_foreach(events, i, event) {
 		if (text_equal(text_at(event, "event"), "door"))
-			print_decision(out, event);
+			row(out, "door", network_decision(event));
+		else if (text_equal(text_at(event, "event"), "allow"))
+			row(out, "widened",
+			    detailed(network_widening(event), "at ", text_at(event, "at")));
+		else if (number_at(event, "unrecorded"))
+			row(out, "door",
+			    mem_printf("%lld decisions on further hosts were only counted",
+				       number_at(event, "unrecorded")));
 		else if (text_equal(text_at(event, "event"), "explain"))
 			print_explanation(out, json_object_get(event, "explain"));
 		else if (text_equal(text_at(event, "event"), "checkpoint"))

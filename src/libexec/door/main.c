@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/fd.h"
 #include "base/host.h"
 #include "base/text.h"
 #include "libexec/door/connection.h"
@@ -19,6 +20,7 @@
 #include "libexec/door/resolve.h"
 #include "libexec/door/sandbox.h"
 #include "libexec/door/server.h"
+#include "libexec/door/traffic.h"
 #include "sandbox/net/platform.h"
 
 /* A connection uses two sockets, and a pipe's two ends while one direction is stalled. */
@@ -30,13 +32,15 @@ static struct {
 	size_t count;
 } listeners;
 static int64_t flush_deadline;
+static struct event supervisor;
+static bool request_waits;
 
-static int add_listener(enum door_role role, const char *target, struct error *err)
+static int add_listener(enum door_role role, const char *target, int fd, struct error *err)
 {
 	struct connection_listener *listener = mem_alloc(sizeof(*listener));
 
 	listener->role = role;
-	listener->fd = DOOR_FD_LISTENERS + (int)listeners.count;
+	listener->fd = fd;
 	if (*target && target_parse(target, strlen(target), &listener->target))
 		return error_set(err, "'%s' is not HOST:PORT", target);
 	list_push(&listeners, ((struct pollfd){ listener->fd, POLLIN, 0 }));
@@ -49,7 +53,8 @@ static int add_listener(enum door_role role, const char *target, struct error *e
 	return 0;
 }
 
-static int parse_argument(const char *argument, struct error *err)
+/* If the argument describes a listener, `fd` is its descriptor. */
+static int parse_argument(const char *argument, int fd, struct error *err)
 {
 	const char *rule = text_after(argument, "allow="), *own = text_after(argument, "own=");
 	const char *equals = strchr(argument, '=');
@@ -57,13 +62,17 @@ static int parse_argument(const char *argument, struct error *err)
 					     mem_ndup(argument, (size_t)(equals - argument)))
 				: -1;
 
+	if (text_after(argument, "run=")) {
+		server.run = equals + 1;
+		return 0;
+	}
 	if (rule)
 		return allow_add(&server.rules, rule, err);
 	if (own)
 		return own_add(own, err);
 	if (role < 0)
 		return error_set(err, "unknown argument '%s'", argument);
-	return add_listener((enum door_role)role, equals + 1, err);
+	return add_listener((enum door_role)role, equals + 1, fd, err);
 }
 
 static int read_environment(struct error *err)
@@ -103,6 +112,40 @@ static void on_run_over(int fd, short what, void *context)
 	server_wait(context, -1, 0, clock_until(flush_deadline), on_run_over, context);
 }
 
+static void on_request(int fd, short what, void *context)
+{
+	(void)fd;
+	(void)what;
+	(void)context;
+	request_waits = true;
+}
+
+static void serve_request(void)
+{
+	struct door_request request;
+	struct fd_list given, made = { .count = 0 };
+	struct error ignored; /* The supervisor has validated the argument. */
+	unsigned char done;
+
+	request_waits = false;
+	if (fd_receive(DOOR_FD_REQUESTS, &request, sizeof(request), &given) != 1) {
+		on_run_over(-1, 0, &supervisor);
+		return;
+	}
+	const bool v4 = text_equal(request.argument, DOOR_REQUEST_SOCKET_V4);
+
+	if (v4 || text_equal(request.argument, DOOR_REQUEST_SOCKET_V6)) {
+		*made.at = server_socket_inside(v4 ? AF_INET : AF_INET6);
+		made.count = done = *made.at >= 0;
+	} else {
+		done = parse_argument(mem_dup(request.argument), given.count ? *given.at : -1,
+				      &ignored) == 0;
+	}
+	fd_send(DOOR_FD_REQUESTS, &done, 1, &made);
+	if (made.count)
+		fd_close(made.at);
+}
+
 /*
  * After the run ends, the door exits once no client waits and nothing is unsent, or at the
  * deadline.
@@ -116,8 +159,6 @@ static bool is_finished(void)
 
 static int prepare(char **arguments, struct error *err)
 {
-	static struct event parent_pipe;
-
 	/* Leave the terminal's session, because its signals are meant for the command. */
 	setsid();
 	(void)signal(SIGPIPE, SIG_IGN);
@@ -128,9 +169,9 @@ static int prepare(char **arguments, struct error *err)
 	if (!server.base)
 		return error_sys(err, "event_base_new", NULL);
 	for (; *arguments; arguments++)
-		if (parse_argument(*arguments, err) < 0)
+		if (parse_argument(*arguments, DOOR_FD_LISTENERS + (int)listeners.count, err) < 0)
 			return -1;
-	server_wait(&parent_pipe, DOOR_FD_PARENT_PIPE, EV_READ, -1, on_run_over, &parent_pipe);
+	server_wait(&supervisor, DOOR_FD_REQUESTS, EV_READ | EV_PERSIST, -1, on_request, NULL);
 	/* host() caches what it reads from /proc, which door_confine() makes unreadable. */
 	host();
 	if (read_environment(err) < 0 || resolve_init(err) < 0)
@@ -161,7 +202,14 @@ int main(int argc, char **argv)
 		if (event_base_loop(server.base, EVLOOP_ONCE) < 0)
 			_exit(EXIT_FAILURE);
 		mem_release(mark);
+		/* A request adds rules and listeners that must last, so it is served between
+		 * passes. */
+		if (request_waits) {
+			serve_request();
+			mark = mem_mark();
+		}
 	}
+	traffic_report_all();
 	if (server.unflushed)
 		server_report(
 			DOOR_FAILED, DOOR_DIRECT, NULL, NULL,

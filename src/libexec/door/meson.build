@@ -10,6 +10,7 @@ door_sources = files(
   'resolve.c',
   'route.c',
   'server.c',
+  'traffic.c',
 )
 if linux
   door_sources += files(

@@ -11,6 +11,7 @@
 #include "base/fd.h"
 #include "libexec/door/server.h"
 #include "libexec/door/splice.h"
+#include "libexec/door/traffic.h"
 #include "sandbox/net/platform.h"
 
 enum { UNSENT_POLL_MS = 20, STATUS_LINE_LIMIT = 256, TARGET_GROUPS = 4093 };
@@ -49,6 +50,7 @@ struct door_relay {
 	struct flow *request; /* This is the one of the two flows that comes from the client. */
 	enum door_role role;
 	struct target target;
+	struct traffic traffic;
 	size_t group; /* This is a hash of the target, below TARGET_GROUPS. */
 	bool flushed, half_closed;
 	TAILQ_ENTRY(door_relay) link;
@@ -161,6 +163,10 @@ static void pull(struct flow *flow)
 	const ssize_t count = receive(flow);
 
 	if (count > 0 && flow->state == FLOW_OPEN) {
+		const bool outbound = flow == &flow->relay->outbound;
+
+		traffic_add(&flow->relay->traffic, outbound ? (uint64_t)count : 0,
+			    outbound ? 0 : (uint64_t)count);
 		flow->left -= (uint64_t)count;
 		push(flow);
 	}
@@ -206,6 +212,7 @@ static void finish(struct door_relay *relay)
 		fd_close(&flows[i]->to);
 	}
 	set_half_closed(relay, false);
+	traffic_report(&relay->traffic);
 	server.connections--;
 	server.unflushed -= !relay->flushed;
 	free(relay);
@@ -273,6 +280,8 @@ void relay_start(const struct relay_setup *setup)
 	relay->request = setup->role == DOOR_PUBLISH ? &relay->inbound : &relay->outbound;
 	relay->role = setup->role;
 	relay->target = setup->target;
+	relay->traffic = (struct traffic){ .role = setup->role, .target = &relay->target };
+	traffic_add(&relay->traffic, setup->outside.preamble.length, 0);
 	relay->group = group_of(&setup->target);
 	relay->outbound.left = setup->outbound_limit;
 	relay->inbound.left = UINT64_MAX;

@@ -36,18 +36,21 @@ static bool awaits_own_server(const struct connection *connection)
 	return connection->own == OWN_MACHINE && connection->request.kind == HTTP_PLAIN;
 }
 
-void reply_error(struct connection *connection, const char *status, const char *why)
+/* `advice` is NULL, or a sentence for the agent, which gets a line of its own in the body. */
+static void send_error(struct connection *connection, const char *status, const char *why,
+		       const char *advice)
 {
 	if (connection->role != DOOR_PROXY || awaits_own_server(connection)) {
 		server_reset(&connection->client);
 		client_end(connection);
 		return;
 	}
-	const char *body = mem_printf("cordon: %s\n", why);
+	const char *body = advice ? mem_printf("cordon: %s\ncordon: %s\n", advice, why)
+				  : mem_printf("cordon: %s\n", why);
 	const char *reply = mem_printf(
-		"HTTP/1.1 %s (cordon: %s)\r\n%sContent-Type: text/plain\r\n"
+		"HTTP/1.1 %s (cordon: %s)%s%s\r\n%sContent-Type: text/plain\r\n"
 		"Content-Length: %zu\r\nConnection: close\r\n\r\n%s",
-		status, why,
+		status, why, advice ? " " : "", advice ? advice : "",
 		strncmp(status, "407", 3) ? "" : "Proxy-Authenticate: Basic realm=\"cordon\"\r\n",
 		strlen(body), body);
 
@@ -56,6 +59,11 @@ void reply_error(struct connection *connection, const char *status, const char *
 	client_set_idle(connection, true);
 	connection->deadline = clock_ms() + LINGER_MS;
 	client_wait(connection, connection->client, on_linger);
+}
+
+void reply_error(struct connection *connection, const char *status, const char *why)
+{
+	send_error(connection, status, why, NULL);
 }
 
 void reply_malformed(struct connection *connection, const char *status, const char *why)
@@ -69,12 +77,16 @@ void reply_refused(struct connection *connection, const char *why, const struct 
 	const struct target *target = &connection->request.target;
 	const struct target_text name = target_format(target);
 	struct strv flags = { 0 };
+	const bool unlisted = text_equal(why, DOOR_NOT_LISTED);
 
-	allow_suggest_flags(&flags, target, text_equal(why, DOOR_NOT_LISTED), address);
+	allow_suggest_flags(&flags, target, unlisted, address);
 	server_report(DOOR_REFUSED, connection->role, target, address, why);
-	reply_error(connection, "403 Forbidden",
-		    mem_printf("%s %s; to allow it, run with %s", name.text, why,
-			       strv_join(&flags, " ")));
+	send_error(connection, "403 Forbidden",
+		   mem_printf("%s %s; to allow it, run with %s", name.text, why,
+			      strv_join(&flags, " ")),
+		   mem_printf("the sandbox refused this, and the network is not down; the user can "
+			      "type `%s` in another terminal",
+			      allow_suggest_command(server.run, target, unlisted, address)));
 }
 
 void reply_failed(struct connection *connection, const char *status, const char *problem)

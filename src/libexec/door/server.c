@@ -26,8 +26,13 @@ void server_report(enum door_decision decision, enum door_role role, const struc
 		report.address = address_format(address);
 	if (reason)
 		(void)snprintf(report.reason, sizeof(report.reason), "%s", reason);
-	/* The write blocks if the supervisor is behind, so no connection goes unreported. */
-	if (fd_write_all(DOOR_FD_REPORTS, &report, sizeof(report)) < 0)
+	server_send_report(&report);
+}
+
+/* The write blocks if the supervisor is behind, so no connection goes unreported. */
+void server_send_report(const struct door_report *report)
+{
+	if (fd_write_all(DOOR_FD_REPORTS, report, sizeof(*report)) < 0)
 		_exit(EXIT_FAILURE);
 }
 

@@ -14,6 +14,7 @@ enum { SERVER_CONNECTION_LIMIT = 4096 };
 
 struct door_server {
 	struct event_base *base;
+	const char *run; /* The run's id. */
 	struct allow_list rules;
 	struct upstream upstream;
 	/* The Proxy-Authorization value that clients must present, or NULL. */
@@ -31,6 +32,8 @@ extern struct door_server server;
  */
 void server_report(enum door_decision decision, enum door_role role, const struct target *target,
 		   const struct address *address, const char *reason);
+/* Sends any other report likewise. */
+void server_send_report(const struct door_report *report);
 /* Returns a new non-blocking TCP socket of the run's network namespace, or -1 with errno. */
 int server_socket_inside(int family);
 /*

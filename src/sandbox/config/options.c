@@ -84,8 +84,10 @@ const struct opt opt_host_port = {
 	.by_default = "none",
 };
 const struct opt opt_publish = {
-	.name = "publish", .kind = OPT_PORT, .many = true, .commas = true, .value = "PORT",
-	.help = "make the run's server on this port reachable on your localhost",
+	.name = "publish", .kind = OPT_PORT_PAIR, .many = true, .commas = true,
+	.value = "[HOSTPORT:]PORT",
+	.help = "make the run's server on PORT reachable on your localhost, at HOSTPORT or else "
+		"at the same port",
 	.by_default = "none",
 };
 const struct opt opt_seat = {

@@ -62,6 +62,26 @@ static bool parse_port(const char *text, int64_t *number)
 	return false;
 }
 
+/* The number has the host's port in its upper 16 bits. */
+static bool parse_port_pair(const char *text, int64_t *number)
+{
+	const char *colon = strrchr(text, ':');
+	int64_t host, inside;
+
+	if (parse_port(text, &inside))
+		host = inside;
+	else if (!colon || !parse_port(typed_trim(mem_ndup(text, (size_t)(colon - text))), &host) ||
+		 !number_parse(typed_trim(colon + 1), 1, UINT16_MAX, &inside))
+		return false;
+	*number = host << 16 | inside;
+	return true;
+}
+
+struct port_pair setting_port_pair(const struct setting *setting)
+{
+	return (struct port_pair){ (uint16_t)(setting->number >> 16), (uint16_t)setting->number };
+}
+
 /* Returns a clause on why a rejected number has no one meaning, or "". */
 static const char *ambiguity(const struct opt *opt, const char *text)
 {
@@ -117,6 +137,10 @@ static const char *parse(struct setting *setting, const char *directory)
 		return number_parse(text, 1, INT32_MAX, number) ? NULL : "a whole number from 1";
 	case OPT_PORT:
 		return parse_port(text, number) ? NULL : "a port from 1 to 65535";
+	case OPT_PORT_PAIR:
+		return parse_port_pair(text, number)
+			       ? NULL
+			       : "a port from 1 to 65535, or HOSTPORT:PORT, as in 3001:3000";
 	case OPT_DURATION:
 		return number_parse_duration(text, number)
 			       ? NULL

@@ -18,13 +18,14 @@ enum { SETTINGS_LIMIT = 1024 };
 enum opt_kind {
 	OPT_SWITCH, /* number: 0 or 1. */
 	OPT_TEXT,
-	OPT_NAME,     /* Safe as a file name: see text_is_name(). */
-	OPT_CHOICE,   /* number: the index in `choices`. */
-	OPT_PATH,     /* text: absolute, with ~ expanded; it need not exist. */
-	OPT_COUNT,    /* number: from 1. */
-	OPT_PORT,     /* number: 1 to 65535. */
-	OPT_DURATION, /* number: milliseconds. */
-	OPT_SIZE,     /* number: bytes. */
+	OPT_NAME,      /* Safe as a file name: see text_is_name(). */
+	OPT_CHOICE,    /* number: the index in `choices`. */
+	OPT_PATH,      /* text: absolute, with ~ expanded; it need not exist. */
+	OPT_COUNT,     /* number: from 1. */
+	OPT_PORT,      /* number: 1 to 65535. */
+	OPT_PORT_PAIR, /* PORT or HOSTPORT:PORT: see setting_port_pair(). */
+	OPT_DURATION,  /* number: milliseconds. */
+	OPT_SIZE,      /* number: bytes. */
 };
 
 /*
@@ -43,6 +44,11 @@ struct opt {
 	const char *help;
 	const char *by_default;	     /* What holds without the option. NULL for a switch. */
 	const char *const *meanings; /* A phrase for each of `choices`, or NULL. */
+};
+
+/* A port of the host, and the port inside a run to which it leads. */
+struct port_pair {
+	uint16_t host, inside;
 };
 
 /* A checked value of one option. */
@@ -92,6 +98,8 @@ const char *settings_text(const struct settings *settings, const struct opt *opt
 int64_t settings_number(const struct settings *settings, const struct opt *opt, int64_t fallback);
 /* Whether a switch is on. */
 bool settings_on(const struct settings *settings, const struct opt *opt);
+/* Returns the value of an OPT_PORT_PAIR option. */
+struct port_pair setting_port_pair(const struct setting *setting);
 /* Whether a value came from the command line, and not from a file or from cordon. */
 bool setting_is_flag(const struct setting *setting);
 

@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -17,17 +18,18 @@
 #include "sandbox/net/listener.h"
 #include "sandbox/net/platform.h"
 
-enum { REPORT_BATCH = 64 };
+enum { REPORT_BATCH = 64, ANSWER_WAIT_MS = 10000 };
 
 struct door {
 	struct door_listeners config;
 	struct door_stats stats;
+	const char *run;
 	bool opened;
 	/*
 	 * The pid of cordon-door is 0 until the first client connects, and again once it is reaped.
 	 */
 	pid_t pid;
-	int sockets, parent_pipe, reports;
+	int sockets, requests, reports;
 };
 
 static int open_listener(const struct door_listener *listener,
@@ -50,7 +52,9 @@ static int listen_error(const struct door_listener *listener, struct error *err)
 	if (listener->role != DOOR_PUBLISH)
 		return error_prefix(err, "cordon's network proxy cannot listen");
 	error_prefix(err, "--publish %u", listener->port);
-	return error_advise(err, "choose a port that is free on the host");
+	return error_advise(err,
+			    "choose a port that is free on the host, as in --publish HOSTPORT:%u",
+			    listener->target.port);
 }
 
 static void close_listeners(struct door *door)
@@ -65,7 +69,8 @@ int door_new(struct plan *plan, struct door **door, struct error *err)
 	struct door *made = mem_alloc(sizeof(*made));
 
 	*door = NULL;
-	made->sockets = made->parent_pipe = made->reports = -1;
+	made->run = plan->id;
+	made->sockets = made->requests = made->reports = -1;
 	if (door_listeners_plan(plan, &made->config, err) < 0)
 		return -1;
 	if (!made->config.listeners.count)
@@ -74,15 +79,10 @@ int door_new(struct plan *plan, struct door **door, struct error *err)
 		if (allow_add(&made->stats.unneeded, host, err) < 0)
 			return -1;
 	list_foreach(listener, &made->config.listeners) {
-		if (!listener->on_host)
-			continue;
-		listener->fd = open_listener(listener, door_socket);
-		if (listener->fd < 0) {
-			listen_error(listener, err);
+		if (listener->on_host && door_bind(listener, NULL, err) < 0) {
 			close_listeners(made);
 			return -1;
 		}
-		listener->port = listener_port(listener->fd);
 	}
 	door_listeners_set_proxy_env(plan, &made->config);
 	if (made->config.rules.count && door_confine_gap())
@@ -108,6 +108,19 @@ static int listen_inside(const struct door_listener *listener,
 	 * failed is replaced by an unbound socket, which door_open() closes.
 	 */
 	return fd < 0 && listener->optional ? door_socket(AF_INET, SOCK_DGRAM) : fd;
+}
+
+int door_bind(struct door_listener *listener, int (*make_socket)(int family, int type),
+	      struct error *err)
+{
+	listener->fd = listener->on_host ? open_listener(listener, door_socket)
+					 : listen_inside(listener, make_socket);
+	if (listener->fd < 0)
+		return listen_error(listener, err);
+	listener->port = listener->port ? listener->port : listener_port(listener->fd);
+	if (listener->optional && !listener_port(listener->fd))
+		fd_close(&listener->fd);
+	return 0;
 }
 
 int door_listen(const struct door *door, int (*make_socket)(int family, int type),
@@ -140,7 +153,7 @@ int door_open(struct door *door, const struct fd_list *listeners, int sockets,
 		return 0;
 	}
 	door->sockets = sockets;
-	door->stats.journal = journal;
+	door->stats.tally.journal = journal;
 	list_foreach(listener, &door->config.listeners) {
 		if (listener->on_host)
 			continue;
@@ -156,10 +169,10 @@ int door_open(struct door *door, const struct fd_list *listeners, int sockets,
 }
 
 /* Executes cordon-door with the arguments and descriptors that door_protocol.h describes. */
-static int spawn(struct door *door, int parent_pipe, int reports, struct error *err)
+static int spawn(struct door *door, int requests, int reports, struct error *err)
 {
 	int fds[DOOR_FD_LISTENERS + FD_LIST_LIMIT] = {
-		[DOOR_FD_PARENT_PIPE] = parent_pipe,
+		[DOOR_FD_REQUESTS] = requests,
 		[DOOR_FD_REPORTS] = reports,
 		[STDERR_FILENO] = -1,
 		[DOOR_FD_SOCKETS] = door->sockets,
@@ -170,6 +183,7 @@ static int spawn(struct door *door, int parent_pipe, int reports, struct error *
 	strv_push(&argv, dirs_helper("cordon-door"));
 	strv_foreach(rule, &door->config.rules)
 		strv_push(&argv, mem_printf("allow=%s", rule));
+	strv_push(&argv, mem_printf("run=%s", door->run));
 	if (door->config.own_network)
 		door_resolver_own_arguments(&argv);
 	list_foreach(listener, &door->config.listeners) {
@@ -192,17 +206,17 @@ static int spawn(struct door *door, int parent_pipe, int reports, struct error *
  */
 static void start(struct door *door)
 {
-	int parent_pipe[2] = { -1, -1 }, reports[2] = { -1, -1 };
+	int requests[2] = { -1, -1 }, reports[2] = { -1, -1 };
 	struct error err;
 
-	if (fd_pipe(parent_pipe, &err) < 0 || fd_pipe(reports, &err) < 0 ||
-	    spawn(door, parent_pipe[0], reports[1], &err) < 0) {
+	if (fd_pair(requests, &err) < 0 || fd_pipe(reports, &err) < 0 ||
+	    spawn(door, requests[0], reports[1], &err) < 0) {
 		door->stats.broken = mem_dup(err.text);
 		fd_close(&reports[0]);
 	}
-	door->parent_pipe = parent_pipe[1];
+	door->requests = requests[1];
 	door->reports = reports[0];
-	fd_close(&parent_pipe[0]);
+	fd_close(&requests[0]);
 	fd_close(&reports[1]);
 	close_listeners(door);
 }
@@ -212,7 +226,7 @@ static void start(struct door *door)
  */
 static void reap(struct door *door)
 {
-	const bool expected = door->parent_pipe < 0;
+	const bool expected = door->requests < 0;
 
 	fd_close(&door->reports);
 	kill(door->pid, SIGKILL);
@@ -250,18 +264,81 @@ size_t door_poll(const struct door *door, struct pollfd fds[DOOR_POLL_LIMIT])
 	return count;
 }
 
+int64_t door_due(const struct door *door)
+{
+	return door ? door->stats.tally.flush_at : 0;
+}
+
 void door_serve(struct door *door, const struct pollfd *fds, size_t count)
 {
 	bool ready = false;
 
 	for (size_t i = 0; i < count; i++)
 		ready |= fds[i].revents != 0;
+	if (door_due(door) && clock_ms() >= door_due(door))
+		door_tally_flush(&door->stats.tally);
 	if (!door || !ready)
 		return;
 	if (door->pid)
 		read_reports(door);
 	else
 		start(door);
+}
+
+void door_on_refusal(struct door *door,
+		     void (*hear)(void *context, const struct door_report *report), void *context)
+{
+	if (!door)
+		return;
+	door->stats.on_refusal = hear;
+	door->stats.context = context;
+}
+
+struct door_listeners *door_config(struct door *door)
+{
+	return &door->config;
+}
+
+/*
+ * Reads reports while it waits, because cordon-door may be blocked in writing one. A door that does
+ * not answer is killed, so that it cannot act on the request later.
+ */
+static bool await_answer(struct door *door)
+{
+	const int64_t deadline = clock_ms() + ANSWER_WAIT_MS;
+
+	while (door->pid) {
+		struct pollfd fds[] = { { door->requests, POLLIN, 0 },
+					{ door->reports, POLLIN, 0 } };
+
+		poll(fds, COUNT(fds), clock_until(deadline));
+		if (fds[0].revents)
+			return true;
+		if (clock_ms() >= deadline)
+			reap(door);
+		else if (fds[1].revents)
+			read_reports(door);
+	}
+	return false;
+}
+
+int door_ask(struct door *door, const char *argument, int fd, struct fd_list *answer,
+	     struct error *err)
+{
+	struct door_request request = { "" };
+	unsigned char done = 0;
+
+	if (!door->opened)
+		return error_set(err, "the run is still starting; try again");
+	if (door->requests < 0)
+		start(door);
+	(void)snprintf(request.argument, sizeof(request.argument), "%s", argument);
+	if (!door->pid ||
+	    fd_send(door->requests, &request, sizeof(request),
+		    &(struct fd_list){ { fd }, fd >= 0 }) < 0 ||
+	    !await_answer(door) || fd_receive(door->requests, &done, 1, answer) != 1)
+		return error_set(err, "the run's network proxy has died; restart the run");
+	return done ? 0 : error_set(err, "the run's network proxy did not accept %s", argument);
 }
 
 static bool serve_within(struct door *door, int timeout_ms)
@@ -287,7 +364,7 @@ void door_close(struct door *door, struct strv *notes)
 	 */
 	serve_within(door, 0);
 	close_listeners(door);
-	fd_close(&door->parent_pipe);
+	fd_close(&door->requests);
 	const int64_t deadline = clock_ms() + 2 * (int64_t)DOOR_FLUSH_MS;
 
 	while (door->pid)

@@ -8,6 +8,7 @@
 #include <poll.h>
 
 #include "base/fd.h"
+#include "sandbox/egress/door_listeners.h"
 #include "sandbox/journal/journal.h"
 #include "sandbox/plan/plan.h"
 
@@ -48,8 +49,30 @@ int door_open(struct door *door, const struct fd_list *listeners, int sockets,
  */
 size_t door_poll(const struct door *door, struct pollfd fds[DOOR_POLL_LIMIT]);
 void door_serve(struct door *door, const struct pollfd *fds, size_t count);
+/* Returns the clock_ms() time at which to call door_serve() even if nothing is ready, or 0. */
+int64_t door_due(const struct door *door);
+/* Has `hear` called for each refusal of a host that the run may need. The report is untrusted. */
+void door_on_refusal(struct door *door,
+		     void (*hear)(void *context, const struct door_report *report), void *context);
 /*
  * Stops cordon-door, after giving it time to deliver pending data. Appends a sentence to `notes`
  * (unless NULL) if the door refused or failed a connection, or died.
  */
 void door_close(struct door *door, struct strv *notes);
+
+/* The rest serves door_widen.c, and needs a door that is not NULL. */
+
+/* Returns the door's present rules and listeners. */
+struct door_listeners *door_config(struct door *door);
+/*
+ * Sets `listener->fd`, which stays -1 if an optional listener cannot be bound. `make_socket` is as
+ * for door_listen(), and may be NULL for a listener on the host.
+ */
+int door_bind(struct door_listener *listener, int (*make_socket)(int family, int type),
+	      struct error *err);
+/*
+ * Sends a struct door_request with `fd` (or -1), and waits until cordon-door has acted on it. It
+ * starts that process if necessary. `answer` gets the descriptors of the answer, unless it is NULL.
+ */
+int door_ask(struct door *door, const char *argument, int fd, struct fd_list *answer,
+	     struct error *err);

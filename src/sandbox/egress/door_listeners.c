@@ -102,20 +102,36 @@ static bool is_taken(const struct door_listeners *config, uint16_t port)
 	return false;
 }
 
+static int check_published(const struct door_listeners *config, const struct port_pair *pair,
+			   struct error *err)
+{
+	list_foreach(other, &config->listeners) {
+		if (other->role == DOOR_DIRECT && other->port == pair->inside &&
+		    target_is_loopback(&other->target))
+			return error_usage(err,
+					   "port %u is given both to --publish and to "
+					   "--host-port or --allow-net; remove one",
+					   pair->inside);
+		if (other->role == DOOR_PUBLISH && other->port == pair->host &&
+		    other->target.port != pair->inside)
+			return error_usage(
+				err,
+				"the host's port %u cannot lead to both %u and %u in the "
+				"run; give --publish another port of the host",
+				pair->host, other->target.port, pair->inside);
+	}
+	return 0;
+}
+
 static int add_published(const struct plan *plan, struct door_listeners *config, struct error *err)
 {
-	list_foreach(port, &plan->publish) {
-		list_foreach(other, &config->listeners)
-			if (other->role == DOOR_DIRECT && other->port == *port &&
-			    target_is_loopback(&other->target))
-				return error_usage(err,
-						   "port %u is given both to --publish and to "
-						   "--host-port or --allow-net; remove one",
-						   *port);
+	list_foreach(pair, &plan->published) {
+		if (check_published(config, pair, err) < 0)
+			return -1;
 		add(config, (struct door_listener){ .role = DOOR_PUBLISH,
 						    .address = address_localhost[0],
-						    .port = *port,
-						    .target = localhost(*port),
+						    .port = pair->host,
+						    .target = localhost(pair->inside),
 						    .on_host = true });
 	}
 	return 0;
@@ -199,21 +215,24 @@ static void make_key(struct door_listeners *config)
 	env_set(&config->env, DOOR_KEY_VARIABLE, mem_printf("cordon:%s", key));
 }
 
-/* Passes the caller's own proxy settings to the door, if any rule leads off this machine. */
+/*
+ * Passes the caller's own proxy settings to the door, which needs them as soon as `cordon allow`
+ * adds a host. Unusable settings are an error only if a rule leads off this machine.
+ */
 static int plan_upstream(struct plan *plan, const struct allow_list *rules,
 			 struct door_listeners *config, struct error *err)
 {
 	struct upstream upstream;
+	struct strv variables = { 0 };
 	bool remote = false;
 
 	list_foreach(rule, rules)
 		remote |= rule->wildcard || !target_is_loopback(&rule->target);
-	if (!remote)
-		return 0;
-	upstream_inherit(&config->env);
-	if (upstream_parse(&config->env, &upstream, err) < 0)
-		return -1;
-	if (*upstream.http.target.host || *upstream.https.target.host)
+	upstream_inherit(&variables);
+	if (upstream_parse(&variables, &upstream, err) < 0)
+		return remote ? -1 : 0;
+	strv_extend(&config->env, &variables);
+	if (remote && (*upstream.http.target.host || *upstream.https.target.host))
 		strv_push(&plan->gaps, "your own proxy resolves the allowed host names, so cordon "
 				       "cannot check that their addresses are public");
 	if (plan->boundary.rung != RUNG_NETNS && (*upstream.http.fields || *upstream.https.fields))

@@ -6,34 +6,6 @@
 #include "base/text.h"
 #include "sandbox/net/allowlist.h"
 
-static const char *const decision_names[] = { "allowed", "refused", "failed" };
-
-static void record(struct door_stats *stats, const char *event, json_t *fields)
-{
-	struct error err;
-
-	if (journal_append(stats->journal, event, fields, &err) < 0)
-		stats->journal_failed = true;
-}
-
-static json_t *text_or_null(const char *text)
-{
-	return json_text(*text ? text : NULL);
-}
-
-static json_t *to_json(const struct door_report *report)
-{
-	const void *mark = mem_mark();
-	json_t *fields = json_pack(
-		"{ss ss so so so so}", "decision", decision_names[report->decision], "via",
-		door_role_names[report->role], "host", text_or_null(report->host), "port",
-		report->port ? json_integer(report->port) : json_null(), "address",
-		text_or_null(report->address.text), "reason", text_or_null(report->reason));
-
-	mem_release(mark);
-	return fields;
-}
-
 /*
  * Returns whether `host` is already in the summary. After a refusal, a resolver retries with each
  * search domain appended, so a DNS query that extends a known name counts as known.
@@ -93,6 +65,8 @@ static void remember_refusal(struct door_stats *stats, const struct door_report 
 		stats->unneeded_count++;
 		return;
 	}
+	if (*target.host && stats->on_refusal)
+		stats->on_refusal(stats->context, report);
 	if (!*target.host || is_known(stats, host.text, (enum door_role)report->role))
 		return;
 	if (stats->hosts.count == DOOR_STATS_SUMMARY_LIMIT) {
@@ -121,8 +95,9 @@ void door_stats_add(struct door_stats *stats, struct door_report *report)
 			stats->broken = mem_dup(report->reason);
 		return;
 	}
-	if (++stats->counts[report->decision] <= DOOR_STATS_JOURNAL_LIMIT && stats->journal)
-		record(stats, "door", to_json(report));
+	stats->counts[report->decision]++;
+	if (stats->tally.journal)
+		door_tally_add(&stats->tally, report);
 	if (report->decision == DOOR_REFUSED)
 		remember_refusal(stats, report);
 	else if (report->decision == DOOR_FAILED)
@@ -145,10 +120,13 @@ void door_stats_finish(struct door_stats *stats, struct strv *notes)
 	const json_int_t refused = stats->counts[DOOR_REFUSED];
 	const json_int_t failed = stats->counts[DOOR_FAILED];
 
+	door_tally_flush(&stats->tally);
 	if (allowed || refused || failed || stats->broken)
-		record(stats, "door-closed",
-		       json_pack("{sI sI sI so}", "allowed", allowed, "refused", refused, "failed",
-				 failed, "died", json_text(stats->broken)));
+		door_tally_record(&stats->tally, "door-closed",
+				  json_pack("{sI sI sI sI so}", "allowed", allowed, "refused",
+					    refused, "failed", failed, "unrecorded",
+					    (json_int_t)stats->tally.unrecorded, "died",
+					    json_text(stats->broken)));
 	if (refused > stats->unneeded_count)
 		strv_push(notes, summary(stats));
 	if (stats->failure)
@@ -157,7 +135,7 @@ void door_stats_finish(struct door_stats *stats, struct strv *notes)
 		strv_push(notes, mem_printf("the network proxy died (%s), so later connections "
 					    "through it failed",
 					    stats->broken));
-	if (stats->journal_failed)
+	if (stats->tally.journal_failed)
 		strv_push(notes, "some network events could not be written to this run's record; "
 				 "check for free space in cordon's state directory");
 }

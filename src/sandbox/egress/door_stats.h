@@ -4,18 +4,16 @@
  */
 #pragma once
 
-#include "sandbox/journal/journal.h"
+#include "sandbox/egress/door_tally.h"
 #include "sandbox/net/allowlist.h"
 #include "sandbox/net/door_protocol.h"
 
 enum {
-	/* The journal gets this many events of each decision. Later ones are only counted. */
-	DOOR_STATS_JOURNAL_LIMIT = 5000,
 	DOOR_STATS_SUMMARY_LIMIT = 8, /* The summary names at most this many hosts. */
 };
 
 struct door_stats {
-	struct journal *journal; /* NULL if the run has no journal. */
+	struct door_tally tally;
 	int64_t counts[DOOR_DECISION_COUNT];
 	struct strv hosts; /* The hosts that were refused. */
 	struct strv rules; /* The rules that would allow them, quoted for a shell. */
@@ -25,7 +23,9 @@ struct door_stats {
 	int64_t unneeded_count;
 	/* The first failure that named a host, as "HOST: reason", or NULL. */
 	const char *failure;
-	bool journal_failed;
+	/* Unless NULL, this hears of each refusal of a host that is not in `unneeded`. */
+	void (*on_refusal)(void *context, const struct door_report *report);
+	void *context;
 	const char *broken; /* Why the door stopped before the run did, or NULL. */
 };
 

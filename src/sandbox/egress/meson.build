@@ -3,6 +3,7 @@ egress_sources = files(
   'door_listeners.c',
   'door_resolver.c',
   'door_stats.c',
+  'door_tally.c',
   'rung.c',
   'rung_nftables.c',
 )

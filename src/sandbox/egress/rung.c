@@ -82,7 +82,8 @@ bool rung_uses_firewall(enum rung rung)
 
 static int unavailable(enum rung rung, struct error *err)
 {
-	error_prefix(err, "the %s rung", rung_names[rung]);
+	if (rung != RUNG_NONE)
+		error_prefix(err, "the %s rung", rung_names[rung]);
 	return error_as(err, REFUSAL_EGRESS_WALL_UNAVAILABLE);
 }
 
@@ -113,6 +114,14 @@ static int check_plan(const struct plan *plan, struct error *err)
 		return error_set(
 			err,
 			"it blocks a server's replies, so --publish cannot work; use --rung netns");
+	list_foreach(pair, &plan->published)
+		if (pair->host != pair->inside && rung != RUNG_NETNS)
+			return error_set(
+				err,
+				"the run shares the host's ports, so --publish %u:%u cannot "
+				"give one another number; use --rung netns, or have the "
+				"server listen on %u",
+				pair->host, pair->inside, pair->host);
 	if (rung == RUNG_SEPARATE_UID && !plan->identity.host_uid)
 		return error_set(err, "this run has no uid of its own; use another --rung");
 	return 0;

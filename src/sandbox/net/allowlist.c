@@ -139,21 +139,36 @@ struct target_text allow_suggest(const struct target *target)
 	return target_format(&rule);
 }
 
-static void add_flag(struct strv *flags, const struct target *target)
+static void add_word(struct strv *words, const char *prefix, const struct target *target)
 {
 	const struct target_text rule = allow_suggest(target);
 
-	strv_push_once(flags, mem_printf("--allow-net %s", text_quote(rule.text)));
+	strv_push_once(words, mem_printf("%s%s", prefix, text_quote(rule.text)));
+}
+
+static void suggest(struct strv *words, const char *prefix, const struct target *target,
+		    bool unlisted, const struct address *address)
+{
+	if (unlisted)
+		add_word(words, prefix, target);
+	if (address) {
+		const struct target literal = target_of_address(address, target->port);
+
+		add_word(words, prefix, &literal);
+	}
 }
 
 void allow_suggest_flags(struct strv *flags, const struct target *target, bool unlisted,
 			 const struct address *address)
 {
-	if (unlisted)
-		add_flag(flags, target);
-	if (address) {
-		const struct target literal = target_of_address(address, target->port);
+	suggest(flags, "--allow-net ", target, unlisted, address);
+}
 
-		add_flag(flags, &literal);
-	}
+const char *allow_suggest_command(const char *id, const struct target *target, bool unlisted,
+				  const struct address *address)
+{
+	struct strv words = { 0 };
+
+	suggest(&words, "", target, unlisted, address);
+	return mem_printf("cordon allow %s %s", id ? id : "last", strv_join(&words, " "));
 }

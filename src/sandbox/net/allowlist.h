@@ -47,3 +47,6 @@ struct target_text allow_suggest(const struct target *target);
  */
 void allow_suggest_flags(struct strv *flags, const struct target *target, bool unlisted,
 			 const struct address *address);
+/* Returns the `cordon allow` command that gives the same rules to the live run `id`. */
+const char *allow_suggest_command(const char *id, const struct target *target, bool unlisted,
+				  const struct address *address);

@@ -7,7 +7,7 @@
  * must present that USER:PASSWORD.
  *
  * "own=" says that the run has a network namespace of its own, and "own=NAME,ADDRESS" adds that
- * /etc/hosts gives NAME this loopback address.
+ * /etc/hosts gives NAME this loopback address. "run=ID" names the run, for the door's messages.
  */
 #pragma once
 
@@ -23,7 +23,8 @@
 
 /* cordon-door starts with these descriptors. Listeners follow on from DOOR_FD_LISTENERS. */
 enum door_fd {
-	DOOR_FD_PARENT_PIPE = 0, /* End of file on this pipe means that the run is over. */
+	/* This socket carries each struct door_request. End of file means that the run is over. */
+	DOOR_FD_REQUESTS = 0,
 	DOOR_FD_REPORTS = 1,
 	DOOR_FD_SOCKETS = 3, /* It supplies sockets of the run's namespace: see door_open(). */
 	DOOR_FD_LISTENERS = 4,
@@ -47,8 +48,9 @@ extern const char *const door_role_names[];
 enum door_decision {
 	DOOR_ALLOWED,
 	DOOR_REFUSED,
-	DOOR_FAILED, /* The connection failed for a reason other than the allow-list. */
-	DOOR_BROKEN, /* The door itself could not start. */
+	DOOR_FAILED,  /* The connection failed for a reason other than the allow-list. */
+	DOOR_BROKEN,  /* The door itself could not start. */
+	DOOR_TRAFFIC, /* This is no decision: an allowed connection has moved bytes. */
 	DOOR_DECISION_COUNT,
 };
 
@@ -63,4 +65,17 @@ struct door_report {
 	char host[TARGET_NAME_LIMIT + 1]; /* It is "" if the request named no host. */
 	struct address_text address;	  /* The address that the host resolved to, or "". */
 	char reason[160];
+	uint64_t sent, received; /* For DOOR_TRAFFIC: the run's bytes since the last report. */
 };
+
+/*
+ * The supervisor widens a live run by sending further "allow=" arguments, or a listener's argument
+ * with its descriptor. With one of the two texts below it asks for a socket of the run's namespace.
+ * The door answers each request with one byte, which is 1 for success, and with any such socket.
+ */
+struct door_request {
+	char argument[sizeof("publish=*.") + sizeof(struct target_text)];
+};
+
+#define DOOR_REQUEST_SOCKET_V4 "socket=4"
+#define DOOR_REQUEST_SOCKET_V6 "socket=6"

@@ -47,16 +47,47 @@ void plan_leave_out(struct plan *plan, const char *name, const char *reason, boo
 	list_push(&plan->left_out, (struct omission){ name, reason, announced });
 }
 
-static void take_ports(const struct settings *settings, const struct opt *opt, struct ports *ports)
+static void add_port(struct ports *ports, uint16_t port)
 {
-	settings_foreach(setting, settings, opt) {
-		bool known = false;
+	list_foreach(each, ports)
+		if (*each == port)
+			return;
+	list_push(ports, port);
+}
 
-		list_foreach(port, ports)
-			known = known || *port == setting->number;
-		if (!known)
-			list_push(ports, (uint16_t)setting->number);
-	}
+void plan_add_host_port(struct plan *plan, uint16_t port)
+{
+	add_port(&plan->host_ports, port);
+}
+
+void plan_add_published(struct plan *plan, struct port_pair pair)
+{
+	list_foreach(each, &plan->published)
+		if (each->host == pair.host && each->inside == pair.inside)
+			return;
+	list_push(&plan->published, pair);
+	add_port(&plan->publish, pair.inside);
+}
+
+/* A flag replaces a file's entry for the same port, so that a second run can avoid the first's. */
+static bool is_republished(const struct settings *settings, const struct setting *entry)
+{
+	const struct port_pair pair = setting_port_pair(entry);
+
+	settings_foreach(flag, settings, &opt_publish)
+		if (setting_is_flag(flag) && (setting_port_pair(flag).inside == pair.inside ||
+					      setting_port_pair(flag).host == pair.host))
+			return !setting_is_flag(entry);
+	return false;
+}
+
+static void take_ports(const struct settings *settings, struct plan *plan)
+{
+	settings_foreach(setting, settings, &opt_host_port)
+		plan_add_host_port(plan, (uint16_t)setting->number);
+	settings_foreach(setting, settings, &opt_publish)
+		if (!is_republished(settings, setting))
+			plan_add_published(plan, setting_port_pair(setting));
 }
 
 static void take_settings(const struct request *request, struct plan *plan)
@@ -96,8 +127,7 @@ static void take_settings(const struct request *request, struct plan *plan)
 		list_push(&plan->credentials, *credential);
 	settings_foreach(setting, settings, &opt_expect)
 		strv_push_once(&plan->expect, setting->text);
-	take_ports(settings, &opt_host_port, &plan->host_ports);
-	take_ports(settings, &opt_publish, &plan->publish);
+	take_ports(settings, plan);
 }
 
 /*

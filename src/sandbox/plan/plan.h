@@ -79,6 +79,11 @@ struct ports {
 	size_t count;
 };
 
+struct port_pairs {
+	struct port_pair *at;
+	size_t count;
+};
+
 struct identity {
 	uid_t uid; /* The ids that the command sees. */
 	gid_t gid;
@@ -150,7 +155,8 @@ struct plan {
 	struct sourced_list allow_http;
 	struct credentials credentials;
 	struct ports host_ports;
-	struct ports publish;
+	struct ports publish;	     /* The published ports, as the run numbers them. */
+	struct port_pairs published; /* Each with its port on the host. */
 	/*
 	 * Set by door_new() for a run that shares the host's network: the ports of
 	 * 127.0.0.1 where the door listens.
@@ -211,6 +217,9 @@ const struct rule *rule_mounted(const struct rule *rule);
 /* Whether the rule is applied by mounting an empty, read-only directory. */
 bool rule_is_empty_directory(const struct rule *rule);
 bool rule_is_writable(const struct rule *rule); /* False for NULL. */
+/* These two add a --host-port and a --publish. A repeat is ignored. */
+void plan_add_host_port(struct plan *plan, uint16_t port);
+void plan_add_published(struct plan *plan, struct port_pair pair);
 /* Sets a variable of the command's, and records where it came from. */
 void plan_set_env(struct plan *plan, const char *name, const char *value, struct origin origin);
 /* Whether the user set a variable, by --env or in a file. */
@@ -219,5 +228,7 @@ bool plan_env_was_asked(const struct plan *plan, const char *name);
 void plan_name_missing_env(struct plan *plan);
 /* A new reference to the plan as JSON, for a journal or --dry-run. It holds no variable's value. */
 json_t *plan_to_json(const struct plan *plan);
+/* A new reference to `pairs`, as the plan's JSON has them. */
+json_t *plan_published_json(const struct port_pairs *pairs);
 /* A new reference to the plan's `left_out` alone. */
 json_t *plan_left_out_json(const struct plan *plan);

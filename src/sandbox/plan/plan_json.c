@@ -17,6 +17,25 @@ static json_t *ports_json(const struct ports *ports)
 	return array;
 }
 
+static json_t *published_ports_json(const struct port_pairs *pairs)
+{
+	json_t *array = json_array();
+
+	list_foreach(pair, pairs)
+		json_array_append_new(array, json_integer(pair->host));
+	return array;
+}
+
+json_t *plan_published_json(const struct port_pairs *pairs)
+{
+	json_t *array = json_array();
+
+	list_foreach(pair, pairs)
+		json_array_append_new(
+			array, json_pack("{sisi}", "host_port", pair->host, "port", pair->inside));
+	return array;
+}
+
 static json_t *sourced_json(const struct sourced_list *list, const char *key)
 {
 	json_t *array = json_array();
@@ -186,7 +205,8 @@ json_t *plan_to_json(const struct plan *plan)
 		{ "allow_http", sourced_json(&plan->allow_http, "rule") },
 		{ "credentials", credentials_json(&plan->credentials) },
 		{ "host_ports", ports_json(&plan->host_ports) },
-		{ "publish", ports_json(&plan->publish) },
+		{ "publish", published_ports_json(&plan->published) },
+		{ "published", plan_published_json(&plan->published) },
 		{ "timeout_ms", count_or_null(plan->timeout_ms) },
 		{ "limits",
 		  json_pack("{sososo}", "processes", count_or_null(plan->limits.processes),

@@ -258,6 +258,12 @@ static void close_listener(struct supervisor *self)
 		fd_close(&self->listener[i]);
 }
 
+/* Returns the earlier of two clock_ms() deadlines, where 0 means none. */
+static int64_t earlier(int64_t a, int64_t b)
+{
+	return a && (!b || a < b) ? a : b;
+}
+
 static void wait_for_end(struct supervisor *self)
 {
 	enum { CHANNEL, SIGNALS, NOTIFY, MOUNTS, STREAMS, DOOR = STREAMS + STREAMS_POLL_LIMIT };
@@ -273,7 +279,9 @@ static void wait_for_end(struct supervisor *self)
 		fds[NOTIFY] = (struct pollfd){ self->listener[LISTENER_CALLS], POLLIN, 0 };
 		fds[MOUNTS] = (struct pollfd){ self->listener[LISTENER_MOUNT_LIST], POLLPRI, 0 };
 		streams_poll(&self->streams, &fds[STREAMS]);
-		const int ready = poll(fds, (nfds_t)(DOOR + doors), clock_until(backstop));
+		const int ready =
+			poll(fds, (nfds_t)(DOOR + doors),
+			     clock_until(earlier(backstop, door_due(self->launch->door))));
 
 		if (ready < 0)
 			continue;

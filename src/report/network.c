@@ -1,0 +1,127 @@
+/* Merges and words the "door", "door-total" and "allow" events. Runs in the cordon process. */
+#include "report/network.h"
+
+#include <stdint.h>
+
+#include "base/buf.h"
+#include "base/text.h"
+
+static const char *text_at(const json_t *object, const char *key)
+{
+	const char *text = json_text_at(object, key);
+
+	return text ? text : "";
+}
+
+static long long number_at(const json_t *object, const char *key)
+{
+	return json_integer_value(json_object_get(object, key));
+}
+
+static const char *destination_of(const json_t *event)
+{
+	const char *port =
+		number_at(event, "port") ? mem_printf(":%lld", number_at(event, "port")) : "";
+
+	return mem_printf("%s %s%s (%s)", text_at(event, "decision"), text_at(event, "host"), port,
+			  text_at(event, "via"));
+}
+
+/* A journal without totals has an event for each repeat, so those are counted here. */
+static void merge_decision(json_t *merged, json_t *firsts, json_t *seen, json_t *event)
+{
+	const char *destination = destination_of(event);
+	const char *kind = mem_printf("%s: %s", destination, text_at(event, "reason"));
+	json_t *same = json_object_get(seen, kind);
+
+	if (same) {
+		const long long count = number_at(same, "count");
+
+		json_object_set_new(same, "count",
+				    json_integer(count > 0 && count < INT32_MAX ? count + 1 : 2));
+		return;
+	}
+	json_t *copy = json_copy(event);
+
+	json_object_del(copy, "count");
+	json_object_set(seen, kind, copy);
+	if (!json_object_get(firsts, destination))
+		json_object_set(firsts, destination, copy);
+	json_array_append_new(merged, copy);
+}
+
+static void merge_total(const json_t *firsts, const json_t *event)
+{
+	static const char *const numbers[] = { "count", "sent", "received" };
+	json_t *first = json_object_get(firsts, destination_of(event));
+
+	for (size_t i = 0; first && i < COUNT(numbers); i++)
+		json_object_set_new(first, numbers[i], json_integer(number_at(event, numbers[i])));
+}
+
+json_t *network_merge_events(const json_t *events)
+{
+	auto_json *firsts = json_object();
+	auto_json *seen = json_object();
+	json_t *merged = json_array(), *event;
+	size_t i;
+
+	json_array_foreach(events, i, event) {
+		if (text_equal(text_at(event, "event"), "door"))
+			merge_decision(merged, firsts, seen, event);
+		else if (text_equal(text_at(event, "event"), "door-total"))
+			merge_total(firsts, event);
+		else
+			json_array_append(merged, event);
+	}
+	return merged;
+}
+
+const char *network_decision(const json_t *event)
+{
+	struct buf line = { 0 };
+
+	buf_puts(&line, destination_of(event));
+	if (*text_at(event, "reason"))
+		buf_printf(&line, ": %s", text_at(event, "reason"));
+	if (number_at(event, "count") > 1)
+		buf_printf(&line, "; %lld times", number_at(event, "count"));
+	if (number_at(event, "sent") || number_at(event, "received"))
+		buf_printf(&line, "; %lld bytes sent, %lld received", number_at(event, "sent"),
+			   number_at(event, "received"));
+	return buf_text(&line);
+}
+
+struct strv network_published(const json_t *object)
+{
+	struct strv ports = { 0 };
+	const json_t *each;
+	size_t i;
+
+	json_array_foreach(json_object_get(object, "published"), i, each) {
+		const long long outside = number_at(each, "host_port");
+		const long long inside = number_at(each, "port");
+
+		strv_push(&ports, outside == inside ? mem_printf("%lld", inside)
+						    : mem_printf("%lld:%lld", outside, inside));
+	}
+	/* An older plan has only the numbers. */
+	if (!ports.count)
+		json_array_foreach(json_object_get(object, "publish"), i, each)
+			strv_push(&ports, json_line(each));
+	return ports;
+}
+
+const char *network_widening(const json_t *event)
+{
+	struct strv parts = json_to_strv(json_object_get(event, "allow_net"));
+	const struct strv published = network_published(event);
+	const json_t *port;
+	size_t i;
+
+	json_array_foreach(json_object_get(event, "host_ports"), i, port)
+		strv_push(&parts, mem_printf("host port %s", json_line(port)));
+	strv_foreach(each, &published)
+		strv_push(&parts, mem_printf("published port %s", each));
+	return strv_join(&parts, ", ");
+}

@@ -1,0 +1,16 @@
+/* Words the network events of a run's journal, for `cordon show`. Runs in the cordon process. */
+#pragma once
+
+#include "base/json.h"
+
+/*
+ * Returns a new array of `events` in which repeated "door" events are one, which has the "count",
+ * "sent" and "received" of its latest "door-total". Other events stay as they are.
+ */
+json_t *network_merge_events(const json_t *events);
+/* Describes a "door" or "door-total" event in one line, which is not yet escaped. */
+const char *network_decision(const json_t *event);
+/* Describes the members "allow_net", "host_ports" and "published" of an "allow" event likewise. */
+const char *network_widening(const json_t *event);
+/* Returns each published port of a plan or an "allow" event, as --publish takes it. */
+struct strv network_published(const json_t *object);
