@@ -38,13 +38,17 @@ int clock_until(int64_t deadline)
 
 const char *clock_now(void)
 {
-	const int64_t now = milliseconds(CLOCK_REALTIME);
-	const time_t seconds = (time_t)(now / 1000);
+	return clock_format(milliseconds(CLOCK_REALTIME));
+}
+
+const char *clock_format(int64_t time_ms)
+{
+	const time_t seconds = (time_t)(time_ms / 1000);
 	struct tm utc;
 
 	gmtime_r(&seconds, &utc);
 	return mem_printf("%04d-%02d-%02dT%02d:%02d:%02d.%03dZ", utc.tm_year + 1900, utc.tm_mon + 1,
-			  utc.tm_mday, utc.tm_hour, utc.tm_min, utc.tm_sec, (int)(now % 1000));
+			  utc.tm_mday, utc.tm_hour, utc.tm_min, utc.tm_sec, (int)(time_ms % 1000));
 }
 
 int64_t clock_parse(const char *text)

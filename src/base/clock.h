@@ -12,6 +12,8 @@ int64_t clock_ms(void);
 int clock_until(int64_t deadline);
 /* Returns the present UTC time as RFC 3339 with milliseconds. Such timestamps sort as text. */
 const char *clock_now(void);
+/* Formats milliseconds since 1970 in the same way. */
+const char *clock_format(int64_t time_ms);
 /* Converts a well-formed RFC 3339 time to milliseconds since 1970. NULL gives 0. */
 int64_t clock_parse(const char *text);
 /*

@@ -1,10 +1,13 @@
 /* Finds cordon's directories from HOME, the XDG variables and the supervisor's own path. */
 #include "base/dirs.h"
 
+#include <errno.h>
 #include <pwd.h>
 #include <stdlib.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
+#include "base/disk.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/process.h"
@@ -64,12 +67,29 @@ const char *dirs_shared_scratch(void)
 	return mem_printf("/var/tmp/cordon-%u", geteuid());
 }
 
+/* Some errors, such as SQLite's, carry no errno. */
+static bool is_disk_full(const struct error *err)
+{
+	struct statvfs disk;
+
+	return err->errnum == ENOSPC || err->errnum == EDQUOT ||
+	       (!err->errnum && statvfs(found.state, &disk) == 0 && disk.f_blocks &&
+		!disk.f_bavail);
+}
+
 int dirs_unwritable(struct error *err)
 {
+	const char *largest = is_disk_full(err) ? disk_largest_in_state(found.state) : "";
+
 	error_advise(err,
 		     "cordon does nothing that it cannot record. Make room in %s, make it "
 		     "writable, or set XDG_STATE_HOME",
 		     found.state);
+	if (*largest)
+		error_advise(err,
+			     "the most space there is taken by %s. `cordon prune` and `cordon seat "
+			     "remove` free some",
+			     largest);
 	return error_as(err, REFUSAL_STATE_UNWRITABLE);
 }
 

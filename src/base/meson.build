@@ -3,6 +3,7 @@ base_sources = files(
   'clock.c',
   'digest.c',
   'dirs.c',
+  'disk.c',
   'document.c',
   'error.c',
   'fd.c',

@@ -21,6 +21,13 @@ void process_reset_signals(void);
 int process_die_with(pid_t parent);
 /* Returns the parent of `pid`, or 0 if that process is gone or is not visible to the caller. */
 pid_t process_parent(pid_t pid);
+/*
+ * process_pin() returns a descriptor that stands for the process that has `pid` now, and
+ * process_signal_pinned() signals that process even if its pid has since gone to another. macOS has
+ * no such descriptor, and uses the pid. Both return -1 with errno on failure.
+ */
+int process_pin(pid_t pid);
+int process_signal_pinned(int pinned, pid_t pid, int number);
 /* Returns the path of the running program, or NULL. */
 const char *process_self(void);
 

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -35,4 +36,15 @@ const char *process_self(void)
 	const ssize_t length = readlink("/proc/self/exe", path, sizeof(path));
 
 	return length > 0 ? mem_ndup(path, (size_t)length) : NULL;
+}
+
+int process_pin(pid_t pid)
+{
+	return (int)syscall(SYS_pidfd_open, pid, 0);
+}
+
+int process_signal_pinned(int pinned, pid_t pid, int number)
+{
+	(void)pid;
+	return (int)syscall(SYS_pidfd_send_signal, pinned, number, NULL, 0);
 }

@@ -2,6 +2,7 @@
 #include "base/process.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <libproc.h>
 #include <signal.h>
 #include <sys/event.h>
@@ -79,4 +80,16 @@ const char *process_self(void)
 	char path[PROC_PIDPATHINFO_MAXSIZE];
 
 	return proc_pidpath(getpid(), path, sizeof(path)) > 0 ? mem_dup(path) : NULL;
+}
+
+int process_pin(pid_t pid)
+{
+	(void)pid;
+	return open("/dev/null", O_RDONLY | O_CLOEXEC);
+}
+
+int process_signal_pinned(int pinned, pid_t pid, int number)
+{
+	(void)pinned;
+	return kill(pid, number);
 }

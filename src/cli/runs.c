@@ -3,7 +3,7 @@
 
 #include "cli/say.h"
 #include "cli/verb.h"
-#include "report/run.h"
+#include "report/run_list.h"
 #include "sandbox/journal/journal.h"
 
 enum { DEFAULT_LIMIT = 20 };
@@ -33,13 +33,14 @@ static int runs_main(const struct settings *settings, struct error *err)
 		if (!json && json_text_at(run, "damage"))
 			say("the journal of %s is damaged: %s", ids.at[i],
 			    json_text_at(run, "damage"));
-		json_object_del(run, "events");
+		if (run)
+			run_list_summarize(run);
 		json_array_append_new(runs, run);
 	}
 	if (json)
 		print_json(json_pack("{sO}", "runs", runs));
 	else if (json_array_size(runs))
-		report_runs(stdout, runs);
+		run_list_print(stdout, runs);
 	else
 		puts("No runs yet. Start one with `cordon run -- COMMAND`.");
 	return 0;
@@ -54,7 +55,9 @@ const struct verb verb_runs = {
 	.name = "runs",
 	.usage = "[OPTIONS]",
 	.summary = "list recent runs, newest first",
-	.about = "List recent runs, newest first. `cordon show ID` has the details of each.",
+	.about = "List recent runs, newest first, with each one's local time, project, agent, "
+		 "changed files, published ports and refused hosts. A column that is empty for all "
+		 "of them is left out. `cordon show RUN` has the details.",
 	.examples = examples,
 	.options = { (const struct opt *const[]){ &opt_limit, &opt_format, NULL } },
 	.main = runs_main,

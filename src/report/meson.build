@@ -1,6 +1,7 @@
 report_sources = files(
   'caveats.c',
   'claims.c',
+  'columns.c',
   'describe.c',
   'gaps.c',
   'history.c',
@@ -12,5 +13,6 @@ report_sources = files(
   'network.c',
   'probe.c',
   'run.c',
+  'run_list.c',
   'table.c',
 )

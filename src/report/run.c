@@ -11,7 +11,7 @@
 #include "report/network.h"
 #include "sandbox/config/seat.h"
 
-enum { COMMAND_COLUMNS = 24, OMISSION_COLUMNS = 84 };
+enum { OMISSION_COLUMNS = 84 };
 
 static const char *text_at(const json_t *object, const char *key)
 {
@@ -188,7 +188,7 @@ void report_plan(FILE *out, const json_t *plan)
 	rows(out, "gap", plan, "gaps");
 }
 
-static const char *outcome_of(const json_t *run)
+const char *report_outcome(const json_t *run)
 {
 	const char *ending = text_at(run, "ending");
 
@@ -278,8 +278,8 @@ void report_run(FILE *out, const json_t *run)
 	row(out, "started", text_at(run, "started_at"));
 	row(out, "ended",
 	    !json_is_integer(json_object_get(run, "duration_ms"))
-		    ? outcome_of(run)
-		    : mem_printf("%s, after %s", outcome_of(run),
+		    ? report_outcome(run)
+		    : mem_printf("%s, after %s", report_outcome(run),
 				 number_duration(number_at(run, "duration_ms"))));
 	row(out, "ended by", text_at(run, "ended_by"));
 	row(out, "budget", text_at(run, "budget_exit"));
@@ -302,41 +302,4 @@ void report_run(FILE *out, const json_t *run)
 	(void)fputc('\n', out);
 	report_plan(out, json_object_get(run, "plan"));
 	print_events(out, run);
-}
-
-/* Shortens a command to fit its column, cutting between UTF-8 characters. */
-static const char *shortened(const char *text)
-{
-	size_t length = COMMAND_COLUMNS - 3;
-
-	if (strlen(text) <= COMMAND_COLUMNS)
-		return text;
-	while (length && ((unsigned char)text[length] & 0xc0) == 0x80)
-		length--;
-	return mem_printf("%.*s...", (int)length, text);
-}
-
-static const char *or_unknown(const char *text)
-{
-	return *text ? text_escape(text) : "unknown";
-}
-
-void report_runs(FILE *out, const json_t *runs)
-{
-	static const char line[] = "%-16s  %-16.16s  %-10s  %-11s  %-13s  %s\n";
-	const json_t *run;
-	size_t i;
-
-	(void)fprintf(out, line, "RUN", "STARTED (UTC)", "MACHINE", "CONFINEMENT", "ENDED",
-		      "COMMAND");
-	json_array_foreach(runs, i, run) {
-		const json_t *plan = json_object_get(run, "plan");
-
-		(void)fprintf(out, line, text_escape(text_at(run, "id")),
-			      or_unknown(text_at(run, "started_at")),
-			      text_escape(text_at(run, "machine")),
-			      or_unknown(text_at(plan, "confinement")),
-			      text_escape(outcome_of(run)),
-			      shortened(or_unknown(command_of(plan, "command"))));
-	}
 }

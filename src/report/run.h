@@ -12,5 +12,5 @@
 void report_plan(FILE *out, const json_t *plan);
 /* Prints a run from journal_read(). */
 void report_run(FILE *out, const json_t *run);
-/* Prints an array of runs, one on each line. */
-void report_runs(FILE *out, const json_t *runs);
+/* Says how a run ended, as in "exit 0". The text is not escaped. */
+const char *report_outcome(const json_t *run);

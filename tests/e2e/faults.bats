@@ -86,3 +86,13 @@ on_disk() {
 		rm twin
 	done
 }
+
+@test "a full disk's message names what is large, and removing that makes room" {
+	# shellcheck disable=SC2016
+	local fill='cat /dev/zero >"$(cordon seat path)/filler" || true'
+	refused state-unwritable on_disk "$fill; cordon run true"
+	[[ $output == *"taken by $T/disk/"*"/seats/workspaces/work-"*"/default ("*"cordon prune"* ]]
+	rm twin
+	run -0 on_disk "$fill; cordon seat remove --yes default; cordon run touch started"
+	[[ -e started ]]
+}

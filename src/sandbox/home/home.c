@@ -14,6 +14,7 @@
 #include "sandbox/home/carry.h"
 #include "sandbox/home/placeholders.h"
 #include "sandbox/home/reach.h"
+#include "sandbox/home/seats.h"
 #include "sandbox/home/tool_files.h"
 
 /* In the seat's records: a digest for each omission that a launch line has named. */
@@ -155,6 +156,7 @@ int home_enter(struct home *home, const struct plan *plan, struct strv *notes, s
 	    placeholders_make(&home->seat, home->placeholders, err) < 0)
 		return -1;
 	remember_announced(plan);
+	seats_mark_used(plan, home->placeholders);
 	home->pinned = placeholders_pin(&home->seat);
 	home->before = file_list(plan->seat);
 	return 0;
@@ -188,5 +190,7 @@ void home_leave(struct home *home)
 {
 	list_foreach(pin, &home->pinned)
 		fd_close(&pin->fd);
+	if (home->placeholders >= 0)
+		(void)futimens(home->placeholders, NULL); /* This is the seat's last use. */
 	placeholders_close(&home->seat, &home->placeholders);
 }

@@ -7,5 +7,6 @@ home_sources = files(
   'placeholders.c',
   'reach.c',
   'seat_files.c',
+  'seats.c',
   'tool_files.c',
 )

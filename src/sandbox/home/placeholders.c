@@ -15,8 +15,6 @@
 #include "base/file.h"
 #include "base/text.h"
 
-#define LIST "placeholders"
-
 enum { LIST_LIMIT = 16 << 20 };
 
 static char type_of(const struct stat *status)
@@ -41,7 +39,8 @@ static struct strv read_list(const struct seat *seat)
 	struct strv entries = { 0 };
 	struct error ignored; /* At worst, an empty file or directory stays in the seat. */
 
-	file_read(path_join(seat->plan->seat_records, LIST), LIST_LIMIT, &text, &ignored);
+	file_read(path_join(seat->plan->seat_records, PLACEHOLDERS_LIST), LIST_LIMIT, &text,
+		  &ignored);
 	for (size_t at = 0; at < text.length; at += strlen(&text.data[at]) + 1)
 		if (strlen(&text.data[at]) > 1)
 			strv_push(&entries, &text.data[at]);
@@ -117,7 +116,7 @@ static bool remove_if_alone(struct seat *seat, int list)
 
 int placeholders_open(struct seat *seat, bool *alone, struct error *err)
 {
-	const char *path = path_join(seat->plan->seat_records, LIST);
+	const char *path = path_join(seat->plan->seat_records, PLACEHOLDERS_LIST);
 	auto_close int list = open(path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
 
 	if (list < 0)

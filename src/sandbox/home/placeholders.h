@@ -11,6 +11,9 @@
 
 #include "sandbox/home/seat_files.h"
 
+/* The name of that file, in the seat's records. */
+#define PLACEHOLDERS_LIST "placeholders"
+
 /* An open descriptor of a mount point, which tells later whether it was removed. */
 struct pin {
 	const char *path;

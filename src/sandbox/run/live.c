@@ -13,7 +13,6 @@
 #include "base/file.h"
 #include "base/text.h"
 
-#define DIRECTORY_PREFIX "live-"
 #define WORKSPACE_FILE "workspace"
 #define VAR_TMP "tmp"
 
@@ -22,10 +21,9 @@ enum { LOCK_WAIT_MS = 5000 };
 int live_plan(struct live *live, const struct boundary *boundary, struct plan *plan,
 	      struct error *err)
 {
-	const char *path =
-		scratch_path_in_var_tmp(mem_printf(DIRECTORY_PREFIX "%s", plan->id), err);
+	const char *path = scratch_path_in_var_tmp(mem_printf(LIVE_PREFIX "%s", plan->id), err);
 
-	*live = (struct live){ { path, -1 }, .workspace = -1 };
+	*live = (struct live){ { path, -1 }, .workspace = -1, .summary = -1 };
 	if (!path)
 		return -1;
 	/* A container engine would make mount points there that the user could not remove. */
@@ -52,7 +50,7 @@ void live_note_others(struct plan *plan)
 	size_t count = 0;
 
 	strv_foreach(directory, &directories) {
-		const char *id = text_after(path_name(directory), DIRECTORY_PREFIX);
+		const char *id = text_after(path_name(directory), LIVE_PREFIX);
 		const char *file = path_join(directory, WORKSPACE_FILE);
 		const char *other = id ? file_text(file) : NULL;
 
@@ -138,6 +136,7 @@ static bool is_untouched(const struct live *live)
  */
 void live_end(struct live *live)
 {
+	fd_close(&live->summary);
 	fd_close(&live->workspace);
 	if (live->directory.lock >= 0 && is_untouched(live) &&
 	    rename(live->directory.path, spare_path(live)) == 0)

@@ -8,9 +8,13 @@
 #include "sandbox/plan/plan.h"
 #include "sandbox/run/scratch.h"
 
+/* The directory's name is this, and then the run's id. */
+#define LIVE_PREFIX "live-"
+
 struct live {
 	struct scratch directory;
 	int workspace;	   /* The locked file, or -1. */
+	int summary;	   /* The locked file of roster.h, or -1. */
 	const char *stamp; /* The file_stamp() of the run's /var/tmp at the start, or NULL. */
 };
 

@@ -3,6 +3,7 @@ run_sources = files(
   'init.c',
   'live.c',
   'record.c',
+  'roster.c',
   'run.c',
   'scratch.c',
   'shim.c',

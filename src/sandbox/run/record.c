@@ -3,14 +3,22 @@
 
 #include "base/host.h"
 #include "base/version.h"
+#include "sandbox/run/roster.h"
 
-struct journal *record_start(const struct plan *plan, struct error *err)
+struct journal *record_start(const struct plan *plan, struct live *live, struct error *err)
 {
+	auto_json *described = plan_to_json(plan);
+
+	/* First, so that a run that has a journal can be stopped. */
+	live->summary = roster_join(live->directory.path, plan->id, described, err);
+	if (live->summary < 0)
+		return NULL;
 	return journal_create(plan->id,
 			      json_pack("{sssssosososo}", "machine", host_machine_name(), "cordon",
 					cordon_version, "kernel", json_text(host()->kernel),
 					"enclosure", json_text(host()->enclosure), "plan",
-					plan_to_json(plan), "left_out", plan_left_out_json(plan)),
+					json_incref(described), "left_out",
+					plan_left_out_json(plan)),
 			      err);
 }
 

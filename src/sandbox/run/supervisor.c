@@ -16,6 +16,7 @@
 #include "sandbox/kernel/listener.h"
 #include "sandbox/run/init.h"
 #include "sandbox/run/record.h"
+#include "sandbox/run/roster.h"
 #include "sandbox/run/signals.h"
 #include "sandbox/run/streams.h"
 #include "sandbox/run/terminal.h"
@@ -120,7 +121,8 @@ static int start_run(struct supervisor *self)
 	 * Write the journal while init sets up. If that fails the command is never started, so no
 	 * run goes unrecorded.
 	 */
-	if (self->io->recorded && !(self->launch->journal = record_start(plan, self->err)))
+	if (self->io->recorded &&
+	    !(self->launch->journal = record_start(plan, &self->launch->live, self->err)))
 		return -1;
 	if (started < 0)
 		return unavailable(self);
@@ -348,6 +350,7 @@ int supervise(struct launch *launch, const struct run_io *io, struct run_result 
 		outcome = -1;
 	if (outcome == 0 && (outcome = start_run(&self)) == 0)
 		wait_for_end(&self);
+	roster_command_ended(launch->live.summary);
 	finish(&self);
 	*init = self.init;
 	result->duration_ms = clock_ms() - began;

@@ -1,0 +1,218 @@
+/* Chooses and words the columns that tell runs apart. Runs in the cordon process. */
+#include "report/run_list.h"
+
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/host.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "report/columns.h"
+#include "report/run.h"
+
+enum { COMMAND_COLUMNS = 24, HOSTS_SHOWN = 3, HOSTS_LIMIT = 1000 };
+
+static const char *text_at(const json_t *object, const char *key)
+{
+	const char *text = json_text_at(object, key);
+
+	return text ? text : "";
+}
+
+/* After a refusal a resolver asks again with each search domain appended, which is no new host. */
+static bool is_listed(const struct strv *hosts, const char *host, bool from_dns)
+{
+	strv_foreach(known, hosts) {
+		const char *rest = text_after(host, known);
+
+		if (rest && (!*rest || (*rest == '.' && from_dns)))
+			return true;
+	}
+	return false;
+}
+
+/* A host is written as `cordon allow` takes it, so the default ports are left out. */
+static void add_refusal(struct strv *hosts, const json_t *event)
+{
+	const long long port = json_integer_value(json_object_get(event, "port"));
+	const char *host = text_at(event, "host");
+
+	if (!*host || hosts->count == HOSTS_LIMIT ||
+	    json_is_true(json_object_get(event, "unneeded")))
+		return;
+	if (port && port != 80 && port != 443)
+		host = mem_printf(strchr(host, ':') ? "[%s]:%lld" : "%s:%lld", host, port);
+	if (!is_listed(hosts, host, text_equal(text_at(event, "via"), "dns")))
+		strv_push(hosts, host);
+}
+
+bool run_list_wants_line(const char *line)
+{
+	return strstr(line, "\"refused\"") || strstr(line, "\"published\"");
+}
+
+/* An older journal has only "publish", in which each port is the same inside and outside. */
+static json_t *published_at_start(const json_t *plan)
+{
+	json_t *pairs = json_array(), *port;
+	size_t i;
+
+	if (json_array_extend(pairs, json_object_get(plan, "published")) < 0)
+		json_array_foreach(json_object_get(plan, "publish"), i, port)
+			json_array_append_new(pairs,
+					      json_pack("{sOsO}", "host_port", port, "port", port));
+	return pairs;
+}
+
+void run_list_summarize(json_t *run)
+{
+	const json_t *plan = json_object_get(run, "plan"), *event;
+	const void *mark = mem_mark();
+	json_t *published = published_at_start(plan);
+	struct strv refused = { 0 };
+	size_t i;
+
+	json_array_foreach(json_object_get(run, "events"), i, event) {
+		if (text_equal(text_at(event, "decision"), "refused"))
+			add_refusal(&refused, event);
+		json_array_extend(published, json_object_get(event, "published"));
+	}
+	json_object_set_new(run, "project", json_text(json_text_at(plan, "workdir")));
+	json_object_set_new(run, "agent", json_text(json_text_at(plan, "vendor")));
+	json_object_set_new(run, "published", published);
+	json_object_set_new(run, "refused_hosts", json_texts(&refused));
+	json_object_del(run, "events");
+	mem_release(mark);
+}
+
+static const char *or_unknown(const char *text)
+{
+	return *text ? text : "unknown";
+}
+
+/* Shortens a command to fit its column, cutting between UTF-8 characters. */
+static const char *command_cell(const json_t *run)
+{
+	const struct strv words =
+		json_to_strv(json_object_get(json_object_get(run, "plan"), "command"));
+	struct strv shown = { 0 };
+	size_t length = COMMAND_COLUMNS - 3;
+
+	/* An agent's program is recorded by its whole path, which would fill the column. */
+	strv_foreach(word, &words)
+		strv_push(&shown,
+			  !shown.count && json_text_at(run, "agent") ? path_name(word) : word);
+	const char *text = or_unknown(text_command(&shown));
+
+	if (strlen(text) <= COMMAND_COLUMNS)
+		return text;
+	while (length && ((unsigned char)text[length] & 0xc0) == 0x80)
+		length--;
+	return mem_printf("%.*s...", (int)length, text);
+}
+
+static const char *ports_cell(const json_t *run)
+{
+	struct strv ports = { 0 };
+	const json_t *pair;
+	size_t i;
+
+	json_array_foreach(json_object_get(run, "published"), i, pair) {
+		const long long outside = json_integer_value(json_object_get(pair, "host_port"));
+		const long long inside = json_integer_value(json_object_get(pair, "port"));
+
+		strv_push_once(&ports, outside == inside
+					       ? mem_printf("%lld", inside)
+					       : mem_printf("%lld:%lld", outside, inside));
+	}
+	return strv_join(&ports, ",");
+}
+
+static const char *refused_cell(const json_t *run)
+{
+	const struct strv hosts = json_to_strv(json_object_get(run, "refused_hosts"));
+	struct strv shown = { 0 };
+
+	/* The newest refusal is the one that the user is most likely looking for. */
+	for (size_t i = hosts.count; i-- > 0 && shown.count < HOSTS_SHOWN;)
+		strv_push(&shown, hosts.at[i]);
+	if (hosts.count > shown.count)
+		strv_push(&shown, mem_printf("+%zu", hosts.count - shown.count));
+	return strv_join(&shown, ",");
+}
+
+/* Empty if the run took no checkpoint, since nobody then looked. */
+static const char *changed_cell(const json_t *run)
+{
+	static const char *const kinds[] = { "added", "modified", "removed" };
+	const json_t *changes = json_object_get(run, "workspace_changes");
+	size_t count = 0;
+
+	if (!json_is_object(changes))
+		return "";
+	for (size_t i = 0; i < COUNT(kinds); i++)
+		count += json_array_size(json_object_get(changes, kinds[i]));
+	return mem_printf("%zu%s file%s", count,
+			  json_is_false(json_object_get(changes, "complete")) ? "+" : "",
+			  count == 1 ? "" : "s");
+}
+
+static const char *age_cell(int64_t milliseconds)
+{
+	const long long seconds = milliseconds > 0 ? milliseconds / 1000 : 0;
+
+	if (seconds < 60)
+		return mem_printf("%llds", seconds);
+	if (seconds < 3600)
+		return mem_printf("%lldm", seconds / 60);
+	return mem_printf("%lldh%02lldm", seconds / 3600, seconds / 60 % 60);
+}
+
+static bool any_ran_elsewhere(const json_t *runs)
+{
+	const json_t *run;
+	size_t i;
+
+	json_array_foreach(runs, i, run)
+		if (json_text_at(run, "machine") &&
+		    !text_equal(text_at(run, "machine"), host_machine_name()))
+			return true;
+	return false;
+}
+
+void run_list_print(FILE *out, const json_t *runs)
+{
+	static const char *const headings[] = { "RUN",	 "STARTED",	"MACHINE", "PROJECT",
+						"AGENT", "CONFINEMENT", "ENDED",   "CHANGED",
+						"PORTS", "REFUSED",	"COMMAND", NULL };
+	const bool machines = any_ran_elsewhere(runs);
+	struct strv cells = { 0 };
+	const json_t *run;
+	size_t i;
+
+	json_array_foreach(runs, i, run)
+		strv_add(&cells, text_at(run, "id"),
+			 columns_local_time(clock_parse(json_text_at(run, "started_at"))),
+			 machines ? text_at(run, "machine") : "",
+			 or_unknown(columns_path(text_at(run, "project"))), text_at(run, "agent"),
+			 or_unknown(text_at(json_object_get(run, "plan"), "confinement")),
+			 report_outcome(run), changed_cell(run), ports_cell(run), refused_cell(run),
+			 command_cell(run), NULL);
+	columns_print(out, headings, &cells);
+}
+
+void run_list_print_live(FILE *out, const json_t *runs)
+{
+	static const char *const headings[] = { "RUN",	 "PROJECT", "AGENT",   "AGE",
+						"PORTS", "REFUSED", "COMMAND", NULL };
+	const int64_t now = clock_parse(clock_now());
+	struct strv cells = { 0 };
+	const json_t *run;
+	size_t i;
+
+	json_array_foreach(runs, i, run)
+		strv_add(&cells, text_at(run, "id"), columns_path(text_at(run, "project")),
+			 text_at(run, "agent"), age_cell(now - clock_id_time(text_at(run, "id"))),
+			 ports_cell(run), refused_cell(run), command_cell(run), NULL);
+	columns_print(out, headings, &cells);
+}

@@ -1,0 +1,17 @@
+/* Lists runs, one on each line, for `cordon runs` and `cordon ps`. Runs in the cordon process. */
+#pragma once
+
+#include <stdio.h>
+
+#include "base/json.h"
+
+/*
+ * Replaces the "events" of a run from journal_read() by what a list shows: "project", "agent",
+ * "published" and "refused_hosts".
+ */
+void run_list_summarize(json_t *run);
+/* Whether run_list_summarize() could make use of this line of a journal. */
+bool run_list_wants_line(const char *line);
+/* These two print an array of summarized runs: any runs, or live ones. */
+void run_list_print(FILE *out, const json_t *runs);
+void run_list_print_live(FILE *out, const json_t *runs);
