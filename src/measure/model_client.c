@@ -43,6 +43,9 @@ int model_start(struct model *model, const struct vendor *vendor, const char *co
 		strv_add(&argv, "--tool", vendor->shell_tool, "--arguments", json_line(arguments),
 			 NULL);
 	}
+	if (vendor->finish_tool)
+		strv_add(&argv, "--finish", vendor->finish_tool, "--arguments",
+			 vendor->finish_arguments, NULL);
 	model->pid = process_start(&argv, NULL, (const int[]){ -1, theirs, -1, listener }, 4, err);
 	if (model->pid < 0)
 		return -1;

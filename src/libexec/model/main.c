@@ -24,11 +24,13 @@ enum flag {
 	FLAG_ARGUMENTS,
 	FLAG_TEXT,
 	FLAG_MARKER,
+	FLAG_FINISH,
 	FLAG_COUNT
 };
 
-static const char *const flag_names[] = { "--port",	 "--socket", "--tool",	 "--command",
-					  "--arguments", "--text",   "--marker", NULL };
+static const char *const flag_names[] = { "--port",    "--socket",    "--tool",
+					  "--command", "--arguments", "--text",
+					  "--marker",  "--finish",    NULL };
 
 static const char usage[] =
 	"usage: cordon-model [--port PORT] [--tool NAME --command COMMAND]... [--text TEXT]\n\n"
@@ -39,12 +41,16 @@ static const char usage[] =
 	"  --tool NAME        a tool to call (default: none; at most 8)\n"
 	"  --command COMMAND  short for --arguments '{\"command\": COMMAND}'\n"
 	"  --arguments JSON   the tool's arguments\n"
+	"  --finish NAME      like --tool, for a last call that is made only if NAME is offered\n"
+	"  --list-tools       add \"tools\" to each line: the name and arguments of each one "
+	"offered\n"
 	"  --text TEXT        the answer (default: DONE)\n"
 	"  --marker PREFIX    add \"markers\" to each line: the request's words that start so\n\n"
 	"It prints one JSON object a line: {\"port\": PORT} once it listens, then for each answer\n"
 	"{\"wire\": NAME, \"called\": BOOL, \"result\": the first tool's result or null,\n"
 	"\"results\": each tool's result so far, \"repeat\": whether the conversation has\n"
 	"asked this before}. Examples:\n\n"
+	"  cordon-model --port 8080 --list-tools\n"
 	"  cordon-model --port 8080 --tool Bash --command 'touch made'\n"
 	"  cordon-model --port 8080 --tool exec_command --arguments '{\"cmd\": \"touch made\"}'\n";
 
@@ -108,11 +114,12 @@ static void serve(struct evhttp_request *request, void *context)
 					  : NULL;
 
 		/* Print before replying, so that the line is there by the time the agent exits. */
-		print_line(json_pack("{ss sb so so sb so*}", "wire", reply.wire, "called",
-				     reply.calls, "result",
-				     json_text(reply.results.count ? *reply.results.at : NULL),
-				     "results", json_texts(&reply.results), "repeat",
-				     is_repeat(service, reply.position), "markers", markers));
+		print_line(json_pack(
+			"{ss sb so so sb so* so*}", "wire", reply.wire, "called", reply.calls,
+			"result", json_text(reply.results.count ? *reply.results.at : NULL),
+			"results", json_texts(&reply.results), "repeat",
+			is_repeat(service, reply.position), "markers", markers, "tools",
+			reply.tools ? json_loads(reply.tools, 0, NULL) : NULL));
 		evhttp_add_header(evhttp_request_get_output_headers(request), "Content-Type",
 				  reply.content_type);
 		evbuffer_add(evhttp_request_get_output_buffer(request), reply.body.data,
@@ -125,7 +132,9 @@ static void serve(struct evhttp_request *request, void *context)
 /* Moves a tool and its arguments from `flags` to the script, once both have been given. */
 static int take_call(const char *flags[FLAG_COUNT], struct model_script *script, struct error *err)
 {
-	if (!flags[FLAG_TOOL] || (!flags[FLAG_ARGUMENTS] && !flags[FLAG_COMMAND]))
+	const char *tool = flags[FLAG_FINISH] ? flags[FLAG_FINISH] : flags[FLAG_TOOL];
+
+	if (!tool || (!flags[FLAG_ARGUMENTS] && !flags[FLAG_COMMAND]))
 		return 0;
 	auto_json *arguments = flags[FLAG_ARGUMENTS] ? json_loads(flags[FLAG_ARGUMENTS], 0, NULL)
 						     : json_pack("{so}", "command",
@@ -133,29 +142,38 @@ static int take_call(const char *flags[FLAG_COUNT], struct model_script *script,
 
 	if (!json_is_object(arguments))
 		return error_set(err, "--arguments takes a JSON object");
-	if (script->count == MODEL_CALL_LIMIT)
+	if (!flags[FLAG_FINISH] && script->count == MODEL_CALL_LIMIT)
 		return error_set(err, "--tool may be given at most %d times", MODEL_CALL_LIMIT);
-	script->calls[script->count++] =
-		(struct model_call){ flags[FLAG_TOOL], json_line(arguments) };
-	flags[FLAG_TOOL] = flags[FLAG_ARGUMENTS] = flags[FLAG_COMMAND] = NULL;
+	struct model_call *call =
+		flags[FLAG_FINISH] ? &script->finish : &script->calls[script->count++];
+
+	*call = (struct model_call){ tool, json_line(arguments) };
+	flags[FLAG_TOOL] = flags[FLAG_FINISH] = flags[FLAG_ARGUMENTS] = flags[FLAG_COMMAND] = NULL;
 	return 0;
 }
 
 static int read_flags(char **args, const char *flags[FLAG_COUNT], struct model_script *script,
 		      struct error *err)
 {
-	for (; *args; args += 2) {
+	for (; *args; args++) {
 		const int flag = text_index(flag_names, *args);
 
+		if (text_equal(*args, "--list-tools")) {
+			script->lists_tools = true;
+			continue;
+		}
 		if (flag < 0 || !args[1])
 			return error_set(err, "%.200s %s; see --help", *args,
 					 flag < 0 ? "is not an option" : "needs a value");
-		if (flag == FLAG_TOOL && flags[FLAG_TOOL])
+		if ((flag == FLAG_TOOL || flag == FLAG_FINISH) &&
+		    (flags[FLAG_TOOL] || flags[FLAG_FINISH]))
 			break;
-		flags[flag] = args[1];
+		flags[flag] = *++args;
 		if (take_call(flags, script, err) < 0)
 			return -1;
 	}
+	if (flags[FLAG_FINISH])
+		return error_set(err, "--finish goes with --arguments");
 	if (flags[FLAG_TOOL] || flags[FLAG_ARGUMENTS] || flags[FLAG_COMMAND])
 		return error_set(err, "--tool goes with --command or --arguments");
 	script->text = flags[FLAG_TEXT] ? flags[FLAG_TEXT] : "DONE";

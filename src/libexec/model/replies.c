@@ -6,6 +6,7 @@
 #include "base/digest.h"
 #include "base/json.h"
 #include "base/text.h"
+#include "libexec/model/tools.h"
 
 /* A call, with its values encoded as JSON so that they can be pasted into a reply. */
 struct encoded_call {
@@ -219,19 +220,24 @@ static const char *result_text(json_t *result)
 	return mem_printf("%.*s\n[...]\n%s", half, text.data, text.data + text.length - half);
 }
 
-static struct strv last_results(const struct wire_format *format, const json_t *history,
-				size_t most)
+/*
+ * Fills `results` with those of the script's calls, and tells whether the finishing call has one
+ * too. That call comes last, so its result is the one beyond the script's.
+ */
+static bool read_results(const struct wire_format *format, const json_t *history,
+			 const struct model_script *script, struct strv *results)
 {
+	const size_t most = script->count ? script->count : 1;
 	auto_json *found = json_array();
-	struct strv results = { 0 };
 
 	for (size_t i = 0; i < json_array_size(history); i++)
 		format->results(json_array_get(history, i), found);
-	const size_t count = json_array_size(found);
+	const bool finished = script->finish.tool && json_array_size(found) > script->count;
+	const size_t count = finished ? script->count : json_array_size(found);
 
 	for (size_t i = count > most ? count - most : 0; i < count; i++)
-		strv_push(&results, result_text(json_array_get(found, i)));
-	return results;
+		strv_push(results, result_text(json_array_get(found, i)));
+	return finished;
 }
 
 /*
@@ -260,6 +266,13 @@ static void add_call(struct answer *answer, const struct model_call *call, size_
 				       call->arguments, quote(call->arguments) };
 }
 
+static const char *list_tools(const json_t *tools)
+{
+	auto_json *described = tools_describe(tools);
+
+	return json_line(described);
+}
+
 int model_answer(const struct model_script *script, const char *path, const char *body,
 		 size_t length, struct model_reply *reply)
 {
@@ -283,13 +296,18 @@ int model_answer(const struct model_script *script, const char *path, const char
 	*reply = (struct model_reply){
 		.wire = format->name,
 		.content_type = whole ? "application/json" : "text/event-stream",
-		.results = last_results(format, history, script->count ? script->count : 1),
+		.tools = script->lists_tools ? list_tools(tools) : NULL,
 	};
+	const bool finished = read_results(format, history, script, &reply->results);
+
 	for (size_t i = reply->results.count; json_array_size(tools) && i < script->count; i++)
 		add_call(&answer, &script->calls[i], i);
+	if (!answer.count && !finished && script->finish.tool &&
+	    tools_offer(tools, script->finish.tool))
+		add_call(&answer, &script->finish, script->count);
 	reply->calls = answer.count > 0;
 	if (json_array_size(tools) || reply->results.count)
-		reply->position = position_of(history, tools, reply->results.count);
+		reply->position = position_of(history, tools, reply->results.count + finished);
 	(whole ? format->whole : format->stream)(&reply->body, &answer);
 	return 200;
 }

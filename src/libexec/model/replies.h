@@ -1,7 +1,7 @@
 /*
  * The replies of the scripted model in cordon-model, in each API's format. A reply depends on its
  * request alone. One that offers tools gets each call of the script that it holds no result for,
- * and any other gets the text.
+ * and then the finishing call if it offers that tool. Any other gets the text.
  */
 #pragma once
 
@@ -21,6 +21,8 @@ struct model_script {
 	struct model_call calls[MODEL_CALL_LIMIT];
 	size_t count;
 	const char *text;
+	struct model_call finish; /* Its tool is NULL if the script has no finishing call. */
+	bool lists_tools;
 };
 
 struct model_reply {
@@ -38,6 +40,8 @@ struct model_reply {
 	 * the same one has made no progress. It is NULL for a request with no tools and no results.
 	 */
 	const char *position;
+	/* With `lists_tools`, the JSON text of tools_describe(); otherwise NULL. */
+	const char *tools;
 };
 
 /* Answers a POST to `path`, which has no query. Returns the HTTP status: 200, 400 or 404. */
