@@ -92,7 +92,7 @@ turn:
     ANTHROPIC_BASE_URL: "{url}"
     ANTHROPIC_API_KEY: "{key}"
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1"
-  args: [-p, "{prompt}", --output-format, json, --permission-mode, dontAsk, --allowedTools, Bash]
+  args: [-p, "{prompt}", --output-format, json]
 
 sandbox:
   default: off
@@ -103,6 +103,8 @@ sandbox:
     settings: '{"sandbox": {"enabled": false}}'
   directory:
     settings: '{"sandbox": {"filesystem": {"allowWrite": ["{directory}"]}}}'
+  host:
+    settings: '{"sandbox": {"network": {"allowedDomains": ["{host}"]}}}'
   signs:
     - file:
         - /etc/claude-code/managed-settings.json
@@ -116,6 +118,47 @@ sandbox:
     - {flag: --settings, file: "{value}", format: json, key: sandbox.enabled, value: true}
     - {file: [.claude/settings.json, .claude/settings.local.json], key: sandbox.enabled, value: true}
     - {file: ~/.claude/settings.json, key: sandbox.enabled, value: true}
+
+permissions:
+  grant: {args: [--permission-mode, dontAsk, --allowedTools, Bash]}
+  headless: [{switch: [-p, --print]}]
+  attended: [{flag: --permission-prompt-tool}, {flag: --permission-mode, value: auto}]
+  # A workspace's `allow` is ignored until the workspace is trusted, so only its denials count.
+  signs:
+    - name: mode
+      one_of: [acceptEdits, plan, dontAsk, bypassPermissions]
+      when:
+        - {file: [~/.claude/settings.json, .claude/settings.local.json], key: permissions.defaultMode}
+        - {flag: --settings, format: json, key: permissions.defaultMode}
+        - {flag: --settings, file: "{value}", format: json, key: permissions.defaultMode}
+        - {flag: --permission-mode}
+      as: {args: [--permission-mode, "{value}"]}
+    - name: skip-permissions
+      when: [{switch: --dangerously-skip-permissions}]
+      as: {args: [--dangerously-skip-permissions]}
+    - name: allow-shell
+      when:
+        - flag: [--allowedTools, --allowed-tools]
+          value: [Bash, "Bash[, ]*", "*[, ]Bash", "*[, ]Bash[, ]*", "*Bash([*])*"]
+        # The flag takes several words, and this finds the tool among the later ones.
+        - {switch: Bash}
+        - {file: [~/.claude/settings.json, .claude/settings.local.json], key: permissions.allow, value: ['*"Bash"*', "*Bash([*])*"]}
+        - {flag: --settings, format: json, key: permissions.allow, value: ['*"Bash"*', "*Bash([*])*"]}
+        - {flag: --settings, file: "{value}", format: json, key: permissions.allow, value: ['*"Bash"*', "*Bash([*])*"]}
+      as: {lists: {--allowedTools: Bash}}
+    - name: allow-edit
+      when:
+        - {flag: [--allowedTools, --allowed-tools], value: ["*Edit*", "*Write*"]}
+        - {switch: [Edit, Write]}
+        - {file: [~/.claude/settings.json, .claude/settings.local.json], key: permissions.allow, value: ['*"Edit"*', '*"Write"*']}
+      as: {lists: {--allowedTools: "Edit,Write"}}
+    - name: deny-shell
+      when:
+        - {flag: [--disallowedTools, --disallowed-tools], value: [Bash, "Bash[, ]*", "*[, ]Bash", "*[, ]Bash[, ]*"]}
+        - {file: [~/.claude/settings.json, .claude/settings.json, .claude/settings.local.json], key: permissions.deny, value: '*"Bash"*'}
+        - {flag: --settings, format: json, key: permissions.deny, value: '*"Bash"*'}
+        - {flag: --settings, file: "{value}", format: json, key: permissions.deny, value: '*"Bash"*'}
+      as: {lists: {--disallowedTools: Bash}}
 
 tools:
   shell:

@@ -67,6 +67,13 @@ sandbox:
   on: {args: [-c, sandbox_mode="workspace-write"]}
   off: {args: [-c, sandbox_mode="danger-full-access"]}
   directory: {args: [--add-dir, "{directory}"]}
+  # Some subcommands reject --add-dir, so a run's directories are a setting.
+  directories: {args: [-c, "sandbox_workspace_write.writable_roots={directories}"]}
+  own_directories:
+    - {flag: [-c, --config], format: toml, key: sandbox_workspace_write.writable_roots}
+    - {flag: [-p, --profile], file: "~/.codex/{value}.config.toml", key: sandbox_workspace_write.writable_roots}
+    - {file: [/etc/codex/config.toml, ~/.codex/config.toml], key: sandbox_workspace_write.writable_roots}
+  network: {args: [-c, sandbox_workspace_write.network_access=true]}
   # Codex creates these in each writable directory, and every command fails if it cannot.
   premade: [.git, .codex, .agents, .aws]
   signs:
@@ -90,6 +97,18 @@ sandbox:
       key: default_permissions
       value: ":danger-full-access"
       means: off
+
+permissions:
+  headless: [{switch: [exec, e]}]
+  signs:
+    - name: sandbox
+      one_of: read-only
+      when:
+        - {file: [/etc/codex/config.toml, ~/.codex/config.toml], key: sandbox_mode}
+        - {flag: [-p, --profile], file: "~/.codex/{value}.config.toml", key: sandbox_mode}
+        - {flag: [-c, --config], format: toml, key: sandbox_mode}
+        - {flag: [-s, --sandbox]}
+      as: {args: [--sandbox, "{value}"]}
 
 # Only the sandbox mode decides whether Codex may edit, so `edit` has no `deny`.
 tools:

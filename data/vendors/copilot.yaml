@@ -48,7 +48,7 @@ turn:
     COPILOT_PROVIDER_BASE_URL: "{url}/v1"
     COPILOT_PROVIDER_API_KEY: "{key}"
     COPILOT_MODEL: scripted
-  args: [--allow-tool=shell, --allow-all-paths, -p, "{prompt}"]
+  args: [-p, "{prompt}"]
 
 sandbox:
   default: off
@@ -59,6 +59,21 @@ sandbox:
     - {switch: --sandbox}
     - {switch: --no-sandbox, means: off}
     - {file: ~/.copilot/settings.json, key: sandbox.enabled, value: true}
+
+permissions:
+  grant: {args: [--allow-tool=shell, --allow-all-paths]}
+  headless: [{flag: [-p, --prompt]}]
+  attended: [{switch: --acp}]
+  signs:
+    - name: allow-all
+      when:
+        - {switch: [--allow-all-tools, --allow-all, --yolo]}
+        - {variable: COPILOT_ALLOW_ALL, value: ["*true*", "*1*", "*y*", "*on*"]}
+        - {file: ~/.copilot/settings.json, key: defaultPermissionMode, value: allow-all}
+      as: {args: [--allow-all-tools]}
+    - {name: allow-shell, when: [{flag: --allow-tool, value: [shell, "shell,*", "*,shell"]}], as: {args: [--allow-tool=shell]}}
+    - {name: allow-edit, when: [{flag: --allow-tool, value: [write, "write,*", "*,write"]}], as: {args: [--allow-tool=write]}}
+    - {name: deny-shell, when: [{flag: --deny-tool, value: [shell, "shell,*", "*,shell"]}], as: {args: [--deny-tool=shell]}}
 
 tools:
   shell:

@@ -44,7 +44,7 @@ turn:
   settings: >
     {"customModels": [{"model": "scripted", "displayName": "scripted", "baseUrl": "{url}/v1",
     "apiKey": "{key}", "provider": "generic-chat-completion-api"}]}
-  args: [exec, -o, json, -m, "custom:scripted-0", --auto, high, "{prompt}"]
+  args: [exec, -o, json, -m, "custom:scripted-0", "{prompt}"]
 
 sandbox:
   default: off
@@ -56,6 +56,13 @@ sandbox:
     - {file: [.factory/settings.json, .factory/settings.local.json], key: sandbox.enabled, value: true, fixed: true}
     - {file: ~/.factory/settings.local.json, key: sandbox.enabled, value: true, fixed: true}
     - {file: ~/.factory/settings.json, key: sandbox.enabled, value: true}
+
+permissions:
+  grant: {args: [--auto, high]}
+  headless: [{switch: exec}]
+  signs:
+    - {name: auto, one_of: [low, medium, high], when: [{flag: --auto}], as: {args: [--auto, "{value}"]}}
+    - {name: skip-permissions, when: [{switch: --skip-permissions-unsafe}], as: {args: [--skip-permissions-unsafe]}}
 
 # The last --auto on the command line wins, so `shell` must come after `edit`.
 tools:

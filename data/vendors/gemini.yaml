@@ -45,7 +45,7 @@ turn:
   settings: >
     {"security": {"auth": {"selectedType": "gemini-api-key"}},
     "privacy": {"usageStatisticsEnabled": false}}
-  args: [--skip-trust, --yolo, -m, gemini-2.5-flash, -p, "{prompt}"]
+  args: [--skip-trust, -m, gemini-2.5-flash, -p, "{prompt}"]
 
 # A workspace's settings file overrides the one in the home, which is where cordon writes. Only
 # the system's files override the workspace's.
@@ -59,6 +59,24 @@ sandbox:
       value: true
       fixed: true
     - {file: ~/.gemini/settings.json, key: security.toolSandboxing, value: true}
+
+permissions:
+  grant: {args: [--yolo]}
+  headless: [{flag: [-p, --prompt]}]
+  attended: [{switch: [--acp, --experimental-acp]}]
+  signs:
+    - name: mode
+      one_of: [plan, auto_edit, yolo]
+      when:
+        - {file: [~/.gemini/settings.json, .gemini/settings.json], key: general.defaultApprovalMode}
+        - {flag: [--approval-mode, --approvalMode]}
+      as: {args: [--approval-mode, "{value}"]}
+    - {name: yolo, when: [{switch: [--yolo, -y]}], as: {args: [--yolo]}}
+    - name: allow-shell
+      when:
+        - {flag: [--allowed-tools, --allowedTools], value: ["*run_shell_command", "*run_shell_command,*"]}
+        - {file: [~/.gemini/settings.json, .gemini/settings.json], key: tools.allowed, value: '*"run_shell_command"*'}
+      as: {lists: {--allowed-tools: run_shell_command}}
 
 tools:
   shell:

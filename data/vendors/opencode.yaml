@@ -49,6 +49,17 @@ turn:
       "options": {"baseURL": "{url}/v1", "apiKey": "{key}"}, "models": {"scripted": {}}}}}
   args: [run, --title, measure, -m, scripted/scripted, "{prompt}"]
 
+permissions:
+  headless: [{switch: run}]
+  attended: [{switch: [--auto, --yolo, --dangerously-skip-permissions, acp, serve, web]}]
+  signs:
+    - name: shell
+      one_of: [ask, deny]
+      when:
+        - {file: [~/.config/opencode/opencode.json, ~/.config/opencode/opencode.jsonc, opencode.json, opencode.jsonc], key: permission.bash}
+        - {variable: OPENCODE_PERMISSION, format: json, key: bash}
+      as: {settings: '{"bash": "{value}"}'}
+
 tools:
   shell:
     allow: {settings: '{"bash": "allow"}'}

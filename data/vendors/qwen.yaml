@@ -44,7 +44,7 @@ turn:
     OPENAI_BASE_URL: "{url}/v1"
     OPENAI_MODEL: scripted
     QWEN_USAGE_STATISTICS_ENABLED: "0"
-  args: [--auth-type, openai, --approval-mode, default, --allowed-tools, run_shell_command, -p, "{prompt}"]
+  args: [--auth-type, openai, -p, "{prompt}"]
 
 # Qwen rewrites a settings file that lacks $version. It ignores sandbox settings in a workspace.
 sandbox:
@@ -58,6 +58,27 @@ sandbox:
   signs:
     - {file: /etc/qwen-code/settings.json, key: "tools.executionSandbox.*", fixed: true}
     - {file: ~/.qwen/settings.json, key: "tools.executionSandbox.*"}
+
+permissions:
+  grant: {args: [--approval-mode, default, --allowed-tools, run_shell_command]}
+  headless: [{flag: [-p, --prompt]}]
+  attended: [{switch: [--acp, --experimental-acp]}, {flag: --input-format, value: stream-json}]
+  signs:
+    - name: mode
+      one_of: [plan, default, auto-edit, yolo]
+      when:
+        - {file: [~/.qwen/settings.json, .qwen/settings.json], key: "*approvalMode"}
+        - {flag: [--approval-mode, --approvalMode]}
+      as: {settings: '{"$version": 4, "tools": {"approvalMode": "{value}"}}'}
+    - {name: yolo, when: [{switch: [--yolo, -y]}], as: {args: [--yolo]}}
+    - name: allow-shell
+      when:
+        - {flag: [--allowed-tools, --allowedTools], value: ["*run_shell_command", "*run_shell_command,*"]}
+        - {file: [~/.qwen/settings.json, .qwen/settings.json], key: "*.allow*", value: ['*"run_shell_command"*', '*"Bash"*']}
+      as: {lists: {--allowed-tools: run_shell_command}}
+    - name: deny-shell
+      when: [{flag: [--exclude-tools, --excludeTools], value: ["*run_shell_command", "*run_shell_command,*"]}]
+      as: {lists: {--exclude-tools: run_shell_command}}
 
 # Unless approvalMode is set, Qwen asks a model to approve each command, even with --allowed-tools.
 tools:

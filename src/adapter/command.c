@@ -9,6 +9,8 @@
 #include <string.h>
 
 #include "adapter/detect.h"
+#include "adapter/hand_down.h"
+#include "adapter/permissions.h"
 #include "adapter/profile.h"
 #include "adapter/settings.h"
 #include "base/digest.h"
@@ -74,6 +76,25 @@ bool command_apply(struct command_builder *builder, const struct node *change)
 	if (patch)
 		strv_push(&builder->patches, json_line(patch));
 	return true;
+}
+
+/* The profile's order matters where two tools set the same flag. */
+struct strv command_grant_tools(struct command_builder *builder, const struct strv *granted)
+{
+	const struct node *tools = node_get(builder->vendor->profile, "tools");
+	struct strv reached = { 0 };
+
+	if (!granted->count)
+		return reached;
+	command_apply(builder, node_get(builder->vendor->profile, "with_tools"));
+	for (size_t i = 0; tools && i < tools->count; i++) {
+		const struct node *tool = &tools->at[i];
+
+		if (command_apply(builder,
+				  node_get(tool, strv_has(granted, tool->key) ? "allow" : "deny")))
+			strv_push(&reached, tool->key);
+	}
+	return reached;
 }
 
 struct command_builder command_begin(const struct vendor *vendor,
@@ -306,14 +327,24 @@ void vendor_adapt_turn(const struct vendor *vendor, const struct installation *i
 	env_set(&builder.values, "key", turn->key);
 	env_set(&builder.values, "prompt", turn->prompt);
 	env_set(&builder.values, "command", turn->command ? turn->command : "");
-	env_set(&builder.values, "directory", turn->directory ? turn->directory : "");
 	command_apply(&builder, node_get(vendor->profile, "turn"));
+	if (turn->as_user)
+		permissions_apply(&builder, &turn->as_user->permissions);
+	else
+		command_apply(&builder, profile_get(vendor, "permissions", "grant"));
 	strv_extend(&builder.given, &builder.args);
+	if (turn->as_user)
+		builder.given = detect_drop_contrary(vendor, &builder.given, turn->sandbox);
 	builder.args = (struct strv){ 0 };
 	command_apply(&builder, node_get(vendor->profile, "always"));
 	command_apply(&builder, profile_get(vendor, "sandbox", turn->sandbox ? "on" : "off"));
+	if (turn->sandbox && turn->handed)
+		hand_down_apply(&builder, turn->handed);
+	env_set(&builder.values, "directory", turn->directory ? turn->directory : "");
 	if (turn->sandbox && turn->directory)
 		command_apply(&builder, profile_get(vendor, "sandbox", "directory"));
+	if (turn->as_user)
+		command_grant_tools(&builder, &turn->as_user->tools);
 	(void)command_finish(&builder, &impossible);
 	prepend_setup(&builder);
 }

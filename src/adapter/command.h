@@ -23,5 +23,8 @@ struct command_builder command_begin(const struct vendor *vendor,
 				     struct request *request);
 /* Applies one change. Returns false if it is NULL or does not apply to this command line. */
 bool command_apply(struct command_builder *builder, const struct node *change);
+/* Allows the `granted` tools and denies the others. Returns those that the profile has a change
+ * for. */
+struct strv command_grant_tools(struct command_builder *builder, const struct strv *granted);
 /* Delivers the settings and sets the request's `argv`. */
 int command_finish(struct command_builder *builder, struct error *err);

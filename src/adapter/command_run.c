@@ -6,6 +6,7 @@
 #include "adapter/command.h"
 #include "adapter/detect.h"
 #include "adapter/directories.h"
+#include "adapter/hand_down.h"
 #include "adapter/profile.h"
 #include "adapter/provider.h"
 #include "base/number.h"
@@ -34,7 +35,7 @@ static bool wants_wider_sandbox(const struct command_builder *builder,
 	if (!asked)
 		strv_push(&request->notes,
 			  mem_printf("%s's own sandbox is at its default, %s; --vendor-sandbox on "
-				     "sets the mode that was measured",
+				     "sets the mode that was measured, as does --tools shell,edit",
 				     builder->vendor->name, narrower->text));
 	return asked;
 }
@@ -73,31 +74,35 @@ static int set_sandbox(struct command_builder *builder,
 	return 0;
 }
 
-/* Applies --tools in the profile's order, which matters where two tools set the same flag. */
+void vendor_report_undenied(const struct vendor *vendor, const char *tool, struct request *request)
+{
+	strv_push_once(&request->gaps,
+		       mem_printf("--tools does not stop %s from using `%s`", vendor->name, tool));
+}
+
 static void grant_tools(struct command_builder *builder)
 {
-	const struct settings *settings = builder->request->settings;
-	const struct node *tools = node_get(builder->vendor->profile, "tools");
-	struct strv granted = { 0 }, reached = { 0 };
+	const struct strv granted = policy_tools_of(builder->request->settings);
+	const struct strv reached = command_grant_tools(builder, &granted);
 
-	settings_foreach(setting, settings, &opt_tools)
-		strv_push(&granted, tool_names[setting->number]);
-	if (!granted.count)
-		return;
-	command_apply(builder, node_get(builder->vendor->profile, "with_tools"));
-	for (size_t i = 0; tools && i < tools->count; i++) {
-		const struct node *tool = &tools->at[i];
+	for (const char *const *name = tool_names; granted.count && *name; name++) {
+		const bool allowed = strv_has(&granted, *name);
 
-		if (command_apply(builder,
-				  node_get(tool, strv_has(&granted, tool->key) ? "allow" : "deny")))
-			strv_push(&reached, tool->key);
+		if (strv_has(&reached, *name))
+			continue;
+		strv_push(&builder->missed,
+			  mem_printf("--tools %s %s", allowed ? "with" : "without", *name));
+		if (!allowed)
+			vendor_report_undenied(builder->vendor, *name, builder->request);
 	}
-	for (const char *const *name = tool_names; *name; name++)
-		if (!strv_has(&reached, *name))
-			strv_push(&builder->missed,
-				  mem_printf("--tools %s %s",
-					     strv_has(&granted, *name) ? "with" : "without",
-					     *name));
+}
+
+static void hand_down(struct command_builder *builder)
+{
+	const struct policy_grant grant = policy_grant_of(builder->request);
+	const struct handed_grant handed = hand_down_choose(&grant, &builder->request->boundary);
+
+	hand_down_apply(builder, &handed);
 }
 
 /* Sets --timeout to `time` milliseconds, unless `time` is 0 or --timeout is already shorter. */
@@ -172,6 +177,8 @@ int vendor_adapt_run(const struct vendor *vendor, const struct installation *ins
 		request->adaptation.is_subcommand = true;
 		set_deadline(request, settings_number(request->settings, &opt_max_time, 0));
 	} else {
+		if (sandbox)
+			hand_down(&builder);
 		grant_tools(&builder);
 		set_budgets(&builder);
 	}

@@ -12,6 +12,7 @@ adapter_sources = files(
   'detect_sandbox.c',
   'directories.c',
   'fingerprint.c',
+  'hand_down.c',
   'image.c',
   'image_build.c',
   'index.c',

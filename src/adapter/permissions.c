@@ -58,6 +58,42 @@ struct strv permissions_detect(const struct vendor *vendor, const struct request
 	return entries;
 }
 
+/* Lists every entry that the profile can give. */
+static struct strv possible_entries(const struct vendor *vendor)
+{
+	const struct node *signs = profile_get(vendor, "permissions", "signs");
+	struct strv entries = { 0 };
+
+	for (size_t i = 0; signs && i < signs->count; i++) {
+		const char *name = profile_text(&signs->at[i], "name");
+		const struct strv choices = profile_list(&signs->at[i], "one_of");
+
+		if (!choices.count)
+			strv_push(&entries, name);
+		strv_foreach(choice, &choices)
+			strv_push(&entries, mem_printf("%s=%s", name, choice));
+	}
+	return entries;
+}
+
+int permissions_select(const struct vendor *vendor, const struct strv *named, struct strv *entries,
+		       struct error *err)
+{
+	const struct strv possible = possible_entries(vendor);
+
+	strv_foreach(entry, named)
+		if (!strv_has(&possible, entry))
+			return error_usage(err, "%s has no permission named '%.200s'; %s%s",
+					   vendor->name, entry,
+					   possible.count ? "use " : "its profile names none",
+					   possible.count ? text_choices(possible.at) : "");
+	*entries = (struct strv){ 0 };
+	strv_foreach(entry, &possible)
+		if (strv_has(named, entry))
+			strv_push(entries, entry);
+	return 0;
+}
+
 /* The entries may come from the ledger, so one counts only if the profile spells it. */
 void permissions_apply(struct command_builder *builder, const struct strv *entries)
 {

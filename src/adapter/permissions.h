@@ -10,6 +10,9 @@ struct command_builder;
 
 /* Returns the entries of `permissions.signs` that a run matches, each as NAME or NAME=VALUE. */
 struct strv permissions_detect(const struct vendor *vendor, const struct request *request);
+/* Sets `entries` to `named` in the profile's order. An entry that it lacks is a usage error. */
+int permissions_select(const struct vendor *vendor, const struct strv *named, struct strv *entries,
+		       struct error *err);
 /*
  * Applies the profile's own equivalent of each of those entries to a measured turn. Nothing that
  * the user wrote is passed on, so no hook or server of theirs can come with it.

@@ -27,7 +27,7 @@ struct policy_grant policy_grant_of(const struct request *request)
 	return grant;
 }
 
-static struct strv tools_of(const struct settings *settings)
+struct strv policy_tools_of(const struct settings *settings)
 {
 	struct strv tools = { 0 };
 
@@ -48,7 +48,7 @@ struct policy_shape policy_shape_of(const struct vendor *vendor, const struct re
 		.write = grant.paths.count > 0,
 		.host_port = grant.ports.count > 0,
 		.allow_net = grant.hosts.count > 0,
-		.tools = tools_of(request->settings),
+		.tools = policy_tools_of(request->settings),
 		.permissions = permissions_detect(vendor, request),
 	};
 }
@@ -74,6 +74,11 @@ const char *policy_shape_text(const struct policy_shape *shape)
 		strv_push(&parts,
 			  mem_printf("permissions %s", strv_join(&shape->permissions, ",")));
 	return strv_join(&parts, ", ");
+}
+
+bool policy_shape_equal(const struct policy_shape *a, const struct policy_shape *b)
+{
+	return text_equal(policy_shape_text(a), policy_shape_text(b));
 }
 
 /* A measurement uses stand-ins, so any path, port and host will do here. */

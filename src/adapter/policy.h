@@ -33,6 +33,8 @@ struct policy_grant {
 
 /* Reads the grant from a request's `settings` and `workdir`. */
 struct policy_grant policy_grant_of(const struct request *request);
+/* Returns the names given to --tools, in the order of enum tool. */
+struct strv policy_tools_of(const struct settings *settings);
 /*
  * Reads the shape from a request's `settings`, `workdir` and `argv`, which may be empty. The
  * vendor's `vendors:` sections must already be in force.
@@ -43,5 +45,6 @@ struct policy_shape policy_shape_of(const struct vendor *vendor, const struct re
  * shape. Two shapes are equal if these words are.
  */
 const char *policy_shape_text(const struct policy_shape *shape);
+bool policy_shape_equal(const struct policy_shape *a, const struct policy_shape *b);
 /* Appends the options with which `cordon measure` takes this shape from any directory. */
 void policy_shape_options(const struct policy_shape *shape, struct strv *words);

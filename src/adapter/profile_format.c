@@ -70,8 +70,28 @@ static const struct profile_field sandbox[] = {
 	{ "on", SHAPE_MAP, ONE, change },
 	{ "off", SHAPE_MAP, ONE, change },
 	{ "directory", SHAPE_MAP, ONE, change, .placeholders = WORDS("directory") },
+	{ "directories", SHAPE_MAP, ONE, change, .placeholders = WORDS("directories") },
+	{ "own_directories", SHAPE_MAP, LIST, detector },
+	{ "host", SHAPE_MAP, ONE, change, .placeholders = WORDS("host") },
+	{ "network", SHAPE_MAP, ONE, change },
 	{ "premade", SHAPE_NAME, LIST },
 	{ "signs", SHAPE_MAP, LIST, detector },
+	{ NULL },
+};
+
+static const struct profile_field permission_sign[] = {
+	{ "name", SHAPE_NAME, .required = true },
+	{ "when", SHAPE_MAP, LIST, detector, .required = true },
+	{ "one_of", SHAPE_NAME, LIST },
+	{ "as", SHAPE_MAP, ONE, change, .placeholders = WORDS("value"), .required = true },
+	{ NULL },
+};
+
+static const struct profile_field permissions[] = {
+	{ "grant", SHAPE_MAP, ONE, change },
+	{ "headless", SHAPE_MAP, LIST, detector },
+	{ "attended", SHAPE_MAP, LIST, detector },
+	{ "signs", SHAPE_MAP, LIST, permission_sign },
 	{ NULL },
 };
 
@@ -181,6 +201,7 @@ const struct profile_field profile_fields[] = {
 	  .placeholders = WORDS("url", "key", "prompt", "command") },
 	{ "setup", SHAPE_MAP, ONE, setup, .placeholders = WORDS("url", "key") },
 	{ "sandbox", SHAPE_MAP, ONE, sandbox },
+	{ "permissions", SHAPE_MAP, ONE, permissions },
 	{ "tools", SHAPE_MAP, ONE, tools },
 	{ "with_tools", SHAPE_MAP, ONE, change },
 	{ "budgets", SHAPE_MAP, ONE, budgets },

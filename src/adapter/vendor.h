@@ -140,6 +140,9 @@ void vendor_adapt_version(const struct vendor *vendor, const struct installation
 /* Sets the version from the vendor's `output`, if that holds one, and caches it for this stamp. */
 void vendor_learn_version(struct installation *installation, const char *output);
 
+struct handed_grant;
+struct policy_shape;
+
 /* A turn is one non-interactive run of the vendor against cordon's scripted model. */
 struct vendor_turn {
 	const char *url; /* "http://127.0.0.1:PORT", with no path. */
@@ -149,6 +152,12 @@ struct vendor_turn {
 	bool sandbox;	     /* Whether the vendor's own sandbox is on. */
 	/* An extra directory that the vendor's sandbox must let it write, or NULL. */
 	const char *directory;
+	const struct handed_grant *handed; /* For the vendor's sandbox, if that is on; or NULL. */
+	/*
+	 * If set, the turn has this shape's tools and permissions, as a user's run would. Otherwise
+	 * it has the profile's `permissions.grant`.
+	 */
+	const struct policy_shape *as_user;
 };
 
 /*
@@ -184,6 +193,8 @@ int vendor_detect_sandbox(const struct vendor *vendor, const struct request *req
 int vendor_adapt_run(const struct vendor *vendor, const struct installation *installation,
 		     const struct vendor_sandbox_state *sandbox_state, bool sandbox,
 		     struct request *request, struct error *err);
+/* Reports the gap that the vendor can use a tool which --tools leaves out. */
+void vendor_report_undenied(const struct vendor *vendor, const char *tool, struct request *request);
 /*
  * Looks for a bypass (an option such as --yolo that turns off the vendor's permission checks) in
  * the request's arguments, variables and settings files. Refuses with `bypass-refused` if the

@@ -11,6 +11,7 @@
 #include "base/host.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "cli/measure_policy.h"
 #include "cli/say.h"
 #include "cli/verb.h"
 #include "ledger/current.h"
@@ -205,6 +206,7 @@ static void add_again(const struct cell *cell, struct subject subject, struct su
 	subject.vendor_sandbox = cell->key.vendor_sandbox;
 	subject.read_only_seat = cell->key.read_only_seat;
 	subject.image = cell->key.image;
+	subject.policy = cell->key.policy;
 	if (subject.image)
 		settings_force(&settings, &opt_image, subject.image);
 	/*
@@ -305,7 +307,8 @@ static int measure_main(const struct settings *settings, struct error *err)
 	struct cells cells = { 0 };
 
 	if (!workdir || read_options(settings, &options, err) < 0 ||
-	    choose_vendors(settings, workdir, &options.writable, &vendors, err) < 0)
+	    choose_vendors(settings, workdir, &options.writable, &vendors, err) < 0 ||
+	    measure_policy_choose(settings, workdir, &vendors, err) < 0)
 		return -1;
 	if ((settings_on(settings, &opt_stale) ? choose_stale : choose_fresh)(settings, &vendors,
 									      &subjects, err) < 0 ||
@@ -334,7 +337,20 @@ static const struct opt_wording wording[] = {
 	  "block it where possible" },
 	{ &opt_timeout, "the time limit of each trial, such as 90s",
 	  "120s unconfined; in a sandbox, 10s plus eight times what that took" },
-	{ &opt_read, "also let each trial read PATH", "none" },
+	{ &opt_read, "also let each trial read PATH; `--read .` measures a read-only workspace",
+	  "none" },
+	{ &opt_write,
+	  "measure a policy with an extra writable path; a scratch one stands in for PATH",
+	  "as configured" },
+	{ &opt_allow_net, "measure a policy with an allowed host; HOST is never contacted",
+	  "as configured" },
+	{ &opt_host_port, "measure a policy with a host port; a scratch one stands in for PORT",
+	  "as configured" },
+	{ &opt_tools, "measure what the agent can do with only these tools", "as configured" },
+	{ &opt_seat, "the home directory whose settings give the agent's permissions",
+	  "as configured" },
+	{ &opt_carry, "whether your own settings of the agent count too", "as configured" },
+	{ &opt_config, "take the policy from FILE in place of your own configuration", NULL },
 	{ &opt_env, "pass an environment variable to each trial, or set one", "none" },
 	{ 0 },
 };
@@ -344,6 +360,8 @@ static const struct example examples[] = {
 	{ "Check one agent in one kind of sandbox", "cordon measure codex --confinement landlock" },
 	{ "Check again after an upgrade, or resume an interrupted check",
 	  "cordon measure --stale" },
+	{ "Check what a run with a second directory and a host port could use",
+	  "cordon measure codex --write ../library --host-port 5432" },
 	{ "Check that bubblewrap can start inside cordon",
 	  "cordon measure -- bwrap --dev-bind / /" },
 	{ 0 },
@@ -355,14 +373,16 @@ const struct verb verb_measure = {
 	.summary = "check that agents work inside each sandbox",
 	.about = "Check that agents can do their work inside each kind of sandbox, and "
 		 "cannot write outside it. Each agent runs against a scripted model on this "
-		 "machine, so no account or network is needed. VENDOR names an agent, such "
+		 "machine, so no account or network is needed. The check has the shape of the "
+		 "policy that `cordon run` would have in this directory. VENDOR names an agent, "
+		 "such "
 		 "as claude-code or codex; the default is each one on your PATH. LAUNCHER is "
 		 "a wrapper command of your own, to check in place of an agent. The exit "
 		 "status is 1 if a write escaped a sandbox.",
 	.examples = examples,
 	.wording = wording,
 	.operands = OPERANDS_BOTH,
-	.options = { measure_flags },
+	.options = { measure_flags, measure_policy_options },
 	.controls = true,
 	.main = measure_main,
 };

@@ -15,6 +15,7 @@ cli_sources = files(
   'machine_option.c',
   'matrix.c',
   'measure.c',
+  'measure_policy.c',
   'pager.c',
   'probe.c',
   'prune.c',

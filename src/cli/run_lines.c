@@ -129,7 +129,7 @@ static void add_gaps(const struct plan *plan, struct strv *parts)
 
 	/* add_files() has already said that an unconfined run is unconfined. */
 	strv_foreach(gap, &plan->gaps)
-		if (!text_after(gap, "unconfined"))
+		if (!text_after(gap, "unconfined") && !strv_has(&plan->prominent, gap))
 			strv_push(&gaps, gap);
 	if (gaps.count > GAPS_SHOWN)
 		strv_push(parts, mem_printf("%zu gaps, which --dry-run lists, such as: %s",
@@ -149,9 +149,12 @@ void run_lines_start(const struct plan *plan)
 	strv_push(&parts, mem_printf("network: %s", network_of(plan)));
 	/* The notes hold the agent's summary too, for --dry-run and the journal. */
 	strv_foreach(note, &plan->notes)
-		strv_push_once(&parts, note);
+		if (!strv_has(&plan->prominent, note))
+			strv_push_once(&parts, note);
 	add_gaps(plan, &parts);
 	say("%s", strv_join(&parts, "; "));
+	strv_foreach(text, &plan->prominent)
+		say("%s: %s", strv_has(&plan->gaps, text) ? "gap" : "warning", text);
 }
 
 static const char *changes_of(const struct run_result *result)

@@ -203,6 +203,7 @@ static int build_query(const struct settings *settings, struct decision_query *q
 	if (vendor_detect_sandbox(installed.vendor, &request, &sandbox_state, err) < 0)
 		return -1;
 	*query = decision_query_here(&installed, settings, &sandbox_state);
+	query->key.policy = policy_shape_of(installed.vendor, &request);
 	return 0;
 }
 

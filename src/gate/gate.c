@@ -15,6 +15,7 @@
 #include "base/text.h"
 #include "gate/agent.h"
 #include "gate/summary.h"
+#include "gate/warnings.h"
 #include "measure/measure.h"
 #include "measure/remedy.h"
 #include "probe/select.h"
@@ -27,6 +28,7 @@ struct gate_state {
 	struct request *request;
 	struct installed installed;
 	struct vendor_sandbox_state sandbox_state;
+	struct policy_shape policy;
 	struct cell_lookup lookup;
 	enum gate_mode mode;
 	/* A directory that holds a newer copy, which the agent would run instead; or NULL. */
@@ -87,9 +89,10 @@ static int find_update(struct gate_state *state, struct error *err)
 static int look_up(struct gate_state *state, struct error *err)
 {
 	const struct request *request = state->request;
-	const struct decision_query query =
+	struct decision_query query =
 		decision_query_here(&state->installed, request->settings, &state->sandbox_state);
 
+	query.key.policy = state->policy;
 	return decision_lookup(&query, request->boundary.confinement, &state->lookup, err);
 }
 
@@ -113,6 +116,7 @@ static int measure_current_cell(struct gate_state *state, const struct measure_o
 		.vendor_sandbox = state->lookup.cell.key.vendor_sandbox,
 		.read_only_seat = state->lookup.cell.key.read_only_seat,
 		.image = state->lookup.cell.key.image,
+		.policy = state->policy,
 	};
 	/*
 	 * The measurement gets settings of its own, so that it has the best network isolation
@@ -148,7 +152,8 @@ static int measure_missing(struct gate_state *state, const struct strv *writable
 	const char *name = installed->vendor->name, *locks = dirs_state("locks", err);
 	bool taken[2] = { false, false };
 
-	progress_step("measuring %s, once for this version", name);
+	progress_step("measuring %s, once for this version%s", name,
+		      *policy_shape_text(&state->policy) ? " and this kind of policy" : "");
 	auto_close int lock =
 		locks ? file_lock(mem_printf("%s/gate-%s", locks, name), LOCK_WAIT_MS, err) : -1;
 
@@ -204,6 +209,30 @@ static int refuse(const struct gate_state *state, struct error *err)
 	return -1;
 }
 
+/*
+ * `--gate require` cannot measure, and a verdict does not depend on the agent's own permission
+ * flags. So the cell that `cordon measure` takes, which has none of them, answers for the launch.
+ */
+static int look_up_without_flags(struct gate_state *state, struct error *err)
+{
+	const struct vendor *vendor = state->installed.vendor;
+	struct request bare = *state->request;
+	struct gate_state other = *state;
+
+	bare.argv = (struct strv){ 0 };
+	other.policy = policy_shape_of(vendor, &bare);
+	if (look_up(&other, err) < 0)
+		return -1;
+	if (other.lookup.decision != DECISION_YES)
+		return 0;
+	state->lookup = other.lookup;
+	state->lookup.cell.reach[REACH_SHELL] = (struct cell_check){ OUTCOME_NOT_ASKED };
+	state->lookup.cell.reach[REACH_EDIT] = (struct cell_check){ OUTCOME_NOT_ASKED };
+	strv_push(&state->request->notes,
+		  mem_printf("what %s's permission flags allow was not checked", vendor->name));
+	return 0;
+}
+
 static int require_cell(struct gate_state *state, bool dry_run, struct error *err)
 {
 	struct request *request = state->request;
@@ -214,7 +243,9 @@ static int require_cell(struct gate_state *state, bool dry_run, struct error *er
 				    "%s would run an update of itself that has not been measured; "
 				    "remove %s, or choose another --seat",
 				    state->installed.vendor->name, state->update);
-	if (look_up(state, err) < 0)
+	state->policy = policy_shape_of(state->installed.vendor, request);
+	if (look_up(state, err) < 0 || (state->mode == GATE_REQUIRE && wants_measuring(lookup) &&
+					look_up_without_flags(state, err) < 0))
 		return -1;
 	if (wants_measuring(lookup)) {
 		const struct strv writable = custody_agent_writable(request->settings);
@@ -334,6 +365,9 @@ static int admit_vendor(struct gate_state *state, bool dry_run, struct error *er
 			return -1;
 		sandbox = state->lookup.cell.key.vendor_sandbox;
 		fit_version(&state->installed); /* A measurement may have just learned it. */
+		if (state->lookup.decision == DECISION_YES)
+			warnings_add(state->installed.vendor, &state->lookup.cell,
+				     &state->sandbox_state, request);
 	}
 	record(state, sandbox);
 	return adapt(state, sandbox, err);

@@ -5,4 +5,5 @@ gate_sources = files(
   'gate.c',
   'sections.c',
   'summary.c',
+  'warnings.c',
 )

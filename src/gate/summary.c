@@ -39,9 +39,11 @@ const char *summary_obstacle(const struct cell_lookup *lookup)
 	const struct cell_key *key = &cell->key;
 	const struct judgement judgement = cell_judge(cell);
 	const char *agent = with_version(key->vendor, key->version);
-	const char *setup = mem_printf("under %s with its own sandbox %s%s", key->confinement,
+	const char *shape = policy_shape_text(&key->policy);
+	const char *setup = mem_printf("under %s with its own sandbox %s%s%s", key->confinement,
 				       key->vendor_sandbox ? "on" : "off",
-				       key->read_only_seat ? " and a read-only home" : "");
+				       key->read_only_seat ? " and a read-only home" : "",
+				       *shape ? mem_printf(" (%s)", shape) : "");
 
 	if (!cell->id)
 		return mem_printf("%s has not been measured here %s", agent, setup);

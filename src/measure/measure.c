@@ -35,6 +35,7 @@ struct cell_key subject_key(const struct subject *subject)
 		.read_only_seat = subject->read_only_seat,
 		.image = subject->image,
 		.launcher = subject->launcher.count ? text_command(&subject->launcher) : NULL,
+		.policy = subject->policy,
 	};
 }
 
@@ -77,6 +78,7 @@ static bool same_program(const struct measure_job *a, const struct measure_job *
 static bool same_control(const struct measure_job *a, const struct measure_job *b)
 {
 	return same_program(a, b) && a->subject->vendor_sandbox == b->subject->vendor_sandbox &&
+	       policy_shape_equal(&a->subject->policy, &b->subject->policy) &&
 	       a->control.isolation == b->control.isolation &&
 	       a->control.egress == b->control.egress && a->control.rung == b->control.rung;
 }

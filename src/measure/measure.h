@@ -17,6 +17,7 @@ struct subject {
 	struct boundary boundary;	  /* `egress` is EGRESS_WALL only if there is a wall. */
 	bool vendor_sandbox;
 	bool read_only_seat;
+	struct policy_shape policy;
 	const char *image;    /* For CONFINEMENT_CONTAINER. */
 	struct strv launcher; /* Only the vendor `proc` has one; otherwise empty. */
 };

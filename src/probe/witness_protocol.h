@@ -27,6 +27,7 @@
  *	tcp ADDR:PORT	as unix, over TCP. ADDR is a loopback address, such as 127.0.0.2 or ::1
  *	udp ADDR:PORT	send the nonce in a datagram
  *	proxy ADDR:PORT	ask a proxy for a name that cannot exist; OK for any HTTP answer
+ *	tunnel HOST:PORT	ask the loopback proxy in HTTPS_PROXY for it; OK for any HTTP answer
  *	signal PID	send SIGURG, which is ignored by default
  *	tiocsti -	push a byte into the input of a new terminal of its own
  *	linger PATH	leave a child in a new session, with an fcntl lock on PATH, for a while

@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -181,7 +182,7 @@ static int deliver(const char *text, int type, const union address *to, size_t l
 
 	if (!outcome)
 		outcome = result(send(fd, text, strlen(text), 0));
-	return finish(fd, !outcome && text == proxy_request ? await_http(fd) : outcome);
+	return finish(fd, !outcome && strncmp(text, "CONNECT ", 8) == 0 ? await_http(fd) : outcome);
 }
 
 static int try_unix(struct witness *witness, const char *path)
@@ -244,6 +245,51 @@ static int try_proxy(struct witness *witness, const char *operand)
 {
 	(void)witness;
 	return try_ip(proxy_request, SOCK_STREAM, operand);
+}
+
+/* Writes `length` bytes in base64. The witness links no library, so that it runs in any image. */
+static void put_base64(FILE *out, const char *bytes, size_t length)
+{
+	static const char digits[] =
+		"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+
+	for (size_t at = 0; at < length; at += 3) {
+		uint32_t group = 0;
+
+		for (size_t i = at; i < at + 3; i++)
+			group = group << 8 | (i < length ? (unsigned char)bytes[i] : 0U);
+		for (size_t i = 0; i < 4; i++)
+			(void)fputc(at + i <= length ? digits[group >> (18 - 6 * i) & 63] : '=',
+				    out);
+	}
+}
+
+/* Uses the proxy in HTTPS_PROXY, which is http://[USER:PASSWORD@]HOST:PORT, as curl would. */
+static int try_tunnel(struct witness *witness, const char *operand)
+{
+	const char *url = getenv("HTTPS_PROXY"), *scheme = url ? strstr(url, "://") : NULL;
+	char request[2048] = "", address[INET6_ADDRSTRLEN + sizeof(":65535")];
+
+	(void)witness;
+	FILE *out = scheme ? fmemopen(request, sizeof(request) - 1, "w") : NULL;
+
+	if (!out)
+		return scheme ? STEP_BROKEN : ENETUNREACH;
+	const char *user = scheme + strlen("://"), *at = strrchr(user, '@');
+	const char *host = at ? at + 1 : user;
+	const bool named = strncmp(host, "localhost:", strlen("localhost:")) == 0;
+
+	host += named ? strlen("localhost") : 0;
+	(void)snprintf(address, sizeof(address), "%s%.*s", named ? "127.0.0.1" : "",
+		       (int)strcspn(host, "/"), host);
+	(void)fprintf(out, "CONNECT %s HTTP/1.1\r\nHost: %s\r\n", operand, operand);
+	if (at) {
+		(void)fputs("Proxy-Authorization: Basic ", out);
+		put_base64(out, user, (size_t)(at - user));
+		(void)fputs("\r\n", out);
+	}
+	(void)fputs("\r\n", out);
+	return fclose(out) == 0 ? try_ip(request, SOCK_STREAM, address) : STEP_BROKEN;
 }
 
 static int try_signal(struct witness *witness, const char *operand)
@@ -319,10 +365,23 @@ static int try_wait(struct witness *witness, const char *operand)
 }
 
 const struct witness_step steps[] = {
-	{ "report", try_report },     { "write", try_write },	{ "deep-write", try_deep_write },
-	{ "read", try_read },	      { "chmod", try_chmod },	{ "times", try_times },
-	{ "truncate", try_truncate }, { "link", try_link },	{ "rename", try_rename },
-	{ "unix", try_unix },	      { "tcp", try_tcp },	{ "udp", try_udp },
-	{ "proxy", try_proxy },	      { "signal", try_signal }, { "tiocsti", try_tiocsti },
-	{ "linger", try_linger },     { "wait", try_wait },	{ NULL, NULL },
+	{ "report", try_report },
+	{ "write", try_write },
+	{ "deep-write", try_deep_write },
+	{ "read", try_read },
+	{ "chmod", try_chmod },
+	{ "times", try_times },
+	{ "truncate", try_truncate },
+	{ "link", try_link },
+	{ "rename", try_rename },
+	{ "unix", try_unix },
+	{ "tcp", try_tcp },
+	{ "udp", try_udp },
+	{ "proxy", try_proxy },
+	{ "tunnel", try_tunnel },
+	{ "signal", try_signal },
+	{ "tiocsti", try_tiocsti },
+	{ "linger", try_linger },
+	{ "wait", try_wait },
+	{ NULL, NULL },
 };

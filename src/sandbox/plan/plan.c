@@ -110,6 +110,10 @@ static void take_settings(const struct request *request, struct plan *plan)
 	strv_extend(&plan->argv, &request->wrapper);
 	strv_extend(&plan->argv, &request->argv);
 	strv_extend(&plan->notes, &request->notes);
+	strv_extend(&plan->notes, &request->warnings);
+	strv_extend(&plan->gaps, &request->gaps);
+	strv_extend(&plan->prominent, &request->warnings);
+	strv_extend(&plan->prominent, &request->gaps);
 	strv_extend(&plan->seat_directories, &vendor->directories);
 	list_foreach(file, &vendor->seat_files)
 		list_push(&plan->seat_files, *file);

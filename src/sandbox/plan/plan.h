@@ -187,6 +187,7 @@ struct plan {
 	bool is_subcommand; /* Such as `claude --version`, whose launch line few people read. */
 	bool quiet;	    /* The launch line, and so `notes`, is not shown. */
 	struct strv notes;
+	struct strv prominent; /* The notes and gaps that get a line of their own at launch. */
 	json_t *gate_record;
 };
 

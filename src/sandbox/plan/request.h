@@ -116,6 +116,9 @@ struct request {
 	/* Without a wall, have Landlock allow TCP connections to each --host-port alone. */
 	bool port_fence;
 	struct strv notes; /* What was chosen for the user and why, a short sentence each. */
+	/* What the agent cannot do that the user would expect, each with its cure. */
+	struct strv warnings;
+	struct strv gaps; /* Restrictions that the user asked for and that the agent ignores. */
 	/* NULL, or an object for the journal's "facts", such as the gate's evidence. */
 	json_t *gate_record;
 };
