@@ -30,5 +30,5 @@ void rootfs_close_mounts(struct rootfs *rootfs, const struct plan *plan);
 int rootfs_build(struct rootfs *rootfs, const struct plan *plan, struct error *err);
 /* Init, for a run that keeps the host's root: mounts the /proc of its pid namespace. */
 int rootfs_fresh_proc(struct error *err);
-/* Init, after rootfs_fresh_proc(): covers `directory` with an empty tmpfs, if it exists. */
-int rootfs_mask(const char *directory, struct error *err);
+/* Init, after rootfs_fresh_proc(): covers `path` with an empty tmpfs or /dev/null, if it exists. */
+int rootfs_mask(const char *path, struct error *err);

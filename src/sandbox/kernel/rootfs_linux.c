@@ -151,10 +151,13 @@ int rootfs_fresh_proc(struct error *err)
 		       : mount_new("proc", "/proc", MS_NODEV | MS_NOEXEC, NULL, err);
 }
 
-int rootfs_mask(const char *directory, struct error *err)
+int rootfs_mask(const char *path, struct error *err)
 {
-	return mount_new("tmpfs", directory, MS_NODEV, NULL, err) < 0 && err->errnum != ENOENT ? -1
-											       : 0;
+	if (!path_is_directory(path))
+		return mount("/dev/null", path, NULL, MS_BIND, NULL) < 0 && errno != ENOENT
+			       ? error_sys(err, "mount", path)
+			       : 0;
+	return mount_new("tmpfs", path, MS_NODEV, NULL, err) < 0 && err->errnum != ENOENT ? -1 : 0;
 }
 
 /*

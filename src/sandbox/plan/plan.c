@@ -168,13 +168,16 @@ static void grant_programs(struct plan_builder *builder)
 }
 
 /*
- * Choose the directories to cover with an empty tmpfs. Skip any that contains a granted path, which
- * the mount would hide too.
+ * Choose the directories and files to cover. Skip any that contains a granted path, which the mount
+ * would hide too.
  */
 static void choose_masks(const struct request *request, struct plan *plan)
 {
 	strv_foreach(mask, &request->masks) {
-		bool free = path_is_directory(mask) && !path_within_any(mask, &plan->masks);
+		struct stat status;
+		bool free = stat(mask, &status) == 0 &&
+			    (S_ISDIR(status.st_mode) || S_ISREG(status.st_mode)) &&
+			    !path_within_any(mask, &plan->masks);
 
 		list_foreach(rule, &plan->rules)
 			free = free &&

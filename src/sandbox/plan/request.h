@@ -111,7 +111,7 @@ struct request {
 	/* What the user's own run could write, where this request is a probe or a measurement on
 	 * the way to that run. No program that cordon starts outside the boundary may lie there. */
 	struct strv agent_writable;
-	/* Real directories to cover with an empty tmpfs, even under `none` if it can mount. */
+	/* Real directories and files to show as empty, even under `none` if it can mount. */
 	struct strv masks;
 	/* Without a wall, have Landlock allow TCP connections to each --host-port alone. */
 	bool port_fence;
