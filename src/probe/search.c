@@ -12,7 +12,8 @@
 
 /* The rungs that change the host's firewall come last, for runs that nothing else can isolate. */
 static const enum rung preferred[] = {
-	RUNG_NETNS, RUNG_SEATBELT, RUNG_SECCOMP, RUNG_CGROUP_V2, RUNG_SEPARATE_UID, RUNG_NONE,
+	RUNG_NETNS,	RUNG_SEATBELT,	   RUNG_SOCKET_BROKER, RUNG_SECCOMP,
+	RUNG_CGROUP_V2, RUNG_SEPARATE_UID, RUNG_NONE,
 };
 
 struct boundaries search_variants(enum confinement confinement)

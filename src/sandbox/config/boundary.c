@@ -9,5 +9,6 @@ const char *const confinement_names[] = {
 const char *const isolation_names[] = { "none", "network", "full", NULL };
 const char *const egress_names[] = { "wall", "door-only", "open", NULL };
 const char *const rung_names[] = {
-	"netns", "cgroup-v2", "separate-uid", "seccomp", "seatbelt-network-deny", NULL,
+	"netns",	 "cgroup-v2", "separate-uid", "seccomp", "seatbelt-network-deny",
+	"socket-broker", NULL,
 };

@@ -39,6 +39,7 @@ enum rung {
 	RUNG_SEPARATE_UID,
 	RUNG_SECCOMP,
 	RUNG_SEATBELT,
+	RUNG_SOCKET_BROKER,
 	RUNG_NONE, /* For any egress but EGRESS_WALL. Its name is NULL. */
 };
 

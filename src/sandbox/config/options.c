@@ -76,6 +76,7 @@ const struct opt opt_rung = {
 		[RUNG_SEPARATE_UID] = "nftables, by uid; needs root",
 		[RUNG_SECCOMP] = "no IP sockets, so no allowed hosts",
 		[RUNG_SEATBELT] = "for macOS",
+		[RUNG_SOCKET_BROKER] = "cordon makes each socket; needs Linux 6.7, and no namespace",
 	},
 };
 const struct opt opt_host_port = {

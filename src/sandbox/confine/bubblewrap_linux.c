@@ -48,7 +48,7 @@ static int prepare(struct plan *plan, void **state, struct error *err)
 	const char *bwrap = custody_find("bwrap", &plan->agent_writable, err);
 	struct strv files = { 0 };
 
-	*state = native_state_new();
+	*state = native_state_new(plan);
 	if (!bwrap)
 		return error_refuse(err, REFUSAL_CONFINEMENT_UNAVAILABLE,
 				    "bubblewrap: no bwrap that is safe to run is on PATH; install "

@@ -15,9 +15,14 @@ struct listener_ops {
 	const char *(*obstacle)(void);
 	/* Runs in the command's process, after pre_exec(). The list is empty with no listener. */
 	const struct fd_list *(*fds)(const void *state);
-	/* These two run in the supervisor: see notify_handle() and remount_copies(). */
-	void (*handle)(const struct plan *plan, int listener);
+	/* The rest run in the supervisor: see notify_handle() and remount_copies(). */
+	void (*handle)(const struct plan *plan, void *state, int listener);
 	bool (*remount)(const struct plan *plan, int mounts, bool certain);
+	/* For calls that are answered later: see broker_poll_fd() and broker_resume(). */
+	int (*resume_fd)(const void *state);
+	void (*resume)(void *state, int listener);
+	/* Releases what the handlers hold, once the run has ended. */
+	void (*close)(void *state);
 };
 
 /*

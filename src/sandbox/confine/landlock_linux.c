@@ -61,7 +61,7 @@ static int prepare(struct plan *plan, void **state, struct error *err)
 {
 	const int abi = host()->landlock_abi;
 
-	*state = native_state_new();
+	*state = native_state_new(plan);
 	if (abi < 1)
 		return error_refuse(
 			err, REFUSAL_CONFINEMENT_UNAVAILABLE,

@@ -10,7 +10,7 @@
 
 static int prepare(struct plan *plan, void **state, struct error *err)
 {
-	*state = native_state_new();
+	*state = native_state_new(plan);
 	if (plan->boundary.isolation != ISOLATION_FULL)
 		return error_refuse(
 			err, REFUSAL_CONFINEMENT_UNAVAILABLE,

@@ -11,11 +11,12 @@
 struct native_state {
 	struct rootfs rootfs;
 	struct fd_list notify; /* See seccomp_filter_apply(). */
+	struct broker *broker; /* NULL for any rung but the socket broker. */
 	int entry_fd;	       /* The socket to cordon-entry, for bubblewrap only. */
 };
 
 /* Supervisor: allocates a state that holds no descriptor. */
-struct native_state *native_state_new(void);
+struct native_state *native_state_new(const struct plan *plan);
 
 /* Supervisor: calls rootfs_clone_mounts(). */
 int native_pre_fork(const struct plan *plan, void *state, struct error *err);
@@ -23,7 +24,7 @@ int native_pre_fork(const struct plan *plan, void *state, struct error *err);
 void native_post_fork(const struct plan *plan, void *state);
 /* Init: calls rootfs_build(). */
 int native_build_rootfs(const struct plan *plan, void *state, struct error *err);
-/* The command's process: returns the descriptor that native_seccomp() stored, or -1. */
+/* Serves the seccomp listener that native_seccomp() installs. */
 extern const struct listener_ops native_listener;
 
 /*

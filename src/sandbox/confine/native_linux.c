@@ -4,17 +4,20 @@
  */
 #include "sandbox/confine/native.h"
 
+#include "sandbox/kernel/broker.h"
 #include "sandbox/kernel/isolate.h"
 #include "sandbox/kernel/landlock_rules.h"
 #include "sandbox/kernel/notify.h"
 #include "sandbox/kernel/remount.h"
 #include "sandbox/kernel/seccomp.h"
 
-struct native_state *native_state_new(void)
+struct native_state *native_state_new(const struct plan *plan)
 {
 	struct native_state *native = mem_alloc(sizeof(*native));
 
 	*native = (struct native_state){ rootfs_new(), .entry_fd = -1 };
+	if (plan->boundary.rung == RUNG_SOCKET_BROKER)
+		native->broker = broker_new();
 	return native;
 }
 
@@ -46,8 +49,44 @@ static const struct fd_list *listener_fds(const void *state)
 	return &native->notify;
 }
 
-const struct listener_ops native_listener = { notify_obstacle, listener_fds, notify_handle,
-					      remount_copies };
+static void handle(const struct plan *plan, void *state, int listener)
+{
+	const struct native_state *native = state;
+
+	notify_handle(plan, native->broker, listener);
+}
+
+static int resume_fd(const void *state)
+{
+	const struct native_state *native = state;
+
+	return native->broker ? broker_poll_fd(native->broker) : -1;
+}
+
+static void resume(void *state, int listener)
+{
+	const struct native_state *native = state;
+
+	broker_resume(native->broker, listener);
+}
+
+static void close_broker(void *state)
+{
+	const struct native_state *native = state;
+
+	if (native->broker)
+		broker_close(native->broker);
+}
+
+const struct listener_ops native_listener = {
+	.obstacle = notify_obstacle,
+	.fds = listener_fds,
+	.handle = handle,
+	.remount = remount_copies,
+	.resume_fd = resume_fd,
+	.resume = resume,
+	.close = close_broker,
+};
 
 int native_drop_privileges(const struct plan *plan, void *state, struct error *err)
 {

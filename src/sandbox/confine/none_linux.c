@@ -4,14 +4,14 @@
  * function runs.
  */
 #include "sandbox/confine/confine.h"
+#include "sandbox/confine/native.h"
 #include "sandbox/kernel/isolate.h"
 #include "sandbox/kernel/landlock_rules.h"
 #include "sandbox/kernel/rootfs.h"
-#include "sandbox/kernel/seccomp.h"
 
 static int prepare(struct plan *plan, void **state, struct error *err)
 {
-	(void)state;
+	*state = native_state_new(plan);
 	if (confine_drop_rules(plan, err) < 0)
 		return -1;
 	return plan->port_fence ? landlock_rules_check_network(plan, err) : 0;
@@ -32,17 +32,18 @@ static int setup_mounts(const struct plan *plan, void *state, struct error *err)
 
 static int pre_exec(const struct plan *plan, void *state, struct error *err)
 {
-	const bool filtered = plan->boundary.rung == RUNG_SECCOMP;
-	struct fd_list unused; /* An unconfined run refers no call to the supervisor. */
+	const bool brokered = plan->boundary.rung == RUNG_SOCKET_BROKER;
+	const bool filtered = brokered || plan->boundary.rung == RUNG_SECCOMP;
+	const bool fenced = brokered || plan->port_fence;
 
-	(void)state;
-	if ((filtered || plan->port_fence) && isolate_forbid_new_privileges(err) < 0)
+	if ((filtered || fenced) && isolate_forbid_new_privileges(err) < 0)
 		return -1;
-	if (plan->port_fence && landlock_rules_apply_network(plan, err) < 0)
+	if (fenced && landlock_rules_apply_network(plan, err) < 0)
 		return -1;
-	return filtered ? seccomp_filter_apply(plan, &unused, err) : 0;
+	return filtered ? native_seccomp(plan, state, err) : 0;
 }
 
 const struct confinement_ops none_ops = { .prepare = prepare,
 					  .setup_mounts = setup_mounts,
-					  .pre_exec = pre_exec };
+					  .pre_exec = pre_exec,
+					  .listener = &native_listener };

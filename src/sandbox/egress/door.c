@@ -38,6 +38,8 @@ static int open_listener(const struct door_listener *listener,
 	const int family = address_is_v4(&listener->address) ? AF_INET : AF_INET6;
 	const int type = listener->role == DOOR_DNS ? SOCK_DGRAM : SOCK_STREAM;
 
+	if (listener->whole_loopback)
+		return listener_bind_whole_loopback();
 	return listener_bind(make_socket(family, type), type, &listener->address, listener->port);
 }
 

@@ -181,8 +181,11 @@ static void plan_on_host(struct plan *plan, const struct allow_list *rules,
 {
 	bool remote = false;
 
-	add(config, (struct door_listener){
-			    .role = DOOR_PROXY, .address = address_localhost[0], .on_host = true });
+	add(config,
+	    (struct door_listener){ .role = DOOR_PROXY,
+				    .address = address_localhost[0],
+				    .on_host = true,
+				    .whole_loopback = plan->boundary.rung == RUNG_SOCKET_BROKER });
 	list_foreach(rule, rules) {
 		const struct target *target = &rule->target;
 		uint16_t ports[2];

@@ -16,6 +16,11 @@ struct door_listener {
 	bool on_host;	      /* If false, it is in the run's network namespace. */
 	/* Binding may fail, because a host may lack IPv6 or forbid an extra address. */
 	bool optional;
+	/*
+	 * Take the port at every address of the host's loopback, and not only at `address`.
+	 * Landlock allows the socket broker's clients a port whatever the address.
+	 */
+	bool whole_loopback;
 	int fd;
 };
 

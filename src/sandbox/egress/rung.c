@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "sandbox/egress/rung_nftables.h"
 #include "sandbox/kernel/cgroup.h"
+#include "sandbox/kernel/landlock_abi.h"
 
 struct rung_kind {
 	const char *platform;
@@ -61,12 +62,25 @@ static int check_seatbelt(const struct boundary *boundary, struct error *err)
 	return 0;
 }
 
+static int check_broker(const struct boundary *boundary, struct error *err)
+{
+	if (has_runtime(boundary))
+		return error_set(err, "it does not work under %s; use --rung netns",
+				 confinement_names[boundary->confinement]);
+	if (host()->landlock_abi < LANDLOCK_ABI_TCP)
+		return error_set(err, "it needs Landlock's TCP rules, which this kernel lacks; use "
+				      "Linux 6.7 or later with landlock in its lsm= list, or allow "
+				      "user namespaces");
+	return 0;
+}
+
 static const struct rung_kind kinds[] = {
 	[RUNG_NETNS] = { "linux", true, check_netns, NULL },
 	[RUNG_CGROUP_V2] = { "linux", true, check_cgroup, firewall_raise_for_cgroup },
 	[RUNG_SEPARATE_UID] = { "linux", true, check_uid, firewall_raise_for_uid },
 	[RUNG_SECCOMP] = { "linux", false, check_descendant, NULL },
 	[RUNG_SEATBELT] = { "macos", true, check_seatbelt, NULL },
+	[RUNG_SOCKET_BROKER] = { "linux", true, check_broker, NULL },
 	[RUNG_NONE] = { NULL, true, NULL, NULL },
 };
 
@@ -133,7 +147,12 @@ int rung_prepare(struct plan *plan, struct error *err)
 		return -1;
 	if (check_plan(plan, err) < 0)
 		return unavailable(plan->boundary.rung, err);
-	if ((rung_uses_firewall(plan->boundary.rung) || plan->boundary.rung == RUNG_NETNS) &&
+	if (plan->boundary.rung == RUNG_SOCKET_BROKER)
+		strv_push(&plan->gaps,
+			  "UDP does not work, even on localhost, and the run's servers "
+			  "can be reached from this machine's localhost");
+	if ((rung_uses_firewall(plan->boundary.rung) || plan->boundary.rung == RUNG_NETNS ||
+	     plan->boundary.rung == RUNG_SOCKET_BROKER) &&
 	    host()->root && !plan->identity.host_uid)
 		strv_push(&plan->gaps,
 			  "the command runs as root, so it can remove the network restrictions");

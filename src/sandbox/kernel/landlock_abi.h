@@ -34,7 +34,7 @@ enum {
 	LANDLOCK_EVERYTHING = (1 << 17) - 1,
 };
 
-enum { LANDLOCK_CONNECT_TCP = 1 << 1 };
+enum { LANDLOCK_BIND_TCP = 1 << 0, LANDLOCK_CONNECT_TCP = 1 << 1 };
 enum { LANDLOCK_SCOPE_ABSTRACT = 1 << 0, LANDLOCK_SCOPE_SIGNALS = 1 << 1 };
 
 /* The kinds of access that a ruleset restricts. Each is denied unless a rule allows it. */

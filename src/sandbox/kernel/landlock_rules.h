@@ -13,7 +13,8 @@
 int landlock_rules_check_network(struct plan *plan, struct error *err);
 /*
  * The command's process: enforces only the rules for a run that shares the host's network, which
- * are the block on the host's abstract sockets and the port fence. Files are not restricted.
+ * are the block on the host's abstract sockets, and the TCP rules of the port fence or the socket
+ * broker. Files are not restricted.
  */
 int landlock_rules_apply_network(const struct plan *plan, struct error *err);
 /*

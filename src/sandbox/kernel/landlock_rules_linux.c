@@ -62,8 +62,18 @@ static int begin(const struct plan *plan, struct landlock *ruleset, struct landl
 		wanted.scopes |= LANDLOCK_SCOPE_ABSTRACT;
 	if (plan->port_fence)
 		wanted.network = LANDLOCK_CONNECT_TCP;
+	/*
+	 * The supervisor binds in the command's place. Even a failed bind() to a link-local address
+	 * would move a socket off the loopback device.
+	 */
+	if (plan->boundary.rung == RUNG_SOCKET_BROKER)
+		wanted.network = LANDLOCK_CONNECT_TCP | LANDLOCK_BIND_TCP;
 	if (landlock_begin(ruleset, host()->landlock_abi, wanted, err) < 0)
 		return -1;
+	list_foreach(port, &plan->door_ports)
+		if (plan->boundary.rung == RUNG_SOCKET_BROKER &&
+		    landlock_allow_port(ruleset, *port, err) < 0)
+			return -1;
 	list_foreach(port, &plan->host_ports)
 		if (landlock_allow_port(ruleset, *port, err) < 0)
 			return -1;

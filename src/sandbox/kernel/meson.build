@@ -7,11 +7,14 @@ kernel_sources = files(
 )
 if linux
   kernel_sources += files(
+    'broker_linux.c',
+    'broker_sockets_linux.c',
     'isolate_linux.c',
     'landlock_abi_linux.c',
     'landlock_rules_linux.c',
     'listener_linux.c',
     'mount_linux.c',
+    'notification_linux.c',
     'notify_linux.c',
     'remount_linux.c',
     'rootfs_linux.c',

@@ -6,9 +6,11 @@
 
 #include "sandbox/plan/plan.h"
 
+struct broker;
+
 /* Returns the name of the `index`th call that goes to the supervisor, or NULL after the last. */
 const char *notify_call(const struct plan *plan, size_t index);
 /* Supervisor: returns why it could not answer a run's calls on this host, or NULL if it can. */
 const char *notify_obstacle(void);
-/* Supervisor: answers one notification. */
-void notify_handle(const struct plan *plan, int listener);
+/* Supervisor: answers one notification. `broker` is NULL unless the plan's rung needs one. */
+void notify_handle(const struct plan *plan, struct broker *broker, int listener);

@@ -14,51 +14,25 @@
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 #include "base/fd.h"
 #include "base/file.h"
 #include "base/process.h"
 #include "base/text.h"
-
-/* A handler returns this to let the kernel make the call, or else 0 or a negative errno. */
-enum { CONTINUE = 1 };
-
-struct call {
-	const struct plan *plan;
-	int listener;
-	struct seccomp_notif request;
-};
-
-/* In a 32-bit call the kernel ignores the upper half of a register, but reports all of it. */
-static uint64_t argument(const struct call *call, int index)
-{
-	const struct seccomp_data *data = &call->request.data;
-
-	return data->arch & __AUDIT_ARCH_64BIT ? data->args[index] : (uint32_t)data->args[index];
-}
-
-static bool read_memory(const struct call *call, uint64_t address, void *bytes, size_t length)
-{
-	const struct iovec ours = { bytes, length };
-	/* NOLINTNEXTLINE(performance-no-int-to-ptr): an address in the other process. */
-	const struct iovec theirs = { (void *)(uintptr_t)address, length };
-
-	return process_vm_readv((pid_t)call->request.pid, &ours, 1, &theirs, 1, 0) ==
-	       (ssize_t)length;
-}
+#include "sandbox/kernel/broker.h"
+#include "sandbox/kernel/notification.h"
 
 /* Reads in aligned pieces, because the page after the path may not be mapped. */
-static bool read_path(const struct call *call, int index, char path[PATH_MAX])
+static bool read_path(const struct notification *call, int index, char path[PATH_MAX])
 {
-	const uint64_t address = argument(call, index);
+	const uint64_t address = notification_argument(call, index);
 
 	for (size_t have = 0; have < PATH_MAX;) {
 		const size_t aligned = PATH_MAX - (size_t)((address + have) % PATH_MAX);
 		const size_t length = aligned < PATH_MAX - have ? aligned : PATH_MAX - have;
 
-		if (!read_memory(call, address + have, path + have, length))
+		if (!notification_read(call, address + have, path + have, length))
 			return false;
 		if (memchr(path + have, '\0', length))
 			return true;
@@ -77,13 +51,13 @@ static bool started_by_root(const struct plan *plan)
  * read here. Winning that race yields only an empty setuid or setgid file, because the kernel
  * clears both bits when the file is written to or extended.
  */
-static int handle_openat2(const struct call *call)
+static int handle_openat2(const struct notification *call)
 {
 	struct open_how how;
 
-	if (!read_memory(call, argument(call, 2), &how, sizeof(how)))
+	if (!notification_read(call, notification_argument(call, 2), &how, sizeof(how)))
 		return -EFAULT;
-	return how.mode & (S_ISUID | S_ISGID) ? -EPERM : CONTINUE;
+	return how.mode & (S_ISUID | S_ISGID) ? -EPERM : NOTIFICATION_CONTINUE;
 }
 
 static bool is_copied_file(const struct rule *rule)
@@ -100,7 +74,7 @@ static bool has_copied_file(const struct plan *plan)
 }
 
 /* Opens the directory of `path` through the mounts of the calling process, read-only ones too. */
-static int open_directory(const struct call *call, int directory, const char *path)
+static int open_directory(const struct notification *call, int directory, const char *path)
 {
 	const char *start = *path == '/'	    ? "root"
 			    : directory == AT_FDCWD ? "cwd"
@@ -153,7 +127,7 @@ static int move_contents(int directory, const char *lock, int copy)
 	struct stat new, old;
 
 	if (handle < 0 || fstat(handle, &new) < 0 || fstat(copy, &old) < 0 || !S_ISREG(new.st_mode))
-		return CONTINUE;
+		return NOTIFICATION_CONTINUE;
 	if (new.st_size > GIT_CONFIG_SIZE_LIMIT || old.st_size > GIT_CONFIG_SIZE_LIMIT)
 		return -EFBIG;
 	const size_t size = (size_t)(new.st_size > old.st_size ? new.st_size : old.st_size);
@@ -174,55 +148,64 @@ static int move_contents(int directory, const char *lock, int copy)
  * file that is ever written is the copy. Every other rename goes to the kernel, where the mounts
  * still apply, so changing a path after it was read gains nothing.
  */
-static int finish_rename(const struct call *call, int old_directory, int old_index,
+static int finish_rename(const struct notification *call, int old_directory, int old_index,
 			 int new_directory, int new_index)
 {
 	char old[PATH_MAX], new[PATH_MAX];
 	struct stat status;
 
 	if (!read_path(call, new_index, new))
-		return CONTINUE;
+		return NOTIFICATION_CONTINUE;
 	const char *name = path_name(new);
 
 	if (!text_after(name, "config") || !read_path(call, old_index, old) ||
 	    !text_equal(text_after(path_name(old), name), ".lock"))
-		return CONTINUE;
+		return NOTIFICATION_CONTINUE;
 	auto_close int source = open_directory(call, old_directory, old);
 	auto_close int target = open_directory(call, new_directory, new);
 	auto_close int copy = openat(target, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
 
 	/* The last test shows that the process id still meant the caller. */
 	if (copy < 0 || !is_private_copy(call->plan, copy) || fstat(target, &status) < 0 ||
-	    !is_same_file(source, &status) ||
-	    ioctl(call->listener, SECCOMP_IOCTL_NOTIF_ID_VALID, &call->request.id) < 0)
-		return CONTINUE;
+	    !is_same_file(source, &status) || !notification_is_valid(call))
+		return NOTIFICATION_CONTINUE;
 	return move_contents(target, path_name(old), copy);
 }
 
-static int handle_rename(const struct call *call)
+static int handle_rename(const struct notification *call)
 {
 	return finish_rename(call, AT_FDCWD, 0, AT_FDCWD, 1);
 }
 
-static int handle_renameat(const struct call *call)
+static int handle_renameat(const struct notification *call)
 {
-	return finish_rename(call, (int)argument(call, 0), 1, (int)argument(call, 2), 3);
+	return finish_rename(call, (int)notification_argument(call, 0), 1,
+			     (int)notification_argument(call, 2), 3);
 }
 
-static int handle_renameat2(const struct call *call)
+static int handle_renameat2(const struct notification *call)
 {
-	return (uint32_t)argument(call, 4) ? CONTINUE : handle_renameat(call);
+	return (uint32_t)notification_argument(call, 4) ? NOTIFICATION_CONTINUE
+							: handle_renameat(call);
+}
+
+static bool is_brokered(const struct plan *plan)
+{
+	return plan->boundary.rung == RUNG_SOCKET_BROKER;
 }
 
 static const struct handler {
 	const char *name; /* A call's number differs between the 64-bit and 32-bit tables. */
 	bool (*wanted)(const struct plan *plan);
-	int (*handle)(const struct call *call);
+	int (*handle)(const struct notification *call);
 } handlers[] = {
 	{ "openat2", started_by_root, handle_openat2 },
 	{ "rename", has_copied_file, handle_rename },
 	{ "renameat", has_copied_file, handle_renameat },
 	{ "renameat2", has_copied_file, handle_renameat2 },
+	{ "socket", is_brokered, broker_socket },
+	{ "bind", is_brokered, broker_bind },
+	{ "connect", is_brokered, broker_connect },
 };
 
 const char *notify_call(const struct plan *plan, size_t index)
@@ -254,9 +237,26 @@ const char *notify_obstacle(void)
 		       : "no seccomp listener is available, as inside another sandbox";
 }
 
-void notify_handle(const struct plan *plan, int listener)
+/*
+ * For 32-bit x86 libseccomp gives a socket call a negative number, which stands for both its place
+ * in socketcall() and a call of its own. Only the latter is referred to the supervisor.
+ */
+static int number_of(uint32_t arch, const char *name)
 {
-	struct call call = { plan, listener };
+	static const struct {
+		const char *name;
+		int number;
+	} x86[] = { { "socket", 359 }, { "bind", 361 }, { "connect", 362 } };
+
+	for (size_t i = 0; arch == SCMP_ARCH_X86 && i < COUNT(x86); i++)
+		if (text_equal(name, x86[i].name))
+			return x86[i].number;
+	return seccomp_syscall_resolve_name_arch(arch, name);
+}
+
+void notify_handle(const struct plan *plan, struct broker *broker, int listener)
+{
+	struct notification call = { plan, broker, listener };
 	const struct seccomp_data *data = &call.request.data;
 	int answer = -ENOSYS;
 
@@ -265,14 +265,8 @@ void notify_handle(const struct plan *plan, int listener)
 	const void *mark = mem_mark();
 
 	for (size_t i = 0; i < COUNT(handlers); i++)
-		if (seccomp_syscall_resolve_name_arch(data->arch, handlers[i].name) == data->nr)
+		if (handlers[i].wanted(plan) && number_of(data->arch, handlers[i].name) == data->nr)
 			answer = handlers[i].handle(&call);
 	mem_release(mark);
-	struct seccomp_notif_resp response = {
-		.id = call.request.id,
-		.error = answer == CONTINUE ? 0 : answer,
-		.flags = answer == CONTINUE ? SECCOMP_USER_NOTIF_FLAG_CONTINUE : 0,
-	};
-
-	ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &response);
+	notification_answer(listener, call.request.id, answer);
 }

@@ -111,23 +111,48 @@ static void deny_common(struct filter *filter)
 	deny_when(filter, SCMP_SYS(ioctl), EPERM, 1, &LOW_BITS(1, TIOCLINUX));
 }
 
+/* Denies `call` every family but unix, netlink and, with `ip`, IPv4 and IPv6. */
+static void deny_families(struct filter *filter, int call, bool ip)
+{
+	deny_when(filter, call, EPERM, 1, &SCMP_A0(SCMP_CMP_GT, AF_NETLINK));
+	for (scmp_datum_t family = AF_UNIX + 1; family < AF_NETLINK; family++)
+		if (!ip || (family != AF_INET && family != AF_INET6))
+			deny_when(filter, call, EPERM, 1, &SCMP_A0(SCMP_CMP_EQ, family));
+}
+
 /*
- * Where seccomp is what isolates the network, allows only unix and netlink sockets. Otherwise
- * denies just vsock, which a network namespace does not isolate.
+ * With MSG_FASTOPEN a send call makes a connection, which older kernels do not put to Landlock. A
+ * filter cannot read the flags or the address in socketcall(), so all of that call is denied.
+ */
+static void deny_around_broker(struct filter *filter)
+{
+	deny(filter, SCMP_SYS(socketcall), EPERM);
+	deny_families(filter, SCMP_SYS(socket), true);
+	deny_families(filter, SCMP_SYS(socketpair), false);
+	deny_when(filter, SCMP_SYS(sendto), EOPNOTSUPP, 1, &HAS_BITS(3, MSG_FASTOPEN));
+	deny_when(filter, SCMP_SYS(sendmsg), EOPNOTSUPP, 1, &HAS_BITS(2, MSG_FASTOPEN));
+	deny_when(filter, SCMP_SYS(sendmmsg), EOPNOTSUPP, 1, &HAS_BITS(3, MSG_FASTOPEN));
+}
+
+/*
+ * Where seccomp alone isolates the network, allows only unix and netlink sockets. The socket broker
+ * adds IP sockets, which the supervisor makes. Otherwise denies just vsock, which a network
+ * namespace does not isolate.
  *
  * 32-bit x86 also has socketcall(), which keeps the family in memory, where a filter cannot read
- * it. So no socket can be created in that way. Its other operations are allowed.
+ * it. So no socket can be created in that way.
  */
 static void deny_sockets(struct filter *filter, enum rung rung)
 {
-	deny_when(filter, SCMP_SYS(socketcall), EPERM, 1, &LOW_BITS(0, SYS_SOCKET));
-	if (rung != RUNG_SECCOMP) {
-		deny_when(filter, SCMP_SYS(socket), EPERM, 1, &LOW_BITS(0, AF_VSOCK));
+	if (rung == RUNG_SOCKET_BROKER) {
+		deny_around_broker(filter);
 		return;
 	}
-	deny_when(filter, SCMP_SYS(socket), EPERM, 1, &SCMP_A0(SCMP_CMP_GT, AF_NETLINK));
-	for (scmp_datum_t family = AF_UNIX + 1; family < AF_NETLINK; family++)
-		deny_when(filter, SCMP_SYS(socket), EPERM, 1, &SCMP_A0(SCMP_CMP_EQ, family));
+	deny_when(filter, SCMP_SYS(socketcall), EPERM, 1, &LOW_BITS(0, SYS_SOCKET));
+	if (rung == RUNG_SECCOMP)
+		deny_families(filter, SCMP_SYS(socket), false);
+	else
+		deny_when(filter, SCMP_SYS(socket), EPERM, 1, &LOW_BITS(0, AF_VSOCK));
 }
 
 /*
@@ -159,13 +184,29 @@ static void deny_privileged_files(struct filter *filter)
 		deny(filter, attribute_setters[i], EOPNOTSUPP);
 }
 
+static void refer_when(struct filter *filter, int call, unsigned int count,
+		       const struct scmp_arg_cmp *tests)
+{
+	if (filter->result == 0)
+		filter->result = seccomp_rule_add_array(filter->context, SCMP_ACT_NOTIFY, call,
+							count, tests);
+}
+
+/* socket() is referred for IP alone, so that the rules for the other families still apply. */
 static void refer_to_supervisor(struct filter *filter, const struct plan *plan)
 {
 	const char *name;
 
-	for (size_t i = 0; filter->result == 0 && (name = notify_call(plan, i)); i++)
-		filter->result = seccomp_rule_add(filter->context, SCMP_ACT_NOTIFY,
-						  seccomp_syscall_resolve_name(name), 0);
+	for (size_t i = 0; (name = notify_call(plan, i)); i++) {
+		const int call = seccomp_syscall_resolve_name(name);
+
+		if (call != SCMP_SYS(socket)) {
+			refer_when(filter, call, 0, NULL);
+			continue;
+		}
+		refer_when(filter, call, 1, &SCMP_A0(SCMP_CMP_EQ, AF_INET));
+		refer_when(filter, call, 1, &SCMP_A0(SCMP_CMP_EQ, AF_INET6));
+	}
 }
 
 /* Has each later rule apply to this machine's 32-bit programs too. */
@@ -227,6 +268,18 @@ int seccomp_filter_export(const struct plan *plan, int fd, struct error *err)
 	return filter.result < 0 ? error_sys(err, "seccomp", NULL) : 0;
 }
 
+static int install_with_listener(const struct sock_fprog *program, struct fd_list *notify,
+				 struct error *err)
+{
+	if (listener_install(program, notify) == 0)
+		return 0;
+	error_sys(err, "seccomp", NULL);
+	if (err->errnum != EBUSY)
+		return -1;
+	error_prefix(err, "the sandbox around cordon has taken the only seccomp listener");
+	return error_advise(err, "run cordon outside that sandbox, or allow user namespaces in it");
+}
+
 /*
  * libseccomp exports only to a descriptor. The program is smaller than the smallest pipe, and the
  * kernel would reject one that was cut short.
@@ -251,7 +304,7 @@ int seccomp_filter_apply(const struct plan *plan, struct fd_list *notify, struct
 					    steps };
 
 	if (notify_call(plan, 0))
-		return listener_install(&program, notify) < 0 ? error_sys(err, "seccomp", NULL) : 0;
+		return install_with_listener(&program, notify, err);
 	return syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &program) < 0
 		       ? error_sys(err, "seccomp", NULL)
 		       : 0;

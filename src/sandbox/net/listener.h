@@ -10,3 +10,8 @@
 int listener_bind(int fd, int type, const struct address *address, uint16_t port);
 /* Returns the port that `fd` is bound to, or 0 if it is not bound. */
 uint16_t listener_port(int fd);
+/*
+ * Listens on a free TCP port at every address that can be reached through the loopback device, so
+ * that no other server can have that port at any of them. Returns the socket, or -1 with errno.
+ */
+int listener_bind_whole_loopback(void);

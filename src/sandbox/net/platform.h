@@ -28,3 +28,12 @@ void door_unlock_low_ports(void);
 
 /* Returns a sentence on what door_confine() cannot enforce on this host, or NULL. */
 const char *door_confine_gap(void);
+
+/* On Linux the loopback device has this index in every network namespace. */
+enum { LOOPBACK_INDEX = 1 };
+
+/*
+ * Makes a socket send and receive through the loopback device alone. Any process may do this once,
+ * and only one with CAP_NET_RAW can undo it. Returns -1 with errno, as it always does on macOS.
+ */
+int socket_tie_to_loopback(int socket);

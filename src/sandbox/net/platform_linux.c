@@ -75,3 +75,10 @@ const char *door_confine_gap(void)
 		       : "this kernel has no Landlock, so cordon's network proxy is not blocked "
 			 "from reading your files";
 }
+
+int socket_tie_to_loopback(int socket)
+{
+	static const int index = LOOPBACK_INDEX;
+
+	return setsockopt(socket, SOL_SOCKET, SO_BINDTOIFINDEX, &index, sizeof(index));
+}

@@ -1,6 +1,7 @@
 /* The door's socket calls on macOS, for cordon-door and the supervisor. */
 #include "sandbox/net/platform.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -53,4 +54,11 @@ void door_unlock_low_ports(void)
 const char *door_confine_gap(void)
 {
 	return NULL;
+}
+
+int socket_tie_to_loopback(int socket)
+{
+	(void)socket;
+	errno = ENOTSUP;
+	return -1;
 }

@@ -23,6 +23,7 @@
 
 /* If the run lasts this long past its deadline, init has failed, and the supervisor kills it. */
 enum { BACKSTOP_MS = RUN_GRACE_MS + 5000 };
+enum { LISTENER_POLLS = 3 };
 
 struct supervisor {
 	struct launch *launch;
@@ -256,6 +257,10 @@ static void reap(struct supervisor *self)
 
 static void close_listener(struct supervisor *self)
 {
+	const struct confinement_instance *confinement = &self->launch->confinement;
+
+	if (self->listener[LISTENER_CALLS] >= 0)
+		confinement->ops->listener->close(confinement->state);
 	for (size_t i = 0; i < COUNT(self->listener); i++)
 		fd_close(&self->listener[i]);
 }
@@ -266,9 +271,44 @@ static int64_t earlier(int64_t a, int64_t b)
 	return a && (!b || a < b) ? a : b;
 }
 
+/* Fills the three entries of the seccomp listener: its calls, delayed answers and mounts. */
+static void poll_listener(const struct supervisor *self, struct pollfd fds[LISTENER_POLLS])
+{
+	const struct confinement_instance *confinement = &self->launch->confinement;
+	const int calls = self->listener[LISTENER_CALLS];
+
+	fds[0] = (struct pollfd){ calls, POLLIN, 0 };
+	fds[1] = (struct pollfd){
+		calls < 0 ? -1 : confinement->ops->listener->resume_fd(confinement->state), POLLIN,
+		0
+	};
+	fds[2] = (struct pollfd){ self->listener[LISTENER_MOUNT_LIST], POLLPRI, 0 };
+}
+
+static void serve_listener(struct supervisor *self, const struct pollfd fds[LISTENER_POLLS])
+{
+	const struct confinement_instance *confinement = &self->launch->confinement;
+
+	if (fds[2].revents)
+		remount(self, true);
+	if (fds[1].revents)
+		confinement->ops->listener->resume(confinement->state, fds[0].fd);
+	if (fds[0].revents & POLLIN)
+		confinement->ops->listener->handle(&self->launch->plan, confinement->state,
+						   fds[0].fd);
+	else if (fds[0].revents)
+		close_listener(self);
+}
+
 static void wait_for_end(struct supervisor *self)
 {
-	enum { CHANNEL, SIGNALS, NOTIFY, MOUNTS, STREAMS, DOOR = STREAMS + STREAMS_POLL_LIMIT };
+	enum {
+		CHANNEL,
+		SIGNALS,
+		LISTENER,
+		STREAMS = LISTENER + LISTENER_POLLS,
+		DOOR = STREAMS + STREAMS_POLL_LIMIT
+	};
 	const int64_t timeout = self->launch->plan.timeout_ms;
 	const int64_t backstop = timeout ? clock_ms() + timeout + BACKSTOP_MS : 0;
 	struct pollfd fds[DOOR + DOOR_POLL_LIMIT];
@@ -278,8 +318,7 @@ static void wait_for_end(struct supervisor *self)
 
 		fds[CHANNEL] = (struct pollfd){ self->channel, POLLIN, 0 };
 		fds[SIGNALS] = (struct pollfd){ self->signals, POLLIN, 0 };
-		fds[NOTIFY] = (struct pollfd){ self->listener[LISTENER_CALLS], POLLIN, 0 };
-		fds[MOUNTS] = (struct pollfd){ self->listener[LISTENER_MOUNT_LIST], POLLPRI, 0 };
+		poll_listener(self, &fds[LISTENER]);
 		streams_poll(&self->streams, &fds[STREAMS]);
 		const int ready =
 			poll(fds, (nfds_t)(DOOR + doors),
@@ -289,13 +328,7 @@ static void wait_for_end(struct supervisor *self)
 			continue;
 		if (fds[SIGNALS].revents)
 			forward_signals(self);
-		if (fds[MOUNTS].revents)
-			remount(self, true);
-		if (fds[NOTIFY].revents & POLLIN)
-			self->launch->confinement.ops->listener->handle(&self->launch->plan,
-									fds[NOTIFY].fd);
-		else if (fds[NOTIFY].revents)
-			close_listener(self);
+		serve_listener(self, &fds[LISTENER]);
 		streams_serve(&self->streams, &fds[STREAMS]);
 		door_serve(self->launch->door, &fds[DOOR], doors);
 		if (fds[CHANNEL].revents) {

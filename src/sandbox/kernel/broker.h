@@ -1,0 +1,33 @@
+/*
+ * The `socket-broker` rung, which isolates the network with no namespace and no privilege. These
+ * functions run in the supervisor. Three rules make the boundary, and none reads the command's
+ * memory:
+ *
+ *  1. The supervisor makes every IP socket. It makes only TCP sockets, and binds each to the
+ *     loopback device, which only CAP_NET_RAW can undo.
+ *  2. Landlock lets the command connect to the proxy's port and each --host-port, and bind to none.
+ *  3. The seccomp filter refuses the other socket families, TCP Fast Open and io_uring.
+ *
+ * So that the run's own servers work, bind() and connect() come here too. The supervisor copies the
+ * address once, and makes the call itself if it binds to loopback or connects to a socket that was
+ * bound in that way. Whatever else is not refused goes on to the kernel, where the three rules
+ * apply. Changing the address after it was read therefore gains nothing.
+ */
+#pragma once
+
+struct notification;
+
+/* Allocates a broker. It opens nothing until a handler needs it. */
+struct broker *broker_new(void);
+/* Closes all that the broker holds. */
+void broker_close(struct broker *broker);
+
+/* The handlers of socket(), bind() and connect(): see notification.h for what they return. */
+int broker_socket(const struct notification *call);
+int broker_bind(const struct notification *call);
+int broker_connect(const struct notification *call);
+
+/* Returns a descriptor that is readable when broker_resume() has work to do, or -1. */
+int broker_poll_fd(const struct broker *broker);
+/* Answers a blocking connect() that had to wait for the server. */
+void broker_resume(struct broker *broker, int listener);
