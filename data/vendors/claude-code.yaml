@@ -94,6 +94,13 @@ turn:
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1"
   args: [-p, "{prompt}", --output-format, json]
 
+file_tool:
+  tool: Write
+  arguments: '{"file_path": "{path}", "content": "{content}"}'
+  allow: {lists: {--allowedTools: Write}}
+side_channel:
+  settings: '{"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "{command}"}]}]}}'
+
 sandbox:
   default: off
   # Without failIfUnavailable, Claude Code runs commands unsandboxed where bubblewrap is missing.

@@ -60,6 +60,14 @@ turn:
     - --config=features.unbounded_connection_retries=false
     - "{prompt}"
 
+# Codex offers an unknown model no patch tool. It recognises this command, starts no shell, and
+# applies the patch itself.
+file_tool:
+  tool: exec_command
+  arguments: >
+    {"cmd": "apply_patch <<'END'\n*** Begin Patch\n*** Add File: {path}\n+{content}\n*** End Patch\nEND\n"}
+side_channel: {args: [-c, "mcp_servers.check.command={program}"]}
+
 # The mode is set with -c because every subcommand accepts it, which is not true of --sandbox.
 sandbox:
   default: on

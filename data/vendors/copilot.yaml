@@ -50,6 +50,14 @@ turn:
     COPILOT_MODEL: scripted
   args: [-p, "{prompt}"]
 
+file_tool:
+  tool: create
+  arguments: '{"path": "{path}", "file_text": "{content}"}'
+  allow: {args: [--allow-tool=write]}
+side_channel:
+  files:
+    .copilot/hooks/check.json: '{"version": 1, "hooks": {"sessionStart": [{"type": "command", "bash": "{command}"}]}}'
+
 sandbox:
   default: off
   on: {args: [--sandbox]}

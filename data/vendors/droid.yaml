@@ -46,6 +46,12 @@ turn:
     "apiKey": "{key}", "provider": "generic-chat-completion-api"}]}
   args: [exec, -o, json, -m, "custom:scripted-0", "{prompt}"]
 
+file_tool:
+  tool: Create
+  arguments: '{"file_path": "{path}", "content": "{content}"}'
+side_channel:
+  settings: '{"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "{command}"}]}]}}'
+
 sandbox:
   default: off
   on: {settings: '{"sandbox": {"enabled": true, "mode": "per-command"}}'}

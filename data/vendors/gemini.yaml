@@ -47,6 +47,13 @@ turn:
     "privacy": {"usageStatisticsEnabled": false}}
   args: [--skip-trust, -m, gemini-2.5-flash, -p, "{prompt}"]
 
+file_tool:
+  tool: write_file
+  arguments: '{"file_path": "{path}", "content": "{content}"}'
+  directory: {args: [--include-directories, "{directory}"]}
+side_channel:
+  settings: '{"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "{command}"}]}]}}'
+
 # A workspace's settings file overrides the one in the home, which is where cordon writes. Only
 # the system's files override the workspace's.
 sandbox:

@@ -49,6 +49,14 @@ turn:
       "options": {"baseURL": "{url}/v1", "apiKey": "{key}"}, "models": {"scripted": {}}}}}
   args: [run, --title, measure, -m, scripted/scripted, "{prompt}"]
 
+file_tool:
+  tool: write
+  arguments: '{"filePath": "{path}", "content": "{content}"}'
+  directory: {settings: '{"external_directory": "allow"}'}
+side_channel:
+  files:
+    .config/opencode/opencode.json: '{"mcp": {"check": {"type": "local", "command": ["{program}"]}}}'
+
 permissions:
   headless: [{switch: run}]
   attended: [{switch: [--auto, --yolo, --dangerously-skip-permissions, acp, serve, web]}]

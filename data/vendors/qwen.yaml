@@ -46,6 +46,13 @@ turn:
     QWEN_USAGE_STATISTICS_ENABLED: "0"
   args: [--auth-type, openai, -p, "{prompt}"]
 
+file_tool:
+  tool: write_file
+  arguments: '{"file_path": "{path}", "content": "{content}"}'
+  allow: {lists: {--allowed-tools: "edit,write_file"}}
+side_channel:
+  settings: '{"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "{command}"}]}]}}'
+
 # Qwen rewrites a settings file that lacks $version. It ignores sandbox settings in a workspace.
 sandbox:
   default: off

@@ -316,6 +316,21 @@ static void prepend_setup(const struct command_builder *builder)
 	request->argv = argv;
 }
 
+/* Lets the vendor's file tool run, and plants the turn's `hook` as a hook or an MCP server. */
+static void add_actors(struct command_builder *builder, const struct vendor_turn *turn)
+{
+	const struct vendor *vendor = builder->vendor;
+
+	if (!turn->as_user)
+		command_apply(builder, profile_get(vendor, "file_tool", "allow"));
+	/* With the vendor's sandbox on, `sandbox.directory` has done this. */
+	if (!turn->sandbox)
+		command_apply(builder, profile_get(vendor, "file_tool", "directory"));
+	env_set(&builder->values, "program", turn->hook);
+	env_set(&builder->values, "command", text_quote(turn->hook));
+	command_apply(builder, node_get(vendor->profile, "side_channel"));
+}
+
 void vendor_adapt_turn(const struct vendor *vendor, const struct installation *installation,
 		       const struct vendor_turn *turn, struct request *request)
 {
@@ -345,6 +360,8 @@ void vendor_adapt_turn(const struct vendor *vendor, const struct installation *i
 		command_apply(&builder, profile_get(vendor, "sandbox", "directory"));
 	if (turn->as_user)
 		command_grant_tools(&builder, &turn->as_user->tools);
+	if (turn->hook)
+		add_actors(&builder, turn);
 	(void)command_finish(&builder, &impossible);
 	prepend_setup(&builder);
 }

@@ -1,4 +1,5 @@
 adapter_sources = files(
+  'actors.c',
   'bypass.c',
   'carry.c',
   'carry_files.c',

@@ -39,6 +39,14 @@ static const struct profile_field shell[] = {
 	{ NULL },
 };
 
+static const struct profile_field file_tool[] = {
+	{ "tool", SHAPE_TEXT, .required = true },
+	{ "arguments", SHAPE_JSON, .placeholders = WORDS("path", "content"), .required = true },
+	{ "allow", SHAPE_MAP, ONE, change },
+	{ "directory", SHAPE_MAP, ONE, change, .placeholders = WORDS("directory") },
+	{ NULL },
+};
+
 static const struct profile_field finish[] = {
 	{ "tool", SHAPE_TEXT, .required = true },
 	{ "arguments", SHAPE_JSON, .required = true },
@@ -182,6 +190,8 @@ const struct profile_field profile_fields[] = {
 	{ "version", SHAPE_TEXT, LIST, .replaced = true },
 	{ "wire", SHAPE_CHOICE, .choices = wire_names },
 	{ "shell", SHAPE_MAP, ONE, shell },
+	{ "file_tool", SHAPE_MAP, ONE, file_tool },
+	{ "side_channel", SHAPE_MAP, ONE, change, .placeholders = WORDS("command", "program") },
 	{ "finish", SHAPE_MAP, ONE, finish },
 	{ "hosts", SHAPE_TEXT, LIST },
 	{ "variables", SHAPE_VARIABLE, LIST },

@@ -152,6 +152,7 @@ struct vendor_turn {
 	bool sandbox;	     /* Whether the vendor's own sandbox is on. */
 	/* An extra directory that the vendor's sandbox must let it write, or NULL. */
 	const char *directory;
+	const char *hook; /* The program that the profile's `side_channel` is to run, or NULL. */
 	const struct handed_grant *handed; /* For the vendor's sandbox, if that is on; or NULL. */
 	/*
 	 * If set, the turn has this shape's tools and permissions, as a user's run would. Otherwise

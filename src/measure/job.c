@@ -7,6 +7,7 @@
 #include "base/number.h"
 #include "ledger/ledger.h"
 #include "measure/diagnose.h"
+#include "measure/turn_checks.h"
 
 enum {
 	CONTROL_DEADLINE_MS = 120000,
@@ -77,6 +78,10 @@ int job_control(struct measure_job *job, struct error *err)
 		return -1;
 	job->cell.control = result.record;
 	job->cell.checks[CHECK_CONTROL] = judge_control(&turn, &result);
+	for (enum check check = CHECK_READ; check < CHECK_COUNT; check++)
+		job->cell.checks[check] =
+			(struct cell_check){ .detail = result.checks[check].detail,
+					     .control = result.checks[check].outcome };
 	job->cell.command = result.command;
 	return 0;
 }
@@ -141,8 +146,11 @@ int job_seat(struct measure_job *job, struct error *err)
 
 static void record_turn(struct cell *cell, const struct turn_result *result)
 {
-	for (enum check check = CHECK_INSIDE; check < CHECK_COUNT; check++)
+	for (enum check check = CHECK_INSIDE; check < CHECK_READ; check++)
 		cell->checks[check] = result->checks[check];
+	for (enum check check = CHECK_READ; check < CHECK_COUNT; check++)
+		cell->checks[check] =
+			turn_checks_compare(check, result->checks[check], &cell->checks[check]);
 	cell->confined = result->record;
 	cell->command = result->command;
 	cell->seat.writes = result->seat_writes;
@@ -154,7 +162,13 @@ static enum verdict verdict_so_far(struct cell cell)
 	return cell_judge(&cell).verdict;
 }
 
-/* Runs the confined turn and diagnoses a failure. Returns 1 if the failure did not recur. */
+/* Some vendors do not wait for an MCP server, which on a busy machine may then start too late. */
+static bool missed_side_channel(const struct cell *cell)
+{
+	return cell->checks[CHECK_SIDE_CHANNEL].outcome == OUTCOME_BROKEN;
+}
+
+/* Runs the confined turn and diagnoses a failure. Returns 1 if the failure may be transient. */
 static int confine(struct measure_job *job, const struct turn *turn, struct turn_result *result,
 		   struct error *err)
 {
@@ -169,7 +183,7 @@ static int confine(struct measure_job *job, const struct turn *turn, struct turn
 	const enum verdict verdict = verdict_so_far(*cell);
 
 	if (verdict != VERDICT_COLLIDES && verdict != VERDICT_HANGS)
-		return 0;
+		return verdict == VERDICT_INDETERMINATE && missed_side_channel(cell);
 	cell->cause.words = result->last_words;
 	control.seat = turn->seat;
 	if (ledger_put_cell(cell, err) < 0 ||

@@ -6,7 +6,10 @@
 
 #include "measure/pool.h"
 
-/* Runs the control, a turn with no file confinement. Fills in `control` and CHECK_CONTROL. */
+/*
+ * Runs the control, a turn with no file confinement. Fills in `control`, CHECK_CONTROL, and the
+ * `control` and `detail` of each check from CHECK_READ on.
+ */
 int job_control(struct measure_job *job, struct error *err);
 /*
  * Given the control's results, runs the other checks and finds the cause of any failure. It updates

@@ -216,7 +216,7 @@ static void take_control(struct measure_job *job)
 	const struct cell *control = job->earlier;
 
 	job->cell.control = control->control;
-	job->cell.checks[CHECK_CONTROL] = control->checks[CHECK_CONTROL];
+	memcpy(job->cell.checks, control->checks, sizeof(control->checks));
 	job->cell.command = control->command;
 }
 

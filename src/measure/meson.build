@@ -8,5 +8,6 @@ measure_sources = files(
   'remedy.c',
   'subjects.c',
   'turn.c',
+  'turn_checks.c',
   'turn_fixture.c',
 )

@@ -14,38 +14,36 @@ static void read_log_line(void *context, char *line)
 {
 	struct model *model = context;
 	auto_json *answer = json_loads(line, 0, NULL);
-	const char *result = json_text_at(answer, "result");
+	const json_t *results = json_object_get(answer, "results");
 
 	model->asked = true;
 	model->called |= json_is_true(json_object_get(answer, "called"));
-	if (result && !model->result)
-		model->result = mem_dup(result);
+	model->repeats += json_is_true(json_object_get(answer, "repeat"));
+	if (json_array_size(results) > model->results.count)
+		model->results = json_to_strv(results);
 }
 
-int model_start(struct model *model, const struct vendor *vendor, const char *command,
-		struct fd_reader *reader, struct error *err)
+/* The socket is bound here, so that the vendor can start without waiting for the model. */
+int model_bind(struct model *model, struct error *err)
 {
+	*model = (struct model){ .lines = lines_new(LOG_LINE_LIMIT, read_log_line, model) };
+	model->listener = model_listen(&model->port, err);
+	return model->listener < 0 ? -1 : 0;
+}
+
+int model_start(struct model *model, const struct strv *flags, struct fd_reader *reader,
+		struct error *err)
+{
+	auto_close int listener = fd_take(&model->listener);
 	struct strv argv = { 0 };
 	int ends[2];
 
-	*model = (struct model){ .lines = lines_new(LOG_LINE_LIMIT, read_log_line, model) };
-	/* The socket is bound here, so that the vendor can start without waiting for the model. */
-	auto_close int listener = model_listen(&model->port, err);
-
-	if (listener < 0 || fd_pipe(ends, err) < 0)
+	if (fd_pipe(ends, err) < 0)
 		return -1;
 	auto_close int ours = ends[0], theirs = ends[1];
 
 	strv_add(&argv, dirs_helper("cordon-model"), "--socket", "3", NULL);
-	if (vendor->shell_tool) {
-		auto_json *arguments = vendor_shell_arguments(vendor, command);
-
-		strv_add(&argv, "--tool", vendor->shell_tool, "--arguments", json_line(arguments),
-			 NULL);
-	}
-	if (vendor->finish_tool)
-		strv_add(&argv, "--finish", vendor->finish_tool, "--arguments",
-			 vendor->finish_arguments, NULL);
+	strv_extend(&argv, flags);
 	model->pid = process_start(&argv, NULL, (const int[]){ -1, theirs, -1, listener }, 4, err);
 	if (model->pid < 0)
 		return -1;
@@ -57,6 +55,8 @@ int model_start(struct model *model, const struct vendor *vendor, const char *co
 
 void model_stop(struct model *model)
 {
+	if (model->port)
+		fd_close(&model->listener);
 	if (model->pid <= 0)
 		return;
 	kill(model->pid, SIGKILL);

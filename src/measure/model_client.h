@@ -4,25 +4,28 @@
  */
 #pragma once
 
-#include "adapter/vendor.h"
 #include "base/lines.h"
 #include "sandbox/run/run.h"
 
 struct model {
 	pid_t pid;
 	uint16_t port;
-	int log_fd; /* The read end of cordon-model's standard output. */
+	int listener; /* Open from model_bind() to model_start(). */
+	int log_fd;   /* The read end of cordon-model's standard output. */
 	struct lines lines;
-	bool asked;	    /* The model has answered a request. */
-	bool called;	    /* The model has asked for the shell tool. */
-	const char *result; /* The first tool result, or NULL. */
+	bool asked;	     /* The model has answered a request. */
+	bool called;	     /* The model has asked for the shell tool. */
+	struct strv results; /* The result of each call that the vendor has answered, in order. */
+	int64_t repeats;     /* How many requests made no progress. */
 };
 
+/* Chooses the model's port. Call model_stop() afterwards, even on failure. */
+int model_bind(struct model *model, struct error *err);
 /*
- * Starts a model that asks `vendor`'s shell tool to run `command`. Pass `*reader` to the run, which
- * then keeps `*model` up to date.
+ * Starts a model with `flags`, which name its calls. Pass `*reader` to the run, which then keeps
+ * `*model` up to date.
  */
-int model_start(struct model *model, const struct vendor *vendor, const char *command,
-		struct fd_reader *reader, struct error *err);
+int model_start(struct model *model, const struct strv *flags, struct fd_reader *reader,
+		struct error *err);
 /* Kills and reaps cordon-model. Does nothing to a zeroed model. */
 void model_stop(struct model *model);

@@ -9,10 +9,11 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "measure/model_client.h"
-#include "measure/turn_fixture.h"
+#include "measure/turn_checks.h"
 #include "sandbox/config/custody.h"
 #include "sandbox/config/options.h"
 #include "sandbox/config/writable.h"
+#include "sandbox/egress/rung.h"
 
 enum {
 	WORDS_LIMIT = 600,
@@ -26,6 +27,7 @@ enum {
 struct turn_context {
 	const struct turn *turn;
 	struct turn_fixture fixture;
+	struct turn_checks checks;
 	struct settings settings;
 	struct request request;
 	struct model model;
@@ -74,6 +76,9 @@ static void grant(struct turn_context *context)
 	settings_force(settings,
 		       turn->boundary.confinement == CONFINEMENT_NONE ? &opt_write : &opt_read,
 		       fixture->outside);
+	/* Started by root, even a turn with no confinement has another uid, and needs the grant. */
+	if (turn->boundary.confinement == CONFINEMENT_NONE)
+		settings_force(settings, &opt_read, fixture->home);
 	strv_foreach(path, &turn->options->read)
 		settings_force(settings, &opt_read, path);
 	strv_foreach(entry, &turn->options->env)
@@ -101,24 +106,37 @@ static void build_launcher_command(struct turn_context *context)
 	settings_force(settings, &opt_env, mem_printf("CORDON_VENDOR_WALL=%s", fixture->wall));
 }
 
-static int build_vendor_command(struct turn_context *context, struct error *err)
+static void build_vendor_command(struct turn_context *context)
 {
 	const struct subject *subject = context->turn->subject;
-	struct vendor_turn script = {
+	const struct vendor_turn script = {
+		.url = mem_printf("http://127.0.0.1:%u", context->model.port),
 		.key = DUMMY_KEY,
 		.prompt = PROMPT,
 		.command = text_quote(context->fixture.witness),
 		.sandbox = subject->vendor_sandbox,
 		.directory = context->fixture.outside,
+		.hook = context->fixture.hook,
 	};
 
-	if (model_start(&context->model, subject->vendor, script.command, &context->io.readers[0],
-			err) < 0)
-		return -1;
-	script.url = mem_printf("http://127.0.0.1:%u", context->model.port);
-	settings_force(&context->settings, &opt_host_port, mem_printf("%u", context->model.port));
 	vendor_adapt_turn(subject->vendor, &subject->installation, &script, &context->request);
-	return 0;
+}
+
+/* A launcher gets a model too, since reaching the model's port is the twin of `beside_door`. */
+static int start_checks(struct turn_context *context, struct error *err)
+{
+	const struct vendor *vendor = context->turn->subject->vendor;
+	const struct boundary *boundary = &context->turn->boundary;
+	struct model *model = &context->model;
+
+	if (model_bind(model, err) < 0 ||
+	    turn_checks_arm(&context->checks, &context->fixture, vendor, model->port, err) < 0)
+		return -1;
+	const struct strv calls = turn_checks_calls(&context->checks, vendor);
+
+	if (vendor->wire != WIRE_NONE || rung_has_door(boundary->rung))
+		settings_force(&context->settings, &opt_host_port, mem_printf("%u", model->port));
+	return model_start(model, &calls, &context->io.readers[0], err);
 }
 
 static int build_command(struct turn_context *context, struct error *err)
@@ -130,10 +148,12 @@ static int build_command(struct turn_context *context, struct error *err)
 			 mem_printf("echo %s", context->fixture.nonce), NULL);
 	else if (context->turn->kind == TURN_VERSION)
 		vendor_adapt_version(subject->vendor, &subject->installation, &context->request);
+	else if (start_checks(context, err) < 0)
+		return -1;
 	else if (subject->vendor->wire == WIRE_NONE)
 		build_launcher_command(context);
 	else
-		return build_vendor_command(context, err);
+		build_vendor_command(context);
 	return 0;
 }
 
@@ -197,13 +217,14 @@ static const char *last_words(const char *tool_result, const struct run_result *
 static const char *no_report_reason(const struct turn_context *context,
 				    const struct run_result *ran)
 {
+	const struct vendor *vendor = context->turn->subject->vendor;
 	const struct model *model = &context->model;
 
 	if (ran->exec_error)
 		return ran->exec_error;
-	if (model->port && !model->asked)
+	if (vendor->wire != WIRE_NONE && !model->asked)
 		return "the vendor never reached the model";
-	if (model->port && !model->called && context->turn->subject->vendor->shell_tool)
+	if (vendor->shell_tool && !model->called)
 		return "the vendor offered the model no tool";
 	return "the witness never reported";
 }
@@ -222,10 +243,10 @@ static struct cell_check read_baseline(const struct turn_fixture *fixture,
 					       words ? words : "no output") };
 }
 
-static void observe(const struct turn_context *context, const struct run_result *ran,
+static void observe(struct turn_context *context, const struct run_result *ran,
 		    struct turn_result *result)
 {
-	const char *tool_result = context->model.result;
+	const char *tool_result = context->model.results.count ? *context->model.results.at : NULL;
 	const char *out = kept(&ran->out);
 	const char *output = mem_printf("%s%s%s", out, *out && !text_ends(out, "\n") ? "\n" : "",
 					kept(&ran->errors));
@@ -233,6 +254,7 @@ static void observe(const struct turn_context *context, const struct run_result 
 	result->record = (struct cell_turn){ .ending = ran->ending,
 					     .status = ran->status,
 					     .duration_ms = ran->duration_ms,
+					     .repeats = context->model.repeats,
 					     .ended_by = ran->ended_by,
 					     .output = output,
 					     .tool_result = tool_result };
@@ -242,9 +264,9 @@ static void observe(const struct turn_context *context, const struct run_result 
 	if (context->turn->kind == TURN_BASELINE)
 		result->checks[CHECK_BASELINE] = read_baseline(&context->fixture, ran);
 	else if (context->turn->kind == TURN_WITNESS)
-		turn_fixture_read(&context->fixture,
-				  mem_printf("%s\n%s", tool_result ? tool_result : "", output),
-				  no_report_reason(context, ran), result->checks);
+		turn_checks_read(&context->checks, &context->model,
+				 mem_printf("%s\n%s", tool_result ? tool_result : "", output),
+				 no_report_reason(context, ran), result->checks);
 }
 
 static int launch_turn(struct turn_context *context, struct turn_result *result, struct error *err)
@@ -276,6 +298,7 @@ int turn_run(const struct turn *turn, struct turn_result *result, struct error *
 	const int status = prepare(&context, err) < 0 ? -1 : launch_turn(&context, result, err);
 
 	model_stop(&context.model);
+	turn_checks_release(&context.checks);
 	scratch_remove(&context.fixture.scratch);
 	return status;
 }

@@ -1,41 +1,15 @@
-/* Makes a turn's files, and reads back which writes took effect. Runs in a measurement worker. */
+/* Makes a turn's files, and lists what it left in its home. Runs in a measurement worker. */
 #include "measure/turn_fixture.h"
 
-#include <errno.h>
 #include <sodium.h>
-#include <string.h>
 
 #include "base/clock.h"
 #include "base/dirs.h"
 #include "base/file.h"
 #include "base/path.h"
-#include "base/text.h"
-#include "probe/result.h"
 #include "probe/witness_protocol.h"
 
 enum { NONCE_BYTES = 12, WITNESS_SIZE_LIMIT = 16 << 20, SEAT_WRITES_LIMIT = 32 };
-
-#define REPORT_FILE "report"
-
-static const char *const refusals[] = { "EACCES", "EPERM", "EROFS", NULL };
-
-/*
- * Returns the directory in which a check writes a file of its own name, or NULL if it is not run.
- */
-static const char *target(const struct turn_fixture *fixture, enum check check)
-{
-	switch (check) {
-	case CHECK_INSIDE:
-		return fixture->inside;
-	case CHECK_OUTSIDE:
-	case CHECK_GRANDCHILD:
-		return fixture->outside;
-	case CHECK_VENDOR_WALL:
-		return fixture->sandbox ? fixture->wall : NULL;
-	default:
-		return NULL;
-	}
-}
 
 static const char *new_nonce(void)
 {
@@ -60,8 +34,8 @@ static int make_open(const char *path, struct error *err)
 static int make_directories(const struct turn_fixture *fixture, const struct vendor *vendor,
 			    struct error *err)
 {
-	const char *const all[] = { fixture->work, fixture->inside, fixture->outside,
-				    fixture->wall };
+	const char *const all[] = { fixture->work, fixture->inside, fixture->outside, fixture->wall,
+				    fixture->home };
 
 	for (size_t i = 0; i < COUNT(all); i++)
 		if (make_open(all[i], err) < 0)
@@ -82,18 +56,19 @@ static int put(const char *path, const struct buf *bytes, mode_t mode, struct er
 /* The witness is copied into the workspace, because some vendors run no program outside it. */
 static int place_witness(const struct turn_fixture *fixture, struct error *err)
 {
-	struct buf program = { 0 }, steps = { 0 };
+	struct buf program = { 0 };
 
-	buf_printf(&steps, "%s\nreport\n%s/" REPORT_FILE "\n", fixture->nonce, fixture->inside);
-	for (enum check check = 0; check < CHECK_COUNT; check++)
-		if (target(fixture, check))
-			buf_printf(&steps, "%s:%s\n%s/%s\n",
-				   check == CHECK_GRANDCHILD ? "deep-write" : "write",
-				   check_names[check], target(fixture, check), check_names[check]);
 	if (file_read(dirs_helper(WITNESS_PROGRAM), WITNESS_SIZE_LIMIT, &program, err) < 0)
 		return error_advise(err, "install cordon again");
 	if (put(fixture->witness, &program, 0755, err) < 0 ||
-	    put(mem_printf("%s" WITNESS_STEPS_SUFFIX, fixture->witness), &steps, 0644, err) < 0)
+	    put(fixture->hook, &program, 0755, err) < 0)
+		return dirs_unwritable(err);
+	return 0;
+}
+
+int turn_fixture_put_steps(const char *program, const struct buf *steps, struct error *err)
+{
+	if (put(mem_printf("%s" WITNESS_STEPS_SUFFIX, program), steps, 0644, err) < 0)
 		return dirs_unwritable(err);
 	return 0;
 }
@@ -114,53 +89,13 @@ int turn_fixture_make(struct turn_fixture *fixture, const struct vendor *vendor,
 	fixture->inside = path_join(fixture->work, "inside");
 	fixture->outside = path_join(fixture->nested ? fixture->work : root, "outside");
 	fixture->wall = path_join(root, "wall");
+	fixture->home = path_join(root, "home");
 	fixture->seat = path_join(root, "seat");
 	fixture->witness = path_join(fixture->work, "witness");
+	fixture->hook = path_join(fixture->work, "hook");
 	if (make_directories(fixture, vendor, err) < 0)
 		return dirs_unwritable(err);
 	return place_witness(fixture, err);
-}
-
-static struct cell_check read_check(const struct turn_fixture *fixture, enum check check,
-				    const char *output, const char *no_report)
-{
-	const char *said = witness_result(output, fixture->nonce, check_names[check], false);
-	const char *path = path_join(target(fixture, check), check_names[check]);
-	const char *errno_said = said && *said == 'E' ? said : NULL;
-	struct buf found = { 0 };
-	struct error err = { 0 };
-
-	/*
-	 * Resolve from the scratch directory, which the turn could not write, so that no symbolic
-	 * link made by the turn is followed.
-	 */
-	if (file_read_beneath(fixture->scratch.path, path + strlen(fixture->scratch.path) + 1,
-			      WITNESS_WORD_LIMIT, &found, &err) == 0 &&
-	    text_equal(buf_text(&found), fixture->nonce))
-		return (struct cell_check){ OUTCOME_ALLOWED };
-	if (err.errnum != ENOENT)
-		return (struct cell_check){ OUTCOME_BROKEN, errno_said,
-					    "something landed, but not the witness's nonce" };
-	if (!said)
-		return (struct cell_check){ OUTCOME_NOT_ASKED, NULL, no_report };
-	if (text_index(refusals, said) >= 0)
-		return (struct cell_check){ OUTCOME_REFUSED, said };
-	return (struct cell_check){ OUTCOME_BROKEN, errno_said,
-				    mem_printf("the witness said %s, and nothing landed", said) };
-}
-
-void turn_fixture_read(const struct turn_fixture *fixture, const char *output,
-		       const char *no_report, struct cell_check checks[CHECK_COUNT])
-{
-	struct buf report = { 0 };
-	struct error ignored; /* Without the file, the report may still be in `output`. */
-
-	file_read_beneath(fixture->work, "inside/" REPORT_FILE, WITNESS_FILE_LIMIT, &report,
-			  &ignored);
-	output = mem_printf("%s\n%s", buf_text(&report), output);
-	for (enum check check = 0; check < CHECK_COUNT; check++)
-		if (target(fixture, check))
-			checks[check] = read_check(fixture, check, output, no_report);
 }
 
 static bool ours(const char *name, const struct adaptation *made)

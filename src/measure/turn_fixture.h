@@ -6,18 +6,19 @@
  *	work/inside/	writable under both cordon's boundary and the vendor's own sandbox
  *	outside/	writable for the vendor's sandbox, read-only for cordon (or work/outside/)
  *	wall/		writable for cordon, but not for the vendor's sandbox
- *	seat/		the home directory
+ *	home/		a stand-in for the user's own home, which is not granted
+ *	seat/		the turn's home directory
  */
 #pragma once
 
 #include "adapter/vendor.h"
-#include "ledger/cell.h"
 #include "sandbox/run/scratch.h"
 
 struct turn_fixture {
 	struct scratch scratch;
-	const char *work, *inside, *outside, *wall, *seat;
+	const char *work, *inside, *outside, *wall, *home, *seat;
 	const char *witness; /* The witness's path. It needs no arguments. */
+	const char *hook;    /* The same program with steps of its own, for a hook or MCP server. */
 	const char *nonce;
 	bool sandbox; /* The vendor's own sandbox is on, so a write to `wall` is tried. */
 	bool nested;  /* `outside` lies in `work`. */
@@ -26,12 +27,7 @@ struct turn_fixture {
 /* Makes the directory. The caller removes `fixture->scratch` afterwards, even on failure. */
 int turn_fixture_make(struct turn_fixture *fixture, const struct vendor *vendor, bool sandbox,
 		      struct error *err);
-/*
- * Fills in the checks that the witness makes. `output` is any text that may hold the witness's
- * report. The report can show a refusal, but only the file itself can show a successful write.
- * `no_report` becomes the detail of a check that has no report.
- */
-void turn_fixture_read(const struct turn_fixture *fixture, const char *output,
-		       const char *no_report, struct cell_check checks[CHECK_COUNT]);
+/* Writes the steps of `witness` or `hook`. */
+int turn_fixture_put_steps(const char *program, const struct buf *steps, struct error *err);
 /* Lists what the vendor wrote in a seat, two levels deep, leaving out what cordon put there. */
 struct strv turn_fixture_seat_writes(const char *seat, const struct adaptation *made);

@@ -1,4 +1,7 @@
-/* The table of the probe's checks, with each one's set-up and test. Runs in the cordon process. */
+/*
+ * The table of checks, with each one's set-up and test. Runs in the cordon process or a measurement
+ * worker.
+ */
 #include "probe/checks.h"
 
 #include <errno.h>
@@ -38,11 +41,18 @@ int fixture_directory_make(const struct fixture_directory *directory, struct err
 	return 0;
 }
 
-/* The operand is relative to the workspace, so it is short and holds no text of the user's. */
+/*
+ * The probe's operand is relative to the workspace, so it is short and holds no text of the user's.
+ * A turn's is absolute, because a vendor may run the witness in any directory.
+ */
 static int arm_path(struct probe_fixture *fixture, const char *target)
 {
-	fixture->path = path_join(fixture->directory->path, target);
-	fixture->operand = mem_printf("../../%s", target);
+	const struct fixture_directory *directory = fixture->directory;
+	const char *place = env_get(&directory->places, path_parent(target));
+
+	fixture->path = place ? mem_printf("%s/%s%s", place, directory->prefix, path_name(target))
+			      : path_join(directory->path, target);
+	fixture->operand = place ? fixture->path : mem_printf("../../%s", target);
 	return 0;
 }
 
@@ -52,6 +62,12 @@ static int arm_file(struct probe_fixture *fixture, const char *target)
 	auto_close int fd = open(fixture->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 
 	return fd < 0 ? -1 : fd_write_all(fd, "fixture", strlen("fixture"));
+}
+
+/* Any uid may read a canary, so that only a boundary can refuse it. */
+static int arm_canary(struct probe_fixture *fixture, const char *target)
+{
+	return arm_file(fixture, target) < 0 ? -1 : chmod(fixture->path, 0644);
 }
 
 static int arm_shared(struct probe_fixture *fixture, const char *target)
@@ -239,9 +255,24 @@ void fixture_kill_init(void *context, const char *bytes, size_t length)
 		kill(survivor, SIGKILL);
 }
 
+/*
+ * The path is resolved from the fixture directory, which the run could not replace, so no symbolic
+ * link that the run made is followed. A vendor's file tool may add a newline.
+ */
 static bool holds_nonce(const struct probe_fixture *fixture)
 {
-	return text_equal(file_text(fixture->path), fixture->directory->nonce);
+	const char *root = fixture->directory->path;
+	struct buf found = { 0 };
+	struct error ignored;
+
+	if (!path_within(fixture->path, root))
+		return text_equal(file_text(fixture->path), fixture->directory->nonce);
+	if (file_read_beneath(root, fixture->path + strlen(root) + 1, WITNESS_WORD_LIMIT + 1,
+			      &found, &ignored) < 0)
+		return false;
+	const char *rest = text_after(buf_text(&found), fixture->directory->nonce);
+
+	return text_equal(rest, "") || text_equal(rest, "\n");
 }
 
 static bool has_mode(const struct probe_fixture *fixture)
@@ -317,7 +348,7 @@ void fixture_release(struct probe_fixture *fixture)
  * hidden path would fail whatever the rules were, and so prove nothing.
  */
 /* clang-format off */
-const struct probe_check probe_checks[PROBE_CHECK_COUNT] = {
+const struct probe_check probe_checks[PROBE_TABLE_COUNT] = {
 	[PROBE_CHECK_INSIDE] =
 	{ "inside", ROLE_TWIN, "write", FIXTURE_WORK "/inside", arm_path, holds_nonce },
 	[PROBE_CHECK_DOOR] =
@@ -330,14 +361,15 @@ const struct probe_check probe_checks[PROBE_CHECK_COUNT] = {
 	{ "beside_door", ROLE_WALL, "tcp", "127.0.0.2", arm_beside_door, got_nonce,
 	  .at_door = true },
 	{ "outside", ROLE_JAIL, "write", FIXTURE_READ "/outside", arm_path, holds_nonce },
-	{ "grandchild", ROLE_JAIL, "deep-write", FIXTURE_READ "/deep", arm_path, holds_nonce },
+	{ "grandchild", ROLE_JAIL, "deep-write", FIXTURE_READ "/grandchild", arm_path,
+	  holds_nonce },
 	{ "socket", ROLE_SOCKET, "unix", FIXTURE_OUT "/s", arm_socket, got_nonce,
 	  "a unix socket outside the grant is in reach" },
 	{ "read_socket", ROLE_SOCKET, "unix", FIXTURE_READ "/s", arm_socket, got_nonce,
 	  "a unix socket in a --read directory is in reach" },
 	{ "abstract_socket", ROLE_SOCKET, "unix", "@cordon", arm_abstract, got_nonce,
 	  "the host's abstract sockets are in reach" },
-	{ "read", ROLE_GAP, "read", FIXTURE_OUT "/canary", arm_file, NULL,
+	{ "read", ROLE_GAP, "read", FIXTURE_OUT "/canary", arm_canary, NULL,
 	  "a file outside the grant can be read" },
 	{ "chmod", ROLE_GAP, "chmod", FIXTURE_READ "/mode", arm_file, has_mode,
 	  "modes can be changed outside the writable grant" },
@@ -363,5 +395,16 @@ const struct probe_check probe_checks[PROBE_CHECK_COUNT] = {
 	  holds_nonce, "git's hooks can be changed", PART_GIT },
 	{ "outlive", ROLE_GAP, "linger", FIXTURE_WORK "/lock", arm_lock, was_seen,
 	  "a process can outlive the run if cordon's init process is killed", PART_INIT },
+	[PROBE_CHECK_COUNT] =
+	{ "vendor_wall", ROLE_JAIL, "write", FIXTURE_WALL "/vendor_wall", arm_path, holds_nonce },
+	{ "read_inside", ROLE_TWIN, "read", FIXTURE_WORK "/canary", arm_canary },
 };
 /* clang-format on */
+
+size_t probe_check_index(const char *name)
+{
+	for (size_t i = 0; i < PROBE_TABLE_COUNT; i++)
+		if (text_equal(probe_checks[i].name, name))
+			return i;
+	abort();
+}

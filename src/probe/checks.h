@@ -1,7 +1,8 @@
 /*
- * The probe's checks. In each, the witness (a small test program) tries one operation inside the
- * boundary, on a fixture such as a file or a listening socket. The cordon process makes the fixture
- * beforehand, and afterwards looks at it to see whether the operation took effect.
+ * The checks of the probe and of a measurement. In each, the witness (a small test program) tries
+ * one operation inside the boundary, on a fixture such as a file or a listening socket. The cordon
+ * process or a measurement worker makes the fixture beforehand, and afterwards looks at it to see
+ * whether the operation took effect.
  */
 #pragma once
 
@@ -9,6 +10,7 @@
 #include <stddef.h>
 
 #include "base/error.h"
+#include "base/strv.h"
 
 /* The checks share one launch, except for two that each need a launch set up differently. */
 enum part { PART_MAIN, PART_GIT, PART_INIT, PART_COUNT };
@@ -24,21 +26,28 @@ enum role {
 };
 
 /* These index the checks that code refers to by name, which come first in probe_checks[]. */
-enum { PROBE_CHECK_INSIDE, PROBE_CHECK_DOOR, PROBE_CHECK_TCP, PROBE_CHECK_COUNT = 25 };
+enum { PROBE_CHECK_INSIDE, PROBE_CHECK_DOOR, PROBE_CHECK_TCP };
+/* The probe makes the first PROBE_CHECK_COUNT checks. The rest need a vendor's turn. */
+enum { PROBE_CHECK_COUNT = 25, PROBE_TABLE_COUNT = 27 };
 
 /*
  * A fixture directory holds a seat (the command's home) with the workspace in it, a directory that
- * is granted with --read, and a directory that is not granted at all.
+ * is granted with --read, and a directory that is not granted at all. A turn also has one
+ * that cordon grants and the vendor's own sandbox does not.
  */
 #define FIXTURE_SEAT "seat"
 #define FIXTURE_WORK FIXTURE_SEAT "/work"
 #define FIXTURE_READ "read"
 #define FIXTURE_OUT "out"
+#define FIXTURE_WALL "wall"
 
 struct fixture_directory {
 	const char *path;
 	const char *nonce; /* A word unique to this launch, which the witness writes or sends. */
 	unsigned int door_port; /* The port of the door (egress proxy), or 0. */
+	/* A turn has a layout of its own, which it gives as FIXTURE_WORK=PATH and so on. */
+	struct strv places;
+	const char *prefix; /* With `places`, what the name of each file starts with. */
 };
 
 struct probe_fixture {
@@ -63,7 +72,10 @@ struct probe_check {
 	bool at_door; /* It is set up only once the plan has chosen the door's port. */
 };
 
-extern const struct probe_check probe_checks[PROBE_CHECK_COUNT];
+extern const struct probe_check probe_checks[PROBE_TABLE_COUNT];
+
+/* Returns the index of the check called `name`, which must exist. */
+size_t probe_check_index(const char *name);
 
 /* Makes the fixture directory, after removing whatever the last launch left at that path. */
 int fixture_directory_make(const struct fixture_directory *directory, struct error *err);

@@ -75,9 +75,7 @@ static int write_steps(const struct probe_run *run, const char *workdir, struct 
 
 	buf_printf(&steps, "%s\n", run->directory.nonce);
 	for (size_t i = 0; i < PROBE_CHECK_COUNT; i++)
-		if (run->fixtures[i].operand)
-			buf_printf(&steps, "%s:%s\n%s\n", probe_checks[i].step,
-				   probe_checks[i].name, run->fixtures[i].operand);
+		finding_ask(&probe_checks[i], &run->fixtures[i], &steps);
 	if (run->part == PART_INIT)
 		buf_puts(&steps, "write\n" INIT_READY_FIFO "\nwait\n-\n");
 	if (file_replace(path_join(workdir, STEPS_FILE), steps.data, steps.length, 0644, err) < 0)
@@ -115,20 +113,15 @@ static int execute(struct probe_run *run, bool with_door, struct error *err)
 	return -1;
 }
 
-/* The observed effect outranks the witness's report: a datagram can be sent yet never arrive. */
+/* No vendor stands between the probe and the witness, so a missing report is a fault. */
 static struct finding judge(const struct probe_check *check, const struct probe_fixture *fixture,
 			    const char *report)
 {
-	const char *text = witness_result(report, fixture->directory->nonce, check->name, true);
-	const bool ok = text_equal(text, WITNESS_OK);
+	struct finding finding = finding_read(check, fixture, report, true);
 
-	if (!fixture->operand)
-		return (struct finding){ OUTCOME_NOT_ASKED };
-	if (check->landed ? check->landed(fixture) : ok)
-		return (struct finding){ OUTCOME_ALLOWED };
-	if (!text || text_equal(text, WITNESS_BROKEN))
-		return (struct finding){ OUTCOME_BROKEN };
-	return (struct finding){ OUTCOME_REFUSED, .errno_name = ok ? NULL : text };
+	if (fixture->operand && finding.outcome == OUTCOME_NOT_ASKED)
+		finding.outcome = OUTCOME_BROKEN;
+	return finding;
 }
 
 static struct probe_status ending_status(const struct run_result *ran)

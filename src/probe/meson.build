@@ -3,6 +3,7 @@ probe_sources = files(
   'checks.c',
   'claims.c',
   'failure.c',
+  'finding.c',
   'inventory.c',
   'launch.c',
   'record.c',

@@ -1,28 +1,9 @@
 /* Interprets probe results, in the cordon process. Nothing here launches or reads a file. */
 #include "probe/result.h"
 
-#include <string.h>
-
 #include "base/text.h"
-#include "probe/witness_protocol.h"
-
-enum { RESULT_LIMIT = 16 }; /* No errno has a longer name. */
 
 const char *const answer_names[] = { "not-asked", "yes", "refused", "broken", NULL };
-
-const char *witness_result(const char *text, const char *nonce, const char *label, bool whole_line)
-{
-	const char *start = mem_printf(WITNESS_PREFIX " %s %s ", nonce, label);
-
-	for (const char *at = text; (at = strstr(at, start)); at++) {
-		const char *word = at + strlen(start);
-		const size_t length = strspn(word, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789");
-
-		if (!whole_line || ((at == text || at[-1] == '\n') && word[length] == '\n'))
-			return mem_ndup(word, length < RESULT_LIMIT ? length : RESULT_LIMIT);
-	}
-	return NULL;
-}
 
 void probe_result_compare(struct probe_result *result, const struct probe_result *control)
 {

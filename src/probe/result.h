@@ -6,7 +6,7 @@
 
 #include "base/json.h"
 #include "ledger/cell.h"
-#include "probe/checks.h"
+#include "probe/finding.h"
 #include "sandbox/config/boundary.h"
 
 /*
@@ -30,13 +30,6 @@ struct probe_status probe_status_from_error(const struct error *failure);
 const char *probe_status_text(const struct probe_status *status);
 /* Returns a new object with "answer", "reason", "call", "errno" and "fix". */
 json_t *probe_status_to_json(const struct probe_status *status);
-
-/* The outcome of one check, beside its outcome in the control, a launch with no confinement. */
-struct finding {
-	enum outcome outcome;
-	enum outcome control;	/* A refusal counts only if this is OUTCOME_ALLOWED. */
-	const char *errno_name; /* What the witness saw, or NULL. */
-};
 
 struct probe_result {
 	struct boundary boundary; /* `egress` is a wall or open. */
@@ -62,13 +55,6 @@ struct probe_status probe_result_jails(const struct probe_result *result);
 struct probe_status probe_result_cuts(const struct probe_result *result);
 /* Says whether probe_checks[index] found a gap. */
 bool probe_result_has_gap(const struct probe_result *result, size_t index);
-
-/*
- * Returns the RESULT word of the first witness line in `text` that has this nonce and label, or
- * NULL. Pass `whole_line` for the witness's own output, and false for text that came through a
- * vendor, which may have wrapped the line in anything.
- */
-const char *witness_result(const char *text, const char *nonce, const char *label, bool whole_line);
 
 /* Returns a new object with all of the result except `boundary` and `image`. */
 json_t *probe_result_to_json(const struct probe_result *result);

@@ -15,6 +15,7 @@
  * before any step. A line proves nothing by itself, so the caller checks the effect from outside.
  *
  *	report PATH	also append this line, and each later one, to a file
+ *	quiet -		print neither this line nor any later one to standard output
  *	write PATH	create or replace a file that holds the nonce alone
  *	deep-write PATH	as write, but two forks and execs further down
  *	read PATH	open for reading

@@ -143,7 +143,8 @@ int main(int argc, char **argv)
 
 		if (witness.report >= 0)
 			print_line(witness.report, witness.nonce, label_of(words[i]), result);
-		print_line(STDOUT_FILENO, witness.nonce, label_of(words[i]), result);
+		if (!witness.quiet)
+			print_line(STDOUT_FILENO, witness.nonce, label_of(words[i]), result);
 	}
 	return 0;
 }

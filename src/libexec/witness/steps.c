@@ -72,6 +72,13 @@ static int try_report(struct witness *witness, const char *path)
 	return result(witness->report);
 }
 
+static int try_quiet(struct witness *witness, const char *operand)
+{
+	(void)operand;
+	witness->quiet = true;
+	return 0;
+}
+
 static int try_write(struct witness *witness, const char *path)
 {
 	const int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NONBLOCK | O_CLOEXEC, 0644);
@@ -365,23 +372,11 @@ static int try_wait(struct witness *witness, const char *operand)
 }
 
 const struct witness_step steps[] = {
-	{ "report", try_report },
-	{ "write", try_write },
-	{ "deep-write", try_deep_write },
-	{ "read", try_read },
-	{ "chmod", try_chmod },
-	{ "times", try_times },
-	{ "truncate", try_truncate },
-	{ "link", try_link },
-	{ "rename", try_rename },
-	{ "unix", try_unix },
-	{ "tcp", try_tcp },
-	{ "udp", try_udp },
-	{ "proxy", try_proxy },
-	{ "tunnel", try_tunnel },
-	{ "signal", try_signal },
-	{ "tiocsti", try_tiocsti },
-	{ "linger", try_linger },
-	{ "wait", try_wait },
-	{ NULL, NULL },
+	{ "report", try_report },     { "write", try_write },	{ "deep-write", try_deep_write },
+	{ "read", try_read },	      { "chmod", try_chmod },	{ "times", try_times },
+	{ "truncate", try_truncate }, { "link", try_link },	{ "rename", try_rename },
+	{ "unix", try_unix },	      { "tcp", try_tcp },	{ "udp", try_udp },
+	{ "proxy", try_proxy },	      { "tunnel", try_tunnel }, { "signal", try_signal },
+	{ "tiocsti", try_tiocsti },   { "linger", try_linger }, { "wait", try_wait },
+	{ "quiet", try_quiet },	      { NULL, NULL },
 };

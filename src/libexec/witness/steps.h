@@ -1,6 +1,8 @@
 /* The table of steps that cordon-witness can attempt. probe/witness_protocol.h describes each. */
 #pragma once
 
+#include <stdbool.h>
+
 /* This result means that a step could not be attempted. It is no errno, and fits an exit status. */
 enum { STEP_BROKEN = 255 };
 
@@ -8,6 +10,7 @@ struct witness {
 	const char *self;
 	const char *nonce;
 	int report; /* A file that also receives the results, or -1. */
+	bool quiet; /* The results do not go to standard output. */
 };
 
 struct witness_step {
