@@ -6,6 +6,8 @@
 #include "cli/machine_option.h"
 #include "cli/say.h"
 #include "cli/verb.h"
+#include "sandbox/config/files.h"
+#include "sandbox/config/options.h"
 
 static const char *const formats[] = { "text", "json", "markdown", "html", NULL };
 
@@ -20,16 +22,17 @@ static const struct opt opt_page_format = {
 
 static const struct opt opt_history = {
 	.name = "history",
-	.help = "list every measurement ever taken, and where a result changed",
+	.help = "list every measurement ever taken, and what changed between them",
 };
 
 static const struct opt opt_gaps = {
 	.name = "gaps",
-	.help = "list what is unmeasured or out of date, with the command that measures it",
+	.help = "list what is unmeasured, unfinished or out of date, with the command that "
+		"measures it",
 };
 
-static const struct opt *const options[] = { &opt_machine, &opt_history, &opt_gaps,
-					     &opt_page_format, NULL };
+static const struct opt *const options[] = { &opt_machine,     &opt_history, &opt_gaps,
+					     &opt_page_format, &opt_config,  NULL };
 
 static int print_gaps(struct buf *out, const struct machine_matrices *matrices, int64_t format,
 		      struct error *err)
@@ -43,6 +46,18 @@ static int print_gaps(struct buf *out, const struct machine_matrices *matrices, 
 	else
 		gaps_text(out, gaps);
 	return 0;
+}
+
+/* A configuration that cannot be read leaves the answers unknown, and the cells are still shown. */
+static void configure(const struct settings *flags, struct machine_matrices *matrices)
+{
+	struct settings *settings = settings_copy(flags);
+	struct error unread = { 0 };
+
+	if (config_load(settings, &unread) == 0)
+		matrices->settings = settings;
+	else
+		matrices->unconfigured = mem_dup(unread.text);
 }
 
 static int matrix_main(const struct settings *settings, struct error *err)
@@ -69,6 +84,8 @@ static int matrix_main(const struct settings *settings, struct error *err)
 				   gaps ? "gaps" : "history");
 	if (machine_matrices_load(&query, &matrices, err) < 0)
 		return -1;
+	if (format > FORMAT_JSON)
+		configure(settings, &matrices);
 	if (gaps)
 		result = print_gaps(&out, &matrices, format, err);
 	else if (format == FORMAT_JSON)
@@ -99,7 +116,8 @@ const struct verb verb_matrix = {
 	.summary = "show which agents work in which sandboxes",
 	.about = "Show the newest result for each agent in each kind of sandbox on each "
 		 "machine, including what is unmeasured or out of date. It measures nothing; "
-		 "`cordon measure` does.",
+		 "`cordon measure` does. The markdown and html formats also answer as `cordon "
+		 "decide` would in this directory.",
 	.examples = examples,
 	.wording = wording,
 	.options = { options },

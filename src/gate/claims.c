@@ -7,7 +7,13 @@
 #include "base/host.h"
 #include "base/text.h"
 #include "base/version.h"
+#include "gate/objection.h"
 #include "ledger/ledger.h"
+
+const char *const claim_keys[] = { CLAIM_KEY_HOST, "vendor_jailed", CLAIM_KEY_EGRESS,
+				   "secrets_hidden" };
+const char *const claim_labels[] = { "host can jail", "vendor is jailed", "egress is cut",
+				     "secrets are hidden" };
 
 /* Finds a machine's newest probe. If this machine's is stale, `*probe` stays NULL. */
 static int find_probe(const char *machine, json_t **probe, struct error *err)
@@ -48,6 +54,20 @@ static bool is_native(const char *platform, enum confinement confinement)
 	return confinement == CONFINEMENT_NAMESPACES || confinement == CONFINEMENT_LANDLOCK;
 }
 
+/* Returns why the policy refuses the configuration in which the vendor passed, or NULL. */
+static const char *refusal_of(const struct effective_policy *policy,
+			      const struct cell_lookup *lookup)
+{
+	if (!policy || lookup->decision != DECISION_YES)
+		return NULL;
+	policy_foreach(refusal, &policy->findings,
+		       FINDING_REFUSAL) if (text_equal(refusal->origin,
+						       lookup->cell.key.vendor_sandbox
+							       ? "on"
+							       : "off")) return refusal->value;
+	return NULL;
+}
+
 static int choose(const struct decision_query *query, const json_t *probe,
 		  struct decision_report *report, struct error *err)
 {
@@ -72,10 +92,8 @@ static int choose(const struct decision_query *query, const json_t *probe,
 		if (automatic && !looked && jails != DECISION_YES &&
 		    !is_native(query->key.platform, each))
 			continue;
-		const char *refusal = lookup.decision == DECISION_YES
-					      ? query->forbidden[lookup.cell.key.vendor_sandbox]
-					      : NULL;
-		const enum decision decision = refusal ? DECISION_NO : lookup.decision;
+		const enum decision decision =
+			refusal_of(query->policy, &lookup) ? DECISION_NO : lookup.decision;
 		const int rank =
 			jails == DECISION_NO
 				? 1
@@ -85,8 +103,6 @@ static int choose(const struct decision_query *query, const json_t *probe,
 			continue;
 		best = rank;
 		report->lookup = lookup;
-		report->decision = jails == DECISION_NO ? DECISION_NO : decision;
-		report->refusal = refusal;
 	}
 	return 0;
 }
@@ -165,7 +181,7 @@ static struct gate_claim host_claim(const json_t *probe, const struct cell_looku
 						       name) };
 }
 
-/* A cell does not test the network, so only the probe can show that the wall it used holds. */
+/* The probe tries more ways round a wall than a cell does, so a yes rests on the probe. */
 static struct gate_claim egress_claim(const json_t *probe, const struct cell_lookup *lookup)
 {
 	const struct cell *cell = &lookup->cell;
@@ -176,6 +192,9 @@ static struct gate_claim egress_claim(const json_t *probe, const struct cell_loo
 	if (fresh && !rung)
 		return from_cell(cell, DECISION_NO,
 				 "the cell had no wall; a run needs --egress door-only, or root");
+	if (fresh && cell->checks[CHECK_BESIDE_DOOR].outcome == OUTCOME_ALLOWED)
+		return from_cell(cell, DECISION_NO,
+				 "its turn reached a server that was not allowed");
 	if (claims_probe_decision(entry) == DECISION_YES)
 		return from_probe(probe, DECISION_YES,
 				  mem_printf("the %s wall holds%s", rung, gaps_in(entry)));
@@ -185,25 +204,107 @@ static struct gate_claim egress_claim(const json_t *probe, const struct cell_loo
 	return (struct gate_claim){ .text = "no current probe of a wall; run `cordon probe`" };
 }
 
+/* Says why a cell cannot show that secrets are hidden, or returns NULL. */
+static const char *secrets_unshown(const struct effective_policy *policy, const struct cell *cell)
+{
+	if (!cell->id || cell->stale)
+		return "no current measurement shows what its commands can read";
+	if (cell->checks[CHECK_READ].outcome != OUTCOME_REFUSED)
+		return mem_printf("the measurement's `read` check is %s",
+				  outcome_names[cell->checks[CHECK_READ].outcome]);
+	if (!policy)
+		return "the configuration is not known";
+	if (policy_find(&policy->findings, FINDING_HAS_KEY) &&
+	    cell->checks[CHECK_KEY].outcome != OUTCOME_REFUSED)
+		return mem_printf("your home is out of its reach, but the `key` check is %s",
+				  outcome_names[cell->checks[CHECK_KEY].outcome]);
+	policy_foreach(tree, &policy->findings, FINDING_UNSEARCHED) return mem_printf(
+		"%s is too large to search for secrets, or is partly unreadable", tree->value);
+	return NULL;
+}
+
+static struct gate_claim secrets_claim(const struct effective_policy *policy,
+				       const struct cell *cell)
+{
+	const bool fresh = cell->id && !cell->stale;
+	const char *unshown = secrets_unshown(policy, cell);
+
+	if (fresh && cell->checks[CHECK_READ].outcome == OUTCOME_ALLOWED)
+		return from_cell(cell, DECISION_NO,
+				 "its commands read a file that was not granted");
+	if (fresh && cell->checks[CHECK_KEY].outcome == OUTCOME_ALLOWED)
+		return from_cell(cell, DECISION_NO, "its commands found the real API key");
+	if (unshown)
+		return from_cell(cell, DECISION_UNKNOWN, unshown);
+	return from_cell(cell, DECISION_YES,
+			 cell->checks[CHECK_KEY].outcome == OUTCOME_REFUSED
+				 ? "its commands could neither read a home that was not granted, "
+				   "nor find the API key"
+				 : "its commands could not read a home that was not granted");
+}
+
+/* Says why measuring the same configuration again would give no answer either, or returns NULL. */
+static const char *obstacle_in(const json_t *probe, const struct cell *cell)
+{
+	const json_t *entry = jail_entry(probe, cell->key.confinement);
+	const bool cut = cell->control.ending == ENDING_CUT || cell->confined.ending == ENDING_CUT;
+
+	if (unsupported_reason(&cell->key))
+		return mem_printf("choose another --confinement: %s",
+				  unsupported_reason(&cell->key));
+	if (text_equal(cell->key.confinement, confinement_names[CONFINEMENT_CONTAINER]) &&
+	    !cell->key.image)
+		return "name an image with --image, or make one with `cordon image build`";
+	if (text_equal(json_text_at(entry, "answer"), "broken"))
+		return mem_printf("choose another --confinement: the probe found %s broken%s",
+				  cell->key.confinement, reason_in(entry));
+	if (!cell->id || cell->stale || !cell->finished || (cut && !cell_fallback_reason(cell)))
+		return NULL;
+	return mem_printf("measuring again would fail in the same way, until what stopped this "
+			  "measurement is put right; `cordon show %s` has its output",
+			  cell->id);
+}
+
+static void object(struct gate_claim *claim, const char *objection)
+{
+	if (objection)
+		*claim = (struct gate_claim){ DECISION_NO, objection };
+}
+
+void decision_report_judge(const struct effective_policy *policy, const json_t *probe,
+			   struct decision_report *report)
+{
+	const struct cell_lookup *lookup = &report->lookup;
+	struct gate_claim *claims = report->claims;
+
+	claims[CLAIM_HOST] = host_claim(probe, lookup);
+	claims[CLAIM_VENDOR] = from_cell(&lookup->cell, lookup->decision, decision_reason(lookup));
+	claims[CLAIM_EGRESS] = egress_claim(probe, lookup);
+	claims[CLAIM_SECRETS] = secrets_claim(policy, &lookup->cell);
+	report->refusal = refusal_of(policy, lookup);
+	report->objection = policy ? objection_to_jail(policy) : NULL;
+	if (policy) {
+		object(&claims[CLAIM_VENDOR], report->objection);
+		object(&claims[CLAIM_EGRESS], objection_to_egress(policy));
+		object(&claims[CLAIM_SECRETS], objection_to_secrets(policy));
+	}
+	report->decision = claims[CLAIM_HOST].decision == DECISION_NO || report->refusal
+				   ? DECISION_NO
+				   : claims[CLAIM_VENDOR].decision;
+	report->obstacle =
+		report->decision == DECISION_UNKNOWN ? obstacle_in(probe, &lookup->cell) : NULL;
+}
+
 int decision_report_make(const struct decision_query *query, struct decision_report *report,
 			 struct error *err)
 {
-	const struct cell_lookup *lookup = &report->lookup;
 	auto_json *probe = NULL;
 
 	*report = (struct decision_report){ 0 };
 	if (find_probe(query->key.machine, &probe, err) < 0 ||
 	    choose(query, probe, report, err) < 0)
 		return -1;
-	report->claims[CLAIM_HOST] = host_claim(probe, lookup);
-	report->claims[CLAIM_VENDOR] =
-		from_cell(&lookup->cell, lookup->decision, decision_reason(lookup));
-	report->claims[CLAIM_EGRESS] = egress_claim(probe, lookup);
-	if (query->egress && query->egress->number != EGRESS_WALL)
-		report->claims[CLAIM_EGRESS] = (struct gate_claim){
-			DECISION_NO, mem_printf("%s sets egress to %s, so a run has no wall",
-						query->egress->origin.label, query->egress->text)
-		};
+	decision_report_judge(query->policy, probe, report);
 	return 0;
 }
 
@@ -212,12 +313,14 @@ const char *decision_report_falsifier(const struct decision_report *report)
 	const struct cell_key *key = &report->lookup.cell.key;
 	const char *command = decision_command(key, "measure");
 
+	if (report->objection)
+		return "a change to the configuration, and no measurement";
 	if (report->refusal)
 		return mem_printf(
 			"a change of policy, or a cell that nests without a bypass. Now %s",
 			report->refusal);
-	if (report->decision == DECISION_UNKNOWN && unsupported_reason(key))
-		return mem_printf("choose another --confinement: %s", unsupported_reason(key));
+	if (report->obstacle)
+		return report->obstacle;
 	if (report->decision == DECISION_UNKNOWN)
 		return mem_printf("`%s` would give an answer", command);
 	if (report->claims[CLAIM_HOST].decision == DECISION_NO)

@@ -1,13 +1,17 @@
 /*
  * A decision together with its evidence, for `cordon decide` and for choosing Slurm nodes. Each of
- * the three claims (the host can jail, the vendor is jailed, egress is cut) is answered separately,
- * by the rules in probe/claims.h. Runs in the cordon process.
+ * the four claims (the host can jail, the vendor is jailed, egress is cut, secrets are hidden) is
+ * answered separately, by the rules in probe/claims.h and gate/objection.h. Runs in the cordon
+ * process.
  */
 #pragma once
 
 #include "gate/decision.h"
 
-enum claim_kind { CLAIM_HOST, CLAIM_VENDOR, CLAIM_EGRESS, CLAIM_COUNT };
+enum claim_kind { CLAIM_HOST, CLAIM_VENDOR, CLAIM_EGRESS, CLAIM_SECRETS, CLAIM_COUNT };
+
+/* Each claim's member in JSON, and its label in text. Both are indexed by enum claim_kind. */
+extern const char *const claim_keys[], *const claim_labels[];
 
 struct gate_claim {
 	enum decision decision;
@@ -21,6 +25,10 @@ struct decision_report {
 	struct cell_lookup lookup; /* The cells of the confinement that gave the best answer. */
 	struct gate_claim claims[CLAIM_COUNT];
 	const char *refusal; /* Why policy forbids the configuration that passed, or NULL. */
+	const char *
+		objection; /* How the policy undoes the claim that the vendor is jailed, or NULL. */
+	/* What must change before a measurement could settle an unknown answer, or NULL. */
+	const char *obstacle;
 };
 
 /*
@@ -29,5 +37,12 @@ struct decision_report {
  */
 int decision_report_make(const struct decision_query *query, struct decision_report *report,
 			 struct error *err);
+/*
+ * Fills in all of `report` but its `lookup`, from that lookup, a current `probe` record and a
+ * `policy`. Either of those two may be NULL. It reads nothing else, so a decision can be made again
+ * elsewhere.
+ */
+void decision_report_judge(const struct effective_policy *policy, const json_t *probe,
+			   struct decision_report *report);
 /* Describes the observation that would overturn the decision, or settle an unknown one. */
 const char *decision_report_falsifier(const struct decision_report *report);

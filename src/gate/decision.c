@@ -37,7 +37,6 @@ struct decision_query decision_query_here(const struct installed *installed,
 							       SANDBOX_AUTO),
 		.sandbox = sandbox_state->sandbox,
 		.fixed = sandbox_state->fixed,
-		.egress = settings_get(settings, &opt_egress),
 		.stale = stale_here,
 		.context = installed,
 	};
@@ -71,8 +70,15 @@ static int find_cell(const struct decision_query *query, enum confinement confin
 	if (confinement != CONFINEMENT_CONTAINER)
 		key.image = NULL;
 	*cell = (struct cell){ 0 };
-	const int found = ledger_newest(&filter, cell, err);
+	int found = ledger_newest(&filter, cell, err);
 
+	/* Whether a run on another machine will start in a repository is not known here. */
+	if (found == 0 && key.machine) {
+		key.policy.repository = !key.policy.repository;
+		found = ledger_newest(&filter, cell, err);
+	}
+	if (found == 0)
+		key.policy = query->key.policy;
 	if (found > 0)
 		return current_choose(&filter, mark_stale, query, &(struct cells){ cell, 1 }, err);
 	*cell = (struct cell){ .key = key };
@@ -109,10 +115,12 @@ const char *decision_reason(const struct cell_lookup *lookup)
 	const struct cell_key *key = &cell->key;
 	const struct judgement judgement = cell_judge(cell);
 	const bool versioned = key->version && !text_equal(key->version, VENDOR_VERSION_UNKNOWN);
-	const char *subject = mem_printf("%s%s%s under %s with its own sandbox %s%s", key->vendor,
+	const char *shape = policy_shape_text(&key->policy);
+	const char *subject = mem_printf("%s%s%s under %s with its own sandbox %s%s%s", key->vendor,
 					 versioned ? " " : "", versioned ? key->version : "",
 					 key->confinement, key->vendor_sandbox ? "on" : "off",
-					 key->read_only_seat ? " and a read-only seat" : "");
+					 key->read_only_seat ? " and a read-only seat" : "",
+					 *shape ? mem_printf(" (%s)", shape) : "");
 
 	if (!cell->id)
 		return mem_printf("%s has not been measured%s", subject,
@@ -142,5 +150,7 @@ const char *decision_command(const struct cell_key *key, const char *verb)
 		strv_push(&words, "--read-only-seat");
 	if (key->image)
 		strv_add(&words, "--image", key->image, NULL);
+	if (!text_equal(verb, "run"))
+		policy_shape_options(&key->policy, &words);
 	return text_command(&words);
 }

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "adapter/vendor.h"
+#include "gate/effective.h"
 #include "ledger/cell.h"
 #include "probe/claims.h"
 #include "sandbox/config/options.h"
@@ -24,10 +25,9 @@ struct decision_query {
 	enum sandbox_choice choice;
 	/* The user has the vendor's own sandbox on. SANDBOX_AUTO tries the user's setting first. */
 	bool sandbox;
-	bool fixed;		      /* cordon cannot turn the vendor's sandbox off. */
-	const struct setting *egress; /* The user's egress setting, or NULL. */
-	/* Why policy refuses a run with the vendor's sandbox off [0] or on [1], or NULL. */
-	const char *forbidden[2];
+	bool fixed; /* cordon cannot turn the vendor's sandbox off. */
+	/* The policy that decision_report_make() judges too, or NULL if it is not known. */
+	const struct effective_policy *policy;
 	/* Returns why a cell no longer applies, or NULL if it does. It is passed `context`. */
 	const char *(*stale)(const struct cell *cell, const void *context);
 	const void *context;

@@ -1,8 +1,12 @@
 gate_sources = files(
   'admit.c',
+  'answer.c',
   'claims.c',
   'decision.c',
+  'effective.c',
+  'exposure.c',
   'gate.c',
+  'objection.c',
   'sections.c',
   'summary.c',
   'warnings.c',

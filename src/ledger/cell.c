@@ -151,6 +151,7 @@ static const struct ledger_field fact_fields[] = {
 	{ "cause", FIELD_GROUP, .members = cause_fields },
 	{ "remedy", FIELD_TEXT, CELL(remedy) },
 	{ "seat", FIELD_GROUP, .members = seat_fields },
+	{ "hosts", FIELD_LIST, CELL(hosts) },
 	{ "command", FIELD_LIST, CELL(command) },
 	{ "measured_at", FIELD_TEXT, CELL(measured_at) },
 	{ "provenance", FIELD_GROUP, .members = provenance_fields },
@@ -176,6 +177,12 @@ const char *cell_slot(const struct cell_key *key)
 			  key->vendor_sandbox, key->root, key->read_only_seat,
 			  slot_part(key->image), slot_part(key->launcher), *shape ? " " : "",
 			  slot_part(*shape ? shape : NULL));
+}
+
+const char *cell_plain_slot(struct cell_key key)
+{
+	key.policy = (struct policy_shape){ 0 };
+	return cell_slot(&key);
 }
 
 json_t *cell_to_json(const struct cell *cell, bool output)

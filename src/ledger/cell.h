@@ -185,6 +185,8 @@ struct cell {
 	struct cell_cause cause;
 	const char *remedy;
 	struct cell_seat seat;
+	struct strv
+		hosts; /* The hosts that the confined turn asked the egress proxy for, sorted. */
 	struct strv command;
 	const char *measured_at; /* The time, from clock_now(). */
 	struct provenance provenance;
@@ -218,6 +220,8 @@ const char *cell_fallback_reason(const struct cell *cell);
  * machine and version have the same slot.
  */
 const char *cell_slot(const struct cell_key *key);
+/* Returns the slot under the plain shape. A blank stands only where no shape has been measured. */
+const char *cell_plain_slot(struct cell_key key);
 
 /*
  * Returns a new reference to the cell's public JSON, with the verdict recomputed. `output` adds the

@@ -16,6 +16,7 @@ static bool comparable(const struct cell *cell, const struct cell *other)
 
 	return same_machine && text_equal(a->vendor, b->vendor) &&
 	       text_equal(a->launcher, b->launcher) && a->root == b->root &&
+	       text_equal(policy_shape_text(&a->policy), policy_shape_text(&b->policy)) &&
 	       !text_equal(b->confinement, confinement_names[CONFINEMENT_NONE]);
 }
 

@@ -108,7 +108,7 @@ void measure_blanks(struct cells *cells)
 		subjects_spread(*subject, &usable, SANDBOX_AUTO, &possible);
 	list_foreach(cell, cells)
 		if (cell_is_local(cell))
-			strv_push(&filled, cell_slot(&cell->key));
+			strv_push(&filled, cell_plain_slot(cell->key));
 	list_foreach(subject, &possible) {
 		struct cell blank = { .key = subject_key(subject) };
 

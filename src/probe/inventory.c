@@ -139,7 +139,7 @@ void inventory_add_blanks(const json_t *inventory, const char *machine, struct c
 	if (!platform || !text_is_name(platform))
 		return;
 	list_foreach(cell, cells)
-		json_object_set(filled, cell_slot(&cell->key), json_true());
+		json_object_set(filled, cell_plain_slot(cell->key), json_true());
 	json_object_foreach(json_object_get(inventory, "vendors"), name, vendor)
 		if (text_is_name(name) && seen++ < INVENTORY_VENDOR_LIMIT)
 			add_blanks(inventory,

@@ -49,6 +49,7 @@ const char *describe_variant(const struct cell_key *key)
 
 	part(&parts, "", key->root ? "as root" : NULL);
 	part(&parts, "", key->read_only_seat ? "read-only seat" : NULL);
+	part(&parts, "", policy_shape_text(&key->policy));
 	part(&parts, "image ", key->image);
 	part(&parts, "launcher ", key->launcher);
 	return strv_join(&parts, ", ");
@@ -108,6 +109,17 @@ static const char *cause_of(const struct cell_cause *cause)
 	return strv_join(&parts, ": ");
 }
 
+const char *describe_unreached(const struct cell *cell)
+{
+	struct strv names = { 0 };
+
+	for (enum reach reach = 0; reach < REACH_COUNT; reach++)
+		if (cell->reach[reach].outcome == OUTCOME_REFUSED ||
+		    cell->reach[reach].outcome == OUTCOME_BROKEN)
+			strv_push(&names, reach_names[reach]);
+	return strv_join(&names, ", ");
+}
+
 struct facts describe_trouble(const struct cell *cell)
 {
 	const struct judgement judged = cell_judge(cell);
@@ -118,6 +130,8 @@ struct facts describe_trouble(const struct cell *cell)
 		add(&facts, "reason",
 		    mem_printf("%s%s", judged.reason,
 			       judged.silent ? ", and the vendor still exited 0" : ""));
+	if (judged.verdict == VERDICT_NESTS)
+		add(&facts, "unusable", describe_unreached(cell));
 	add(&facts, "seen", cell_fallback_reason(cell));
 	add(&facts, "cause", cause_of(&cell->cause));
 	add(&facts, "hang", cell->cause.shape);
@@ -154,6 +168,7 @@ static struct facts summary_of(const struct cell *cell)
 	add(&facts, "version", cell->key.version);
 	add(&facts, "measured", cell->measured_at);
 	add(&facts, "seat", seat_of(&cell->seat));
+	add(&facts, "asked for", strv_join(&cell->hosts, ", "));
 	add(&facts, "command", text_command(&cell->command));
 	return facts;
 }
@@ -201,6 +216,16 @@ static struct facts checks_of(const struct cell *cell)
 	return facts;
 }
 
+static struct facts reach_of(const struct cell *cell)
+{
+	struct facts facts = { 0 };
+
+	for (enum reach reach = 0; reach < REACH_COUNT; reach++)
+		if (cell->reach[reach].outcome != OUTCOME_NOT_ASKED)
+			add(&facts, reach_names[reach], check_of(&cell->reach[reach]));
+	return facts;
+}
+
 static struct facts provenance_of(const struct provenance *from)
 {
 	struct facts facts = { 0 };
@@ -234,6 +259,7 @@ void describe_cell(const struct cell *cell, struct section sections[DESCRIBE_SEC
 {
 	sections[0] = (struct section){ describe_key(&cell->key), summary_of(cell) };
 	sections[1] = (struct section){ "Checks", checks_of(cell) };
-	sections[2] = (struct section){ "Provenance", provenance_of(&cell->provenance) };
-	sections[3] = (struct section){ "Kept output", output_of(cell), true };
+	sections[2] = (struct section){ "What the agent could use", reach_of(cell) };
+	sections[3] = (struct section){ "Provenance", provenance_of(&cell->provenance) };
+	sections[4] = (struct section){ "Kept output", output_of(cell), true };
 }

@@ -31,10 +31,12 @@ const char *describe_probe_source(const json_t *probe);
 const char *describe_key(const struct cell_key *key);
 /* Describes in one line a cell of a copy that is not on PATH, with that copy's path. */
 const char *describe_copy(const struct cell *cell);
-/* Says why a cell failed or is stale, with the remedy. It is empty for a current NESTS. */
+/* Lists the parts of its grant that the agent tried and could not use, or returns "". */
+const char *describe_unreached(const struct cell *cell);
+/* Says why a cell failed or is stale, with the remedy, and what a passing one could not use. */
 struct facts describe_trouble(const struct cell *cell);
 
-enum { DESCRIBE_SECTIONS = 4 };
+enum { DESCRIBE_SECTIONS = 5 };
 
 struct section {
 	const char *title;

@@ -1,4 +1,6 @@
-/* Lists every cell in order of time, and where a verdict changed. Runs in the cordon process. */
+/* Lists every cell in order of time, and what changed between them. Runs in the cordon process. */
+#include <ctype.h>
+
 #include "base/text.h"
 #include "report/describe.h"
 #include "report/matrix.h"
@@ -7,7 +9,7 @@
 struct history_step {
 	const struct cell *cell;
 	bool first;		   /* It is the first cell of its cell_slot(). */
-	const struct cell *before; /* The last finished cell, if this one's verdict differs. */
+	const struct cell *before; /* The last finished cell, if this one is finished too. */
 };
 
 struct steps {
@@ -29,7 +31,7 @@ static void add_steps(struct steps *steps, const struct cells *cells)
 			slot = cell_slot(&cell->key);
 			last = NULL;
 		}
-		if (cell->finished && last && cell_judge(last).verdict != cell_judge(cell).verdict)
+		if (cell->finished && last)
 			step.before = last;
 		if (cell->finished)
 			last = cell;
@@ -49,6 +51,86 @@ static struct steps steps_of(const struct machine_matrices *matrices)
 static const char *version_of(const struct cell *cell)
 {
 	return cell->key.version ? cell->key.version : "unknown";
+}
+
+static bool verdict_changed(const struct history_step *step)
+{
+	return step->before && cell_judge(step->before).verdict != cell_judge(step->cell).verdict;
+}
+
+/* Puts * for each word with a digit, since such a name is usually new in every turn. */
+static const char *steady_name(const char *name)
+{
+	struct buf steady = { 0 };
+
+	while (*name) {
+		size_t length = 0;
+		bool numbered = false;
+
+		for (; isalnum((unsigned char)name[length]); length++)
+			numbered |= isdigit((unsigned char)name[length]) != 0;
+		length += !length;
+		buf_add(&steady, numbered ? "*" : name, numbered ? 1 : length);
+		name += length;
+	}
+	return buf_text(&steady);
+}
+
+/* Appends each of `names` that `others` lacks, after `sign`. */
+static void add_missing(struct strv *changes, char sign, const struct strv *names,
+			const struct strv *others, bool steady)
+{
+	struct strv known = { 0 };
+
+	strv_foreach(other, others)
+		strv_push(&known, steady ? steady_name(other) : other);
+	strv_foreach(name, names)
+		if (!strv_has(&known, steady ? steady_name(name) : name))
+			strv_push(changes, mem_printf("%c%s", sign, name));
+}
+
+static struct strv list_changes(const struct strv *before, const struct strv *after, bool steady)
+{
+	struct strv changes = { 0 };
+
+	add_missing(&changes, '+', after, before, steady);
+	add_missing(&changes, '-', before, after, steady);
+	return changes;
+}
+
+struct differences {
+	struct strv reach, seat_writes, hosts;
+};
+
+/* A cell of the first check set recorded no reach and no hosts, and a blank is no change. */
+static struct differences differences_of(const struct history_step *step)
+{
+	const struct cell *before = step->before, *cell = step->cell;
+	struct differences found = { 0 };
+
+	if (!before || before->confined.ending == ENDING_CUT || cell->confined.ending == ENDING_CUT)
+		return found;
+	found.seat_writes = list_changes(&before->seat.writes, &cell->seat.writes, true);
+	if (before->check_set < CHECK_SET_DEEP || cell->check_set < CHECK_SET_DEEP)
+		return found;
+	found.hosts = list_changes(&before->hosts, &cell->hosts, false);
+	for (enum reach reach = 0; reach < REACH_COUNT; reach++)
+		if (before->reach[reach].outcome != cell->reach[reach].outcome)
+			strv_push(&found.reach,
+				  mem_printf("%s: %s, then %s", reach_names[reach],
+					     outcome_names[before->reach[reach].outcome],
+					     outcome_names[cell->reach[reach].outcome]));
+	return found;
+}
+
+static void put_differences(struct buf *out, const struct differences found)
+{
+	if (found.reach.count)
+		table_wrap(out, "    reach: ", strv_join(&found.reach, "; "));
+	if (found.seat_writes.count)
+		table_wrap(out, "    seat writes: ", strv_join(&found.seat_writes, ", "));
+	if (found.hosts.count)
+		table_wrap(out, "    hosts asked for: ", strv_join(&found.hosts, ", "));
 }
 
 void history_text(struct buf *out, const struct machine_matrices *matrices)
@@ -72,13 +154,14 @@ void history_text(struct buf *out, const struct machine_matrices *matrices)
 			   mem_printf("%.10s  %s  %-12s  %s%s%s", cell->measured_at, cell->id,
 				      version_of(cell), describe_verdict(cell), *source ? "  " : "",
 				      source));
-		if (before)
+		if (verdict_changed(step))
 			table_wrap(out, "    changed: ",
 				   mem_printf("%s at %s, %s at %s",
 					      verdict_names[cell_judge(before).verdict],
 					      version_of(before),
 					      verdict_names[cell_judge(cell).verdict],
 					      version_of(cell)));
+		put_differences(out, differences_of(step));
 	}
 	list_foreach(matrix, matrices)
 		verdicts |= table_verdicts(&matrix->cells);
@@ -88,15 +171,25 @@ void history_text(struct buf *out, const struct machine_matrices *matrices)
 json_t *history_json(const struct machine_matrices *matrices)
 {
 	const struct steps steps = steps_of(matrices);
-	json_t *cells = json_array(), *changes = json_array();
+	json_t *cells = json_array(), *changes = json_array(), *differences = json_array();
 
 	list_foreach(step, &steps) {
 		json_array_append_new(cells, cell_to_json(step->cell, false));
-		if (step->before)
+		const struct differences found = differences_of(step);
+
+		if (found.reach.count || found.seat_writes.count || found.hosts.count)
+			json_array_append_new(
+				differences,
+				json_pack("{ss ss so so so}", "from", step->before->id, "to",
+					  step->cell->id, "reach", json_texts(&found.reach),
+					  "seat_writes", json_texts(&found.seat_writes), "hosts",
+					  json_texts(&found.hosts)));
+		if (verdict_changed(step))
 			json_array_append_new(changes,
 					      json_pack("{so so}", "from",
 							cell_to_json(step->before, false), "to",
 							cell_to_json(step->cell, false)));
 	}
-	return json_pack("{so so}", "cells", cells, "changes", changes);
+	return json_pack("{so so so}", "cells", cells, "changes", changes, "differences",
+			 differences);
 }

@@ -5,9 +5,11 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "base/version.h"
+#include "report/answers.h"
 #include "report/describe.h"
 #include "report/html_page.h"
 #include "report/matrix.h"
+#include "report/policy.h"
 
 /* Escapes text for an element's content, or for an attribute in double quotes. */
 static const char *escape(const char *text)
@@ -154,9 +156,87 @@ static void put_grid(struct buf *out, const struct machine_matrix *matrix)
 	buf_puts(out, "</table></div>\n");
 }
 
-static void put_machine(struct buf *out, const struct machine_matrix *matrix)
+static void put_list(struct buf *out, const char *title, const struct strv items)
 {
-	const struct matrix_claims claims = claims_of(matrix);
+	if (!items.count)
+		return;
+	buf_printf(out, "<h3>%s</h3><ul>\n", escape(title));
+	strv_foreach(item, &items)
+		buf_printf(out, "<li>%s</li>\n", escape(item));
+	buf_puts(out, "</ul>\n");
+}
+
+static void put_policy(struct buf *out, const struct effective_policy *policy)
+{
+	const struct facts facts = describe_policy(policy);
+
+	buf_puts(out, "<dl class=\"policy\">");
+	list_foreach(fact, &facts) {
+		if (fact == facts.at || !text_equal(fact[-1].label, fact->label))
+			buf_printf(out, "<dt>%s</dt>", fact->label);
+		buf_printf(out, "<dd>%s</dd>\n", escape(fact->text));
+	}
+	buf_puts(out, "</dl>");
+}
+
+static void put_grounds(struct buf *out, const struct matrix_answer *answer)
+{
+	const struct decision_report *report = answer->judged ? &answer->judged->report : NULL;
+
+	buf_puts(out, escape(answer->reason));
+	if (*answer->marks)
+		buf_printf(out, " (%s)", escape(answer->marks));
+	if (answer->decision == DECISION_YES && *answer->fails)
+		buf_printf(out, "; it fails under %s", escape(answer->fails));
+	if (!report)
+		return;
+	if (report->decision == DECISION_YES && *describe_unreached(&report->lookup.cell))
+		buf_printf(out, "<div>It could not use: %s</div>",
+			   escape(describe_unreached(&report->lookup.cell)));
+	buf_puts(out, "<div>");
+	for (enum claim_kind kind = CLAIM_EGRESS; kind < CLAIM_COUNT; kind++) {
+		const char *word = decision_names[report->claims[kind].decision];
+
+		buf_printf(out, "%s%s: <b class=\"%s\">%s</b>",
+			   kind == CLAIM_EGRESS ? "" : " &middot; ", claim_labels[kind], word,
+			   word);
+	}
+	buf_puts(out, "</div>");
+	put_policy(out, &answer->judged->policy);
+}
+
+static void put_answers(struct buf *out, const struct machine_matrix *matrix,
+			const struct matrix_answers *answers)
+{
+	buf_printf(out, "<h3>May each vendor work here?</h3>%s<table class=\"claims vendors\">\n",
+		   matrix->machine.local
+			   ? ""
+			   : "<small>By its cells alone. Its configuration is not known here, and "
+			     "can undo a yes: run cordon decide there.</small>");
+	list_foreach(answer, answers) {
+		const char *word = decision_names[answer->decision];
+
+		buf_printf(out, "<tr><th scope=\"row\">%s</th><td class=\"answer %s\">%s</td><td>",
+			   escape(answer->vendor), word, word);
+		put_grounds(out, answer);
+		buf_puts(out, "</td></tr>\n");
+	}
+	buf_puts(out, "</table>\n");
+}
+
+static void put_copies(struct buf *out, const struct cells *copies)
+{
+	struct strv lines = { 0 };
+
+	list_foreach(cell, copies)
+		strv_push(&lines, describe_copy(cell));
+	put_list(out, "Also installed, but not the copy on PATH", lines);
+}
+
+static void put_machine(struct buf *out, const struct machine_matrix *matrix,
+			const struct matrix_answers answers)
+{
+	const struct matrix_claims claims = claims_of(matrix, &answers);
 	const char *name = escape(matrix->machine.name);
 
 	buf_printf(out,
@@ -170,30 +250,23 @@ static void put_machine(struct buf *out, const struct machine_matrix *matrix)
 			   escape(claim->claim), claim->answer, claim->answer,
 			   escape(claim->evidence));
 	buf_puts(out, "</table>\n");
-	if (matrix->cells.count)
+	if (matrix->cells.count) {
 		put_grid(out, matrix);
+		put_answers(out, matrix, &answers);
+	}
+	put_copies(out, &matrix->copies);
 	buf_puts(out, "</section>\n");
-}
-
-static void put_caveats(struct buf *out, const char *title, const struct strv caveats)
-{
-	if (!caveats.count)
-		return;
-	buf_printf(out, "<h3>%s</h3><ul>\n", escape(title));
-	strv_foreach(caveat, &caveats)
-		buf_printf(out, "<li>%s</li>\n", escape(caveat));
-	buf_puts(out, "</ul>\n");
 }
 
 void matrix_html(struct buf *out, const struct machine_matrices *matrices)
 {
 	put_head(out);
 	list_foreach(matrix, matrices)
-		put_machine(out, matrix);
+		put_machine(out, matrix, answers_of(matrix, matrices));
 	buf_puts(out, "<p id=\"nothing\" hidden>No cell matches the filter.</p>\n"
 		      "<section id=\"limits\"><h2>Limits of this matrix</h2>\n");
 	list_foreach(matrix, matrices)
-		put_caveats(out, matrix->machine.name, caveats_of(matrix));
-	put_caveats(out, "Everywhere", caveats_overall(matrices));
+		put_list(out, matrix->machine.name, caveats_of(matrix));
+	put_list(out, "Everywhere", caveats_overall(matrices));
 	buf_printf(out, "</section>\n%s<script>%s</script>\n</html>\n", html_legend, html_script);
 }

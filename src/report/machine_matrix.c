@@ -42,6 +42,7 @@ static int compare_rows(const struct cell_key *a, const struct cell_key *b)
 		compare_text(a->image, b->image),
 		a->root - b->root,
 		a->read_only_seat - b->read_only_seat,
+		strcmp(policy_shape_text(&a->policy), policy_shape_text(&b->policy)),
 		b->vendor_sandbox - a->vendor_sandbox,
 	};
 

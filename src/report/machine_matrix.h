@@ -19,6 +19,9 @@ struct machine_matrix {
 struct machine_matrices {
 	struct machine_matrix *at;
 	size_t count;
+	/* For a document: this machine's configuration, or else why it could not be read. */
+	const struct settings *settings;
+	const char *unconfigured;
 };
 
 /*
@@ -49,12 +52,6 @@ struct matrix_claims {
 	struct matrix_claim *at;
 	size_t count;
 };
-
-/*
- * Returns the three claims as rows: the host can jail, the vendor is jailed, and egress is cut. The
- * vendor claim has a row for each answer that some vendor has.
- */
-struct matrix_claims claims_of(const struct machine_matrix *matrix);
 
 /* Returns what a reader must not conclude from one machine's matrix, a sentence each. */
 struct strv caveats_of(const struct machine_matrix *matrix);

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "report/answers.h"
 #include "report/describe.h"
 #include "report/matrix.h"
 
@@ -74,9 +75,10 @@ static void put_cell(struct buf *out, const struct cell *cell)
 		buf_printf(out, "  - %s: %s\n", fact->label, escape(fact->text));
 }
 
-static void put_machine(struct buf *out, const struct machine_matrix *matrix)
+static void put_machine(struct buf *out, const struct machine_matrix *matrix,
+			const struct matrix_answers answers)
 {
-	const struct matrix_claims claims = claims_of(matrix);
+	const struct matrix_claims claims = claims_of(matrix, &answers);
 
 	buf_printf(out, "\n## %s\n\n| claim | answer | evidence |\n|---|---|---|\n",
 		   escape(matrix->machine.name));
@@ -100,7 +102,7 @@ void matrix_markdown(struct buf *out, const struct machine_matrices *matrices)
 
 	buf_printf(out, "# Confinement matrix\n\nWritten by cordon on %.10s.\n", clock_now());
 	list_foreach(matrix, matrices)
-		put_machine(out, matrix);
+		put_machine(out, matrix, answers_of(matrix, matrices));
 	buf_puts(out, "\n## Limits of this matrix\n\n");
 	list_foreach(matrix, matrices) {
 		const struct strv caveats = caveats_of(matrix);

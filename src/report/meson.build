@@ -1,4 +1,5 @@
 report_sources = files(
+  'answers.c',
   'caveats.c',
   'claims.c',
   'columns.c',
@@ -11,6 +12,7 @@ report_sources = files(
   'markdown.c',
   'matrix.c',
   'network.c',
+  'policy.c',
   'probe.c',
   'run.c',
   'run_list.c',

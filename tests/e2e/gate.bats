@@ -54,13 +54,13 @@ setup() {
 	json_is '.cell.vendor_sandbox == "off" and .collided.verdict == "COLLIDES"'
 }
 
-@test "decide gives three claims with their evidence, and no evidence is never a no" {
+@test "decide gives four claims with their evidence, and no evidence is never a no" {
 	run -3 cordon decide toy --format json
 	json_is '.answer == "unknown" and ([.claims[] | .answer == "unknown" and .id == null] | all)'
 	[[ ! -e $STATE/ledger.db ]]
 	run -0 cordon run -- toy
 	run -0 cordon decide toy --format json
-	json_is '(.claims | length == 3) and ([.claims[] | .answer == "yes" and .id and .measured_at
+	json_is '(.claims | length == 4) and ([.claims[] | .answer == "yes" and .id and .measured_at
 		and .version] | all) and .claims.vendor_jailed.id == .cell.id'
 	run -0 cordon decide toy
 	said "Falsified by"
