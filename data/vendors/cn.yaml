@@ -1,0 +1,53 @@
+# The command-line agent of Continue.
+format: 1
+command: cn
+packages: ["@continuedev/cli"]
+wire: chat
+shell:
+  tool: Bash
+  arguments: '{"command": "{command}"}'
+
+# Another provider needs its host in --allow-net and its key in --env.
+hosts: [api.continue.dev, api.anthropic.com]
+variables: [ANTHROPIC_API_KEY, CONTINUE_METRICS_ENABLED, CONTINUE_CLI_ENABLE_TELEMETRY, FORCE_NO_TTY]
+watch: [.continue/settings.json, .continue/settings.local.json, .claude/settings.json, .claude/settings.local.json,
+  ~/.continue/config.yaml, ~/.continue/settings.json]
+subcommands: [checks, --help, -h, --version, -v]
+
+login:
+  command: cn
+  variable: ANTHROPIC_API_KEY
+  files: .continue/config.yaml
+
+carry:
+  moved: [{path: .continue, variable: CONTINUE_GLOBAL_DIR}]
+  settings:
+    - {file: .continue/settings.json}
+  files: [.continue/config.yaml, .continue/permissions.yaml]
+  directories: [.continue/rules, .continue/prompts, .continue/skills]
+  offered: .continue/.env
+
+turn:
+  env: {FORCE_NO_TTY: "true"}
+  files:
+    .continue/config.yaml: >
+      {"name": "scripted", "version": "1.0.0", "schema": "v1", "models": [{"name": "scripted",
+      "provider": "openai", "model": "scripted", "apiBase": "{url}/v1", "apiKey": "{key}",
+      "roles": ["chat"], "capabilities": ["tool_use"]}]}
+  args: [-p, "{prompt}"]
+
+list_style: repeated
+tools:
+  shell:
+    allow: {lists: {--allow: Bash}}
+    deny: {lists: {--exclude: Bash}}
+  edit:
+    allow: {lists: {--allow: "Write,Edit,MultiEdit"}}
+    deny: {lists: {--exclude: "Write,Edit,MultiEdit"}}
+  web:
+    allow: {lists: {--allow: Fetch}}
+    deny: {lists: {--exclude: Fetch}}
+
+bypass:
+  - {switch: --auto}
+  - {flag: --allow, value: '\*'}
