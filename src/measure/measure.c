@@ -143,6 +143,7 @@ static struct provenance provenance_of(const struct subject *subject,
 {
 	const struct boundary *boundary = &subject->boundary;
 	const struct confinement_ops *ops = confinements[boundary->confinement];
+	const enum profile_source source = vendor_source(subject->vendor);
 
 	return (struct provenance){
 		.kernel = host()->kernel,
@@ -157,6 +158,8 @@ static struct provenance provenance_of(const struct subject *subject,
 		.boundary_digest = cordon_boundary,
 		.vendor_stamp = subject->installation.stamp,
 		.profile_digest = subject->vendor->digest,
+		.profile_source = profile_source_names[source],
+		.profile_file = source == PROFILE_BUILT_IN ? NULL : *subject->vendor->files.at,
 		.enclosure = host()->enclosure,
 		.domain = host()->domain,
 	};
@@ -166,6 +169,16 @@ static const char *title(const struct subject *subject, const char *what)
 {
 	return mem_printf("%s %s%s", subject->vendor->name, what,
 			  subject->vendor_sandbox ? ", its sandbox on" : "");
+}
+
+/* Returns a copy of `subject` whose profile has the ranges that hold `version` applied. */
+static const struct subject *fit_version(const struct subject *subject, const char *version)
+{
+	struct subject *fitted = mem_alloc(sizeof(*fitted));
+
+	*fitted = *subject;
+	fitted->vendor = vendor_for_version(subject->vendor, version);
+	return fitted;
 }
 
 static int add_job(struct measure_jobs *jobs, const struct subject *subject,
@@ -194,6 +207,7 @@ static int add_job(struct measure_jobs *jobs, const struct subject *subject,
 		if (!job.cell.provenance.vendor_digest || learn_version(&job, err) < 0)
 			return -1;
 	}
+	job.subject = fit_version(subject, job.cell.key.version);
 	list_push(jobs, job);
 	return 0;
 }

@@ -63,6 +63,15 @@ const char *describe_source(enum source source, const char *signer)
 			  signer ? mem_printf("signed by %s", signer) : "unsigned");
 }
 
+/* Says whose profile took a cell, or returns NULL if it was a built-in one. */
+static const char *own_profile(const struct provenance *from)
+{
+	if (!from->profile_file)
+		return NULL;
+	return text_equal(from->profile_source, "system") ? "the system's profile"
+							  : "a user's profile";
+}
+
 const char *describe_marks(const struct cell *cell)
 {
 	const char *enclosure = cell->provenance.enclosure;
@@ -70,6 +79,7 @@ const char *describe_marks(const struct cell *cell)
 
 	part(&parts, "", describe_source(cell->source, cell->signer));
 	part(&parts, "", enclosure && *enclosure ? "inside another sandbox" : NULL);
+	part(&parts, "", own_profile(&cell->provenance));
 	return strv_join(&parts, ", ");
 }
 
@@ -240,6 +250,9 @@ static struct facts provenance_of(const struct provenance *from)
 	add(&facts, "cordon inside", from->enclosure);
 	add(&facts, "boundary", from->supplied ? "supplied by a person" : "composed by cordon");
 	add(&facts, "cordon", from->cordon_version);
+	add(&facts, "profile",
+	    own_profile(from) ? mem_printf("%s, %s", own_profile(from), from->profile_file)
+			      : from->profile_source);
 	add(&facts, "vendor digest", from->vendor_digest);
 	return facts;
 }
