@@ -91,6 +91,18 @@ static int read_scalar(const struct reader *reader, struct node *node)
 	return 0;
 }
 
+static struct node_place place_of(yaml_mark_t mark)
+{
+	return (struct node_place){ mark.line, mark.column };
+}
+
+static bool starts_flow(const yaml_event_t *event)
+{
+	return event->type == YAML_MAPPING_START_EVENT
+		       ? event->data.mapping_start.style == YAML_FLOW_MAPPING_STYLE
+		       : event->data.sequence_start.style == YAML_FLOW_SEQUENCE_STYLE;
+}
+
 static int read_key(struct reader *reader, const struct node *map, struct node *member)
 {
 	struct node key = { 0 };
@@ -102,17 +114,21 @@ static int read_key(struct reader *reader, const struct node *map, struct node *
 	if (node_get(map, key.text))
 		return fail(reader, mem_printf("%s is set twice; keep one", key.text));
 	member->key = key.text;
+	member->key_start = place_of(reader->event.start_mark);
 	return advance(reader);
 }
 
 /* Reads the value that starts at the parser's current event into `node`. */
 static int read_node(struct reader *reader, struct node *node, int depth)
 {
+	node->start = place_of(reader->event.start_mark);
+	node->end = place_of(reader->event.end_mark);
 	if (reader->event.type == YAML_SCALAR_EVENT)
 		return read_scalar(reader, node);
 	if (depth == DOCUMENT_DEPTH_LIMIT)
 		return fail(reader, mem_printf("nested deeper than the limit of %d levels", depth));
 	node->kind = reader->event.type == YAML_MAPPING_START_EVENT ? NODE_MAP : NODE_LIST;
+	node->flow = starts_flow(&reader->event);
 	while (advance(reader) == 0) {
 		const yaml_event_type_t type = reader->event.type;
 		struct node child = { .file = reader->file,

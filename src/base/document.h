@@ -13,6 +13,11 @@ enum { DOCUMENT_SIZE_LIMIT = 65536, DOCUMENT_DEPTH_LIMIT = 16 };
 
 enum node_kind { NODE_EMPTY, NODE_TEXT, NODE_LIST, NODE_MAP };
 
+/* A place in the text. Both numbers start at 0, and a column counts characters. */
+struct node_place {
+	size_t line, column;
+};
+
 struct node {
 	enum node_kind kind;
 	const char *file;
@@ -21,6 +26,9 @@ struct node {
 	const char *text; /* The value of a NODE_TEXT; otherwise NULL. */
 	struct node *at;  /* The children, for list_foreach(). */
 	size_t count;
+	/* These are for document_edit.h. `end` is that of a scalar. */
+	struct node_place key_start, start, end;
+	bool flow; /* A list or a map is written in brackets or braces. */
 };
 
 /*

@@ -106,6 +106,14 @@ const char *refusal_name(enum refusal refusal)
 	return (size_t)refusal < COUNT(names) ? names[refusal] : "";
 }
 
+enum refusal refusal_named(const char *name)
+{
+	for (enum refusal each = REFUSAL_NONE + 1; name && *refusal_name(each); each++)
+		if (strcmp(refusal_name(each), name) == 0)
+			return each;
+	return REFUSAL_NONE;
+}
+
 /* Only glibc has strerrorname_np(), so the errors that a sandbox can cause are listed here. */
 const char *errno_name(int errnum)
 {

@@ -57,6 +57,8 @@ int error_as(struct error *err, enum refusal refusal);
 
 /* Returns a refusal's public name, such as "grant-too-wide", or "" for REFUSAL_NONE. */
 const char *refusal_name(enum refusal refusal);
+/* Returns the refusal of that name, or REFUSAL_NONE. `name` may be NULL. */
+enum refusal refusal_named(const char *name);
 /* Returns "EACCES" for EACCES. An unlisted number gives "E123", valid until the next call. */
 const char *errno_name(int errnum);
 /* Whether a look-up that failed with `errnum` shows that there is no such file. EACCES does not. */

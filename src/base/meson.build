@@ -5,6 +5,7 @@ base_sources = files(
   'dirs.c',
   'disk.c',
   'document.c',
+  'document_edit.c',
   'error.c',
   'fd.c',
   'file.c',

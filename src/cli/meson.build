@@ -1,4 +1,6 @@
 cli_sources = files(
+  'allow.c',
+  'allow_addresses.c',
   'approve.c',
   'confirm.c',
   'decide.c',
@@ -32,6 +34,7 @@ cli_sources = files(
   'setup.c',
   'setup_report.c',
   'show.c',
+  'show_follow.c',
   'stop.c',
   'trust.c',
   'undo.c',

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "cli/run_operand.h"
 #include "cli/say.h"
+#include "cli/show_follow.h"
 #include "cli/verb.h"
 #include "report/machine_matrix.h"
 #include "report/probe.h"
@@ -11,7 +12,15 @@
 #include "report/table.h"
 #include "sandbox/journal/journal.h"
 
-static const struct opt *const options[] = { &opt_format, NULL };
+static const struct opt opt_follow = {
+	.name = "follow",
+	.letter = 'f',
+	.kind = OPT_SWITCH,
+	.help = "print a line for each event of a run as it happens, such as a refused host, until "
+		"the run ends; ID then defaults to last",
+};
+
+static const struct opt *const options[] = { &opt_follow, &opt_format, NULL };
 
 static const char *resolve(const char *word, struct error *err)
 {
@@ -85,10 +94,23 @@ static int show_run(const char *id, bool json, struct error *err)
 	return 0;
 }
 
+static int follow(const struct strv *words, bool json, struct error *err)
+{
+	bool live;
+
+	if (words->count > 1)
+		return error_usage(err, "show --follow takes one run; see `cordon ps`");
+	const char *id = run_operand_find(words->count ? *words->at : RUN_OPERAND_LAST, &live, err);
+
+	return id ? show_follow(id, json, err) : -1;
+}
+
 static int show_main(const struct settings *settings, struct error *err)
 {
 	const bool json = settings_number(settings, &opt_format, FORMAT_TEXT) == FORMAT_JSON;
 
+	if (settings_on(settings, &opt_follow))
+		return follow(&settings->words, json, err);
 	if (settings->words.count != 1 || !**settings->words.at)
 		return error_usage(err,
 				   "show takes one id, or the start of one; see `cordon matrix` "
@@ -102,6 +124,7 @@ static int show_main(const struct settings *settings, struct error *err)
 
 static const struct example examples[] = {
 	{ "Show the newest run in this workspace", "cordon show last" },
+	{ "Watch it from another terminal, to see each refused host", "cordon show --follow" },
 	{ 0 },
 };
 

@@ -1,6 +1,7 @@
 setup_sources = files(
   'git_setting.c',
   'needs.c',
+  'project.c',
   'registries.c',
   'saved.c',
   'survey.c',

@@ -210,12 +210,14 @@ int custody_check(const char *path, const char *what, const struct strv *agent_w
 }
 
 /* A script is only as safe as the interpreter that its "#!" line names. */
-static int check_interpreter(const char *path, const char *program,
-			     const struct strv *agent_writable, struct error *err)
+int custody_check_program(const char *path, const char *what, const struct strv *agent_writable,
+			  struct error *err)
 {
+	if (custody_check(path, what, agent_writable, err) < 0)
+		return -1;
 	const char *interpreter = file_interpreter(path);
 
-	return interpreter ? custody_check(interpreter, mem_printf("%s's interpreter", program),
+	return interpreter ? custody_check(interpreter, mem_printf("%s's interpreter", what),
 					   agent_writable, err)
 			   : 0;
 }
@@ -238,8 +240,7 @@ const char *custody_find(const char *program, const struct strv *agent_writable,
 
 		if (!path)
 			continue;
-		if (custody_check(path, program, agent_writable, &unsafe_copy) == 0 &&
-		    check_interpreter(path, program, agent_writable, &unsafe_copy) == 0)
+		if (custody_check_program(path, program, agent_writable, &unsafe_copy) == 0)
 			return path;
 		if (!passed_over)
 			*err = unsafe_copy;

@@ -15,6 +15,9 @@
  */
 int custody_check(const char *path, const char *what, const struct strv *agent_writable,
 		  struct error *err);
+/* Does the same for a program, and for the interpreter that its "#!" line names. */
+int custody_check_program(const char *path, const char *what, const struct strv *agent_writable,
+			  struct error *err);
 /*
  * Finds a program that cordon will run outside any boundary, such as git, bwrap or ssh. This is the
  * only way in which cordon finds one. It searches PATH and passes over each copy that

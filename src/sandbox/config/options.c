@@ -91,6 +91,12 @@ const struct opt opt_publish = {
 		"at the same port",
 	.by_default = "none",
 };
+const struct opt opt_notify = {
+	.name = "notify", .kind = OPT_TEXT, .value = "COMMAND",
+	.help = "run COMMAND, such as notify-send, outside the sandbox when a host is refused; it "
+		"gets a title and a text as two more arguments",
+	.by_default = "none",
+};
 const struct opt opt_seat = {
 	.name = "seat", .kind = OPT_NAME, .value = "NAME",
 	.help = "the name of the home directory that the run gets in place of yours, and that is "
@@ -203,7 +209,8 @@ const struct opt opt_config = {
 
 const struct opt *const run_options[] = {
 	&opt_confinement, &opt_image, &opt_read, &opt_write, &opt_hide, &opt_env, &opt_allow_net,
-	&opt_egress, &opt_rung, &opt_host_port, &opt_publish, &opt_seat, &opt_read_only_seat,
+	&opt_egress, &opt_rung, &opt_host_port, &opt_publish, &opt_notify,
+	&opt_seat, &opt_read_only_seat,
 	&opt_timeout, &opt_expect, &opt_checkpoint, &opt_max_processes, &opt_max_memory,
 	&opt_vendor_sandbox,
 	&opt_tools, &opt_max_turns, &opt_max_time, &opt_bypass, &opt_gate, &opt_carry, &opt_quiet,

@@ -24,6 +24,7 @@ extern const char *const tool_names[];
 /* Each of these defines the option of the same name; options.c says what it means. */
 extern const struct opt opt_confinement, opt_image, opt_read, opt_write, opt_hide, opt_env;
 extern const struct opt opt_allow_net, opt_egress, opt_rung, opt_host_port, opt_publish;
+extern const struct opt opt_notify;
 extern const struct opt opt_seat, opt_read_only_seat, opt_timeout, opt_expect;
 extern const struct opt opt_max_processes, opt_max_memory, opt_quiet;
 extern const struct opt opt_vendor_sandbox, opt_tools, opt_max_turns, opt_max_time, opt_bypass;

@@ -84,6 +84,31 @@ static int add_value(const struct section *section, const struct opt *opt, const
 	return 0;
 }
 
+/* A command's list holds its words. Each gets its place as `number`, so 0 starts a new command. */
+static int add_command(const struct section *section, const struct opt *opt,
+		       const struct node *member)
+{
+	struct settings *settings = section->settings;
+	const size_t first = settings->count;
+
+	if (section->source->kind == ORIGIN_WORKSPACE) {
+		node_error(
+			member, section->err,
+			"%s runs a command outside the sandbox, so a workspace's file cannot set "
+			"it; move it to your own config.yaml",
+			member->key);
+		return error_as(section->err, REFUSAL_POLICY_UNTRUSTED);
+	}
+	if (member->kind != NODE_LIST)
+		return add_value(section, opt, member, false);
+	list_foreach(word, member)
+		if (add_value(section, opt, word, false) < 0)
+			return -1;
+	for (size_t i = first; i < settings->count; i++)
+		settings->at[i].number = (int64_t)(i - first);
+	return 0;
+}
+
 static int add_member(const struct section *section, const struct node *member)
 {
 	const struct opt *opt = run_options[text_index(section->keys.at, member->key)];
@@ -91,6 +116,8 @@ static int add_member(const struct section *section, const struct node *member)
 	const bool several = (member->kind == NODE_LIST && opt->many) ||
 			     (member->kind == NODE_MAP && opt == &opt_env);
 
+	if (opt == &opt_notify)
+		return add_command(section, opt, member);
 	if (!several)
 		return add_value(section, opt, member, false);
 	list_foreach(value, member)

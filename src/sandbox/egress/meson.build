@@ -4,6 +4,7 @@ egress_sources = files(
   'door_resolver.c',
   'door_stats.c',
   'door_tally.c',
+  'door_widen.c',
   'rung.c',
   'rung_nftables.c',
 )

@@ -167,6 +167,28 @@ int rung_raise(const struct plan *plan, pid_t init, struct error *err)
 									   : 0;
 }
 
+int rung_check_widening(const struct plan *plan, const struct plan *wider, struct error *err)
+{
+	const enum rung rung = plan->boundary.rung;
+
+	if (rung == RUNG_NETNS || rung == RUNG_NONE || rung_uses_firewall(rung) ||
+	    (wider->host_ports.count == plan->host_ports.count &&
+	     wider->published.count == plan->published.count))
+		return 0;
+	error_set(err, "its ports are fixed when the run starts");
+	return unavailable(rung, err);
+}
+
+int rung_widen(const struct plan *plan, const struct plan *wider, struct error *err)
+{
+	if (!rung_uses_firewall(plan->boundary.rung))
+		return 0;
+	for (size_t i = plan->host_ports.count; i < wider->host_ports.count; i++)
+		if (firewall_open_port(plan, wider->host_ports.at[i], err) < 0)
+			return -1;
+	return 0;
+}
+
 void rung_lower(const struct plan *plan)
 {
 	if (!rung_uses_firewall(plan->boundary.rung))

@@ -111,6 +111,15 @@ static int raise_table(const struct plan *plan, const struct strv *matches, cons
 	return error_advise(err, "this rung needs CAP_NET_ADMIN, and nf_tables in the kernel");
 }
 
+int firewall_open_port(const struct plan *plan, uint16_t port, struct error *err)
+{
+	struct buf script = { 0 };
+
+	buf_printf(&script, "insert rule inet cordon_%s wall ", plan->id);
+	allow_ports(&script, &(struct ports){ &port, 1 });
+	return run_nft(current_nft, &script, err);
+}
+
 int firewall_raise_for_uid(const struct plan *plan, pid_t init, struct error *err)
 {
 	const char *uid = mem_printf("%u", plan->identity.host_uid);

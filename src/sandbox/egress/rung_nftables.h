@@ -27,3 +27,5 @@ void firewall_lower(void);
  * network namespace.
  */
 bool firewall_remove(const char *text);
+/* Lets the live run of `plan` connect to one more port of 127.0.0.1. */
+int firewall_open_port(const struct plan *plan, uint16_t port, struct error *err);

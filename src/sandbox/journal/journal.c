@@ -183,6 +183,14 @@ json_t *journal_read(const char *id, struct error *err)
 	return NULL;
 }
 
+int journal_open(const char *id, struct error *err)
+{
+	const char *path = journal_path(text_is_name(id) ? id : "-");
+	const int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+
+	return fd < 0 ? error_sys(err, "open", path) : fd;
+}
+
 void journal_prune(void)
 {
 	const char *stamp = path_join(dirs()->state, "runs/.pruned");

@@ -40,6 +40,8 @@ struct strv journal_list(void);
  * is no such run.
  */
 json_t *journal_read(const char *id, struct error *err);
+/* Opens a journal for reading as it grows. A shared flock() fails while the run is live. */
+int journal_open(const char *id, struct error *err);
 /*
  * Removes finished journals beyond JOURNAL_KEEP_DAYS or JOURNAL_KEEP_COUNT. It does the work at
  * most once an hour.

@@ -78,17 +78,20 @@ int allow_add(struct allow_list *list, const char *text, struct error *err)
 	if (!after_scheme && rule.target.literal && *rest == '/' && rest[1] &&
 	    !rest[1 + strspn(rest + 1, "0123456789")])
 		return reject(text, "a rule has no address range, so give each address", err);
-	if (*rest && !text_equal(rest, "/")) {
-		const struct target_text whole = target_format(&rule.target);
-
-		return error_usage(
-			err,
-			"a host is allowed whole, so a rule has no path or query; to "
-			"allow all of this one, give %s",
-			text_quote(mem_printf("%s%s", rule.wildcard ? "*." : "", whole.text)));
-	}
+	if (*rest && !text_equal(rest, "/"))
+		return error_usage(err,
+				   "a host is allowed whole, so a rule has no path or query; to "
+				   "allow all of this one, give %s",
+				   text_quote(allow_rule_text(&rule)));
 	list_push(list, rule);
 	return 0;
+}
+
+const char *allow_rule_text(const struct allow_rule *rule)
+{
+	const struct target_text target = target_format(&rule->target);
+
+	return mem_printf("%s%s", rule->wildcard ? "*." : "", target.text);
 }
 
 size_t allow_rule_ports(const struct allow_rule *rule, uint16_t ports[2])

@@ -25,6 +25,8 @@ struct allow_list {
  * error.
  */
 int allow_add(struct allow_list *list, const char *text, struct error *err);
+/* Returns the rule in its usual spelling, which allow_add() reads back. */
+const char *allow_rule_text(const struct allow_rule *rule);
 /* Fills both elements of `ports`, and returns how many distinct ports the rule allows. */
 size_t allow_rule_ports(const struct allow_rule *rule, uint16_t ports[2]);
 /* Returns whether the rule matches the target's host, whatever the port. */

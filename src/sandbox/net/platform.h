@@ -25,6 +25,11 @@ void door_claim_address(int control, const struct address *address);
  * network namespace, so call it only inside the run's.
  */
 void door_unlock_low_ports(void);
+/* Does the same from the supervisor, in the namespace of `socket`, which must be the run's. */
+void door_unlock_low_ports_of(int socket);
+/* Whether `socket` belongs to the caller's own network namespace, and the caller has power there.
+ */
+bool door_socket_is_of_host(int socket);
 
 /* Returns a sentence on what door_confine() cannot enforce on this host, or NULL. */
 const char *door_confine_gap(void);

@@ -1,16 +1,21 @@
 /* The door's socket calls on Linux, for cordon-door and the processes that open its listeners. */
 #include "sandbox/net/platform.h"
 
+#include <errno.h>
+#include <linux/nsfs.h>
 #include <linux/sockios.h>
 #include <net/if.h>
 #include <resolv.h>
+#include <sched.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <unistd.h>
 
 #include "base/fd.h"
 #include "base/file.h"
 #include "base/host.h"
+#include "base/process.h"
 
 int door_socket(int family, int type)
 {
@@ -66,6 +71,39 @@ void door_unlock_low_ports(void)
 	struct error ignored;
 
 	file_put("/proc/sys/net/ipv4/ip_unprivileged_port_start", "0", &ignored);
+}
+
+/*
+ * A child does it, because no process can leave a user namespace. The caller owns that of the run,
+ * and so has every capability there.
+ */
+void door_unlock_low_ports_of(int socket)
+{
+	auto_close int network = ioctl(socket, SIOCGSKNS);
+	auto_close int owner = ioctl(network, NS_GET_USERNS);
+	const pid_t pid = network < 0 ? -1 : fork();
+
+	if (pid == 0) {
+		if (setns(network, CLONE_NEWNET) == 0 ||
+		    (setns(owner, CLONE_NEWUSER) == 0 && setns(network, CLONE_NEWNET) == 0))
+			door_unlock_low_ports();
+		_exit(0);
+	}
+	if (pid > 0)
+		process_wait(pid);
+}
+
+/* SIOCGSKNS needs CAP_NET_ADMIN over the socket's namespace. Any other failure counts as the host.
+ */
+bool door_socket_is_of_host(int socket)
+{
+	auto_close int network = ioctl(socket, SIOCGSKNS);
+	struct stat theirs, ours;
+
+	if (network < 0)
+		return errno != EPERM;
+	return fstat(network, &theirs) < 0 || stat("/proc/self/ns/net", &ours) < 0 ||
+	       theirs.st_ino == ours.st_ino;
 }
 
 const char *door_confine_gap(void)

@@ -41,7 +41,7 @@ void door_resolve_exactly(void)
 {
 }
 
-/* The next two functions serve the netns rung, which rung_check() refuses on macOS. */
+/* The next four functions serve the netns rung, which rung_check() refuses on macOS. */
 void door_claim_address(int control, const struct address *address)
 {
 	(void)control, (void)address;
@@ -49,6 +49,17 @@ void door_claim_address(int control, const struct address *address)
 
 void door_unlock_low_ports(void)
 {
+}
+
+void door_unlock_low_ports_of(int socket)
+{
+	(void)socket;
+}
+
+bool door_socket_is_of_host(int socket)
+{
+	(void)socket;
+	return true;
 }
 
 const char *door_confine_gap(void)

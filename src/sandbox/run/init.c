@@ -48,6 +48,7 @@
 #include "sandbox/confine/confine.h"
 #include "sandbox/kernel/isolate.h"
 #include "sandbox/kernel/limits.h"
+#include "sandbox/run/control.h"
 #include "sandbox/run/shim.h"
 #include "sandbox/run/signals.h"
 
@@ -336,6 +337,7 @@ _Noreturn void init_main(const struct launch *launch, const struct init_fds *fds
 	struct error err;
 
 	signals_release();
+	control_mark_run();
 	if (set_up_boundary(launch, fds, &err) < 0 ||
 	    (init.signals = signals_catch(caught, &err)) < 0)
 		fail(fds->channel, &err);

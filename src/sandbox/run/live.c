@@ -43,6 +43,16 @@ static bool is_held(const char *file)
 	return fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) < 0 && errno == EWOULDBLOCK;
 }
 
+const char *live_directory(const char *id)
+{
+	const struct strv directories = scratch_list();
+
+	strv_foreach(directory, &directories)
+		if (text_equal(text_after(path_name(directory), LIVE_PREFIX), id))
+			return directory;
+	return NULL;
+}
+
 void live_note_others(struct plan *plan)
 {
 	const struct strv directories = scratch_list();

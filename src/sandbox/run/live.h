@@ -25,5 +25,7 @@ int live_plan(struct live *live, const struct boundary *boundary, struct plan *p
 void live_note_others(struct plan *plan);
 /* Creates the directory. Other launches are told of the run only if it is `announced`. */
 int live_begin(struct live *live, const struct plan *plan, bool announced, struct error *err);
+/* Returns the directory of the run `id`, or NULL if it has none. */
+const char *live_directory(const char *id);
 /* Gives up the directory, and removes whatever the run left there. */
 void live_end(struct live *live);

@@ -1,7 +1,9 @@
 run_sources = files(
   'changes.c',
+  'control.c',
   'init.c',
   'live.c',
+  'notifier.c',
   'record.c',
   'roster.c',
   'run.c',
@@ -12,5 +14,7 @@ run_sources = files(
   'streams.c',
   'supervisor.c',
   'terminal.c',
+  'widen.c',
 )
 run_sources += linux ? files('hide_watch_linux.c') : files('hide_watch_macos.c')
+run_sources += linux ? files('control_linux.c') : files('control_macos.c')

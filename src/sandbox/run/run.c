@@ -31,13 +31,17 @@ int run_prepare(const struct request *request, struct launch *launch, struct err
 	const struct boundary *boundary = &request->boundary;
 	struct plan *plan = &launch->plan;
 
-	*launch = (struct launch){ .plan.id = clock_new_id('r'), .hide_watch.fd = -1 };
+	*launch = (struct launch){ .plan.id = clock_new_id('r'),
+				   .settings = request->settings,
+				   .hide_watch.fd = -1 };
 	if (!boundary_has_rootfs(boundary)) {
 		plan->temporary = scratch_path(plan->id, err);
 		if (!plan->temporary)
 			return -1;
 	}
 	if (live_plan(&launch->live, boundary, plan, err) < 0 || plan_build(request, plan, err) < 0)
+		return -1;
+	if (notifier_new(request, plan, &launch->notifier, err) < 0)
 		return -1;
 	if (!request->scratch)
 		live_note_others(plan);
@@ -56,6 +60,7 @@ int run_prepare(const struct request *request, struct launch *launch, struct err
 	if (door_new(plan, &launch->door, err) == 0 && rung_prepare(plan, err) == 0 &&
 	    limits_prepare(plan, err) == 0 &&
 	    confine_prepare(plan, &launch->confinement, err) == 0) {
+		door_on_refusal(launch->door, notifier_hear, launch->notifier);
 		hide_watch_open(&launch->hide_watch, plan);
 		return 0;
 	}
@@ -106,6 +111,7 @@ int run_execute(struct launch *launch, const struct run_io *io, struct run_resul
 		}
 	}
 	door_close(launch->door, &result->notes);
+	notifier_finish(launch->notifier, &result->notes);
 	launch->door = NULL;
 	if (launch->journal)
 		record_end(launch->journal, plan, result, outcome == 0 ? NULL : err);

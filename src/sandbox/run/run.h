@@ -13,6 +13,7 @@
 #include "sandbox/plan/plan.h"
 #include "sandbox/run/hide_watch.h"
 #include "sandbox/run/live.h"
+#include "sandbox/run/notifier.h"
 
 enum {
 	/* The time from SIGTERM to SIGKILL at the deadline. */
@@ -37,7 +38,9 @@ struct launch {
 	struct hide_watch hide_watch;
 	struct live live;
 	struct git_copies git;
-	struct door *door;	 /* The egress proxy, or NULL if the plan needs none. */
+	const struct settings *settings; /* The request's. */
+	struct notifier *notifier;	 /* NULL without a `notify` command. */
+	struct door *door;		 /* The egress proxy, or NULL if the plan needs none. */
 	struct journal *journal; /* Set by run_execute() if `recorded` and it could be created. */
 };
 

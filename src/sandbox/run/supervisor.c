@@ -14,12 +14,14 @@
 #include "sandbox/kernel/isolate.h"
 #include "sandbox/kernel/limits.h"
 #include "sandbox/kernel/listener.h"
+#include "sandbox/run/control.h"
 #include "sandbox/run/init.h"
 #include "sandbox/run/record.h"
 #include "sandbox/run/roster.h"
 #include "sandbox/run/signals.h"
 #include "sandbox/run/streams.h"
 #include "sandbox/run/terminal.h"
+#include "sandbox/run/widen.h"
 
 /* If the run lasts this long past its deadline, init has failed, and the supervisor kills it. */
 enum { BACKSTOP_MS = RUN_GRACE_MS + 5000 };
@@ -32,6 +34,7 @@ struct supervisor {
 	struct error *err;
 	pid_t init;
 	int channel, sockets, signals;
+	int control; /* Where `cordon allow` calls, or -1. */
 	int listener[LISTENER_FD_COUNT];
 	struct streams streams;
 	struct terminal terminal;
@@ -118,6 +121,9 @@ static int start_run(struct supervisor *self)
 	struct init_message message;
 	const int started = start_init(self);
 
+	/* The journal is what makes a run known to `cordon allow`, so the channel comes first. */
+	if (self->io->recorded)
+		self->control = control_open(self->launch->live.directory.path);
 	/*
 	 * Write the journal while init sets up. If that fails the command is never started, so no
 	 * run goes unrecorded.
@@ -305,12 +311,18 @@ static void wait_for_end(struct supervisor *self)
 	enum {
 		CHANNEL,
 		SIGNALS,
+		CONTROL,
 		LISTENER,
 		STREAMS = LISTENER + LISTENER_POLLS,
 		DOOR = STREAMS + STREAMS_POLL_LIMIT
 	};
 	const int64_t timeout = self->launch->plan.timeout_ms;
 	const int64_t backstop = timeout ? clock_ms() + timeout + BACKSTOP_MS : 0;
+	struct launch *launch = self->launch;
+	struct widener widener = { .settings = launch->settings,
+				   .plan = &launch->plan,
+				   .door = launch->door,
+				   .journal = launch->journal };
 	struct pollfd fds[DOOR + DOOR_POLL_LIMIT];
 
 	while (!self->ended) {
@@ -319,10 +331,11 @@ static void wait_for_end(struct supervisor *self)
 		fds[CHANNEL] = (struct pollfd){ self->channel, POLLIN, 0 };
 		fds[SIGNALS] = (struct pollfd){ self->signals, POLLIN, 0 };
 		poll_listener(self, &fds[LISTENER]);
+		fds[CONTROL] = (struct pollfd){ self->control, POLLIN, 0 };
 		streams_poll(&self->streams, &fds[STREAMS]);
+		const int64_t due = earlier(door_due(launch->door), notifier_due(launch->notifier));
 		const int ready =
-			poll(fds, (nfds_t)(DOOR + doors),
-			     clock_until(earlier(backstop, door_due(self->launch->door))));
+			poll(fds, (nfds_t)(DOOR + doors), clock_until(earlier(backstop, due)));
 
 		if (ready < 0)
 			continue;
@@ -331,6 +344,10 @@ static void wait_for_end(struct supervisor *self)
 		serve_listener(self, &fds[LISTENER]);
 		streams_serve(&self->streams, &fds[STREAMS]);
 		door_serve(self->launch->door, &fds[DOOR], doors);
+		notifier_serve(launch->notifier);
+		if (fds[CONTROL].revents)
+			control_serve(self->control, launch->live.directory.path, widen_handle,
+				      &widener);
 		if (fds[CHANNEL].revents) {
 			handle_init_message(self);
 		} else if (backstop && clock_ms() >= backstop) {
@@ -352,6 +369,7 @@ static void finish(struct supervisor *self)
 {
 	fd_close(&self->channel);
 	fd_close(&self->sockets);
+	fd_close(&self->control);
 	close_listener(self);
 	if (self->init > 0 && self->ended && !self->failed && self->result->ending == ENDING_CUT) {
 		kill(-self->init, SIGKILL);
@@ -371,11 +389,11 @@ int supervise(struct launch *launch, const struct run_io *io, struct run_result 
 	static const int forwarded[] = {
 		SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGWINCH, SIGTSTP, SIGCONT, 0,
 	};
-	struct supervisor self = { launch,	     io,
-				   result,	     err,
-				   .channel = -1,    .sockets = -1,
-				   .signals = -1,    .listener = { -1, -1, -1 },
-				   .terminal.fd = -1 };
+	struct supervisor self = { launch,	  io,
+				   result,	  err,
+				   .channel = -1, .sockets = -1,
+				   .signals = -1, .listener = { -1, -1, -1 },
+				   .control = -1, .terminal.fd = -1 };
 	const int64_t began = clock_ms();
 	int outcome = streams_open(&self.streams, &launch->plan, io, err);
 
