@@ -63,3 +63,8 @@ const char *decision_reason(const struct cell_lookup *lookup);
  * vendor's command.
  */
 const char *decision_command(const struct cell_key *key, const char *verb);
+/*
+ * Whether the cell shows that the vendor's own sandbox fails on this host even in the control,
+ * where cordon restricts no file. That is so wherever there are no user namespaces.
+ */
+bool decision_sandbox_cannot_start(const struct cell *cell);

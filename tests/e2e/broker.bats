@@ -1,0 +1,156 @@
+#!/usr/bin/env bats
+# The socket-broker rung, as an ordinary user on a host with no user namespaces.
+# Runs as: root
+# shellcheck disable=SC2016
+
+load ../lib/common
+
+# The calls that Docker's default filter refuses, of those that cordon could use.
+DOCKER=userns,pidfd_getfd=EPERM,mount=EPERM,keyctl=EPERM,bpf=EPERM,io_uring_setup=EPERM
+WAYS=(tcp tcp6 mapped unspecified second_loopback other_address udp udp6 fast_open fast_open_message
+	untie link_local bind_other_address share_port)
+OWN=(own own6 own_unspecified own_thread own_free_port own_asyncio own_busy)
+
+# Root is needed only to give this test's network a second device. All else runs as USER.
+setup() {
+	common_setup
+	USER_IS=(setpriv --reuid 61234 --regid 61234 --clear-groups)
+	cp "$BATS_TEST_DIRNAME"/../fixtures/broker/* "$CORDON_TEST_TOOLS/connects" .
+	chown -R 61234:61234 "$T"
+	ip link add beside type veth peer name far
+	ip address add 192.0.2.1/24 dev beside
+	ip address add fe80::1/64 dev beside nodad
+	ip link set beside up
+	ip link set far up
+	background "${USER_IS[@]}" python3 server.py 8000 serving
+	eventually test -e serving
+}
+
+teardown() {
+	ip link delete beside
+	common_teardown
+}
+
+# on_host FEATURES COMMAND...: as the user, on a host that lacks those features.
+on_host() { "${USER_IS[@]}" "$CORDON_TEST_TOOLS/without" "$@"; }
+
+all_ok() { [[ $output == "$(printf '%s ok\n' "$@")" ]] || fail "$output"; }
+
+@test "nothing beside the proxy is reached, by any kind of socket or address" {
+	run -0 "${USER_IS[@]}" python3 attempts.py 8000 "${WAYS[@]}"
+	all_ok "${WAYS[@]}"
+	for host in userns $DOCKER; do
+		run -0 on_host "$host" cordon run -q -- python3 attempts.py 8000 proxy undumpable_proxy "${WAYS[@]}"
+		diff - <(echo "$output") <<-'END'
+			proxy ok
+			undumpable_proxy ok
+			tcp EACCES
+			tcp6 EACCES
+			mapped EACCES
+			unspecified EACCES
+			second_loopback EACCES
+			other_address ENETUNREACH
+			udp EPERM
+			udp6 EPERM
+			fast_open ENOTSUP
+			fast_open_message ENOTSUP
+			untie EPERM
+			link_local EADDRNOTAVAIL
+			bind_other_address EADDRNOTAVAIL
+			share_port EADDRINUSE
+		END
+	done
+}
+
+@test "the boundary needs no access to the command's memory" {
+	run -0 on_host userns,process_vm_readv=EPERM cordon run -q -- \
+		python3 attempts.py 8000 proxy tcp tcp6 other_address udp link_local own
+	[[ $(xargs <<<"$output") == "proxy ok tcp EACCES tcp6 EACCES other_address EACCES udp EPERM link_local EACCES own EACCES" ]]
+}
+
+@test "the run's own servers and clients work, with or without pidfd_getfd" {
+	for host in userns $DOCKER; do
+		run -0 on_host "$host" cordon run -q -- python3 attempts.py 8000 "${OWN[@]}"
+		all_ok "${OWN[@]}"
+	done
+}
+
+@test "an allowed host and a host port are reached, and their neighbours are not" {
+	run -0 on_host userns cordon run -q --host-port 8000 -- python3 attempts.py 8000 tcp tcp6 other_address
+	[[ $(xargs <<<"$output") == "tcp ok tcp6 ok other_address ENETUNREACH" ]]
+	background "${USER_IS[@]}" python3 -m http.server 8080 2>/dev/null >&2
+	eventually curl -sf -o /dev/null http://192.0.2.1:8080/
+	run -0 on_host userns cordon run -q --allow-net 192.0.2.1:8080 -- sh -c '
+		for port in 8080 8000; do curl -s -o /dev/null -w "%{http_code} " http://192.0.2.1:$port/; done'
+	said "200 403"
+}
+
+@test "thousands of raced connections reach no other port" {
+	run -0 "${USER_IS[@]}" ./connects 3000 127.0.0.1 8001 127.0.0.1 8000
+	((output > 0))
+	for host in userns $DOCKER; do
+		# The race is against a port that the kernel connects to, and then against one that the
+		# supervisor connects to.
+		run -0 on_host "$host" cordon run -q -- sh -ec '
+			./connects 3000 127.0.0.1 "${http_proxy##*:}" 127.0.0.1 8000
+			rm -f own; python3 server.py 8001 own & until [ -e own ]; do sleep 0.1; done
+			./connects 3000 127.0.0.1 8001 127.0.0.1 8000
+			./connects 300 127.0.0.1 8000 127.0.0.1 8001 | grep -qvx 0'
+		[[ $(xargs <<<"$output") == "0 0" ]]
+	done
+}
+
+# The second host is a network namespace behind the veth pair.
+@test "the proxy's own port is not reached on another host, or taken at another address" {
+	background unshare --net sleep 120
+	local far=$! port
+	eventually sh -c '[ "$(readlink /proc/$1/ns/net)" != "$(readlink /proc/self/ns/net)" ]' sh "$far"
+	ip link set far netns "$far"
+	nsenter -t "$far" -n sh -ec 'ip address add 192.0.2.2/24 dev far; ip link set far up'
+	background "${USER_IS[@]}" "$CORDON_TEST_TOOLS/without" userns cordon run -q -- sh -ec '
+		port=${http_proxy##*:}; echo $port >port
+		until [ -e far ]; do sleep 0.1; done
+		./connects 2000 127.0.0.1 $port 192.0.2.2 $port >reached'
+	local confined=$!
+	eventually test -s port
+	port=$(cat port)
+	for address in 127.0.0.2 ::1 192.0.2.1; do
+		run -1 python3 -c 'import socket, sys
+socket.create_server((sys.argv[1], int(sys.argv[2])), family=10 if ":" in sys.argv[1] else 2)' $address "$port"
+		said "Address already in use"
+	done
+	background nsenter -t "$far" -n python3 server.py "$port" far
+	wait "$confined"
+	[[ $(cat reached) == 0 ]]
+	run -0 "${USER_IS[@]}" python3 -c 'import socket, sys
+print(socket.create_connection(("192.0.2.2", int(sys.argv[1]))).recv(1))' "$port"
+	[[ $output == "b'x'" ]]
+}
+
+@test "one run's server is reached from the host's localhost, but not by another run" {
+	background "${USER_IS[@]}" "$CORDON_TEST_TOOLS/without" userns cordon run -q -- python3 server.py 8002 up
+	eventually test -e up
+	run -0 python3 attempts.py 8002 tcp other_address
+	[[ $(xargs <<<"$output") == "tcp ok other_address ECONNREFUSED" ]]
+	run -0 on_host userns cordon run -q -- python3 attempts.py 8002 tcp
+	[[ $output == "tcp EACCES" ]]
+}
+
+@test "the probe measures the rung, and auto takes it" {
+	run -0 on_host userns cordon probe --format json
+	json_is '.. | objects | select(.name == "socket-broker") | .answer == "yes" and
+		([.checks["tcp", "udp", "tcp6", "udp6", "beside_door"].outcome] | unique) == ["refused"]'
+	run -0 on_host userns cordon run --dry-run --format json true
+	json_is '.plan.rung == "socket-broker" and any(.plan.gaps[]; contains("UDP does not work"))'
+}
+
+@test "where the listener is taken or Landlock is too old, the refusal says what to do" {
+	run -125 on_host userns,landlock cordon run --confinement none --allow-net ok.test touch ran
+	said "egress-wall-unavailable"
+	said "Linux 6.7"
+	run -125 on_host userns cordon run -q --read "$(dirname "$CORDON")/.." -- \
+		cordon run --allow-net ok.test touch ran
+	said "egress-wall-unavailable"
+	said "has taken the only seccomp listener"
+	[[ ! -e ran ]]
+}
