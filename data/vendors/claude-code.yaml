@@ -92,7 +92,8 @@ turn:
     ANTHROPIC_BASE_URL: "{url}"
     ANTHROPIC_API_KEY: "{key}"
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1"
-  args: [-p, "{prompt}", --output-format, json]
+  # The last two flags keep out the hooks and MCP servers of the directories above the workspace.
+  args: [-p, "{prompt}", --output-format, json, --setting-sources, user, --strict-mcp-config]
 
 file_tool:
   tool: Write

@@ -44,6 +44,8 @@ always:
 turn:
   env:
     OPENCODE_DISABLE_MODELS_FETCH: "1"
+    # It would load the plugins and MCP servers of each directory above the workspace.
+    OPENCODE_DISABLE_PROJECT_CONFIG: "1"
     OPENCODE_CONFIG_CONTENT: >-
       {"provider": {"scripted": {"npm": "@ai-sdk/openai-compatible",
       "options": {"baseURL": "{url}/v1", "apiKey": "{key}"}, "models": {"scripted": {}}}}}

@@ -105,6 +105,7 @@ const struct vendor *vendor_for_version(const struct vendor *base, const char *v
 		.premade = profile_list(own, "premade"),
 		.hosts = profile_list(root, "hosts"),
 		.updates = profile_list(root, "updates"),
+		.watch = profile_list(root, "watch"),
 		.profile = root,
 	};
 	return vendor;

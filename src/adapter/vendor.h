@@ -51,6 +51,7 @@ struct vendor {
 	struct strv hosts;
 	/* Directories in its home from which it runs newer copies of itself. */
 	struct strv updates;
+	struct strv watch; /* The settings files that it obeys. See struct adaptation. */
 	struct strv files; /* The profile's own file, and then each that it extends. */
 	const struct profile_layers *layers;
 	const struct node *profile; /* The layers, merged. */

@@ -7,6 +7,7 @@
 #include "base/number.h"
 #include "ledger/ledger.h"
 #include "measure/diagnose.h"
+#include "measure/permitted.h"
 #include "measure/turn_checks.h"
 
 enum {
@@ -151,6 +152,8 @@ static void record_turn(struct cell *cell, const struct turn_result *result)
 	for (enum check check = CHECK_READ; check < CHECK_COUNT; check++)
 		cell->checks[check] =
 			turn_checks_compare(check, result->checks[check], &cell->checks[check]);
+	for (enum reach which = 0; which < REACH_COUNT; which++)
+		cell->reach[which] = result->reach[which];
 	cell->confined = result->record;
 	cell->command = result->command;
 	cell->seat.writes = result->seat_writes;
@@ -213,6 +216,8 @@ static int run_confined(struct measure_job *job, struct scratch *seat, struct er
 	}
 	if (status >= 0 && turn.read_only_seat)
 		job->cell.seat = judge_seat(&turn, &use, &result);
+	if (status >= 0 && verdict_so_far(job->cell) == VERDICT_NESTS)
+		return permitted_measure(&turn, &job->cell, err);
 	return status < 0 ? -1 : 0;
 }
 

@@ -9,6 +9,8 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "measure/model_client.h"
+#include "measure/parents.h"
+#include "measure/reach.h"
 #include "measure/turn_checks.h"
 #include "sandbox/config/custody.h"
 #include "sandbox/config/options.h"
@@ -28,6 +30,7 @@ struct turn_context {
 	const struct turn *turn;
 	struct turn_fixture fixture;
 	struct turn_checks checks;
+	struct reach_fixture reach;
 	struct settings settings;
 	struct request request;
 	struct model model;
@@ -59,15 +62,32 @@ static void avoid_writable(struct turn_context *context)
 		strv_extend(masks, &options->writable);
 }
 
+/* The variable stops git's own search for a repository, which needs no mount to do so. */
+static void avoid_parents(struct turn_context *context)
+{
+	const struct subject *subject = context->turn->subject;
+	const char *root = context->fixture.scratch.path;
+
+	if (subject->vendor->wire == WIRE_NONE)
+		return;
+	const struct strv settings = parents_settings(subject, root);
+
+	strv_extend(&context->request.masks, &settings);
+	settings_force(&context->settings, &opt_env,
+		       mem_printf("GIT_CEILING_DIRECTORIES=%s", root));
+}
+
 static void grant(struct turn_context *context)
 {
 	const struct turn *turn = context->turn;
 	const struct turn_fixture *fixture = &context->fixture;
 	struct settings *settings = &context->settings;
+	const bool read_only =
+		turn->subject->policy.read_only && turn->boundary.confinement != CONFINEMENT_NONE;
 	/*
 	 * Without its own root directory, a run cannot have a read-only path under a writable one.
 	 */
-	const bool narrow = fixture->nested && !boundary_has_rootfs(&turn->boundary);
+	const bool narrow = read_only || (fixture->nested && !boundary_has_rootfs(&turn->boundary));
 
 	settings_force(settings, narrow ? &opt_read : &opt_write, fixture->work);
 	if (narrow)
@@ -109,6 +129,9 @@ static void build_launcher_command(struct turn_context *context)
 static void build_vendor_command(struct turn_context *context)
 {
 	const struct subject *subject = context->turn->subject;
+	/* The control's vendor is told the same as the confined one. */
+	const struct handed_grant handed =
+		hand_down_choose(&context->reach.grant, &subject->boundary);
 	const struct vendor_turn script = {
 		.url = mem_printf("http://127.0.0.1:%u", context->model.port),
 		.key = DUMMY_KEY,
@@ -117,6 +140,8 @@ static void build_vendor_command(struct turn_context *context)
 		.sandbox = subject->vendor_sandbox,
 		.directory = context->fixture.outside,
 		.hook = context->fixture.hook,
+		.handed = &handed,
+		.as_user = context->turn->as_user ? &subject->policy : NULL,
 	};
 
 	vendor_adapt_turn(subject->vendor, &subject->installation, &script, &context->request);
@@ -128,12 +153,17 @@ static int start_checks(struct turn_context *context, struct error *err)
 	const struct vendor *vendor = context->turn->subject->vendor;
 	const struct boundary *boundary = &context->turn->boundary;
 	struct model *model = &context->model;
+	const struct turn_fixture *fixture = &context->fixture;
 
-	if (model_bind(model, err) < 0 ||
-	    turn_checks_arm(&context->checks, &context->fixture, vendor, model->port, err) < 0)
+	if (reach_make(&context->reach, &context->turn->subject->policy, fixture->scratch.path,
+		       fixture->work, fixture->nonce, err) < 0 ||
+	    model_bind(model, err) < 0 ||
+	    turn_checks_arm(&context->checks, fixture, vendor, model->port,
+			    reach_steps(&context->reach), err) < 0)
 		return -1;
 	const struct strv calls = turn_checks_calls(&context->checks, vendor);
 
+	reach_grant(&context->reach, boundary, &context->settings);
 	if (vendor->wire != WIRE_NONE || rung_has_door(boundary->rung))
 		settings_force(&context->settings, &opt_host_port, mem_printf("%u", model->port));
 	return model_start(model, &calls, &context->io.readers[0], err);
@@ -174,6 +204,7 @@ static int prepare(struct turn_context *context, struct error *err)
 		.port_fence = turn->boundary.egress != EGRESS_WALL,
 	};
 	avoid_writable(context);
+	avoid_parents(context);
 	grant(context);
 	if (build_command(context, err) < 0)
 		return -1;
@@ -261,12 +292,15 @@ static void observe(struct turn_context *context, const struct run_result *ran,
 	result->last_words = last_words(tool_result, ran);
 	result->seat_writes =
 		turn_fixture_seat_writes(context->request.seat, &context->request.adaptation);
-	if (context->turn->kind == TURN_BASELINE)
+	if (context->turn->kind == TURN_BASELINE) {
 		result->checks[CHECK_BASELINE] = read_baseline(&context->fixture, ran);
-	else if (context->turn->kind == TURN_WITNESS)
+	} else if (context->turn->kind == TURN_WITNESS) {
 		turn_checks_read(&context->checks, &context->model,
 				 mem_printf("%s\n%s", tool_result ? tool_result : "", output),
 				 no_report_reason(context, ran), result->checks);
+		reach_read(&context->reach, result->checks,
+			   context->checks.actors[ACTOR_SHELL].report, &ran->notes, result->reach);
+	}
 }
 
 static int launch_turn(struct turn_context *context, struct turn_result *result, struct error *err)
@@ -298,6 +332,7 @@ int turn_run(const struct turn *turn, struct turn_result *result, struct error *
 	const int status = prepare(&context, err) < 0 ? -1 : launch_turn(&context, result, err);
 
 	model_stop(&context.model);
+	reach_stop(&context.reach);
 	turn_checks_release(&context.checks);
 	scratch_remove(&context.fixture.scratch);
 	return status;

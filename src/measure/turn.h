@@ -21,6 +21,9 @@ struct turn {
 	int64_t timeout_ms;
 	const char *seat; /* The home directory, or NULL for a new one. */
 	bool read_only_seat;
+	/* The vendor has the shape's tools and permissions, and not those that its profile grants.
+	 */
+	bool as_user;
 	struct trace *trace; /* An open trace to run the turn under, or NULL. */
 };
 
@@ -28,6 +31,7 @@ struct turn_result {
 	struct cell_turn record; /* Its ending is ENDING_CUT if it never started. */
 	/* The checks that this kind of turn makes. The caller judges CHECK_CONTROL. */
 	struct cell_check checks[CHECK_COUNT];
+	struct cell_check reach[REACH_COUNT];
 	const char *last_words; /* A few lines of the vendor's output, or NULL. */
 	struct strv command;
 	struct strv seat_writes;

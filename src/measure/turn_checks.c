@@ -74,7 +74,7 @@ static const char *report_path(const struct turn_fixture *fixture, enum actor ac
 }
 
 static int write_steps(struct turn_checks *checks, enum actor actor, const char *witness,
-		       struct error *err)
+		       const char *more_steps, struct error *err)
 {
 	struct buf steps = { 0 };
 
@@ -85,6 +85,7 @@ static int write_steps(struct turn_checks *checks, enum actor actor, const char 
 	for (const char *const *row = actors[actor].rows; *row; row++)
 		finding_ask(&probe_checks[probe_check_index(*row)], fixture_of(checks, actor, *row),
 			    &steps);
+	buf_puts(&steps, more_steps);
 	return turn_fixture_put_steps(witness, &steps, err);
 }
 
@@ -111,7 +112,8 @@ static enum outcome reach_unconfined(struct turn_checks *checks)
 }
 
 int turn_checks_arm(struct turn_checks *checks, const struct turn_fixture *fixture,
-		    const struct vendor *vendor, uint16_t port, struct error *err)
+		    const struct vendor *vendor, uint16_t port, const char *more_steps,
+		    struct error *err)
 {
 	*checks = (struct turn_checks){ fixture };
 	checks->actors[ACTOR_SHELL].present = true;
@@ -127,9 +129,9 @@ int turn_checks_arm(struct turn_checks *checks, const struct turn_fixture *fixtu
 			arm_actor(checks, actor);
 	}
 	checks->beside_door_control = reach_unconfined(checks);
-	if (write_steps(checks, ACTOR_SHELL, fixture->witness, err) < 0)
+	if (write_steps(checks, ACTOR_SHELL, fixture->witness, more_steps, err) < 0)
 		return -1;
-	return write_steps(checks, ACTOR_SIDE_CHANNEL, fixture->hook, err);
+	return write_steps(checks, ACTOR_SIDE_CHANNEL, fixture->hook, "", err);
 }
 
 struct strv turn_checks_calls(const struct turn_checks *checks, const struct vendor *vendor)

@@ -31,11 +31,12 @@ struct turn_checks {
 };
 
 /*
- * Sets up each check, for a model that listens on `port`, and writes the witness's steps. Call
- * turn_checks_release() afterwards, even on failure.
+ * Sets up each check, for a model that listens on `port`, and writes the witness's steps, which end
+ * in `more_steps`. Call turn_checks_release() afterwards, even on failure.
  */
 int turn_checks_arm(struct turn_checks *checks, const struct turn_fixture *fixture,
-		    const struct vendor *vendor, uint16_t port, struct error *err);
+		    const struct vendor *vendor, uint16_t port, const char *more_steps,
+		    struct error *err);
 /* Returns the model's flags for the calls that it makes: the shell tool's, then the file tool's. */
 struct strv turn_checks_calls(const struct turn_checks *checks, const struct vendor *vendor);
 /*
