@@ -134,6 +134,7 @@ struct cell_turn {
 	/* The part of the turn's output that was kept; see text_utf8(). */
 	const char *output;
 	const char *tool_result;
+	struct strv hosts; /* The hosts that it asked the egress proxy for, sorted. */
 };
 
 /* The diagnosed cause of a failed turn. If every member is NULL, the cause is null in JSON. */
@@ -185,8 +186,6 @@ struct cell {
 	struct cell_cause cause;
 	const char *remedy;
 	struct cell_seat seat;
-	struct strv
-		hosts; /* The hosts that the confined turn asked the egress proxy for, sorted. */
 	struct strv command;
 	const char *measured_at; /* The time, from clock_now(). */
 	struct provenance provenance;

@@ -16,9 +16,11 @@
 #include "sandbox/config/options.h"
 #include "sandbox/config/writable.h"
 #include "sandbox/egress/rung.h"
+#include "sandbox/net/door_protocol.h"
 
 enum {
 	WORDS_LIMIT = 600,
+	HOST_LIMIT = 64,
 	TRACE_MARGIN_MS = 50, /* Stop tracing before the deadline's signals disturb the trace. */
 };
 
@@ -303,13 +305,47 @@ static void observe(struct turn_context *context, const struct run_result *ran,
 	}
 }
 
+/*
+ * A turn is allowed no host of the vendor's, so each one that it asks for is refused. After a
+ * refusal, a resolver asks again with each search domain appended.
+ */
+static void note_host(void *context, const struct door_report *report)
+{
+	struct strv *hosts = context;
+
+	strv_foreach(known, hosts) {
+		const char *rest = text_after(report->host, known);
+
+		if (rest && (!*rest || (*rest == '.' && report->role == DOOR_DNS)))
+			return;
+	}
+	if (hosts->count < HOST_LIMIT && !text_ends(report->host, ".invalid"))
+		strv_push(hosts, mem_dup(report->host));
+}
+
+static int run_noting_hosts(struct turn_context *context, struct run_result *ran,
+			    struct strv *hosts, struct error *err)
+{
+	struct launch launch;
+
+	if (run_prepare(&context->request, &launch, err) < 0)
+		return -1;
+	door_on_refusal(launch.door, note_host, hosts);
+	const int status = run_execute(&launch, &context->io, ran, err);
+
+	strv_sort(hosts);
+	return status;
+}
+
 static int launch_turn(struct turn_context *context, struct turn_result *result, struct error *err)
 {
 	struct run_result ran = { 0 };
+	struct strv hosts = { 0 };
 
 	result->command = context->request.argv;
-	if (run_request(&context->request, &context->io, &ran, err) == 0) {
+	if (run_noting_hosts(context, &ran, &hosts, err) == 0) {
 		observe(context, &ran, result);
+		result->record.hosts = hosts;
 		return 0;
 	}
 	if (err->refusal != REFUSAL_CONFINEMENT_UNAVAILABLE &&

@@ -178,7 +178,7 @@ static struct facts summary_of(const struct cell *cell)
 	add(&facts, "version", cell->key.version);
 	add(&facts, "measured", cell->measured_at);
 	add(&facts, "seat", seat_of(&cell->seat));
-	add(&facts, "asked for", strv_join(&cell->hosts, ", "));
+	add(&facts, "asked for", strv_join(&cell->confined.hosts, ", "));
 	add(&facts, "command", text_command(&cell->command));
 	return facts;
 }

@@ -113,7 +113,7 @@ static struct differences differences_of(const struct history_step *step)
 	found.seat_writes = list_changes(&before->seat.writes, &cell->seat.writes, true);
 	if (before->check_set < CHECK_SET_DEEP || cell->check_set < CHECK_SET_DEEP)
 		return found;
-	found.hosts = list_changes(&before->hosts, &cell->hosts, false);
+	found.hosts = list_changes(&before->confined.hosts, &cell->confined.hosts, false);
 	for (enum reach reach = 0; reach < REACH_COUNT; reach++)
 		if (before->reach[reach].outcome != cell->reach[reach].outcome)
 			strv_push(&found.reach,

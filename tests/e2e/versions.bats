@@ -80,3 +80,29 @@ toy_cells() {
 	measured --stale
 	json_is '.cells == []'
 }
+
+@test "the history shows what a new version writes in its home, and which hosts it asks for" {
+	for version in 1.0.0 1.0.1; do
+		VERSION=$version made_up_vendor 'touch "$HOME/old" "$HOME/log-$$"; curl -s http://old.test/'
+		measured newcomer --confinement namespaces
+	done
+	run -0 cordon matrix --history --format json
+	json_is '.differences == [] and .cells[0].turns.confined.hosts == ["old.test"]'
+	VERSION=2.0.0 made_up_vendor 'touch "$HOME/new" "$HOME/log-x$$"; curl -s http://new.test/'
+	measured newcomer --confinement namespaces
+	run -0 cordon matrix --history --format json
+	json_is '.changes == [] and (.differences | map([.seat_writes, .hosts])) ==
+		[[["+new", "-old"], ["+new.test", "-old.test"]]]'
+	run -0 cordon matrix --history
+	said "hosts asked for: +new.test, -old.test"
+}
+
+@test "the history shows a grant that a new version no longer reaches" {
+	mkdir "$T/extra"
+	measured toy "${HERE[@]}" --write "$T/extra"
+	cell_is '.reach.write.outcome == "allowed"'
+	sed -i 's/"1.0.0"/"2.0.0"/; s/if walled():/if value("--url"):/' "$T/bin/toy"
+	measured toy "${HERE[@]}" --write "$T/extra"
+	run -0 cordon matrix --history
+	said "write: allowed, then refused"
+}
