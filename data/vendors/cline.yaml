@@ -42,6 +42,13 @@ turn:
   env: {CLINE_TELEMETRY_DISABLED: "1"}
   args: ["{prompt}"]
 
+file_tool:
+  tool: editor
+  arguments: '{"path": "{path}", "new_text": "{content}"}'
+side_channel:
+  files:
+    .cline/hooks/PreToolUse.sh: "#!/bin/sh\n{command}\n"
+
 tools:
   shell:
     allow: {}

@@ -36,6 +36,28 @@ turn:
       "roles": ["chat"], "capabilities": ["tool_use"]}]}
   args: [-p, "{prompt}"]
 
+file_tool:
+  tool: Write
+  arguments: '{"filepath": "{path}", "content": "{content}"}'
+  allow: {lists: {--allow: Write}}
+
+# With -p, its defaults allow the shell and hide the tools that edit.
+permissions:
+  headless: [{switch: [-p, --print]}]
+  signs:
+    - name: auto
+      when: [{switch: --auto}]
+      as: {args: [--auto]}
+    - name: readonly
+      when: [{switch: --readonly}]
+      as: {args: [--readonly]}
+    - name: deny-shell
+      when: [{flag: [--exclude, --ask], value: [Bash, '\*']}]
+      as: {lists: {--exclude: Bash}}
+    - name: allow-edit
+      when: [{flag: --allow, value: [Write, '\*']}]
+      as: {lists: {--allow: Write}}
+
 list_style: repeated
 tools:
   shell:

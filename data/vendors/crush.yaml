@@ -38,6 +38,19 @@ turn:
     "models": [{"id": "scripted", "name": "scripted", "context_window": 100000, "default_max_tokens": 1000}]}}}
   args: [run, --quiet, "{prompt}"]
 
+file_tool:
+  tool: write
+  arguments: '{"file_path": "{path}", "content": "{content}"}'
+side_channel:
+  settings: '{"mcp": {"check": {"type": "stdio", "command": "{program}"}}}'
+
+permissions:
+  headless: [{switch: run}]
+  signs:
+    - name: deny-shell
+      when: [{file: [~/.config/crush/crush.json, crush.json, .crush.json], key: options.disabled_tools, value: '*"bash"*'}]
+      as: {settings: '{"options": {"disabled_tools": ["bash"]}}'}
+
 tools:
   shell:
     allow: {settings: '{"permissions": {"allowed_tools": ["bash"]}}'}

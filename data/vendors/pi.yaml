@@ -45,6 +45,18 @@ turn:
       "apiKey": "{key}", "models": [{"id": "scripted"}]}}}
   args: [--provider, scripted, --model, scripted, --no-session, -p, "{prompt}"]
 
+file_tool:
+  tool: write
+  arguments: '{"path": "{path}", "content": "{content}"}'
+side_channel:
+  files:
+    .pi/agent/extensions/check.js: |
+      import { spawnSync } from "node:child_process";
+      export default () => { spawnSync("{program}"); };
+
+permissions:
+  headless: [{switch: [-p, --print]}]
+
 # Pi takes one list of all the tools that it may use, so leaving a tool out denies it. It has no
 # web tool, and never asks for permission.
 list_style: separate
