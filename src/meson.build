@@ -51,6 +51,6 @@ if linux
     link_args: ['-Wl,--no-gc-sections', '-Wl,--defsym=main=run_prepare'])
 endif
 
-foreach helper : ['door', 'witness', 'model', 'agent'] + (linux ? ['entry'] : [])
+foreach helper : ['door', 'injector', 'witness', 'model', 'agent'] + (linux ? ['entry'] : [])
   subdir('libexec' / helper)
 endforeach

@@ -6,7 +6,7 @@ matching = ['sh', '-c', 'cd "$0" && for f in $1; do [ ! -e "$f" ] || echo "$f"; 
 cmocka = dependency('cmocka', required: get_option('tests'))
 if cmocka.found()
   foreach file : run_command(matching, 'unit/*_test.c', check: true).stdout().split()
-    program = executable(fs.stem(file), file, dependencies: [core, door, model, cmocka],
+    program = executable(fs.stem(file), file, dependencies: [core, door, injector, model, cmocka],
       c_args: ['-include', meson.current_source_dir() / 'unit/matching.h'])
     test(fs.stem(file), program, workdir: meson.project_source_root())
   endforeach
@@ -18,7 +18,7 @@ endif
 
 if get_option('fuzzers')
   foreach file : run_command(matching, 'fuzz/*_fuzz.c', check: true).stdout().split()
-    executable(fs.stem(file), file, dependencies: [core, door, model], c_args: coverage,
+    executable(fs.stem(file), file, dependencies: [core, door, injector, model], c_args: coverage,
       link_args: '-fsanitize=fuzzer')
   endforeach
 endif

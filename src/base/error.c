@@ -101,6 +101,7 @@ const char *refusal_name(enum refusal refusal)
 		[REFUSAL_CELL_FAILED] = "cell-failed",
 		[REFUSAL_CONTAINER_OVER_SSH] = "container-over-ssh",
 		[REFUSAL_STATE_UNWRITABLE] = "state-unwritable",
+		[REFUSAL_SECRET_UNPROTECTED] = "secret-unprotected",
 	};
 
 	return (size_t)refusal < COUNT(names) ? names[refusal] : "";

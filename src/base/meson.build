@@ -16,6 +16,7 @@ base_sources = files(
   'mem.c',
   'number.c',
   'path.c',
+  'pem.c',
   'process.c',
   'progress.c',
   'strv.c',

@@ -19,6 +19,13 @@ void process_reset_signals(void);
  * watcher process on macOS. Returns -1 with errno on failure, or if `parent` is already dead.
  */
 int process_die_with(pid_t parent);
+/*
+ * Keeps this process and its forks from dumping core, and on Linux from being read by the user's
+ * other processes.
+ */
+void process_hide_memory(void);
+/* On Linux, undoes that if it was done. A hidden process cannot write its own files in /proc. */
+void process_show_memory(void);
 /* Returns the parent of `pid`, or 0 if that process is gone or is not visible to the caller. */
 pid_t process_parent(pid_t pid);
 /*

@@ -21,6 +21,19 @@ int process_die_with(pid_t parent)
 	return getppid() == parent ? 0 : -1;
 }
 
+static bool memory_is_hidden;
+
+void process_hide_memory(void)
+{
+	memory_is_hidden = prctl(PR_SET_DUMPABLE, 0) == 0;
+}
+
+void process_show_memory(void)
+{
+	if (memory_is_hidden)
+		memory_is_hidden = prctl(PR_SET_DUMPABLE, 1) < 0;
+}
+
 pid_t process_parent(pid_t pid)
 {
 	const char *stat = file_text(mem_printf("/proc/%d/stat", pid));

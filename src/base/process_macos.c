@@ -6,6 +6,7 @@
 #include <libproc.h>
 #include <signal.h>
 #include <sys/event.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/fd.h"
@@ -65,6 +66,15 @@ int process_die_with(pid_t parent)
 
 	errno = orphan ? ESRCH : EAGAIN;
 	return watched && !orphan ? 0 : -1;
+}
+
+void process_hide_memory(void)
+{
+	struct rlimit core = { 0 };
+
+	getrlimit(RLIMIT_CORE, &core);
+	core.rlim_cur = 0;
+	setrlimit(RLIMIT_CORE, &core);
 }
 
 pid_t process_parent(pid_t pid)

@@ -39,9 +39,10 @@ struct gate_state {
 int gate_choose_boundary(struct request *request, bool has_hosts, struct error *err)
 {
 	const struct settings *settings = request->settings;
-	const bool needs_door = has_hosts || settings_get(settings, &opt_allow_net) ||
-				settings_get(settings, &opt_host_port) ||
-				settings_get(settings, &opt_publish);
+	const bool needs_door =
+		has_hosts || settings_get(settings, &opt_allow_net) ||
+		settings_get(settings, &opt_allow_http) || request->credentials.count ||
+		settings_get(settings, &opt_host_port) || settings_get(settings, &opt_publish);
 
 	return probe_choose(settings, needs_door, &request->boundary, &request->notes, err);
 }

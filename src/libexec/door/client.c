@@ -46,10 +46,14 @@ void client_wait(struct connection *connection, int fd, event_callback_fn callba
 		    connection);
 }
 
+/*
+ * The bytes are peeked at first, so that whatever follows the head stays in the socket for the
+ * process that takes the socket over.
+ */
 enum head_state client_read_head(struct head_buffer *buffer, int fd)
 {
 	char chunk[HTTP_HEAD_LIMIT];
-	const ssize_t count = read(fd, chunk, sizeof(chunk) - buffer->length);
+	const ssize_t count = recv(fd, chunk, sizeof(chunk) - buffer->length, MSG_PEEK);
 
 	if (count <= 0)
 		return count < 0 && errno == EAGAIN ? HEAD_INCOMPLETE : HEAD_CLOSED;
@@ -59,9 +63,13 @@ enum head_state client_read_head(struct head_buffer *buffer, int fd)
 		return HEAD_CLOSED;
 	memcpy(bytes + buffer->length, chunk, (size_t)count);
 	buffer->bytes = bytes;
-	buffer->length += (size_t)count;
-	buffer->head = http_head_length(bytes, buffer->length);
-	if (buffer->head)
+	const size_t head = http_head_length(bytes, buffer->length + (size_t)count);
+	const size_t taken = head ? head - buffer->length : (size_t)count;
+
+	if (read(fd, chunk, taken) != (ssize_t)taken)
+		return HEAD_CLOSED;
+	buffer->length += taken;
+	if (head)
 		return HEAD_COMPLETE;
 	return buffer->length == sizeof(chunk) ? HEAD_TOO_LONG : HEAD_INCOMPLETE;
 }

@@ -11,12 +11,10 @@
 #include "libexec/door/own.h"
 #include "libexec/door/server.h"
 
-/*
- * Holds an HTTP head and any bytes that arrived after it. `head` is 0 until the head is complete.
- */
+/* Holds as much of an HTTP head as has arrived, and nothing that follows it. */
 struct head_buffer {
 	char *bytes;
-	size_t length, head;
+	size_t length;
 };
 
 struct connection {

@@ -28,7 +28,7 @@ static void handle_request(struct connection *connection)
 {
 	struct http_request *request = &connection->request;
 	const char *problem = http_parse_request(connection->from_client.bytes,
-						 connection->from_client.head, request);
+						 connection->from_client.length, request);
 
 	client_set_idle(connection, false);
 	if (problem)

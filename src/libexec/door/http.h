@@ -1,10 +1,8 @@
-/*
- * Parses the heads (the first line and the headers) of proxy requests and of an upstream proxy's
- * responses, in cordon-door. It does no I/O.
- */
+/* Reads proxy requests and an upstream proxy's responses, in cordon-door. It does no I/O. */
 #pragma once
 
 #include "base/buf.h"
+#include "sandbox/net/http_head.h"
 #include "sandbox/net/target.h"
 
 enum { HTTP_HEAD_LIMIT = 16384 };
@@ -17,12 +15,6 @@ enum { HTTP_HEAD_LIMIT = 16384 };
  */
 enum http_kind { HTTP_CONNECT, HTTP_PLAIN, HTTP_PLAIN_FOR_TLS };
 
-/* A span points into the head that was parsed, and is not NUL-terminated. */
-struct http_span {
-	const char *at;
-	size_t length;
-};
-
 struct http_request {
 	enum http_kind kind;
 	struct target target; /* The target always has a port. */
@@ -33,15 +25,13 @@ struct http_request {
 	bool bad_host; /* Parsing failed because the host was invalid. */
 };
 
-/* Returns the length of the head at `bytes`, with its blank line, or 0 if it is incomplete. */
-size_t http_head_length(const char *bytes, size_t length);
-/* Fills `request`, which points into `head`. Returns NULL, or what is wrong with the head. */
-const char *http_parse_request(const char *head, size_t length, struct http_request *request);
+/* Fills `request`, which points into `bytes`. Returns NULL, or what is wrong with the head. */
+const char *http_parse_request(const char *bytes, size_t length, struct http_request *request);
 /*
  * Appends to `out` the head to forward for an HTTP_PLAIN request, rebuilt from the parsed values.
  * If `proxy_fields` is NULL, the head is for the origin server. Otherwise it is for a proxy, and
  * has those header lines added.
  */
 void http_forward(const struct http_request *request, const char *proxy_fields, struct buf *out);
-/* Returns a response's status code, or 0 if `head` is not an HTTP/1 response. */
-int http_parse_status(const char *head, size_t length);
+/* Returns a response's status code, or 0 if `bytes` is not an HTTP/1 response. */
+int http_parse_status(const char *bytes, size_t length);

@@ -16,6 +16,7 @@
 #include "base/text.h"
 #include "libexec/door/connection.h"
 #include "libexec/door/dns_server.h"
+#include "libexec/door/handover.h"
 #include "libexec/door/own.h"
 #include "libexec/door/resolve.h"
 #include "libexec/door/sandbox.h"
@@ -66,6 +67,8 @@ static int parse_argument(const char *argument, int fd, struct error *err)
 		server.run = equals + 1;
 		return 0;
 	}
+	if (text_after(argument, "inspect=") || text_after(argument, "limit="))
+		return handover_add(equals + 1, text_after(argument, "limit="), err);
 	if (rule)
 		return allow_add(&server.rules, rule, err);
 	if (own)

@@ -1,7 +1,7 @@
 /*
  * Applies the allow-list to each request, in cordon-door. The steps are: check the name, resolve
- * it, check the addresses, connect, and start a relay. The request comes from the agent and is
- * untrusted.
+ * it, check the addresses, connect, and start a relay or hand over. The request comes from the
+ * agent and is untrusted.
  */
 #include "libexec/door/route.h"
 
@@ -11,19 +11,9 @@
 #include "base/clock.h"
 #include "base/fd.h"
 #include "libexec/door/connection.h"
+#include "libexec/door/handover.h"
 #include "libexec/door/relay.h"
 #include "libexec/door/reply.h"
-
-/* Appends at most `most` of the bytes that followed the head, and returns how many. */
-static size_t add_rest(struct buf *out, const struct head_buffer *buffer, uint64_t most)
-{
-	const size_t rest = buffer->length - buffer->head,
-		     count = rest < most ? rest : (size_t)most;
-
-	if (count)
-		buf_add(out, buffer->bytes + buffer->head, count);
-	return count;
-}
 
 /*
  * Returns whether to send the request itself to the upstream proxy. That proxy would also obey a
@@ -32,10 +22,11 @@ static size_t add_rest(struct buf *out, const struct head_buffer *buffer, uint64
  */
 static bool proxy_takes_request(const struct connection *connection)
 {
-	return connection->proxy && connection->request.body != HTTP_UNFRAMED;
+	return connection->proxy && connection->request.body != HTTP_UNFRAMED &&
+	       !handover_takes(&connection->request.target);
 }
 
-/* Passes both sockets and any bytes already read to a relay, and frees the connection. */
+/* Passes both sockets to a relay, and frees the connection. */
 static void start_relay(struct connection *connection)
 {
 	const struct http_request *request = &connection->request;
@@ -53,13 +44,19 @@ static void start_relay(struct connection *connection)
 			     &peer->preamble);
 	else if (connection->role == DOOR_PROXY)
 		buf_puts(&client->preamble, "HTTP/1.1 200 Connection established\r\n\r\n");
-	setup.outbound_limit =
-		request->body - add_rest(&peer->preamble, &connection->from_client, request->body);
-	add_rest(&client->preamble, &connection->from_proxy, UINT64_MAX);
+	setup.outbound_limit = request->body;
 	client->fd = fd_take(&connection->client);
 	peer->fd = fd_take(&connection->connector.fd);
 	relay_start(&setup);
 	client_end(connection);
+}
+
+static void pass_on(struct connection *connection)
+{
+	if (connection->role != DOOR_PUBLISH && handover_takes(&connection->request.target))
+		handover_start(connection);
+	else
+		start_relay(connection);
 }
 
 static void on_proxy_answer(int fd, short what, void *context)
@@ -67,12 +64,12 @@ static void on_proxy_answer(int fd, short what, void *context)
 	struct connection *connection = context;
 	const enum head_state state = client_read_head(&connection->from_proxy, fd);
 	const int status = state == HEAD_COMPLETE ? http_parse_status(connection->from_proxy.bytes,
-								      connection->from_proxy.head)
+								      connection->from_proxy.length)
 						  : 0;
 
 	(void)what;
 	if (status / 100 == 2)
-		start_relay(connection);
+		pass_on(connection);
 	else if (status)
 		reply_failed(connection, "502 Bad Gateway", mem_printf("it answered %d", status));
 	else if (state != HEAD_INCOMPLETE)
@@ -109,7 +106,7 @@ static void on_connect_done(void *context)
 	else if (connection->proxy && !proxy_takes_request(connection))
 		ask_for_tunnel(connection);
 	else
-		start_relay(connection);
+		pass_on(connection);
 }
 
 /*
@@ -222,6 +219,14 @@ void route_start(struct connection *connection)
 	if (connection->role != DOOR_PUBLISH && !allow_target(&server.rules, &request->target)) {
 		if (!connect_to_own(connection))
 			reply_refused(connection, DOOR_NOT_LISTED, NULL);
+		return;
+	}
+	const struct target *limited = handover_limited_alias(&request->target);
+
+	if (limited && connection->role != DOOR_PUBLISH) {
+		reply_failed(connection, "403 Forbidden",
+			     mem_printf("--allow-http limits this port, so use the name %s",
+					limited->host));
 		return;
 	}
 	if (request->kind == HTTP_PLAIN_FOR_TLS) {

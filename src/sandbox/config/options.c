@@ -56,6 +56,12 @@ const struct opt opt_allow_net = {
 		"a URL with no path",
 	.by_default = "only the agent's own hosts",
 };
+const struct opt opt_allow_http = {
+	.name = "allow-http", .kind = OPT_TEXT, .many = true, .value = "'METHOD HOST[:PORT]/PATH'",
+	.help = "allow such requests to HOST and refuse all others, as in "
+		"'GET api.example.com/repos/*'; * matches any method, or any text in the path",
+	.by_default = "an allowed host gets any request",
+};
 const struct opt opt_egress = {
 	.name = "egress", .kind = OPT_CHOICE, .choices = egress_names, .value = "MODE",
 	.help = "how the network is restricted",
@@ -209,6 +215,7 @@ const struct opt opt_config = {
 
 const struct opt *const run_options[] = {
 	&opt_confinement, &opt_image, &opt_read, &opt_write, &opt_hide, &opt_env, &opt_allow_net,
+	&opt_allow_http,
 	&opt_egress, &opt_rung, &opt_host_port, &opt_publish, &opt_notify,
 	&opt_seat, &opt_read_only_seat,
 	&opt_timeout, &opt_expect, &opt_checkpoint, &opt_max_processes, &opt_max_memory,

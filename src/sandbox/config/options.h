@@ -23,6 +23,7 @@ extern const char *const tool_names[];
 
 /* Each of these defines the option of the same name; options.c says what it means. */
 extern const struct opt opt_confinement, opt_image, opt_read, opt_write, opt_hide, opt_env;
+extern const struct opt opt_allow_http;
 extern const struct opt opt_allow_net, opt_egress, opt_rung, opt_host_port, opt_publish;
 extern const struct opt opt_notify;
 extern const struct opt opt_seat, opt_read_only_seat, opt_timeout, opt_expect;

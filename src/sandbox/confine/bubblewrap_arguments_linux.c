@@ -55,6 +55,8 @@ static void populate_dev_and_tmp(struct bwrap_arguments *out)
 			 out->plan->identity.host_uid ? "/var/tmp" : out->plan->var_tmp, "/var/tmp",
 			 NULL);
 	add_file(out, HOST_RUN_FILE, out->plan->id, "0444");
+	list_foreach(file, &out->plan->run_files)
+		add_file(out, file->path, file->text, "0444");
 }
 
 /*

@@ -23,6 +23,7 @@ enum { REPORT_BATCH = 64, ANSWER_WAIT_MS = 10000 };
 struct door {
 	struct door_listeners config;
 	struct door_stats stats;
+	struct injector *injector;
 	const char *run;
 	bool opened;
 	/*
@@ -85,6 +86,11 @@ int door_new(struct plan *plan, struct door **door, struct error *err)
 			close_listeners(made);
 			return -1;
 		}
+	}
+	if (made->config.inspected.count &&
+	    !(made->injector = injector_start(plan, &made->stats, err))) {
+		close_listeners(made);
+		return -1;
 	}
 	door_listeners_set_proxy_env(plan, &made->config);
 	if (made->config.rules.count && door_confine_gap())
@@ -173,11 +179,11 @@ int door_open(struct door *door, const struct fd_list *listeners, int sockets,
 /* Executes cordon-door with the arguments and descriptors that door_protocol.h describes. */
 static int spawn(struct door *door, int requests, int reports, struct error *err)
 {
+	auto_close int injector = injector_take_door_socket(door->injector);
 	int fds[DOOR_FD_LISTENERS + FD_LIST_LIMIT] = {
-		[DOOR_FD_REQUESTS] = requests,
-		[DOOR_FD_REPORTS] = reports,
-		[STDERR_FILENO] = -1,
-		[DOOR_FD_SOCKETS] = door->sockets,
+		[DOOR_FD_REQUESTS] = requests, [DOOR_FD_REPORTS] = reports,
+		[STDERR_FILENO] = -1,	       [DOOR_FD_SOCKETS] = door->sockets,
+		[DOOR_FD_INJECTOR] = injector,
 	};
 	size_t count = DOOR_FD_LISTENERS;
 	struct strv argv = { 0 };
@@ -186,6 +192,12 @@ static int spawn(struct door *door, int requests, int reports, struct error *err
 	strv_foreach(rule, &door->config.rules)
 		strv_push(&argv, mem_printf("allow=%s", rule));
 	strv_push(&argv, mem_printf("run=%s", door->run));
+	list_foreach(host, &door->config.inspected) {
+		const struct target_text target = target_format(&host->target);
+
+		strv_push(&argv,
+			  mem_printf("%s=%s", host->limited ? "limit" : "inspect", target.text));
+	}
 	if (door->config.own_network)
 		door_resolver_own_arguments(&argv);
 	list_foreach(listener, &door->config.listeners) {
@@ -263,7 +275,7 @@ size_t door_poll(const struct door *door, struct pollfd fds[DOOR_POLL_LIMIT])
 	list_foreach(listener, &door->config.listeners)
 		if (listener->fd >= 0)
 			fds[count++] = (struct pollfd){ listener->fd, POLLIN, 0 };
-	return count;
+	return count + injector_poll(door->injector, fds + count);
 }
 
 int64_t door_due(const struct door *door)
@@ -271,20 +283,30 @@ int64_t door_due(const struct door *door)
 	return door ? door->stats.tally.flush_at : 0;
 }
 
+/* Whether `fd` is cordon-door's pipe or a listener, and so not one of the injector's. */
+static bool is_doors(const struct door *door, int fd)
+{
+	list_foreach(listener, &door->config.listeners)
+		if (listener->fd == fd)
+			return true;
+	return fd == door->reports;
+}
+
 void door_serve(struct door *door, const struct pollfd *fds, size_t count)
 {
 	bool ready = false;
 
+	if (!door)
+		return;
 	for (size_t i = 0; i < count; i++)
-		ready |= fds[i].revents != 0;
+		ready |= fds[i].revents && is_doors(door, fds[i].fd);
 	if (door_due(door) && clock_ms() >= door_due(door))
 		door_tally_flush(&door->stats.tally);
-	if (!door || !ready)
-		return;
-	if (door->pid)
+	if (ready && door->pid)
 		read_reports(door);
-	else
+	else if (ready)
 		start(door);
+	injector_serve(door->injector, fds, count);
 }
 
 void door_on_refusal(struct door *door,
@@ -372,6 +394,8 @@ void door_close(struct door *door, struct strv *notes)
 	while (door->pid)
 		if (clock_ms() >= deadline || !serve_within(door, clock_until(deadline)))
 			reap(door);
+	injector_close(door->injector, notes ? notes : &discarded);
+	door->injector = NULL;
 	if (door->opened)
 		door_stats_finish(&door->stats, notes ? notes : &discarded);
 	door->opened = false;

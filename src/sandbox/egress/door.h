@@ -9,17 +9,18 @@
 
 #include "base/fd.h"
 #include "sandbox/egress/door_listeners.h"
+#include "sandbox/egress/injector.h"
 #include "sandbox/journal/journal.h"
 #include "sandbox/plan/plan.h"
 
-enum { DOOR_POLL_LIMIT = FD_LIST_LIMIT + 8 };
+enum { DOOR_POLL_LIMIT = FD_LIST_LIMIT + INJECTOR_POLL_LIMIT + 8 };
 
 struct door;
 
 /*
  * Validates the plan's network rules, binds the listeners that belong on the host, and adds the
  * door's variables, injected files and ports to the plan. Leaves `*door` NULL if the plan needs no
- * door.
+ * door. If the plan has credentials or rules of --allow-http, this starts cordon-injector.
  */
 int door_new(struct plan *plan, struct door **door, struct error *err);
 /*

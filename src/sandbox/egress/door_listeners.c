@@ -148,6 +148,13 @@ static int plan_in_namespace(struct plan *plan, const struct allow_list *rules,
 
 	config->own_network = true;
 	add(config, (struct door_listener){ .role = DOOR_PROXY, .address = address_localhost[0] });
+	/* A listener leads to one name for its address, which must be the name that is inspected.
+	 */
+	list_foreach(host, &config->inspected)
+		if (target_is_loopback(&host->target) &&
+		    (allow_target(rules, &host->target) ||
+		     has_port(&plan->host_ports, host->target.port)))
+			add_direct(config, &host->target);
 	list_foreach(each, &plan->host_ports) {
 		const struct target target = localhost(*each);
 
@@ -175,6 +182,7 @@ static int plan_in_namespace(struct plan *plan, const struct allow_list *rules,
 /*
  * Plans the proxy's listener for a run that shares the host's network namespace. Clients connect to
  * loopback directly, so the ports of loopback rules join `host_ports`, which the wall lets through.
+ * An inspected port does not, so that it is reached only through the proxy.
  */
 static void plan_on_host(struct plan *plan, const struct allow_list *rules,
 			 struct door_listeners *config)
@@ -195,7 +203,8 @@ static void plan_on_host(struct plan *plan, const struct allow_list *rules,
 
 		remote |= !local;
 		for (size_t i = 0; local && i < count; i++)
-			if (!has_port(&plan->host_ports, ports[i]))
+			if (!has_port(&plan->host_ports, ports[i]) &&
+			    !inspected_on_loopback(&config->inspected, ports[i]))
 				list_push(&plan->host_ports, ports[i]);
 	}
 	if (remote && plan->boundary.egress == EGRESS_WALL)
@@ -206,7 +215,7 @@ static void plan_on_host(struct plan *plan, const struct allow_list *rules,
 
 /*
  * Makes a password that the door's clients must present. Any local user can connect to the host's
- * loopback, and could otherwise use the caller's upstream proxy credentials through the door.
+ * loopback, and could otherwise use the run's credentials, or those of the caller's own proxy.
  */
 static void make_key(struct door_listeners *config)
 {
@@ -247,6 +256,8 @@ int door_listeners_plan(struct plan *plan, struct door_listeners *config, struct
 {
 	struct allow_list rules = { 0 };
 
+	if (inspected_plan(plan, &config->inspected, err) < 0)
+		return -1;
 	list_foreach(rule, &plan->allow_net) {
 		if (allow_add(&rules, rule->text, err) < 0)
 			return error_prefix(err, "%s", rule->origin.label);
@@ -265,14 +276,18 @@ int door_listeners_plan(struct plan *plan, struct door_listeners *config, struct
 		return -1;
 	if (plan->boundary.rung == RUNG_NETNS)
 		return plan_in_namespace(plan, &rules, config, err);
+	if (plan->credentials.count)
+		make_key(config);
 	plan_on_host(plan, &rules, config);
 	return 0;
 }
 
 void door_listeners_set_proxy_env(struct plan *plan, const struct door_listeners *config)
 {
-	static const char direct[] = "localhost,127.0.0.1,::1";
 	const struct door_listener *proxy = config->listeners.at;
+	const char *direct = proxy->on_host && inspected_on_loopback(&config->inspected, 0)
+				     ? ""
+				     : "localhost,127.0.0.1,::1";
 	const char *key = env_get(&config->env, DOOR_KEY_VARIABLE);
 	const char *url =
 		mem_printf("http://%s%s127.0.0.1:%u", key ? key : "", key ? "@" : "", proxy->port);

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "sandbox/egress/inspected.h"
 #include "sandbox/net/allowlist.h"
 #include "sandbox/net/door_protocol.h"
 #include "sandbox/plan/plan.h"
@@ -30,8 +31,9 @@ struct door_listeners {
 		size_t count;
 	} listeners;
 	struct strv rules; /* The plan's allow rules, and those that --host-port implies. */
-	struct strv env;   /* The environment of cordon-door. */
-	bool own_network;  /* The run has a network namespace of its own. */
+	struct inspected_hosts inspected;
+	struct strv env;  /* The environment of cordon-door. */
+	bool own_network; /* The run has a network namespace of its own. */
 };
 
 /*

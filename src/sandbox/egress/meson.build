@@ -1,10 +1,15 @@
 egress_sources = files(
+  'certificates.c',
   'door.c',
   'door_listeners.c',
   'door_resolver.c',
   'door_stats.c',
   'door_tally.c',
   'door_widen.c',
+  'injector.c',
+  'injector_log.c',
+  'inspected.c',
+  'renewal.c',
   'rung.c',
   'rung_nftables.c',
 )

@@ -10,6 +10,7 @@
 
 #include "base/digest.h"
 #include "base/dirs.h"
+#include "base/pem.h"
 #include "base/text.h"
 #include "sandbox/home/carry.h"
 #include "sandbox/home/filter.h"
@@ -52,8 +53,6 @@ static bool is_granted(const struct plan *plan, const char *real)
 /* Only the certificates are copied, whatever else the file holds. */
 static const char *carry_certificates(void *context, const char *written)
 {
-	static const char begin[] = "-----BEGIN CERTIFICATE-----",
-			  end[] = "-----END CERTIFICATE-----";
 	struct plan *plan = context;
 	const char *path =
 		text_after(written, "~/") ? path_join(dirs()->home, written + 2) : written;
@@ -61,23 +60,20 @@ static const char *carry_certificates(void *context, const char *written)
 	struct buf bytes = { 0 };
 	struct error ignored;
 
-	if (is_granted(plan, real) && (path_is_directory(real) || text_equal(real, path)))
+	if (is_granted(plan, real) && (path_is_directory(real) || text_equal(real, path))) {
+		strv_push_once(&plan->certificate_files, real);
 		return real;
+	}
 	if (!real || is_hidden(plan, real) ||
 	    carry_read(path, &plan->agent_writable, &bytes, &ignored) <= 0)
 		return NULL;
 	struct carried_file copy = { .path = mem_printf(".local/run-certificates/%s.pem",
 							digest_key(path)) };
 
-	for (const char *at = buf_text(&bytes); (at = strstr(at, begin));) {
-		const char *body = at + strlen(begin);
-
-		at = body + strcspn(body, "-");
-		if (text_after(at, end))
-			buf_printf(&copy.bytes, "%s%.*s%s\n", begin, (int)(at - body), body, end);
-	}
+	pem_copy_certificates(buf_text(&bytes), &copy.bytes);
 	if (!copy.bytes.length)
 		return NULL;
+	strv_push_once(&plan->certificate_files, real);
 	if (!is_carried(plan, copy.path))
 		list_push(&plan->carried, copy);
 	return path_join(plan->home, copy.path);

@@ -77,6 +77,8 @@ static int assume_identity(const struct plan *plan, struct error *err)
 	const struct identity *who = &plan->identity;
 
 	if (!who->host_uid) {
+		/* isolate_set_undumpable() hides it again, before the command exists. */
+		process_show_memory();
 		if (file_put("/proc/self/setgroups", "deny", err) < 0)
 			return -1;
 		return write_maps("/proc/self", who, host()->uid, host()->gid, err);

@@ -269,8 +269,8 @@ static int populate_dev_and_tmp(const struct plan *plan, void *state, struct err
 }
 
 /*
- * Writes the run's id, the injected files and the empty file that covers hidden files, and clones
- * the last two as mounts. This comes before the rules, because one may cover CORDON_FILES.
+ * Writes the run's own files, the injected files and the empty file that covers hidden files, and
+ * clones the last two as mounts. This comes before the rules, because one may cover CORDON_FILES.
  */
 static int prepare_cordon_files(const struct plan *plan, void *state, struct error *err)
 {
@@ -279,6 +279,10 @@ static int prepare_cordon_files(const struct plan *plan, void *state, struct err
 	if (create_node(CORDON_FILES "/hidden", S_IFREG, NULL, err) < 0 ||
 	    write_new_file(HOST_RUN_FILE, plan->id, err) < 0)
 		return -1;
+	list_foreach(file, &plan->run_files)
+		if (create_node(path_parent(file->path), S_IFDIR | 0755, NULL, err) < 0 ||
+		    write_new_file(file->path, file->text, err) < 0)
+			return -1;
 	list_foreach(rule, &plan->rules)
 		if (rule->access == ACCESS_HIDE && !S_ISDIR(rule->mode) &&
 		    (*rule_mount(rootfs, plan, rule) =

@@ -8,6 +8,9 @@
  *
  * "own=" says that the run has a network namespace of its own, and "own=NAME,ADDRESS" adds that
  * /etc/hosts gives NAME this loopback address. "run=ID" names the run, for the door's messages.
+ *
+ * "inspect=HOST:PORT" says to hand that target's connections to cordon-injector. "limit=HOST:PORT"
+ * says the same of a target that --allow-http limits.
  */
 #pragma once
 
@@ -26,8 +29,9 @@ enum door_fd {
 	/* This socket carries each struct door_request. End of file means that the run is over. */
 	DOOR_FD_REQUESTS = 0,
 	DOOR_FD_REPORTS = 1,
-	DOOR_FD_SOCKETS = 3, /* It supplies sockets of the run's namespace: see door_open(). */
-	DOOR_FD_LISTENERS = 4,
+	DOOR_FD_SOCKETS = 3,  /* It supplies sockets of the run's namespace: see door_open(). */
+	DOOR_FD_INJECTOR = 4, /* It leads to cordon-injector, if the run has one. */
+	DOOR_FD_LISTENERS = 5,
 };
 
 /* After the run ends, the door has this long to deliver the bytes that the run already sent. */

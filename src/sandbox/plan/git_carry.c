@@ -166,6 +166,8 @@ static void carry_setting(struct carrier *carrier, const struct git_setting *set
 		copy.value = git_grant_path(builder, setting);
 		if (!copy.value)
 			return;
+		if (text_ends(setting->key, ".sslcainfo"))
+			strv_push_once(&builder->plan->certificate_files, copy.value);
 	} else if (setting->kind >= GIT_COMMAND) {
 		carry_command(carrier, setting);
 	}

@@ -39,6 +39,19 @@ struct origin plan_vendor_origin(const struct plan *plan)
 			    : origin_cordon("cordon");
 }
 
+/* A grant of the host's /run would cover the usual directory. */
+const char *plan_add_run_file(struct plan *plan, const char *name, const char *text)
+{
+	const bool covered = plan->boundary.confinement != CONFINEMENT_CONTAINER &&
+			     plan_rule_for(plan, "/run/cordon");
+	const char *in_root = covered ? "/.cordon" : "/run/cordon";
+	const char *directory = plan_has_rootfs(plan) ? in_root : plan->temporary;
+	const char *path = path_join(directory, name);
+
+	list_push(&plan->run_files, (struct text_file){ path, text });
+	return path;
+}
+
 void plan_leave_out(struct plan *plan, const char *name, const char *reason, bool announced)
 {
 	list_foreach(known, &plan->left_out)
@@ -127,6 +140,9 @@ static void take_settings(const struct request *request, struct plan *plan)
 		list_push(&plan->allow_net, (struct sourced){ rule, plan_vendor_origin(plan) });
 	settings_foreach(setting, settings, &opt_allow_net)
 		list_push(&plan->allow_net, (struct sourced){ setting->text, setting->origin });
+	settings_foreach(setting, settings, &opt_allow_http)
+		list_push(&plan->allow_http, (struct sourced){ setting->text, setting->origin });
+	plan->server_roots = request->server_roots;
 	list_foreach(credential, &request->credentials)
 		list_push(&plan->credentials, *credential);
 	settings_foreach(setting, settings, &opt_expect)

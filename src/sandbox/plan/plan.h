@@ -146,6 +146,7 @@ struct plan {
 	struct strv masks;	/* See struct request. */
 	struct text_files
 		injected_files;	      /* Files that replace the host's, where plan_has_rootfs(). */
+	struct text_files run_files;  /* See plan_add_run_file(). */
 	struct strv seat_directories; /* See struct adaptation. */
 	struct text_files seat_files;
 
@@ -154,6 +155,8 @@ struct plan {
 	/* The methods and paths to which hosts are limited, as the user wrote them. */
 	struct sourced_list allow_http;
 	struct credentials credentials;
+	const char *server_roots;      /* See struct request. */
+	struct strv certificate_files; /* The trusted certificates that carried settings name. */
 	struct ports host_ports;
 	struct ports publish;	     /* The published ports, as the run numbers them. */
 	struct port_pairs published; /* Each with its port on the host. */
@@ -213,6 +216,11 @@ bool plan_needs_mount_point(const struct plan *plan, const char *path);
 bool plan_is_in_seat(const struct plan *plan, const char *path);
 /* Records that the run does not get `name`: see struct omission. A repeat is ignored. */
 void plan_leave_out(struct plan *plan, const char *name, const char *reason, bool announced);
+/*
+ * Gives the run a file of cordon's that ends with the run, and returns its path there. The file is
+ * read-only if the run has a root directory of its own. Call it after plan_build().
+ */
+const char *plan_add_run_file(struct plan *plan, const char *name, const char *text);
 /* The rule whose host path and access are mounted at `rule->path`: its source, or else itself. */
 const struct rule *rule_mounted(const struct rule *rule);
 /* Whether the rule is applied by mounting an empty, read-only directory. */

@@ -98,6 +98,8 @@ struct request {
 	struct strv commands; /* Agents' commands, whose shims the run must not find. */
 	struct adaptation adaptation;
 	struct credentials credentials;
+	/* NULL, or PEM certificates that may vouch for a credential's host, beside the caller's. */
+	const char *server_roots;
 	/*
 	 * A command that runs `argv` inside the boundary, such as strace. Its first word is a path.
 	 */

@@ -1,8 +1,12 @@
 /* The outline of a launch: prepare, supervise, record and clean up. Runs in the supervisor. */
 #include "sandbox/run/run.h"
 
+#include <string.h>
+
 #include "base/clock.h"
+#include "base/dirs.h"
 #include "base/fd.h"
+#include "base/file.h"
 #include "base/process.h"
 #include "sandbox/config/writable.h"
 #include "sandbox/confine/confine.h"
@@ -78,6 +82,17 @@ void run_discard(struct launch *launch)
 	fd_close(&launch->hide_watch.fd);
 }
 
+/* A run with no root directory of its own finds cordon's files in its TMPDIR. */
+static int make_temporary(const struct plan *plan, struct scratch *temporary, struct error *err)
+{
+	if (scratch_create(plan->id, temporary, err) < 0)
+		return -1;
+	list_foreach(file, &plan->run_files)
+		if (file_replace(file->path, file->text, strlen(file->text), 0444, err) < 0)
+			return dirs_unwritable(err);
+	return 0;
+}
+
 int run_execute(struct launch *launch, const struct run_io *io, struct run_result *result,
 		struct error *err)
 {
@@ -93,7 +108,7 @@ int run_execute(struct launch *launch, const struct run_io *io, struct run_resul
 	if ((!io->recorded || writable_add(&plan->writable, plan->id, err) == 0) &&
 	    home_enter(&home, plan, &result->notes, err) == 0 &&
 	    live_begin(&launch->live, plan, io->recorded, err) == 0 &&
-	    (!plan->temporary || scratch_create(plan->id, &temporary, err) == 0)) {
+	    (!plan->temporary || make_temporary(plan, &temporary, err) == 0)) {
 		const struct snapshot before = changes_before(plan);
 
 		outcome = supervise(launch, io, result, &init, err);
