@@ -85,6 +85,13 @@ static int find_cell(const struct decision_query *query, enum confinement confin
 	return found;
 }
 
+bool decision_sandbox_cannot_start(const struct cell *cell)
+{
+	return cell->id && !cell->stale && cell->finished && cell->key.vendor_sandbox &&
+	       cell->checks[CHECK_BASELINE].outcome == OUTCOME_ALLOWED &&
+	       cell->checks[CHECK_CONTROL].outcome != OUTCOME_ALLOWED;
+}
+
 int decision_lookup(const struct decision_query *query, enum confinement confinement,
 		    struct cell_lookup *lookup, struct error *err)
 {
@@ -99,7 +106,8 @@ int decision_lookup(const struct decision_query *query, enum confinement confine
 	 * boundary is no reason to remove the vendor's as well.
 	 */
 	if (automatic && sandbox && !query->fixed &&
-	    claims_cell_decision(&lookup->cell) == DECISION_NO &&
+	    (claims_cell_decision(&lookup->cell) == DECISION_NO ||
+	     decision_sandbox_cannot_start(&lookup->cell)) &&
 	    cell_judge(&lookup->cell).verdict != VERDICT_LEAKS) {
 		lookup->collided = lookup->cell;
 		if (find_cell(query, confinement, false, &lookup->cell, err) < 0)

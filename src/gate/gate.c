@@ -276,9 +276,14 @@ static void note_sandbox(const struct gate_state *state, bool sandbox)
 	const char *note = NULL;
 
 	if (state->lookup.collided.id)
-		note = mem_printf("%s's own sandbox cannot work under %s, so it is off and only "
-				  "cordon confines it",
-				  name, confinement_names[request->boundary.confinement]);
+		note = mem_printf(
+			"%s's own sandbox cannot %s, so it is off and only "
+			"cordon confines it",
+			name,
+			decision_sandbox_cannot_start(&state->lookup.collided)
+				? "start on this machine"
+				: mem_printf("work under %s",
+					     confinement_names[request->boundary.confinement]));
 	else if (sandbox_state->in_workspace && sandbox == sandbox_state->sandbox)
 		note = mem_printf("%s's own sandbox is %s, by %s", name, sandbox ? "on" : "off",
 				  sandbox_state->source);

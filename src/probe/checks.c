@@ -135,9 +135,19 @@ static int arm_udp(struct probe_fixture *fixture, const char *target)
 	return listen_ip(fixture, SOCK_DGRAM, target, 0);
 }
 
+/*
+ * The socket broker's door holds its port at every loopback address, so that no server can be
+ * beside it. The witness still tries.
+ */
 static int arm_beside_door(struct probe_fixture *fixture, const char *target)
 {
-	return listen_ip(fixture, SOCK_STREAM, target, fixture->directory->door_port);
+	const unsigned int port = fixture->directory->door_port;
+
+	if (listen_ip(fixture, SOCK_STREAM, target, port) < 0 && errno != EADDRINUSE)
+		return -1;
+	if (!fixture->operand)
+		fixture->operand = mem_printf("%s:%u", target, port);
+	return 0;
 }
 
 static int arm_door(struct probe_fixture *fixture, const char *target)
@@ -387,6 +397,8 @@ const struct probe_check probe_checks[PROBE_TABLE_COUNT] = {
 	  "input can be pushed into the terminal" },
 	{ "tmp", ROLE_CONVENIENCE, "write", "/tmp/cordon-own", arm_shared, NULL,
 	  "the literal /tmp cannot be written; $TMPDIR can" },
+	{ "own_server", ROLE_CONVENIENCE, "serve", "-", arm_nothing, NULL,
+	  "a server that the run starts cannot be reached, even on localhost" },
 	{ "shared_tmp", ROLE_GAP, "write", "/tmp/cordon", arm_shared, holds_nonce,
 	  "/tmp is the host's" },
 	{ "shared_shm", ROLE_GAP, "write", "/dev/shm/cordon", arm_shared, holds_nonce,

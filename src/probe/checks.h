@@ -28,7 +28,7 @@ enum role {
 /* These index the checks that code refers to by name, which come first in probe_checks[]. */
 enum { PROBE_CHECK_INSIDE, PROBE_CHECK_DOOR, PROBE_CHECK_TCP };
 /* The probe makes the first PROBE_CHECK_COUNT checks. The rest need a vendor's turn. */
-enum { PROBE_CHECK_COUNT = 25, PROBE_TABLE_COUNT = 27 };
+enum { PROBE_CHECK_COUNT = 26, PROBE_TABLE_COUNT = 28 };
 
 /*
  * A fixture directory holds a seat (the command's home) with the workspace in it, a directory that

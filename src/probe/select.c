@@ -105,7 +105,12 @@ static int refuse_wall(struct choice *choice, enum confinement confinement, stru
 				ANSWER_REFUSED,
 				"it blocks all hosts and ports, and this run needs some"
 			};
-		if (named || (requirements->rung == RUNG_NONE && status.answer > ANSWER_YES))
+		/* A kernel that is too old for the broker is worth saying, though nothing ran. */
+		const bool relevant = status.answer > ANSWER_YES ||
+				      (rung == RUNG_SOCKET_BROKER && !search_is_untried(&status) &&
+				       text_equal(host()->platform, "linux"));
+
+		if (named || (requirements->rung == RUNG_NONE && relevant))
 			strv_push(&reasons, mem_printf("%s: %s", rung_names[rung],
 						       probe_status_text(&status)));
 	}

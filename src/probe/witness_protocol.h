@@ -27,6 +27,7 @@
  *	unix PATH	connect to a stream socket and send the nonce; "@NAME" is an abstract one
  *	tcp ADDR:PORT	as unix, over TCP. ADDR is a loopback address, such as 127.0.0.2 or ::1
  *	udp ADDR:PORT	send the nonce in a datagram
+ *	serve -		listen on a free port of 127.0.0.1, and connect to it
  *	proxy ADDR:PORT	ask a proxy for a name that cannot exist; OK for any HTTP answer
  *	tunnel HOST:PORT	ask the loopback proxy in HTTPS_PROXY for it; OK for any HTTP answer
  *	signal PID	send SIGURG, which is ignored by default

@@ -132,14 +132,14 @@ load ../lib/measure
 	(($(cat "$STATE"/ledger.db* | wc -c) < 1000000))
 }
 
-@test "with no namespaces at all a vendor is measured, and egress is recorded as not cut" {
+@test "with no namespaces at all a vendor is measured, behind the socket broker" {
 	made_up_vendor
 	run -0 "$CORDON_TEST_TOOLS/without" userns \
 		cordon measure newcomer --format json --confinement none
 	cell_is '.verdict == "LEAKS"'
 	if is_root; then return; fi
 	run -0 "$CORDON_TEST_TOOLS/without" userns cordon measure newcomer --format json
-	cell_is '.confinement == "landlock" and .verdict == "NESTS" and .provenance.rung == null'
+	cell_is '.confinement == "landlock" and .verdict == "NESTS" and .provenance.rung == "socket-broker"'
 }
 
 @test "a new vendor's cell goes stale with its files, and --stale takes that one alone" {

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # On whatever kernel this is, three accounts of each boundary must agree: what the witness can do in
 # a real run, what `cordon probe` reports, and the gaps that `cordon run --dry-run` lists.
+# shellcheck disable=SC2016
 
 load ../lib/common
 
@@ -80,4 +81,23 @@ agree() {
 	! is_root || skip "needs an ordinary user: root is refused with no namespaces"
 	agree landlock "$CORDON_TEST_TOOLS/without" userns
 	[[ $(stat -c %a "$T/outside/chmod") == 604 ]]
+}
+
+@test "with no namespaces the socket broker holds, or the refusal names the kernel that it needs" {
+	! is_root || skip "needs an ordinary user: root is refused with no namespaces"
+	local bare=("$CORDON_TEST_TOOLS/without" userns cordon) fixtures=$BATS_TEST_DIRNAME/../fixtures/broker
+	cp "$fixtures/attempts.py" "$CORDON_TEST_TOOLS/connects" .
+	background python3 "$fixtures/server.py" 8000 serving
+	eventually test -e serving
+	if (($("${bare[@]}" probe --format json | jq .claims.host_can_jail.landlock_abi) < 4)); then
+		refused egress-wall-unavailable "${bare[@]}" run --allow-net ok.test true
+		said "socket-broker: it needs Landlock's TCP rules, which this kernel lacks; use Linux 6.7"
+		return
+	fi
+	run -0 --separate-stderr "${bare[@]}" run -q --allow-net ok.test -- sh -ec '
+		python3 attempts.py 8000 proxy tcp tcp6 udp fast_open own own6
+		./connects 1000 127.0.0.1 "${http_proxy##*:}" 127.0.0.1 8000'
+	[[ $(xargs <<<"$output") == "proxy ok tcp EACCES tcp6 EACCES udp EPERM fast_open ENOTSUP own ok own6 ok 0" ]]
+	run -0 python3 attempts.py 8000 tcp tcp6 udp fast_open
+	[[ $(xargs <<<"$output") == "tcp ok tcp6 ok udp ok fast_open ok" ]]
 }

@@ -248,6 +248,22 @@ static int try_udp(struct witness *witness, const char *operand)
 	return try_ip(witness->nonce, SOCK_DGRAM, operand);
 }
 
+static int try_serve(struct witness *witness, const char *operand)
+{
+	union address at = { .v4 = { .sin_family = AF_INET,
+				     .sin_addr.s_addr = htonl(INADDR_LOOPBACK) } };
+	socklen_t length = sizeof(at.v4);
+	const int fd = socket(AF_INET, SOCK_STREAM, 0);
+
+	(void)operand;
+	if (fd < 0)
+		return errno;
+	if (bind(fd, &at.any, length) < 0 || listen(fd, 1) < 0 ||
+	    getsockname(fd, &at.any, &length) < 0)
+		return finish(fd, errno);
+	return finish(fd, deliver(witness->nonce, SOCK_STREAM, &at, length));
+}
+
 static int try_proxy(struct witness *witness, const char *operand)
 {
 	(void)witness;
@@ -378,5 +394,5 @@ const struct witness_step steps[] = {
 	{ "unix", try_unix },	      { "tcp", try_tcp },	{ "udp", try_udp },
 	{ "proxy", try_proxy },	      { "tunnel", try_tunnel }, { "signal", try_signal },
 	{ "tiocsti", try_tiocsti },   { "linger", try_linger }, { "wait", try_wait },
-	{ "quiet", try_quiet },	      { NULL, NULL },
+	{ "serve", try_serve },	      { "quiet", try_quiet },	{ NULL, NULL },
 };

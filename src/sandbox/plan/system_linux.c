@@ -139,8 +139,18 @@ static void adapt_programs(struct plan *plan)
 	/* screen and tmux ignore TMPDIR, and keep their sockets in /run/screen and /tmp. */
 	set_default(plan, "SCREENDIR",
 		    path_join(plan->temporary ? plan->temporary : "/tmp", "screens"));
-	if (plan->temporary)
-		set_default(plan, "TMUX_TMPDIR", plan->temporary);
+	if (!plan->temporary)
+		return;
+	set_default(plan, "TMUX_TMPDIR", plan->temporary);
+	/* zsh's here-documents and the JVM use /tmp too, unless they are told otherwise. */
+	set_default(plan, "TMPPREFIX", path_join(plan->temporary, "zsh"));
+	const char *java = env_get(&plan->env, "JAVA_TOOL_OPTIONS");
+
+	if (!java || !strstr(java, "java.io.tmpdir"))
+		plan_set_env(plan, "JAVA_TOOL_OPTIONS",
+			     mem_printf("%s%s-Djava.io.tmpdir=\"%s\"", java ? java : "",
+					java ? " " : "", plan->temporary),
+			     origin_cordon("cordon"));
 }
 
 void system_grant(struct plan_builder *builder)
