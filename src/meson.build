@@ -1,7 +1,7 @@
 # Three static libraries, each linked only to those before it: base, sandbox, and the rest.
 foreach folder : ['base', 'sandbox/journal', 'sandbox/config', 'sandbox/plan', 'sandbox/home',
     'sandbox/git',
-    'sandbox/kernel', 'sandbox/confine', 'sandbox/net', 'sandbox/egress', 'sandbox/run', 'adapter', 'ledger', 'trace',
+    'sandbox/kernel', 'sandbox/confine', 'sandbox/net', 'sandbox/egress', 'sandbox/run', 'adapter', 'secrets', 'ledger', 'trace',
     'probe', 'checkpoint', 'measure', 'gate', 'report', 'fleet', 'setup', 'cli']
   subdir(folder)
 endforeach
@@ -37,7 +37,7 @@ sandbox_archive = static_library('sandbox', journal_sources, config_sources, pla
 sandbox = declare_dependency(link_with: sandbox_archive, dependencies: [base, libseccomp])
 
 core = declare_dependency(dependencies: [sandbox, libsqlite3],
-  link_with: static_library('core', adapter_sources, ledger_sources, trace_sources, probe_sources,
+  link_with: static_library('core', adapter_sources, secrets_sources, ledger_sources, trace_sources, probe_sources,
     checkpoint_sources, measure_sources, gate_sources, report_sources, fleet_sources, setup_sources, cli_sources,
     dependencies: [sandbox, libsqlite3], kwargs: library_options))
 

@@ -11,6 +11,9 @@ hosts: [api.openai.com]
 variables: [OPENAI_API_KEY, OPENAI_BASE_URL, OPENAI_MODEL]
 endpoints: {variables: OPENAI_BASE_URL}
 
+keys:
+  - {variable: OPENAI_API_KEY, hosts: api.openai.com, endpoints: [OPENAI_BASE_URL, --url], prefixes: sk-proj-}
+
 turn:
   env: {OPENAI_API_KEY: "{key}"}
   args: [--url, "{url}/v1", --model, scripted, "{prompt}"]

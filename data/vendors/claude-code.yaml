@@ -52,6 +52,40 @@ login:
     - {file: [~/.claude/settings.json, .claude/settings.json, .claude/settings.local.json], key: apiKeyHelper}
     - {file: ~/.claude/settings.json, key: "env.ANTHROPIC_A*"}
 
+keys:
+  - variable: ANTHROPIC_API_KEY
+    hosts: api.anthropic.com
+    endpoints: ANTHROPIC_BASE_URL
+    headers: [x-api-key, authorization]
+    prefixes: [sk-ant-api03-, sk-ant-]
+  - {variable: ANTHROPIC_AUTH_TOKEN, hosts: api.anthropic.com, endpoints: "ANTHROPIC_*BASE_URL", prefixes: [sk-ant-oat01-, sk-ant-]}
+  - {variable: CLAUDE_CODE_OAUTH_TOKEN, hosts: api.anthropic.com, endpoints: ANTHROPIC_BASE_URL, prefixes: sk-ant-oat01-}
+  - {variable: AWS_BEARER_TOKEN_BEDROCK, hosts: "bedrock*.amazonaws.com", endpoints: ANTHROPIC_BEDROCK_BASE_URL}
+  - variable: ANTHROPIC_FOUNDRY_API_KEY
+    hosts: "*.services.ai.azure.com"
+    endpoints: ANTHROPIC_FOUNDRY_BASE_URL
+    headers: [x-api-key, api-key, authorization]
+  - variable: CLAUDE_CODE_USE_BEDROCK
+    signs_with: [AWS_SECRET_ACCESS_KEY, AWS_SESSION_TOKEN]
+    unless: [AWS_BEARER_TOKEN_BEDROCK, CLAUDE_CODE_SKIP_BEDROCK_AUTH]
+  - {variable: CLAUDE_CODE_USE_VERTEX, signs_with: GOOGLE_APPLICATION_CREDENTIALS, unless: CLAUDE_CODE_SKIP_VERTEX_AUTH}
+  - variable: CLAUDE_CODE_USE_FOUNDRY
+    signs_with: AZURE_CLIENT_SECRET
+    unless: [ANTHROPIC_FOUNDRY_API_KEY, CLAUDE_CODE_SKIP_FOUNDRY_AUTH]
+
+# Other paths beneath /api/oauth can create an API key, which the run would then hold.
+borrow:
+  file: .claude/.credentials.json
+  token: claudeAiOauth/accessToken
+  expiry: claudeAiOauth/expiresAt
+  prefix: sk-ant-oat01-
+  stand_in: '{"claudeAiOauth": {"refreshToken": null, "expiresAt": 4102444800000}}'
+  keep: [claudeAiOauth/scopes, claudeAiOauth/subscriptionType, claudeAiOauth/rateLimitTier]
+  paths: [api.anthropic.com/v1/messages, api.anthropic.com/v1/messages/count_tokens,
+    api.anthropic.com/api/oauth/profile]
+  renew: {args: [mcp, list]}
+  log_in: claude auth login
+
 carry:
   moved:
     - {path: .claude, variable: CLAUDE_CONFIG_DIR}
@@ -71,6 +105,8 @@ carry:
         - projects/{project}/disabledMcpjsonServers
         - projects/{project}/hasTrustDialogAccepted
         - projects/{project}/hasClaudeMdExternalIncludesApproved
+      # Without this it would start by asking for a login.
+      members_with_login: hasCompletedOnboarding
   references:
     # A shell runs these commands.
     - file: .claude/settings.json

@@ -26,6 +26,27 @@ login:
   variable: CODEX_API_KEY
   signs: [{file: ~/.codex/auth.json, key: "*"}]
 
+keys:
+  - {variable: CODEX_API_KEY, hosts: [api.openai.com, chatgpt.com], endpoints: "*", prefixes: [sk-proj-, sk-svcacct-]}
+  - {variable: OPENAI_API_KEY, hosts: [api.openai.com, chatgpt.com], endpoints: "*", prefixes: [sk-proj-, sk-svcacct-]}
+
+borrow:
+  file: .codex/auth.json
+  token: tokens/access_token
+  stand_in: '{"auth_mode": "chatgpt", "last_refresh": "2100-01-01T00:00:00Z", "tokens": {"refresh_token": ""}}'
+  keep: tokens/account_id
+  imitate: tokens/id_token
+  claims: [email, "https://api.openai.com/auth"]
+  paths: [chatgpt.com/backend-api/codex/responses, chatgpt.com/backend-api/codex/responses/compact,
+    chatgpt.com/backend-api/codex/models]
+  renew:
+    args: app-server
+    input: |
+      {"id": 1, "method": "initialize", "params": {"clientInfo": {"name": "cordon", "version": "1"}}}
+      {"method": "initialized"}
+      {"id": 2, "method": "account/read", "params": {"refreshToken": true}}
+  log_in: codex login
+
 carry:
   moved: [{path: .codex, variable: CODEX_HOME}]
   settings:

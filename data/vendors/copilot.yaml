@@ -23,6 +23,10 @@ login:
   variable: COPILOT_GITHUB_TOKEN
   signs: [{file: ~/.copilot/config.json, key: "*[Ll]ogged*"}]
 
+keys:
+  - {variable: COPILOT_GITHUB_TOKEN, hosts: [api.github.com, "api*.githubcopilot.com"], prefixes: github_pat_}
+  - {variable: COPILOT_PROVIDER_API_KEY, endpoints: COPILOT_PROVIDER_BASE_URL, headers: [authorization, x-api-key, api-key]}
+
 carry:
   moved: [{path: .copilot, variable: COPILOT_HOME}]
   settings:

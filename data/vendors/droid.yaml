@@ -19,6 +19,9 @@ login:
   variable: FACTORY_API_KEY
   files: [.factory/auth.json, .factory/auth.encrypted, .factory/auth.v2.file]
 
+keys:
+  - {variable: FACTORY_API_KEY, hosts: [api.factory.ai, api.eu.factory.ai, app.factory.ai, telemetry.factory.ai], prefixes: fk-}
+
 carry:
   moved: [{path: .factory, variable: FACTORY_HOME_OVERRIDE, beneath: .factory}]
   settings:

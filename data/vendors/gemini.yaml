@@ -27,6 +27,31 @@ login:
   variable: GEMINI_API_KEY
   files: [.gemini/oauth_creds.json, .gemini/gemini-credentials.json, .gemini/.env]
 
+keys:
+  - variable: GEMINI_API_KEY
+    hosts: generativelanguage.googleapis.com
+    endpoints: GOOGLE_GEMINI_BASE_URL
+    headers: [x-goog-api-key, authorization]
+    prefixes: AIza
+  - variable: GOOGLE_API_KEY
+    hosts: "*aiplatform.googleapis.com"
+    endpoints: GOOGLE_VERTEX_BASE_URL
+    headers: [x-goog-api-key, authorization]
+    prefixes: AIza
+  - {variable: GOOGLE_GENAI_USE_VERTEXAI, signs_with: GOOGLE_APPLICATION_CREDENTIALS, unless: GOOGLE_API_KEY}
+
+# This token opens all of Google Cloud, so it goes to no other service.
+borrow:
+  file: .gemini/oauth_creds.json
+  token: access_token
+  expiry: expiry_date
+  prefix: ya29.
+  stand_in: '{"expiry_date": 4102444800000}'
+  keep: [token_type, scope]
+  paths: ["cloudcode-pa.googleapis.com/v1internal:*", oauth2.googleapis.com/tokeninfo]
+  renew: {args: --list-sessions}
+  log_in: gemini
+
 carry:
   moved: [{path: .gemini, variable: GEMINI_CLI_HOME, beneath: .gemini}]
   settings:

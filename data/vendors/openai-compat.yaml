@@ -8,6 +8,9 @@ hosts: [api.openai.com]
 variables: [OPENAI_API_KEY, OPENAI_BASE_URL, OPENAI_MODEL]
 endpoints: {variables: OPENAI_BASE_URL}
 
+keys:
+  - {variable: OPENAI_API_KEY, hosts: api.openai.com, endpoints: [OPENAI_BASE_URL, --url], prefixes: sk-proj-}
+
 # This client has no tools, so a measurement runs cordon-witness through --then, after the reply
 # is written.
 turn:

@@ -22,6 +22,12 @@ login:
   variable: OPENCODE_API_KEY
   files: .local/share/opencode/auth.json
 
+keys:
+  - variable: OPENCODE_API_KEY
+    hosts: opencode.ai
+    endpoints: "provider.opencode*"
+    headers: [authorization, x-api-key, x-goog-api-key]
+
 carry:
   moved: [{path: .config, variable: XDG_CONFIG_HOME}]
   settings:

@@ -22,6 +22,12 @@ login:
   files: [.qwen/oauth_creds.json, .qwen/.env]
   signs: [{file: ~/.qwen/settings.json, key: "*[Kk][Ee][Yy]"}]
 
+keys:
+  - {variable: OPENAI_API_KEY, hosts: "*dashscope*.aliyuncs.com", endpoints: "*", prefixes: sk-proj-}
+  - {variable: DASHSCOPE_API_KEY, hosts: "*dashscope*.aliyuncs.com", endpoints: "*"}
+  - {variable: BAILIAN_CODING_PLAN_API_KEY, hosts: "coding*.dashscope.aliyuncs.com", prefixes: sk-sp-}
+  - {variable: BAILIAN_TOKEN_PLAN_API_KEY, hosts: "token-plan.*.aliyuncs.com", prefixes: sk-sp-}
+
 carry:
   moved: [{path: .qwen, variable: QWEN_HOME}]
   settings:

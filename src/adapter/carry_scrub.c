@@ -20,6 +20,7 @@
 #include "base/text.h"
 #include "sandbox/config/options.h"
 #include "sandbox/config/secret.h"
+#include "sandbox/config/secret_entry.h"
 
 enum { HARMLESS_DIGITS = 7 };
 
@@ -99,7 +100,7 @@ static bool was_asked(const struct place *place, const char *name)
 	settings_foreach(setting, place->carrier->request->settings, &opt_env)
 		if (text_equal(mem_ndup(setting->text, strcspn(setting->text, "=")), name))
 			return true;
-	return false;
+	return secret_entries_name(place->carrier->request->settings, name);
 }
 
 /* Returns the profile's entry on how the vendor takes this value from a variable, or NULL. */
@@ -124,6 +125,15 @@ static void name_omission(const struct place *place, const char *part, bool can_
 		can_pass ? mem_printf("it may be secret; bring it in with --env %s", name_of(place))
 			 : "it may be secret, and no variable can stand in for it; set it inside a "
 			   "run, where later runs can read it too");
+	if (!can_pass || *part)
+		return;
+	const struct omissions *left_out = &place->carrier->out->left_out;
+	struct omission *omission = &left_out->at[left_out->count - 1];
+	const char *url = is_header(place) ? json_text_at(place->outer, "url") : NULL;
+
+	omission->variable = name_of(place);
+	omission->url = url ? mem_dup(url) : NULL;
+	omission->header = url ? place->key : NULL;
 }
 
 /* A setting that only names a variable is carried, but the variable does not come with it. */
@@ -132,7 +142,7 @@ static void check_reference(const struct place *place, const char *name)
 	const struct carrier *carrier = place->carrier;
 
 	if (env_is_entry(name) && getenv(name) && !text_equal(name, "HOME") &&
-	    !text_equal(name, "PATH") &&
+	    !text_equal(name, "PATH") && !was_asked(place, name) &&
 	    !detect_variable(carrier->vendor, carrier->request->settings, name))
 		carry_leave_out(place->carrier, mem_printf("$%s for %s", name, place->dotted),
 				mem_printf("it may be secret; bring it in with --env %s", name));

@@ -12,6 +12,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "sandbox/config/custody.h"
+#include "sandbox/config/options.h"
 #include "sandbox/config/seat.h"
 #include "sandbox/home/carry.h"
 
@@ -48,9 +49,13 @@ static void copy_member(json_t *to, json_t *from, json_t *before, const char *co
 static json_t *parse_members(const struct carrier *carrier, const struct node *entry,
 			     const char *text, const char *base, enum settings_format format)
 {
-	const struct strv members = profile_list(entry, "members");
+	const struct strv with_login = profile_list(entry, "members_with_login");
+	struct strv members = profile_list(entry, "members");
 	auto_json *whole = tree_parse(text, format);
 
+	if (members.count &&
+	    settings_number(carrier->request->settings, &opt_login, 0) == LOGIN_BORROW)
+		strv_extend(&members, &with_login);
 	if (!whole || !members.count)
 		return json_incref(whole);
 	auto_json *before = base ? tree_parse(base, format) : NULL;

@@ -126,6 +126,7 @@ static const struct profile_field budgets[] = {
 static const struct profile_field carried_settings[] = {
 	{ "file", SHAPE_INNER, .required = true },
 	{ "members", SHAPE_INNER, LIST, .placeholders = WORDS("project") },
+	{ "members_with_login", SHAPE_INNER, LIST },
 	{ NULL },
 };
 
@@ -181,6 +182,38 @@ static const struct profile_field login[] = {
 	{ NULL },
 };
 
+static const struct profile_field api_key[] = {
+	{ "variable", SHAPE_VARIABLE, .required = true },
+	{ "hosts", SHAPE_TEXT, LIST },
+	{ "endpoints", SHAPE_TEXT, LIST },
+	{ "headers", SHAPE_NAME, LIST },
+	{ "prefixes", SHAPE_NAME, LIST },
+	{ "signs_with", SHAPE_VARIABLE, LIST },
+	{ "unless", SHAPE_VARIABLE, LIST },
+	{ NULL },
+};
+
+static const struct profile_field renewal[] = {
+	{ "args", SHAPE_TEXT, LIST, .required = true, .replaced = true },
+	{ "input", SHAPE_TEXT },
+	{ NULL },
+};
+
+static const struct profile_field borrow[] = {
+	{ "file", SHAPE_INNER, .required = true },
+	{ "token", SHAPE_INNER, .required = true },
+	{ "expiry", SHAPE_INNER },
+	{ "prefix", SHAPE_NAME },
+	{ "stand_in", SHAPE_JSON, .required = true },
+	{ "keep", SHAPE_INNER, LIST },
+	{ "imitate", SHAPE_INNER, LIST },
+	{ "claims", SHAPE_TEXT, LIST },
+	{ "paths", SHAPE_TEXT, LIST, .required = true },
+	{ "renew", SHAPE_MAP, ONE, renewal, .required = true },
+	{ "log_in", SHAPE_TEXT, .required = true },
+	{ NULL },
+};
+
 const struct profile_field profile_fields[] = {
 	{ "format", SHAPE_CHOICE, .choices = WORDS("1") },
 	{ "command", SHAPE_NAME },
@@ -199,6 +232,8 @@ const struct profile_field profile_fields[] = {
 	{ "providers", SHAPE_MAP, LIST, provider },
 	{ "endpoints", SHAPE_MAP, ONE, endpoints },
 	{ "login", SHAPE_MAP, ONE, login },
+	{ "keys", SHAPE_MAP, LIST, api_key },
+	{ "borrow", SHAPE_MAP, ONE, borrow },
 	{ "carry", SHAPE_MAP, ONE, carry },
 	{ "add_dir", SHAPE_TEXT, LIST },
 	{ "updates", SHAPE_INNER, LIST },

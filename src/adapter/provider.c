@@ -15,6 +15,7 @@
 #include "base/text.h"
 #include "sandbox/config/options.h"
 #include "sandbox/config/secret.h"
+#include "sandbox/config/secret_entry.h"
 #include "sandbox/net/allowlist.h"
 
 enum { HTTP_PORT = 80, HTTPS_PORT = 443 };
@@ -74,6 +75,7 @@ static void allow_endpoint(const struct choice *choice, const char *source, cons
 	const char *flag = provider_missing_flag(choice->vendor, request, url);
 	struct target target;
 
+	list_push(&request->adaptation.endpoints, (struct text_file){ source, url });
 	if (!flag || !parse_url(url, &target))
 		return;
 	const struct target_text rule = allow_suggest(&target);
@@ -241,7 +243,9 @@ static bool has_key(const struct vendor *vendor, const struct request *request)
 	settings_foreach(setting, settings, &opt_env)
 		strv_push(&names, mem_ndup(setting->text, strcspn(setting->text, "=")));
 	strv_foreach(name, &names) {
-		const char *value = detect_variable(vendor, settings, name);
+		const char *value = secret_entries_name(settings, name)
+					    ? "withheld"
+					    : detect_variable(vendor, settings, name);
 
 		/* A value from the carried settings is passed in a variable too. */
 		if (!value)
@@ -257,10 +261,13 @@ void provider_check_login(const struct vendor *vendor, struct request *request)
 	const struct node *login = node_get(vendor->profile, "login");
 	const char *seat = settings_text(request->settings, &opt_seat);
 	const struct strv files = profile_list(login, "files");
+	const bool can_borrow = node_get(vendor->profile, "borrow");
 	struct bypass_findings found = { 0 };
 	struct error ignored;
 	const char *home = detect_home(vendor, request, &ignored);
 
+	if (can_borrow && settings_number(request->settings, &opt_login, 0) == LOGIN_BORROW)
+		return;
 	strv_foreach(file, &files)
 		if (!home || path_exists(path_join(home, file)))
 			return;
@@ -271,7 +278,8 @@ void provider_check_login(const struct vendor *vendor, struct request *request)
 		return;
 	strv_push(&request->notes,
 		  mem_printf("%s is not logged in, because your own login stays outside the run; "
-			     "log in once with `cordon run %s-- %s`, or set %s",
+			     "log in once with `cordon run %s-- %s`, or set %s%s",
 			     vendor->name, seat ? mem_printf("--seat %s ", seat) : "",
-			     profile_text(login, "command"), profile_text(login, "variable")));
+			     profile_text(login, "command"), profile_text(login, "variable"),
+			     can_borrow ? ", or use yours with --login borrow" : ""));
 }

@@ -16,6 +16,7 @@
 #include "gate/gate.h"
 #include "gate/sections.h"
 #include "sandbox/config/custody.h"
+#include "secrets/secrets.h"
 
 static bool gate_is_required(const struct settings *settings)
 {
@@ -323,7 +324,8 @@ static int admit(struct request *request, bool dry_run, struct error *err)
 	const struct vendor *named;
 	struct invocation found;
 
-	if (recognise_and_configure(request, &named, &found, err) < 0)
+	if (recognise_and_configure(request, &named, &found, err) < 0 ||
+	    secrets_allow_hosts(request, err) < 0)
 		return -1;
 	request->commands = vendor_commands();
 	if (named &&
@@ -338,7 +340,7 @@ static int admit(struct request *request, bool dry_run, struct error *err)
 
 int gate_admit(struct request *request, bool dry_run, struct error *err)
 {
-	if (admit(request, dry_run, err) < 0)
+	if (admit(request, dry_run, err) < 0 || secrets_prepare(request, dry_run, err) < 0)
 		return -1;
 	const struct strv unclaimed = vendor_unclaimed();
 

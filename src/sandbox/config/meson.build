@@ -7,6 +7,7 @@ config_sources = files(
   'origin.c',
   'seat.c',
   'secret.c',
+  'secret_entry.c',
   'sections.c',
   'settings.c',
   'shims.c',

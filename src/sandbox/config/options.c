@@ -8,6 +8,8 @@ const char *const tool_names[] = { "shell", "edit", "web", NULL };
 static const char *const gate_names[] = { "measure", "require", "off", NULL };
 static const char *const carry_names[] = { "auto", "none", NULL };
 static const char *const checkpoint_names[] = { "auto", "on", "off", NULL };
+static const char *const secrets_names[] = { "auto", "withhold", "pass", NULL };
+static const char *const login_names[] = { "seat", "borrow", NULL };
 static const char *const bypass_names[] = { "confined", "never", NULL };
 
 /* clang-format off */
@@ -49,6 +51,36 @@ const struct opt opt_env = {
 	.name = "env", .kind = OPT_TEXT, .many = true, .value = "NAME[=VALUE]",
 	.help = "pass a variable of yours in, or all that match a pattern such as 'PG*'; or set one",
 	.by_default = "only basic ones such as TERM, and those that the agent needs",
+};
+const struct opt opt_secret = {
+	.name = "secret", .kind = OPT_TEXT, .many = true, .value = "NAME@HOST[:PORT][,...]",
+	.help = "let the run use your variable NAME in HTTPS requests to HOST, and allow HOST; the "
+		"run gets a placeholder, never the value",
+	.by_default = "only the agent's own key",
+};
+const struct opt opt_secrets = {
+	.name = "secrets", .kind = OPT_CHOICE, .choices = secrets_names, .value = "MODE",
+	.help = "whether the agent gets a placeholder in place of its API key",
+	.by_default = "auto",
+	.meanings = (const char *const[]){
+		[SECRETS_AUTO] = "yes, or where that cannot work, say that it holds the key",
+		[SECRETS_WITHHOLD] = "yes, or else refuse to start it",
+		[SECRETS_PASS] = "no: give the run the real values",
+	},
+};
+const struct opt opt_login = {
+	.name = "login", .kind = OPT_CHOICE, .choices = login_names, .value = "MODE",
+	.help = "which subscription login the agent uses",
+	.by_default = "seat",
+	.meanings = (const char *const[]){
+		[LOGIN_SEAT] = "one that you make inside a run",
+		[LOGIN_BORROW] = "yours, whose tokens stay outside; check the vendor's terms",
+	},
+};
+const struct opt opt_ssh_agent = {
+	.name = "ssh-agent", .kind = OPT_SWITCH,
+	.help = "make ssh remotes and ssh-signed commits work; the run can use every key in your "
+		"ssh agent while it lasts, but gets no private key",
 };
 const struct opt opt_allow_net = {
 	.name = "allow-net", .kind = OPT_TEXT, .many = true, .commas = true, .value = "HOST[:PORT]",
@@ -216,6 +248,7 @@ const struct opt opt_config = {
 const struct opt *const run_options[] = {
 	&opt_confinement, &opt_image, &opt_read, &opt_write, &opt_hide, &opt_env, &opt_allow_net,
 	&opt_allow_http,
+	&opt_secret, &opt_secrets, &opt_login, &opt_ssh_agent,
 	&opt_egress, &opt_rung, &opt_host_port, &opt_publish, &opt_notify,
 	&opt_seat, &opt_read_only_seat,
 	&opt_timeout, &opt_expect, &opt_checkpoint, &opt_max_processes, &opt_max_memory,

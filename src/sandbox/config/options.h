@@ -16,6 +16,8 @@ enum tool { TOOL_SHELL, TOOL_EDIT, TOOL_WEB, TOOL_COUNT };
 enum carry_mode { CARRY_AUTO, CARRY_NONE };
 enum checkpoint_mode { CHECKPOINT_AUTO, CHECKPOINT_ON, CHECKPOINT_OFF };
 enum bypass_mode { BYPASS_CONFINED, BYPASS_NEVER };
+enum secrets_mode { SECRETS_AUTO, SECRETS_WITHHOLD, SECRETS_PASS };
+enum login_mode { LOGIN_SEAT, LOGIN_BORROW };
 
 /* The names of enum sandbox_choice and enum tool. Each table ends in NULL. */
 extern const char *const sandbox_names[];
@@ -30,6 +32,7 @@ extern const struct opt opt_seat, opt_read_only_seat, opt_timeout, opt_expect;
 extern const struct opt opt_max_processes, opt_max_memory, opt_quiet;
 extern const struct opt opt_vendor_sandbox, opt_tools, opt_max_turns, opt_max_time, opt_bypass;
 extern const struct opt opt_gate, opt_carry, opt_checkpoint;
+extern const struct opt opt_secret, opt_secrets, opt_login, opt_ssh_agent;
 
 /* Lists all of the options above in the order of --help, and ends in NULL. */
 extern const struct opt *const run_options[];

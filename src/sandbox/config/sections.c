@@ -7,6 +7,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "sandbox/config/options.h"
+#include "sandbox/config/secret_entry.h"
 #include "sandbox/config/writable.h"
 
 struct section {
@@ -65,22 +66,27 @@ static int add_value(const struct section *section, const struct opt *opt, const
 {
 	struct settings *settings = section->settings;
 	const size_t first = settings->count;
+	const bool detailed = opt == &opt_secret && value->kind == NODE_MAP;
 
 	if (value->kind == NODE_EMPTY)
 		return 0;
-	if (value->kind != NODE_TEXT)
+	if (value->kind != NODE_TEXT && !detailed)
 		return node_error(value, section->err, "%s.%s takes %s", section->name, key_of(opt),
 				  opt->many ? "a value or a list of values" : "a single value");
 	const char *text = pair ? mem_printf("%s=%s", value->key, value->text) : value->text;
 	const struct origin origin = { section->source->kind,
 				       mem_printf("%s:%d", value->file, value->line) };
 
+	if (detailed && !(text = secret_entry_text(value, origin.kind, section->err)))
+		return -1;
 	if (settings_add(settings, opt, text, directory_for(section, opt, text), origin,
 			 section->err) < 0)
 		return error_prefix(section->err, "%s: %s.%s", origin.label, section->name,
 				    key_of(opt));
-	for (size_t i = first; i < settings->count; i++)
+	for (size_t i = first; i < settings->count; i++) {
 		settings->at[i].section = section->vendor;
+		settings->at[i].details = detailed ? value : NULL;
+	}
 	return 0;
 }
 

@@ -63,6 +63,8 @@ struct setting {
 	 * a value until gate/sections.h has found that its section applies.
 	 */
 	const char *section;
+	/* The map in a configuration file of which `text` is a summary, or NULL. */
+	const struct node *details;
 };
 
 /*

@@ -5,6 +5,7 @@ git_sources = files(
   'harmless.c',
   'hooks.c',
   'reconcile.c',
+  'remotes.c',
   'settings.c',
   'store.c',
 )

@@ -15,6 +15,7 @@
 #include "base/text.h"
 #include "sandbox/config/custody.h"
 #include "sandbox/git/directory.h"
+#include "sandbox/git/remotes.h"
 #include "sandbox/git/store.h"
 
 enum { IMAGE_LIMIT = 32 << 20 };
@@ -118,6 +119,8 @@ static int move_to_copy(struct merge *merge, struct version *trusted)
 
 		list_push(list, *change);
 	}
+	if (git_remotes_record(&kept, merge->err) < 0)
+		return -1;
 	if (!moved.count)
 		return 0;
 	if (apply(merge, &screened, &kept) < 0 || read_copy(merge, &copy) < 0 ||
@@ -214,7 +217,7 @@ static int combine(struct merge *merge, struct version *base, struct version *co
 		else if (git_bytes_equal(real, git_entries_get(&base->entries, change->name)))
 			list_push(&harmless, *change);
 	}
-	if (apply(merge, merged, &harmless) < 0)
+	if (git_remotes_record(&harmless, merge->err) < 0 || apply(merge, merged, &harmless) < 0)
 		return -1;
 	if (merge->held.count && git_bytes_equal(merged, &base->image))
 		return 0;

@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -15,6 +16,9 @@
 #include "base/text.h"
 #include "sandbox/config/writable.h"
 #include "sandbox/home/placeholders.h"
+
+/* In carried.json, the value of a file that displaces the seat's own. Others have `true`. */
+#define DISPLACES "displaces"
 
 enum { LOCK_WAIT_MS = 60000 };
 
@@ -52,6 +56,41 @@ const char *carry_last(const char *records, const char *name)
 	return file_read(record_path(records, name), CARRY_FILE_LIMIT, &text, &ignored) == 0
 		       ? buf_text(&text)
 		       : NULL;
+}
+
+/* Where the seat's own file waits while a carried one displaces it. No run can reach it there. */
+static const char *displaced_path(const char *records, const char *name)
+{
+	return mem_printf("%s.displaced", record_path(records, name));
+}
+
+const char *carry_own_text(const char *seat, const char *records, const char *name)
+{
+	struct buf text = { 0 };
+	struct error ignored;
+
+	if (file_read_beneath(path_join(records, "carried"),
+			      path_name(displaced_path(records, name)), CARRY_FILE_LIMIT, &text,
+			      &ignored) < 0 &&
+	    file_read_beneath(seat, name, CARRY_FILE_LIMIT, &text, &ignored) < 0)
+		return NULL;
+	return text_equal(buf_text(&text), carry_last(records, name)) ? NULL : buf_text(&text);
+}
+
+const char *carry_join_lines(const char *base, const char *in_seat, const char *original)
+{
+	const struct strv own = strv_split(in_seat, '\n');
+	const struct strv carried =
+		strv_split(mem_printf("%s\n%s", base ? base : "", original), '\n');
+	struct buf joined = { 0 };
+
+	if (own.count > CARRY_MERGE_LINE_LIMIT)
+		return NULL;
+	strv_foreach(line, &own)
+		if (*line && !strv_has(&carried, line))
+			buf_printf(&joined, "%s\n", line);
+	buf_puts(&joined, original);
+	return buf_text(&joined);
 }
 
 static bool are_equal(const struct buf *a, const struct buf *b)
@@ -98,6 +137,42 @@ static int renew(struct seat *seat, int parent, const struct carried_file *file,
 	return write_copy(seat, parent, file, text ? &merged : &file->bytes, err);
 }
 
+static int refuse_shared(const char *name, struct error *err)
+{
+	return error_refuse(err, REFUSAL_RULE_UNENFORCEABLE,
+			    "another run on this seat is using ~/%s with another --login; wait for "
+			    "it, or use another --seat",
+			    name);
+}
+
+/* Takes the seat's own file out of the run's reach, unless another run may be using it. */
+static int displace(struct seat *seat, const char *name, bool alone, struct error *err)
+{
+	const struct plan *plan = seat->plan;
+	const char *displaced = displaced_path(plan->seat_records, name);
+	auto_close int parent = seat_open_parent(seat, name, false);
+	struct stat status;
+
+	if (parent < 0 || fstatat(parent, path_name(name), &status, AT_SYMLINK_NOFOLLOW) < 0 ||
+	    !S_ISREG(status.st_mode) || path_exists(base_path(plan, name)) ||
+	    path_exists(displaced))
+		return 0;
+	if (!alone)
+		return refuse_shared(name, err);
+	return renameat(parent, path_name(name), AT_FDCWD, displaced) < 0
+		       ? error_sys(err, "rename", path_join(plan->seat, name))
+		       : 0;
+}
+
+static void put_back(struct seat *seat, const char *name)
+{
+	const char *displaced = displaced_path(seat->plan->seat_records, name);
+	auto_close int parent = path_exists(displaced) ? seat_open_parent(seat, name, true) : -1;
+
+	if (parent >= 0 && (seat_set_aside(seat, parent, name) == 0 || errno == ENOENT))
+		(void)renameat(AT_FDCWD, displaced, parent, path_name(name));
+}
+
 static int carry_one(struct seat *seat, const struct carried_file *file, struct error *err)
 {
 	const char *record = base_path(seat->plan, file->path);
@@ -132,6 +207,7 @@ static void withdraw(struct seat *seat, const char *name)
 	    are_equal(&own, &base))
 		unlinkat(parent, path_name(name), 0);
 	unlink(base_path(seat->plan, name));
+	put_back(seat, name);
 }
 
 int carry_apply(struct seat *seat, bool alone, struct error *err)
@@ -139,7 +215,7 @@ int carry_apply(struct seat *seat, bool alone, struct error *err)
 	const struct plan *plan = seat->plan;
 	const char *list = path_join(plan->seat_records, "carried.json");
 	const char *name;
-	const json_t *unused;
+	const json_t *mark;
 
 	if (!plan->carried.count && !path_exists(list))
 		return 0;
@@ -151,7 +227,8 @@ int carry_apply(struct seat *seat, bool alone, struct error *err)
 	auto_json *now = json_object();
 
 	list_foreach(file, &plan->carried) {
-		json_object_set_new(now, file->path, json_true());
+		json_object_set_new(now, file->path,
+				    file->displaces ? json_string(DISPLACES) : json_true());
 		/* Replacing the file would take a mount away from the other run. */
 		if (!alone && placeholders_include(seat, file->path)) {
 			strv_push(
@@ -161,16 +238,22 @@ int carry_apply(struct seat *seat, bool alone, struct error *err)
 					   file->path));
 			continue;
 		}
-		if (carry_one(seat, file, err) < 0)
+		if ((file->displaces && displace(seat, file->path, alone, err) < 0) ||
+		    carry_one(seat, file, err) < 0)
 			return -1;
 		if (file->withdrawn)
 			withdraw(seat, file->path);
 	}
-	json_object_foreach(before, name, unused)
-		if (!json_object_get(now, name) && alone)
+	json_object_foreach(before, name, mark) {
+		if (json_object_get(now, name))
+			continue;
+		if (alone)
 			withdraw(seat, name);
+		else if (json_is_string(mark))
+			return refuse_shared(name, err);
 		else
 			json_object_set_new(now, name, json_true());
+	}
 	const char *text = json_line(now);
 
 	return json_equal(before, now) ? 0 : file_replace(list, text, strlen(text), 0600, err);

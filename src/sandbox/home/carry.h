@@ -8,6 +8,8 @@
 #include "sandbox/home/seat_files.h"
 
 enum { CARRY_FILE_LIMIT = 8 << 20 };
+/* Comparing lines takes quadratic time, so a longer file in the seat is set aside. */
+enum { CARRY_MERGE_LINE_LIMIT = 10000 };
 
 /*
  * Reads an original, at the absolute `path`. Returns 1, or 0 if there is none. It fails, with a
@@ -18,6 +20,10 @@ int carry_read(const char *path, const struct strv *agent_writable, struct buf *
 	       struct error *err);
 /* Returns the text that was last carried to `name` in the seat with these `records`, or NULL. */
 const char *carry_last(const char *records, const char *name);
+/* Returns the text of the seat's own file `name`, even while a copy displaces it, or NULL. */
+const char *carry_own_text(const char *seat, const char *records, const char *name);
+/* A `merge` for a list in which the last line wins: the run's own lines, and then the user's. */
+const char *carry_join_lines(const char *base, const char *in_seat, const char *original);
 /*
  * Brings the seat's copies up to date with the plan's `carried`. If `alone`, it also removes each
  * copy that is no longer carried and that the run has not changed.

@@ -15,9 +15,6 @@
 #include "sandbox/home/carry.h"
 #include "sandbox/home/filter.h"
 
-/* Comparing lines takes quadratic time, so a longer file in the seat is set aside. */
-enum { MERGE_LINE_LIMIT = 10000 };
-
 static const char *shown(const char *path)
 {
 	return path_within(path, dirs()->home) ? mem_printf("~%s", path + strlen(dirs()->home))
@@ -99,7 +96,7 @@ static const char *keep_additions(const char *base, const char *in_seat, const c
 {
 	const struct strv own = strv_split(in_seat, '\n'), wanted = strv_split(original, '\n');
 
-	if (!text_equal(base, original) || own.count > MERGE_LINE_LIMIT)
+	if (!text_equal(base, original) || own.count > CARRY_MERGE_LINE_LIMIT)
 		return NULL;
 	strv_foreach(line, &wanted)
 		if (*line && !strv_has(&own, line))
@@ -107,21 +104,25 @@ static const char *keep_additions(const char *base, const char *in_seat, const c
 	return in_seat;
 }
 
-/* For a list of settings in which the last one wins: the run's own lines, and then the user's. */
-static const char *join_lines(const char *base, const char *in_seat, const char *original)
+/*
+ * If `key` holds npm's token for a host that has a --secret, writes it as a reference to that
+ * variable, which npm expands, and returns true.
+ */
+static bool refer_to_secret(const struct plan *plan, const char *key, struct buf *out)
 {
-	const struct strv own = strv_split(in_seat, '\n');
-	const struct strv carried =
-		strv_split(mem_printf("%s\n%s", base ? base : "", original), '\n');
-	struct buf joined = { 0 };
+	const struct tool_login *chosen = NULL;
 
-	if (own.count > MERGE_LINE_LIMIT)
-		return NULL;
-	strv_foreach(line, &own)
-		if (*line && !strv_has(&carried, line))
-			buf_printf(&joined, "%s\n", line);
-	buf_puts(&joined, original);
-	return buf_text(&joined);
+	list_foreach(login, &plan->tool_logins) {
+		const char *rest = text_after(key, mem_printf("//%s", login->host));
+
+		if (rest && (*rest == '/' || text_after(rest, ":443/")) &&
+		    tool_matches("*:_authToken *:_auth", rest) &&
+		    (!chosen || text_equal(login->key, key)))
+			chosen = login;
+	}
+	if (chosen)
+		buf_printf(out, "%s=${%s}\n", key, chosen->variable);
+	return chosen != NULL;
 }
 
 static void carry_filtered(struct plan *plan, const struct tool_file *file, const char *path,
@@ -148,14 +149,16 @@ static void carry_filtered(struct plan *plan, const struct tool_file *file, cons
 		plan_leave_out(plan, mem_printf("the login in %s in %s", key, shown(path)), how,
 			       true);
 	strv_foreach(key, &filter.dropped)
-		plan_leave_out(plan, mem_printf("%s in %s", key, shown(path)),
-			       mem_printf("not known to be free of secrets; %s", how), true);
+		if (file->syntax != SYNTAX_PAIRS || !refer_to_secret(plan, key, &filter.out))
+			plan_leave_out(plan, mem_printf("%s in %s", key, shown(path)),
+				       mem_printf("not known to be free of secrets; %s", how),
+				       true);
 	if (filter.out.length)
 		list_push(&plan->carried,
 			  (struct carried_file){ .path = name,
 						 .bytes = filter.out,
 						 .merge = file->syntax == SYNTAX_PAIRS
-								  ? join_lines
+								  ? carry_join_lines
 								  : keep_additions });
 }
 

@@ -29,6 +29,7 @@ struct credential_value {
 struct credential {
 	const char *name; /* For messages and the journal, such as "GITHUB_TOKEN". */
 	const char *placeholder;
+	const char *variable; /* The variable of the run that holds the placeholder, or NULL. */
 	struct credential_value value;
 	/*
 	 * Each is HOST or HOST:PORT, with no wildcard. The port is 443 unless it is given. Naming a
@@ -61,5 +62,18 @@ struct credential {
 
 struct credentials {
 	struct credential *at;
+	size_t count;
+};
+
+/* Has git and npm send one of the run's variables as their token for a host. */
+struct tool_login {
+	const char *host; /* HOST or, for a port other than 443, HOST:PORT. */
+	const char *variable;
+	const char *user; /* The user name for git, or NULL. */
+	const char *key;  /* The setting that the value was taken from, or NULL. */
+};
+
+struct tool_logins {
+	struct tool_login *at;
 	size_t count;
 };

@@ -216,6 +216,11 @@ int environment_build(struct plan_builder *builder)
 					 setting->text);
 		add_entry(plan, setting->text, setting->origin);
 	}
+	/* These come after --env, so that a pattern cannot bring the real value back in. */
+	list_foreach(credential, &plan->credentials)
+		if (credential->variable)
+			plan_set_env(plan, credential->variable, credential->placeholder,
+				     origin_cordon("a placeholder"));
 	plan_set_env(plan, HOST_RUN_VARIABLE, plan->id, origin_cordon("cordon"));
 	return 0;
 }

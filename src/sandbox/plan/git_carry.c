@@ -232,6 +232,17 @@ static void carry_identity(struct carrier *carrier)
 	}
 }
 
+/* The helper sends the variable as the password, with the URL's own user name if it has one. */
+static void add_login(struct carrier *carrier, const struct tool_login *login)
+{
+	put_setting(
+		&carrier->text, mem_printf("credential.https://%s.helper", login->host),
+		mem_printf("!f() { test \"$1\" = get || return 0; grep -q ^username= || "
+			   "printf 'username=%%s\\n' %s; printf 'password=%%s\\n' \"$%s\"; }; f",
+			   text_quote(login->user ? login->user : "x-access-token"),
+			   login->variable));
+}
+
 static void set_variables(struct plan *plan, const struct git_settings *variables)
 {
 	const struct origin origin = origin_cordon(ORIGIN);
@@ -288,6 +299,8 @@ static void carry_screened(struct plan_builder *builder)
 		carry_all(&carrier);
 	else
 		carry_identity(&carrier);
+	list_foreach(login, &plan->tool_logins)
+		add_login(&carrier, login);
 	set_variables(plan, &carrier.variables);
 	const bool displaced = env_get(&plan->env, "GIT_CONFIG_SYSTEM") ||
 			       disables_system(env_get(&plan->env, "GIT_CONFIG_NOSYSTEM"));

@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "sandbox/config/options.h"
 #include "sandbox/config/writable.h"
 
 #define ORIGIN "git"
@@ -171,6 +172,11 @@ const char *git_grant_path(struct plan_builder *builder, const struct git_settin
 {
 	const char *path = setting->value ? git_expand_path(setting->value) : "";
 
+	/* Given the public half, ssh-keygen has the agent sign. */
+	if (setting->kind == GIT_SIGNING_KEY && *path == '/' &&
+	    settings_on(builder->settings, &opt_ssh_agent) &&
+	    path_exists(mem_printf("%s.pub", path)))
+		path = mem_printf("%s.pub", path);
 	/* A path that is relative or missing means the same in the run as outside. */
 	if (*path != '/' || !path_exists(path) || text_equal(path, "/dev/null"))
 		return path;

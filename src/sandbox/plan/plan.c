@@ -145,6 +145,8 @@ static void take_settings(const struct request *request, struct plan *plan)
 	plan->server_roots = request->server_roots;
 	list_foreach(credential, &request->credentials)
 		list_push(&plan->credentials, *credential);
+	plan->tool_logins = request->tool_logins;
+	plan->held_keys = request->held_keys;
 	settings_foreach(setting, settings, &opt_expect)
 		strv_push_once(&plan->expect, setting->text);
 	take_ports(settings, plan);

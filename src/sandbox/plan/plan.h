@@ -155,6 +155,8 @@ struct plan {
 	/* The methods and paths to which hosts are limited, as the user wrote them. */
 	struct sourced_list allow_http;
 	struct credentials credentials;
+	struct tool_logins tool_logins; /* For these two, see struct request. */
+	struct omissions held_keys;
 	const char *server_roots;      /* See struct request. */
 	struct strv certificate_files; /* The trusted certificates that carried settings name. */
 	struct ports host_ports;

@@ -97,14 +97,19 @@ static json_t *carried_json(const struct carried_files *files)
 	return array;
 }
 
-json_t *plan_left_out_json(const struct plan *plan)
+static json_t *omissions_json(const struct omissions *omissions)
 {
 	json_t *array = json_array();
 
-	list_foreach(omission, &plan->left_out)
+	list_foreach(omission, omissions)
 		json_array_append_new(array, json_pack("{soso}", "name", json_text(omission->name),
 						       "reason", json_text(omission->reason)));
 	return array;
+}
+
+json_t *plan_left_out_json(const struct plan *plan)
+{
+	return omissions_json(&plan->left_out);
 }
 
 static json_t *credentials_json(const struct credentials *credentials)
@@ -204,6 +209,7 @@ json_t *plan_to_json(const struct plan *plan)
 		{ "allow_net", sourced_json(&plan->allow_net, "rule") },
 		{ "allow_http", sourced_json(&plan->allow_http, "rule") },
 		{ "credentials", credentials_json(&plan->credentials) },
+		{ "held_keys", omissions_json(&plan->held_keys) },
 		{ "host_ports", ports_json(&plan->host_ports) },
 		{ "publish", published_ports_json(&plan->published) },
 		{ "published", plan_published_json(&plan->published) },

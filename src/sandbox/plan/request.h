@@ -37,6 +37,9 @@ struct carried_file {
 	 * carried out of the seat's version, which is removed if nothing else is in it.
 	 */
 	bool withdrawn;
+	/* The seat's own file of this name is kept out of the run, until this is no longer carried.
+	 */
+	bool displaces;
 };
 
 struct carried_files {
@@ -51,6 +54,9 @@ struct omission {
 	/* Say it on the launch line, once for each seat. Otherwise only --dry-run and the journal
 	 * do. */
 	bool announced;
+	/* For a value in an agent's settings: the name by which --secret takes it, or NULL. */
+	const char *variable;
+	const char *url, *header; /* Where those settings send it, or NULL. */
 };
 
 struct omissions {
@@ -64,6 +70,8 @@ struct adaptation {
 	bool is_subcommand; /* The command is one such as `login`, which starts no agent. */
 	struct strv env;    /* NAME=VALUE sets a variable; NAME passes the caller's on. */
 	struct strv hosts;  /* Hosts that the door (the egress proxy) allows. */
+	/* Each base URL that the user chose, after the variable or setting that holds it. */
+	struct text_files endpoints;
 	/* Hosts that the vendor tries and does not need. The closing note leaves them out. */
 	struct strv unneeded_hosts;
 	/*
@@ -98,6 +106,8 @@ struct request {
 	struct strv commands; /* Agents' commands, whose shims the run must not find. */
 	struct adaptation adaptation;
 	struct credentials credentials;
+	struct tool_logins tool_logins;
+	struct omissions held_keys; /* The real keys that the run holds, each with the reason. */
 	/* NULL, or PEM certificates that may vouch for a credential's host, beside the caller's. */
 	const char *server_roots;
 	/*
