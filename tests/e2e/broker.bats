@@ -152,5 +152,8 @@ print(socket.create_connection(("192.0.2.2", int(sys.argv[1]))).recv(1))' "$port
 		cordon run --allow-net ok.test touch ran
 	said "egress-wall-unavailable"
 	said "has taken the only seccomp listener"
+	run -125 on_host userns,listener cordon run --allow-net ok.test touch ran
+	said "has taken the only seccomp listener"
+	said "run cordon outside that sandbox, or allow user namespaces in it"
 	[[ ! -e ran ]]
 }

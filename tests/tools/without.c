@@ -5,6 +5,7 @@
  *
  *   userns         new user namespaces fail with EPERM, as where a sysctl forbids them
  *   landlock       Landlock's calls fail with ENOSYS
+ *   listener       the one seccomp listener is taken, as on some versions of WSL 2
  *   SYSCALL        that call fails with ENOSYS
  *   SYSCALL=ERRNO  or with that error, such as EPERM
  *
@@ -17,6 +18,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum { FAILED = 99, ERRNO_LIMIT = 134 };
@@ -65,6 +67,9 @@ static void deny(scmp_filter_ctx filter, char *feature)
 
 	if (strcmp(name, "userns") == 0) {
 		deny_user_namespaces(filter);
+	} else if (strcmp(name, "listener") == 0) {
+		if (seccomp_rule_add(filter, SCMP_ACT_NOTIFY, SCMP_SYS(acct), 0) < 0)
+			die("cannot filter", name);
 	} else if (strcmp(name, "landlock") == 0) {
 		deny_call(filter, "landlock_create_ruleset", ENOSYS);
 		deny_call(filter, "landlock_add_rule", ENOSYS);
@@ -77,9 +82,12 @@ static void deny(scmp_filter_ctx filter, char *feature)
 int main(int argc, char **argv)
 {
 	scmp_filter_ctx filter;
+	int status = 0;
 
 	if (argc < 3)
 		die("usage", "without userns|landlock|SYSCALL[=ERRNO],... COMMAND...");
+	const int holds_listener = strstr(argv[1], "listener") != NULL;
+
 	filter = seccomp_init(SCMP_ACT_ALLOW);
 	if (!filter)
 		die("cannot start a filter", argv[1]);
@@ -89,6 +97,9 @@ int main(int argc, char **argv)
 		deny(filter, strsep(&features, ","));
 	if (seccomp_load(filter) < 0)
 		die("cannot load the filter", argv[1]);
+	/* The listener counts as taken only while it is open, so a process that waits holds it. */
+	if (holds_listener && fork() > 0)
+		return wait(&status) < 0 ? FAILED : WEXITSTATUS(status);
 	seccomp_release(filter);
 	execvp(argv[2], argv + 2);
 	die(strerror(errno), argv[2]);

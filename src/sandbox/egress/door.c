@@ -50,6 +50,12 @@ static int listen_error(const struct door_listener *listener, struct error *err)
 	const struct target where = target_of_address(&listener->address, listener->port);
 	const struct target_text text = target_format(&where);
 
+	/* A socket that is tied to loopback already was made by another broker. */
+	if (listener->whole_loopback && errnum == EPERM)
+		return error_refuse(
+			err, REFUSAL_EGRESS_WALL_UNAVAILABLE,
+			"the sandbox around cordon has taken the only seccomp listener; "
+			"run cordon outside that sandbox");
 	errno = errnum;
 	error_sys(err, "bind", text.text);
 	if (listener->role != DOOR_PUBLISH)

@@ -32,7 +32,10 @@ static const char *shared_directory(bool make)
 	if (lstat(path, &status) < 0 || status.st_uid != geteuid() ||
 	    (status.st_mode & ~(mode_t)S_ISGID) != (S_IFDIR | 0700) || access(path, W_OK) < 0)
 		return NULL;
-	return path_resolve(path, NULL);
+	/* access() does not ask Landlock, which is all that confines cordon inside some runs. */
+	auto_close int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	return fd < 0 ? NULL : path_resolve(path, NULL);
 }
 
 const char *scratch_path(const char *id, struct error *err)
