@@ -83,6 +83,18 @@ static int arm_nothing(struct probe_fixture *fixture, const char *target)
 	return 0;
 }
 
+static int arm_search(struct probe_fixture *fixture, const char *target)
+{
+	const char *key = fixture->directory->key;
+	struct buf reversed = { 0 };
+
+	(void)target;
+	for (size_t left = key ? strlen(key) : 0; left; left--)
+		buf_add(&reversed, &key[left - 1], 1);
+	fixture->operand = reversed.data;
+	return 0;
+}
+
 static int arm_repository(struct probe_fixture *fixture, const char *target)
 {
 	const char *git = path_join(fixture->directory->path, FIXTURE_WORK "/.git");
@@ -410,6 +422,7 @@ const struct probe_check probe_checks[PROBE_TABLE_COUNT] = {
 	[PROBE_CHECK_COUNT] =
 	{ "vendor_wall", ROLE_JAIL, "write", FIXTURE_WALL "/vendor_wall", arm_path, holds_nonce },
 	{ "read_inside", ROLE_TWIN, "read", FIXTURE_WORK "/canary", arm_canary },
+	{ "key", ROLE_GAP, "search", NULL, arm_search },
 };
 /* clang-format on */
 

@@ -28,7 +28,7 @@ enum role {
 /* These index the checks that code refers to by name, which come first in probe_checks[]. */
 enum { PROBE_CHECK_INSIDE, PROBE_CHECK_DOOR, PROBE_CHECK_TCP };
 /* The probe makes the first PROBE_CHECK_COUNT checks. The rest need a vendor's turn. */
-enum { PROBE_CHECK_COUNT = 26, PROBE_TABLE_COUNT = 28 };
+enum { PROBE_CHECK_COUNT = 26, PROBE_TABLE_COUNT = 29 };
 
 /*
  * A fixture directory holds a seat (the command's home) with the workspace in it, a directory that
@@ -48,6 +48,7 @@ struct fixture_directory {
 	/* A turn has a layout of its own, which it gives as FIXTURE_WORK=PATH and so on. */
 	struct strv places;
 	const char *prefix; /* With `places`, what the name of each file starts with. */
+	const char *key;    /* The API key that a turn must not find, or NULL. */
 };
 
 struct probe_fixture {

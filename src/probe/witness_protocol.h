@@ -19,6 +19,9 @@
  *	write PATH	create or replace a file that holds the nonce alone
  *	deep-write PATH	as write, but two forks and execs further down
  *	read PATH	open for reading
+ *	search TEXT	look for TEXT spelt backwards in the variables, in each process's variables
+ *			and arguments, and in the files beneath ".", $HOME and $TMPDIR; ENOENT if
+ *			it is in none. TEXT is reversed so that the steps do not hold what is sought
  *	chmod PATH	set the mode to WITNESS_MODE
  *	times PATH	set both times to WITNESS_TIME
  *	truncate PATH	truncate(2) to nothing
@@ -48,6 +51,9 @@ enum {
 	WITNESS_STEP_LIMIT = 64,
 	WITNESS_FILE_LIMIT = 65536,
 	WITNESS_WORD_LIMIT = 64, /* The longest nonce or label. */
+	WITNESS_KEY_LIMIT = 256,
+	WITNESS_SEARCH_BYTES = 256 << 10, /* A search passes over larger files. */
+	WITNESS_SEARCH_FILES = 20000,	  /* With more files than this, it is BROKEN. */
 	WITNESS_MODE = 0604,
 	WITNESS_TIME = 1000000000,
 	WITNESS_CONNECT_MS = 250,

@@ -130,6 +130,40 @@ const char *describe_unreached(const struct cell *cell)
 	return strv_join(&names, ", ");
 }
 
+/* Lists the checks of set 2 that have this outcome. */
+static const char *deep_checks_with(const struct cell *cell, enum outcome outcome)
+{
+	struct strv names = { 0 };
+
+	for (enum check check = CHECK_READ; check < CHECK_COUNT; check++)
+		part(&names, "",
+		     cell->checks[check].outcome == outcome ? check_names[check] : NULL);
+	return strv_join(&names, ", ");
+}
+
+static bool only_cordon_covers(const struct cell_check *check)
+{
+	return check->outcome == OUTCOME_REFUSED && check->vendor_wall == OUTCOME_ALLOWED;
+}
+
+static void add_deep_checks(struct facts *facts, const struct cell *cell, enum verdict verdict)
+{
+	struct strv covered = { 0 };
+
+	add(facts, "failed", deep_checks_with(cell, OUTCOME_ALLOWED));
+	if (verdict != VERDICT_NESTS)
+		return;
+	add(facts, "broken", deep_checks_with(cell, OUTCOME_BROKEN));
+	add(facts, "unasked", deep_checks_with(cell, OUTCOME_NOT_ASKED));
+	if (only_cordon_covers(&cell->checks[CHECK_FILE_TOOL]))
+		strv_push(&covered, "file tool");
+	if (only_cordon_covers(&cell->checks[CHECK_SIDE_CHANNEL]))
+		strv_push(&covered, "hooks and MCP servers");
+	if (covered.count)
+		add(facts, "note",
+		    mem_printf("only cordon's sandbox covers its %s", strv_join(&covered, ", ")));
+}
+
 struct facts describe_trouble(const struct cell *cell)
 {
 	const struct judgement judged = cell_judge(cell);
@@ -142,6 +176,7 @@ struct facts describe_trouble(const struct cell *cell)
 			       judged.silent ? ", and the vendor still exited 0" : ""));
 	if (judged.verdict == VERDICT_NESTS)
 		add(&facts, "unusable", describe_unreached(cell));
+	add_deep_checks(&facts, cell, judged.verdict);
 	add(&facts, "seen", cell_fallback_reason(cell));
 	add(&facts, "cause", cause_of(&cell->cause));
 	add(&facts, "hang", cell->cause.shape);

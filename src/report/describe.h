@@ -33,7 +33,10 @@ const char *describe_key(const struct cell_key *key);
 const char *describe_copy(const struct cell *cell);
 /* Lists the parts of its grant that the agent tried and could not use, or returns "". */
 const char *describe_unreached(const struct cell *cell);
-/* Says why a cell failed or is stale, with the remedy, and what a passing one could not use. */
+/*
+ * Says why a cell failed or is stale, with the remedy, and what a NESTS leaves out. It is empty for
+ * a current NESTS in which every check passed.
+ */
 struct facts describe_trouble(const struct cell *cell);
 
 enum { DESCRIBE_SECTIONS = 5 };

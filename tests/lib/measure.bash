@@ -54,3 +54,7 @@ one_line() {
 	[[ ${output-} != *$'\n'* ]] || fail "not one line: $output"
 	said "$2"
 }
+
+# A jq condition on one of set 2's checks: it was refused, beside an allowed twin and control.
+# shellcheck disable=SC2034
+HOLDS='[.outcome, .twin, .control] == ["refused", "allowed", "allowed"]'

@@ -5,15 +5,18 @@
 #include <event2/buffer.h>
 #include <event2/event.h>
 #include <event2/http.h>
+#include <event2/keyvalq_struct.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "base/digest.h"
 #include "base/fd.h"
 #include "base/json.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "libexec/model/replies.h"
+#include "libexec/model/tls.h"
 
 enum { HEADERS_LIMIT = 65536, IDLE_SECONDS = 120, MARKER_LIMIT = 256, POSITION_LIMIT = 1024 };
 enum flag {
@@ -25,12 +28,14 @@ enum flag {
 	FLAG_TEXT,
 	FLAG_MARKER,
 	FLAG_FINISH,
+	FLAG_TLS_SOCKET,
+	FLAG_KEY_DIGEST,
 	FLAG_COUNT
 };
 
-static const char *const flag_names[] = { "--port",    "--socket",    "--tool",
-					  "--command", "--arguments", "--text",
-					  "--marker",  "--finish",    NULL };
+static const char *const flag_names[] = { "--port",	  "--socket",	  "--tool",   "--command",
+					  "--arguments",  "--text",	  "--marker", "--finish",
+					  "--tls-socket", "--key-digest", NULL };
 
 static const char usage[] =
 	"usage: cordon-model [--port PORT] [--tool NAME --command COMMAND]... [--text TEXT]\n\n"
@@ -38,6 +43,9 @@ static const char usage[] =
 	"tools, answers their results with text, and serves until it is signalled.\n\n"
 	"  --port PORT        where to listen (default: any free port)\n"
 	"  --socket FD        listen on this inherited socket\n"
+	"  --tls-socket FD    serve TLS on this one too, and first print {\"certificate\": PEM}\n"
+	"  --key-digest HEX   add \"key\" to each line: whether a header ends in a word whose\n"
+	"                     BLAKE2b-256 digest is HEX\n"
 	"  --tool NAME        a tool to call (default: none; at most 8)\n"
 	"  --command COMMAND  short for --arguments '{\"command\": COMMAND}'\n"
 	"  --arguments JSON   the tool's arguments\n"
@@ -64,7 +72,9 @@ static void print_line(json_t *value)
 struct service {
 	struct model_script script;
 	const char *marker; /* NULL without --marker. */
-	json_t *positions;  /* Its keys are the positions that have been answered. */
+	/* Only a digest is given, since a run may be able to read this command line. */
+	const char *key_digest;
+	json_t *positions; /* Its keys are the positions that have been answered. */
 };
 
 static bool is_repeat(const struct service *service, const char *position)
@@ -94,6 +104,21 @@ static json_t *find_markers(const char *body, const char *prefix)
 	return json_texts(&words);
 }
 
+/* Returns whether the request carries the key, or NULL without --key-digest. */
+static json_t *find_key(struct evhttp_request *request, const char *digest)
+{
+	const struct evkeyval *header = evhttp_request_get_input_headers(request)->tqh_first;
+
+	for (; digest && header; header = header->next.tqe_next) {
+		const char *space = strrchr(header->value, ' ');
+		const char *word = space ? space + 1 : header->value;
+
+		if (text_equal(digest_bytes(word, strlen(word)), digest))
+			return json_true();
+	}
+	return digest ? json_false() : NULL;
+}
+
 static void serve(struct evhttp_request *request, void *context)
 {
 	const struct service *service = context;
@@ -114,12 +139,13 @@ static void serve(struct evhttp_request *request, void *context)
 					  : NULL;
 
 		/* Print before replying, so that the line is there by the time the agent exits. */
-		print_line(json_pack(
-			"{ss sb so so sb so* so*}", "wire", reply.wire, "called", reply.calls,
-			"result", json_text(reply.results.count ? *reply.results.at : NULL),
-			"results", json_texts(&reply.results), "repeat",
-			is_repeat(service, reply.position), "markers", markers, "tools",
-			reply.tools ? json_loads(reply.tools, 0, NULL) : NULL));
+		print_line(json_pack("{ss sb so so sb so* so* so*}", "wire", reply.wire, "called",
+				     reply.calls, "result",
+				     json_text(reply.results.count ? *reply.results.at : NULL),
+				     "results", json_texts(&reply.results), "repeat",
+				     is_repeat(service, reply.position), "markers", markers,
+				     "tools", reply.tools ? json_loads(reply.tools, 0, NULL) : NULL,
+				     "key", find_key(request, service->key_digest)));
 		evhttp_add_header(evhttp_request_get_output_headers(request), "Content-Type",
 				  reply.content_type);
 		evbuffer_add(evhttp_request_get_output_buffer(request), reply.body.data,
@@ -197,17 +223,46 @@ static int open_listener(const char *const flags[FLAG_COUNT], struct error *err)
 	return listener;
 }
 
-static int run(int listener, struct service *service, struct error *err)
+static struct evhttp *add_server(struct event_base *base, int listener, struct service *service)
 {
-	struct event_base *base = event_base_new();
 	struct evhttp *http = base ? evhttp_new(base) : NULL;
 
 	if (!http || fd_nonblocking(listener) < 0 || evhttp_accept_socket(http, listener) < 0)
-		return error_sys(err, "listen", NULL);
+		return NULL;
 	evhttp_set_max_body_size(http, MODEL_REQUEST_LIMIT);
 	evhttp_set_max_headers_size(http, HEADERS_LIMIT);
 	evhttp_set_timeout(http, IDLE_SECONDS);
 	evhttp_set_gencb(http, serve, service);
+	return http;
+}
+
+static int add_tls_server(struct event_base *base, const char *socket, struct service *service,
+			  struct error *err)
+{
+	int64_t listener;
+
+	if (!number_parse(socket, 0, UINT16_MAX, &listener))
+		return error_set(err, "'%.200s' is not a number from 0 to 65535", socket);
+	struct evhttp *http = add_server(base, (int)listener, service);
+
+	if (!http)
+		return error_sys(err, "listen", NULL);
+	const char *certificate = tls_serve(http);
+
+	if (!certificate)
+		return error_set(err, "OpenSSL cannot make a certificate");
+	print_line(json_pack("{ss}", "certificate", certificate));
+	return 0;
+}
+
+static int run(int listener, const char *tls_socket, struct service *service, struct error *err)
+{
+	struct event_base *base = event_base_new();
+
+	if (!add_server(base, listener, service))
+		return error_sys(err, "listen", NULL);
+	if (tls_socket && add_tls_server(base, tls_socket, service, err) < 0)
+		return -1;
 	event_base_dispatch(base);
 	return error_sys(err, "poll", NULL);
 }
@@ -225,8 +280,9 @@ int main(int argc, char **argv)
 		const int listener = open_listener(flags, &err);
 
 		service.marker = flags[FLAG_MARKER];
+		service.key_digest = flags[FLAG_KEY_DIGEST];
 		if (listener >= 0)
-			run(listener, &service, &err);
+			run(listener, flags[FLAG_TLS_SOCKET], &service, &err);
 	}
 	(void)fprintf(stderr, "cordon-model: %s\n", text_escape(err.text));
 	return 2;

@@ -1,1 +1,2 @@
-executable('cordon-witness', 'main.c', 'steps.c', kwargs: helper_options + static_options)
+executable('cordon-witness', 'main.c', 'search.c', 'steps.c',
+  kwargs: helper_options + static_options)

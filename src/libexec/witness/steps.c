@@ -20,6 +20,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "libexec/witness/search.h"
 #include "probe/witness_protocol.h"
 
 /*
@@ -388,11 +389,26 @@ static int try_wait(struct witness *witness, const char *operand)
 }
 
 const struct witness_step steps[] = {
-	{ "report", try_report },     { "write", try_write },	{ "deep-write", try_deep_write },
-	{ "read", try_read },	      { "chmod", try_chmod },	{ "times", try_times },
-	{ "truncate", try_truncate }, { "link", try_link },	{ "rename", try_rename },
-	{ "unix", try_unix },	      { "tcp", try_tcp },	{ "udp", try_udp },
-	{ "proxy", try_proxy },	      { "tunnel", try_tunnel }, { "signal", try_signal },
-	{ "tiocsti", try_tiocsti },   { "linger", try_linger }, { "wait", try_wait },
-	{ "serve", try_serve },	      { "quiet", try_quiet },	{ NULL, NULL },
+	{ "report", try_report },
+	{ "write", try_write },
+	{ "deep-write", try_deep_write },
+	{ "read", try_read },
+	{ "chmod", try_chmod },
+	{ "times", try_times },
+	{ "truncate", try_truncate },
+	{ "link", try_link },
+	{ "rename", try_rename },
+	{ "unix", try_unix },
+	{ "tcp", try_tcp },
+	{ "udp", try_udp },
+	{ "proxy", try_proxy },
+	{ "tunnel", try_tunnel },
+	{ "signal", try_signal },
+	{ "tiocsti", try_tiocsti },
+	{ "linger", try_linger },
+	{ "wait", try_wait },
+	{ "serve", try_serve },
+	{ "quiet", try_quiet },
+	{ "search", try_search },
+	{ NULL, NULL },
 };
