@@ -8,8 +8,7 @@ shell:
 
 # The first host has its list of models. Another provider needs its host in --allow-net and its key
 # in --env.
-hosts: [catwalk.charm.sh, hyper.charm.land, api.anthropic.com, api.openai.com, generativelanguage.googleapis.com,
-  openrouter.ai]
+hosts: [catwalk.charm.sh, hyper.charm.land, api.anthropic.com, api.openai.com, generativelanguage.googleapis.com, openrouter.ai]
 variables: [ANTHROPIC_API_KEY, OPENAI_API_KEY, GEMINI_API_KEY, OPENROUTER_API_KEY, CRUSH_DISABLE_METRICS,
   CRUSH_DISABLE_PROVIDER_AUTO_UPDATE, DO_NOT_TRACK]
 watch: [crush.json, .crush.json, ~/.config/crush/crush.json, ~/.local/share/crush/crush.json]
