@@ -10,6 +10,7 @@
 #include "cli/say.h"
 #include "cli/setup_report.h"
 #include "cli/verb.h"
+#include "sandbox/config/options.h"
 #include "setup/git_setting.h"
 #include "setup/saved.h"
 
@@ -42,6 +43,22 @@ static bool agrees(struct dialogue *dialogue, const char *question)
 	return yes;
 }
 
+/* Each token is a question of its own, because each gives the agent an account of the user's. */
+static int offer_credentials(struct dialogue *dialogue, const struct agent_survey *agent,
+			     struct error *err)
+{
+	const char *name = agent->vendor->name;
+	struct settings accepted = { 0 };
+
+	list_foreach(token, &agent->tokens)
+		if (agrees(dialogue, mem_printf("Let %s use %s at %s, without seeing it?", name,
+						token->name, strv_join(&token->hosts, ", "))))
+			list_push(&accepted, (struct setting){ &opt_secret, token->entry });
+	if (agent->can_borrow && agrees(dialogue, mem_printf("Let %s borrow your login?", name)))
+		settings_force(&accepted, &opt_login, "borrow");
+	return accepted.count ? saved_add_grants(name, &accepted, err) : 0;
+}
+
 static int offer(struct dialogue *dialogue, const struct agent_survey *agent, struct error *err)
 {
 	const char *name = agent->vendor->name;
@@ -53,6 +70,8 @@ static int offer(struct dialogue *dialogue, const struct agent_survey *agent, st
 	    agrees(dialogue,
 		   mem_printf("Let %s reach those registries, and so send data to them?", name)) &&
 	    saved_add_grants(name, &agent->registries, err) < 0)
+		return -1;
+	if (offer_credentials(dialogue, agent, err) < 0)
 		return -1;
 	if (agent->wants_shim &&
 	    agrees(dialogue, mem_printf("Install the script that starts `%s` through cordon?",
@@ -185,7 +204,9 @@ const struct verb verb_setup = {
 	.summary = "bring your installed agents under cordon",
 	.about = "For each installed agent, or each VENDOR, show which of your settings a run gets "
 		 "and which it does not. Offer to allow the paths that the agent's hooks and MCP "
-		 "servers need and the registries that your package managers use, and to install a "
+		 "servers need and the registries that your package managers use; to let the agent "
+		 "use "
+		 "your tokens and your login, which stay outside the run; and to install a "
 		 "script that starts the agent through cordon when you type its "
 		 "command. Also offer git's setting safe.bareRepository=explicit. "
 		 "Without a terminal or --yes, nothing is changed.",

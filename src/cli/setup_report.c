@@ -66,6 +66,14 @@ void setup_report_agent(const struct agent_survey *agent)
 	list_foreach(grant, &agent->registries)
 		print_row("to allow", mem_printf("--%s %s, a registry of %s", grant->opt->name,
 						 text_quote(grant->text), grant->origin.label));
+	list_foreach(token, &agent->tokens)
+		print_row("to allow", mem_printf("--secret %s@%s, from %s", token->name,
+						 strv_join(&token->hosts, ","), token->from));
+	if (agent->can_borrow)
+		print_row("to allow",
+			  "--login borrow, to use your subscription with its tokens kept "
+			  "outside the run; the vendor's terms may restrict passing them "
+			  "through a proxy, so check those first");
 	print_row(agent->wants_shim ? "to install" : "installed", saved_shim_path(agent->vendor));
 }
 
@@ -125,6 +133,17 @@ static json_t *omissions_json(const struct omissions *omissions)
 	return array;
 }
 
+static json_t *tokens_json(const struct token_offers *tokens)
+{
+	json_t *array = json_array();
+
+	list_foreach(token, tokens)
+		json_array_append_new(array, json_pack("{sososo}", "name", json_text(token->name),
+						       "hosts", json_texts(&token->hosts), "from",
+						       json_text(token->from)));
+	return array;
+}
+
 static json_t *agent_json(const struct agent_survey *agent)
 {
 	json_t *reads = json_array(), *registries = json_array();
@@ -136,11 +155,12 @@ static json_t *agent_json(const struct agent_survey *agent)
 			registries, json_pack("{ssssso}", "manager", grant->origin.label, "option",
 					      grant->opt->name, "value", json_text(grant->text)));
 	return json_pack(
-		"{sssososososososos{sosbsb}}", "vendor", agent->vendor->name, "program",
+		"{sssososososososososbs{sosbsb}}", "vendor", agent->vendor->name, "program",
 		json_text(agent->program), "problem", json_text(agent->problem), "carried",
 		json_texts(&agent->carried), "left_out", omissions_json(&agent->left_out), "read",
 		reads, "not_offered", omissions_json(&agent->withheld), "registries", registries,
-		"shim", "path", json_text(saved_shim_path(agent->vendor)), "installed",
+		"secrets", tokens_json(&agent->tokens), "borrow_login", agent->can_borrow, "shim",
+		"path", json_text(saved_shim_path(agent->vendor)), "installed",
 		saved_has_shim(agent->vendor), "first_on_path", shim_comes_first(agent->vendor));
 }
 

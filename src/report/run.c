@@ -82,6 +82,24 @@ static void omission_rows(FILE *out, const json_t *list)
 	}
 }
 
+static void credential_rows(FILE *out, const json_t *plan)
+{
+	const json_t *entry;
+	size_t i;
+
+	json_array_foreach(json_object_get(plan, "credentials"), i, entry) {
+		const struct strv hosts = json_to_strv(json_object_get(entry, "hosts"));
+		const struct strv paths = json_to_strv(json_object_get(entry, "paths"));
+
+		row(out, "withheld",
+		    mem_printf("%-44s (sent only to %s)", text_at(entry, "name"),
+			       strv_join(paths.count ? &paths : &hosts, ", ")));
+	}
+	json_array_foreach(json_object_get(plan, "held_keys"), i, entry)
+		row(out, "real key",
+		    mem_printf("%-44s (%s)", text_at(entry, "name"), text_at(entry, "reason")));
+}
+
 static void number_rows(FILE *out, const char *label, const json_t *list)
 {
 	for (size_t i = 0; i < json_array_size(list); i++)
@@ -178,6 +196,7 @@ void report_plan(FILE *out, const json_t *plan)
 	number_rows(out, "host-port", json_object_get(plan, "host_ports"));
 	strv_foreach(port, &published)
 		row(out, "publish", port);
+	credential_rows(out, plan);
 	sourced_rows(out, "variable", json_object_get(plan, "env"), "name");
 	print_limits(out, plan);
 	rows(out, "expect", plan, "expect");

@@ -11,7 +11,9 @@
 #include "adapter/detect.h"
 #include "adapter/profile.h"
 #include "adapter/settings.h"
+#include "base/clock.h"
 #include "base/file.h"
+#include "base/process.h"
 #include "base/text.h"
 #include "sandbox/config/options.h"
 #include "sandbox/config/seat.h"
@@ -62,7 +64,15 @@ static int64_t expiry_of(const struct node *borrow, json_t *tree, const char *to
 
 	if (!json_is_number(stated) && !json_is_number(json_object_get(claims, "exp")))
 		return 0;
-	return time > 1e15 ? 0 : time <= RENEW_MARGIN_MS ? RENEW_MARGIN_MS + 1 : (int64_t)time;
+	return time > 1e15 ? 0 : time < 1 ? 1 : (int64_t)time;
+}
+
+/* A token with little time left is used for half of it, or a short-lived one would never be. */
+static int64_t renewal_time(int64_t expiry)
+{
+	const int64_t half = (expiry - clock_parse(clock_now())) / 2;
+
+	return half <= 0 ? expiry : expiry - (half < RENEW_MARGIN_MS ? half : RENEW_MARGIN_MS);
 }
 
 json_t *login_read(const struct login *login, struct credential_value *token, struct error *err)
@@ -80,9 +90,7 @@ json_t *login_read(const struct login *login, struct credential_value *token, st
 			  profile_text(login->borrow, "log_in"));
 		return NULL;
 	}
-	const int64_t expiry = expiry_of(login->borrow, tree, token->text);
-
-	token->renew_at = expiry ? expiry - RENEW_MARGIN_MS : 0;
+	token->renew_at = renewal_time(expiry_of(login->borrow, tree, token->text));
 	return json_incref(tree);
 }
 
@@ -180,6 +188,7 @@ static int borrow(const struct vendor *vendor, struct request *request, struct e
 			"your %s login cannot be kept outside the run: %s; change that, "
 			"or use --login seat",
 			vendor->name, obstacle);
+	process_hide_memory();
 	auto_json *real = login_read(&login, &token, err);
 
 	if (!real)

@@ -8,6 +8,7 @@
 #include "adapter/carry.h"
 #include "base/dirs.h"
 #include "base/path.h"
+#include "base/process.h"
 #include "base/text.h"
 #include "base/typed.h"
 #include "sandbox/config/options.h"
@@ -152,6 +153,7 @@ static int fetch(struct request *request, const struct secret_entry *entry, bool
 	}
 	if (source_check(entry, &request->agent_writable, err) < 0)
 		return -1;
+	process_hide_memory();
 	if (entry->file)
 		hide_file(request, entry->file);
 	*value = dry_run && !entry->file ? "(not fetched in a dry run)"

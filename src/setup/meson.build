@@ -5,4 +5,5 @@ setup_sources = files(
   'registries.c',
   'saved.c',
   'survey.c',
+  'tokens.c',
 )

@@ -28,11 +28,41 @@ static const struct {
 	const char *key;
 } keys[] = { { &opt_read, "read" },
 	     { &opt_allow_net, "allow_net" },
-	     { &opt_host_port, "host_port" } };
+	     { &opt_host_port, "host_port" },
+	     { &opt_secret, "secret" },
+	     { &opt_login, "login" } };
 
 static int foreign(const struct node *node, struct error *err)
 {
 	return node_error(node, err, "`cordon setup` did not write this; move it to config.yaml");
+}
+
+static json_t *node_json(const struct node *node)
+{
+	if (node->text)
+		return json_text(node->text);
+	json_t *value = node->kind == NODE_MAP ? json_object() : json_array();
+
+	list_foreach(child, node)
+		if (node->kind == NODE_MAP)
+			json_object_set_new(value, child->key, node_json(child));
+		else
+			json_array_append_new(value, node_json(child));
+	return value;
+}
+
+/* A secret is held as the JSON of its entry. */
+static int load_value(const struct node *section, const struct opt *opt, const struct node *value,
+		      struct settings *grants, struct error *err)
+{
+	auto_json *entry = node_json(value);
+
+	if (value->kind != (opt == &opt_secret ? NODE_MAP : NODE_TEXT))
+		return foreign(value, err);
+	list_push(grants, (struct setting){ .opt = opt,
+					    .text = value->text ? value->text : json_line(entry),
+					    .section = section->key });
+	return 0;
 }
 
 static int load_section(const struct node *section, struct settings *grants, struct error *err)
@@ -42,15 +72,14 @@ static int load_section(const struct node *section, struct settings *grants, str
 
 		while (i < COUNT(keys) && !text_equal(keys[i].key, member->key))
 			i++;
-		if (i == COUNT(keys) || member->kind == NODE_TEXT || !section->key)
+		if (i == COUNT(keys) || (member->kind == NODE_TEXT) == keys[i].opt->many ||
+		    !section->key)
 			return foreign(member, err);
-		list_foreach(value, member) {
-			if (!value->text)
-				return foreign(value, err);
-			list_push(grants, (struct setting){ .opt = keys[i].opt,
-							    .text = value->text,
-							    .section = section->key });
-		}
+		if (member->text && load_value(section, keys[i].opt, member, grants, err) < 0)
+			return -1;
+		list_foreach(value, member)
+			if (load_value(section, keys[i].opt, value, grants, err) < 0)
+				return -1;
 	}
 	return 0;
 }
@@ -88,8 +117,14 @@ static void write_section(struct buf *out, const char *vendor, const struct sett
 				strv_push_once(&values, grant->text);
 		auto_json *list = json_texts(&values);
 
-		if (values.count)
-			buf_printf(out, "    %s: %s\n", keys[i].key, json_line(list));
+		if (!values.count)
+			continue;
+		if (keys[i].opt == &opt_secret)
+			buf_printf(out, "    secret:\n      - %s\n",
+				   strv_join(&values, "\n      - "));
+		else
+			buf_printf(out, "    %s: %s\n", keys[i].key,
+				   keys[i].opt->many ? json_line(list) : *values.at);
 	}
 }
 

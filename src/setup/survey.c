@@ -16,6 +16,8 @@
 #include "sandbox/net/allowlist.h"
 #include "sandbox/run/run.h"
 #include "sandbox/run/scratch.h"
+#include "secrets/keys.h"
+#include "secrets/login.h"
 #include "setup/needs.h"
 #include "setup/registries.h"
 #include "setup/saved.h"
@@ -103,6 +105,11 @@ static void read_plan(struct agent_survey *agent, const struct request *request,
 				  (struct setting){ .opt = registry->opt,
 						    .text = registry->value,
 						    .origin = origin_cordon(registry->manager) });
+	if (!keys_obstacle(request->settings, &request->boundary)) {
+		agent->tokens = tokens_find(agent->vendor, request);
+		agent->can_borrow = !settings_get(request->settings, &opt_login) &&
+				    login_can_be_borrowed(agent->vendor, request);
+	}
 	agent->wants_shim = !saved_has_shim(agent->vendor);
 }
 

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "adapter/vendor.h"
+#include "setup/tokens.h"
 
 struct agent_survey {
 	const struct vendor *vendor;
@@ -16,6 +17,8 @@ struct agent_survey {
 	struct omissions withheld; /* What its hooks and MCP servers name, and is not offered. */
 	/* Hosts and ports to offer. Each origin's label is the package manager. */
 	struct settings registries;
+	struct token_offers tokens;
+	bool can_borrow; /* The user has a login, and no setting says whether to borrow it. */
 	bool wants_shim;
 };
 
