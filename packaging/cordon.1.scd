@@ -74,7 +74,8 @@ A blank entry has not been measured.
 The other verbs exit with 2 for a usage error and 125 for a refusal or failure.
 *cordon measure* exits with 1 if a write escaped a sandbox. *cordon decide* exits
 with 0 for yes, 1 for no, and 3 if the measurement is missing, out of date or
-INDETERMINATE. *cordon undo* exits with 1 if it left a path alone.
+INDETERMINATE. *cordon undo* exits with 1 if it left a path alone, and
+*cordon prune* if it could not remove something.
 
 A refusal is one line on standard error: "cordon: refused: _NAME_: what, why,
 and what to do". docs/troubleshooting.md lists each _NAME_ with its fix.
@@ -89,6 +90,10 @@ and what to do". docs/troubleshooting.md lists each _NAME_ with its fix.
 
 *CORDON_RUN*
 	Set inside a run, to its id.
+
+*CORDON_PLAN*
+	Set inside a run that has no root directory of its own, to the file that
+	*cordon show* reads there.
 
 *CORDON_DEPTH*
 	Set inside a run, to the number of runs around the command. *cordon run*
