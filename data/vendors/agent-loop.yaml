@@ -14,6 +14,10 @@ endpoints: {variables: OPENAI_BASE_URL}
 keys:
   - {variable: OPENAI_API_KEY, hosts: api.openai.com, endpoints: [OPENAI_BASE_URL, --url], prefixes: sk-proj-}
 
+note:
+  args: [--system, "{note}"]
+  joins: [{flag: --system}]
+
 turn:
   env: {OPENAI_API_KEY: "{key}"}
   args: [--url, "{url}/v1", --model, scripted, "{prompt}"]

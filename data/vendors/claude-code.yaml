@@ -123,6 +123,12 @@ carry:
 always:
   env: {DISABLE_AUTOUPDATER: "1"}
 
+note:
+  args: [--append-system-prompt, "{note}"]
+  joins:
+    - {flag: --append-system-prompt-file, file: "{value}"}
+    - {flag: --append-system-prompt}
+
 turn:
   env:
     ANTHROPIC_BASE_URL: "{url}"

@@ -67,6 +67,16 @@ carry:
 # run's commands would then be executed by the first run's server.
 always: {args: [-c, features.daemon_auto_start=false]}
 
+note:
+  args: [-c, "developer_instructions={note}"]
+  joins:
+    - {file: [/etc/codex/config.toml, ~/.codex/config.toml], key: developer_instructions}
+    - {variable: CODEX_HOME, file: "{value}/config.toml", key: developer_instructions}
+    - {flag: [-p, --profile], file: "~/.codex/{value}.config.toml", key: developer_instructions}
+    - {flag: [-c, --config], format: toml, key: developer_instructions}
+  # Codex obeys this file only in a project that the user trusts, so cordon cannot pass its text on.
+  unless: [{file: .codex/config.toml, key: developer_instructions}]
+
 turn:
   env: {CORDON_MODEL_KEY: "{key}"}
   args:

@@ -46,6 +46,11 @@ carry:
 always:
   env: {COPILOT_AUTO_UPDATE: "false"}
 
+note:
+  env: {COPILOT_CUSTOM_INSTRUCTIONS_DIRS: "{directory}"}
+  files: {.github/instructions/cordon.instructions.md: "{note}"}
+  unless: [{variable: COPILOT_CUSTOM_INSTRUCTIONS_DIRS}]
+
 turn:
   env:
     COPILOT_OFFLINE: "true"

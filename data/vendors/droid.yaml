@@ -41,6 +41,12 @@ carry:
 always:
   env: {FACTORY_DROID_AUTO_UPDATE_ENABLED: "false"}
 
+note:
+  args: [--append-system-prompt, "{note}"]
+  joins:
+    - {flag: --append-system-prompt-file, file: "{value}"}
+    - {flag: --append-system-prompt}
+
 turn:
   # Without offline mode, Droid spends seconds retrying its own services.
   env: {FACTORY_AIRGAP_ENABLED: "true"}

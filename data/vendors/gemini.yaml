@@ -65,6 +65,11 @@ carry:
   parents: GEMINI.md
   offered: [.gemini/extensions, .gemini/.env]
 
+# Gemini reads the GEMINI.md of each included directory, once the user trusts the workspace.
+note:
+  args: ["--include-directories={directory}"]
+  files: {GEMINI.md: "{note}"}
+
 turn:
   env: {GEMINI_API_KEY: "{key}", GOOGLE_GEMINI_BASE_URL: "{url}"}
   settings: >

@@ -47,6 +47,13 @@ carry:
 always:
   env: {OPENCODE_DISABLE_AUTOUPDATE: "1"}
 
+note:
+  env: {OPENCODE_CONFIG: "{directory}/opencode.json"}
+  files:
+    note.md: "{note}"
+    opencode.json: '{"$schema": "https://opencode.ai/config.json", "instructions": ["{directory}/note.md"]}'
+  unless: [{variable: OPENCODE_CONFIG}]
+
 turn:
   env:
     OPENCODE_DISABLE_MODELS_FETCH: "1"

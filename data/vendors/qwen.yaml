@@ -44,6 +44,10 @@ carry:
 # Qwen downloads newer versions of itself to this directory, and runs them from there.
 updates: [.qwen/updates]
 
+note:
+  args: ["--append-system-prompt={note}"]
+  joins: [{flag: --append-system-prompt}]
+
 turn:
   env:
     OPENAI_API_KEY: "{key}"

@@ -129,8 +129,7 @@ static const char *merge_over(const struct command_builder *builder, const char 
 	return json_line(merged);
 }
 
-/* Removes every use of `flag` from the user's command line, and returns its last value or NULL. */
-static const char *remove_flag(struct command_builder *builder, const char *flag)
+const char *command_remove_flag(struct command_builder *builder, const char *flag)
 {
 	const size_t end = detect_options_end(&builder->given);
 	struct strv flags = { 0 }, kept = { 0 };
@@ -151,7 +150,7 @@ static const char *remove_flag(struct command_builder *builder, const char *flag
 
 static int deliver_by_flag(struct command_builder *builder, const char *flag, struct error *err)
 {
-	const char *user_value = remove_flag(builder, flag);
+	const char *user_value = command_remove_flag(builder, flag);
 	const bool file = user_value && user_value[strspn(user_value, " \t\n")] != '{';
 
 	if (file) {

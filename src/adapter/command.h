@@ -26,5 +26,9 @@ bool command_apply(struct command_builder *builder, const struct node *change);
 /* Allows the `granted` tools and denies the others. Returns those that the profile has a change
  * for. */
 struct strv command_grant_tools(struct command_builder *builder, const struct strv *granted);
+/* Removes every use of `flag` from the user's command line, and returns its last value or NULL. */
+const char *command_remove_flag(struct command_builder *builder, const char *flag);
+/* Applies the profile's `note`, unless --agent-note is off. */
+void command_add_note(struct command_builder *builder);
 /* Delivers the settings and sets the request's `argv`. */
 int command_finish(struct command_builder *builder, struct error *err);

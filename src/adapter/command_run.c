@@ -181,6 +181,7 @@ int vendor_adapt_run(const struct vendor *vendor, const struct installation *ins
 			hand_down(&builder);
 		grant_tools(&builder);
 		set_budgets(&builder);
+		command_add_note(&builder);
 	}
 	if (command_finish(&builder, err) < 0)
 		return -1;

@@ -20,6 +20,7 @@ adapter_sources = files(
   'install.c',
   'permissions.c',
   'policy.c',
+  'note.c',
   'profile.c',
   'profile_check.c',
   'profile_files.c',

@@ -33,6 +33,25 @@ static const struct profile_field detector[] = {
 	{ NULL },
 };
 
+/* A detector that finds a text. Without a `key`, the text is the whole value or file. */
+static const struct profile_field text_source[] = {
+	{ "flag", SHAPE_TEXT, LIST },
+	{ "variable", SHAPE_VARIABLE },
+	{ "file", SHAPE_TEXT, LIST, .placeholders = WORDS("value") },
+	{ "key", SHAPE_TEXT },
+	{ "format", SHAPE_CHOICE, .choices = WORDS("json", "toml") },
+	{ NULL },
+};
+
+static const struct profile_field note[] = {
+	{ "args", SHAPE_TEXT, LIST, .replaced = true },
+	{ "env", SHAPE_TEXT, BY_VARIABLE },
+	{ "files", SHAPE_TEXT, BY_PATH },
+	{ "joins", SHAPE_MAP, LIST, text_source },
+	{ "unless", SHAPE_MAP, LIST, text_source },
+	{ NULL },
+};
+
 static const struct profile_field shell[] = {
 	{ "tool", SHAPE_TEXT },
 	{ "arguments", SHAPE_JSON, .placeholders = WORDS("command") },
@@ -242,6 +261,7 @@ const struct profile_field profile_fields[] = {
 	{ "settings", SHAPE_MAP, ONE, settings, .replaced = true },
 	{ "list_style", SHAPE_CHOICE, .choices = WORDS("joined", "separate", "repeated") },
 	{ "always", SHAPE_MAP, ONE, change },
+	{ "note", SHAPE_MAP, ONE, note, .placeholders = WORDS("note", "directory") },
 	{ "turn", SHAPE_MAP, ONE, change,
 	  .placeholders = WORDS("url", "key", "prompt", "command") },
 	{ "setup", SHAPE_MAP, ONE, setup, .placeholders = WORDS("url", "key") },

@@ -1,6 +1,7 @@
 /* `cordon show` prints one run, measurement or probe. Runs in the `cordon` process. */
 #include <stdio.h>
 
+#include "base/host.h"
 #include "base/text.h"
 #include "cli/run_operand.h"
 #include "cli/say.h"
@@ -11,6 +12,7 @@
 #include "report/run.h"
 #include "report/table.h"
 #include "sandbox/journal/journal.h"
+#include "sandbox/plan/briefing.h"
 
 static const struct opt opt_follow = {
 	.name = "follow",
@@ -105,12 +107,36 @@ static int follow(const struct strv *words, bool json, struct error *err)
 	return id ? show_follow(id, json, err) : -1;
 }
 
+/* Inside a run, no word, `last` and the start of its id all mean that run. */
+static bool means_own_run(const struct strv *words)
+{
+	return host()->run && (!words->count || (words->count == 1 && **words->at &&
+						 (text_equal(*words->at, RUN_OPERAND_LAST) ||
+						  text_after(host()->run, *words->at))));
+}
+
+/* The journal is out of the run's reach, so only the plan that it started with is shown. */
+static int show_own_run(bool json, struct error *err)
+{
+	auto_json *run = briefing_read(err);
+
+	if (!run)
+		return -1;
+	if (json)
+		print_json(json_incref(run));
+	else
+		report_run(stdout, run);
+	return 0;
+}
+
 static int show_main(const struct settings *settings, struct error *err)
 {
 	const bool json = settings_number(settings, &opt_format, FORMAT_TEXT) == FORMAT_JSON;
 
 	if (settings_on(settings, &opt_follow))
 		return follow(&settings->words, json, err);
+	if (means_own_run(&settings->words))
+		return show_own_run(json, err);
 	if (settings->words.count != 1 || !**settings->words.at)
 		return error_usage(err,
 				   "show takes one id, or the start of one; see `cordon matrix` "
@@ -130,12 +156,13 @@ static const struct example examples[] = {
 
 const struct verb verb_show = {
 	.name = "show",
-	.usage = "[OPTIONS] ID",
+	.usage = "[OPTIONS] [ID]",
 	.summary = "show one run or measurement in full",
 	.about = "Show the full record of one run, measurement or probe, with its command "
 		 "and any output that was kept. ID comes from `cordon runs`, `cordon matrix` "
 		 "or `cordon probe`; a unique start of it is enough. `last` is the "
-		 "newest run in this workspace.",
+		 "newest run in this workspace. Inside a run, `cordon show` alone prints the plan "
+		 "that the run started with.",
 	.examples = examples,
 	.operands = OPERANDS_WORDS,
 	.options = { options },

@@ -230,6 +230,12 @@ const struct opt opt_carry = {
 		[CARRY_NONE] = "none, apart from your git name and ignore list",
 	},
 };
+const struct opt opt_agent_note = {
+	.name = "agent-note", .kind = OPT_CHOICE, .choices = (const char *const[]){ "on", "off", NULL },
+	.value = "MODE",
+	.help = "whether to tell the agent, in a short note, what it can write and reach",
+	.by_default = "on",
+};
 const struct opt opt_quiet = {
 	.name = "quiet", .letter = 'q', .kind = OPT_SWITCH,
 	.help = "print no notices or progress of cordon's own, only errors and alerts",
@@ -253,7 +259,8 @@ const struct opt *const run_options[] = {
 	&opt_seat, &opt_read_only_seat,
 	&opt_timeout, &opt_expect, &opt_checkpoint, &opt_max_processes, &opt_max_memory,
 	&opt_vendor_sandbox,
-	&opt_tools, &opt_max_turns, &opt_max_time, &opt_bypass, &opt_gate, &opt_carry, &opt_quiet,
+	&opt_tools, &opt_max_turns, &opt_max_time, &opt_bypass, &opt_gate, &opt_carry, &opt_agent_note,
+	&opt_quiet,
 	NULL,
 };
 /* clang-format on */

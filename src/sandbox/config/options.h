@@ -14,6 +14,7 @@ enum sandbox_choice { SANDBOX_AUTO, SANDBOX_ON, SANDBOX_OFF };
 enum gate_mode { GATE_MEASURE, GATE_REQUIRE, GATE_OFF };
 enum tool { TOOL_SHELL, TOOL_EDIT, TOOL_WEB, TOOL_COUNT };
 enum carry_mode { CARRY_AUTO, CARRY_NONE };
+enum agent_note { NOTE_ON, NOTE_OFF };
 enum checkpoint_mode { CHECKPOINT_AUTO, CHECKPOINT_ON, CHECKPOINT_OFF };
 enum bypass_mode { BYPASS_CONFINED, BYPASS_NEVER };
 enum secrets_mode { SECRETS_AUTO, SECRETS_WITHHOLD, SECRETS_PASS };
@@ -31,7 +32,7 @@ extern const struct opt opt_notify;
 extern const struct opt opt_seat, opt_read_only_seat, opt_timeout, opt_expect;
 extern const struct opt opt_max_processes, opt_max_memory, opt_quiet;
 extern const struct opt opt_vendor_sandbox, opt_tools, opt_max_turns, opt_max_time, opt_bypass;
-extern const struct opt opt_gate, opt_carry, opt_checkpoint;
+extern const struct opt opt_gate, opt_agent_note, opt_carry, opt_checkpoint;
 extern const struct opt opt_secret, opt_secrets, opt_login, opt_ssh_agent;
 
 /* Lists all of the options above in the order of --help, and ends in NULL. */

@@ -228,10 +228,14 @@ static int make_files(const struct container_state *self, const struct plan *pla
 	    file_replace(path_join(shared, path_name(HOST_RUN_FILE)), plan->id, strlen(plan->id),
 			 0444, err) < 0)
 		return -1;
-	list_foreach(file, &plan->run_files)
-		if (file_replace(path_join(shared, path_name(file->path)), file->text,
-				 strlen(file->text), 0644, err) < 0)
+	list_foreach(file, &plan->run_files) {
+		const char *path =
+			mem_printf("%s%s", shared, file->path + strlen(plan_run_directory(plan)));
+
+		if (file_make_directories(path_parent(path), err) < 0 ||
+		    file_replace(path, file->text, strlen(file->text), 0644, err) < 0)
 			return -1;
+	}
 	for (size_t i = 0; i < plan->injected_files.count; i++)
 		if (file_replace(container_injected_file(&self->container, i),
 				 plan->injected_files.at[i].text,

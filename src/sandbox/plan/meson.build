@@ -1,4 +1,5 @@
 plan_sources = files(
+  'briefing.c',
   'devices.c',
   'environment.c',
   'git.c',

@@ -40,13 +40,18 @@ struct origin plan_vendor_origin(const struct plan *plan)
 }
 
 /* A grant of the host's /run would cover the usual directory. */
-const char *plan_add_run_file(struct plan *plan, const char *name, const char *text)
+const char *plan_run_directory(const struct plan *plan)
 {
 	const bool covered = plan->boundary.confinement != CONFINEMENT_CONTAINER &&
 			     plan_rule_for(plan, "/run/cordon");
 	const char *in_root = covered ? "/.cordon" : "/run/cordon";
-	const char *directory = plan_has_rootfs(plan) ? in_root : plan->temporary;
-	const char *path = path_join(directory, name);
+
+	return plan_has_rootfs(plan) ? in_root : plan->temporary;
+}
+
+const char *plan_add_run_file(struct plan *plan, const char *name, const char *text)
+{
+	const char *path = path_join(plan_run_directory(plan), name);
 
 	list_push(&plan->run_files, (struct text_file){ path, text });
 	return path;

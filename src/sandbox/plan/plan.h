@@ -115,6 +115,9 @@ struct plan {
 	const char *program; /* The file that is executed, with `argv` and `env`, in `workdir`. */
 	struct strv argv;
 	size_t wrapper_words; /* How many words of `argv` are the request's wrapper. */
+	/* Set by briefing_prepare() if the agent gets a note: that, and `argv` without it. */
+	const char *agent_note;
+	struct strv recorded_argv;
 	struct strv env;
 	struct sourced_list env_origins; /* The name and origin of each variable in `env`. */
 	const char *workdir;
@@ -223,6 +226,8 @@ void plan_leave_out(struct plan *plan, const char *name, const char *reason, boo
  * read-only if the run has a root directory of its own. Call it after plan_build().
  */
 const char *plan_add_run_file(struct plan *plan, const char *name, const char *text);
+/* The directory of those files, as the run sees it. */
+const char *plan_run_directory(const struct plan *plan);
 /* The rule whose host path and access are mounted at `rule->path`: its source, or else itself. */
 const struct rule *rule_mounted(const struct rule *rule);
 /* Whether the rule is applied by mounting an empty, read-only directory. */

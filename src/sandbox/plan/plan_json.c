@@ -174,9 +174,9 @@ json_t *plan_to_json(const struct plan *plan)
 {
 	const struct boundary *boundary = &plan->boundary;
 	const struct identity *who = &plan->identity;
-	const struct strv wrapper = { plan->argv.at, plan->wrapper_words };
-	const struct strv command = { plan->argv.at + wrapper.count,
-				      plan->argv.count - wrapper.count };
+	const struct strv *argv = plan->agent_note ? &plan->recorded_argv : &plan->argv;
+	const struct strv wrapper = { argv->at, plan->wrapper_words };
+	const struct strv command = { argv->at + wrapper.count, argv->count - wrapper.count };
 	const struct {
 		const char *key;
 		json_t *value;
@@ -219,6 +219,7 @@ json_t *plan_to_json(const struct plan *plan)
 			    "memory", count_or_null(plan->limits.memory), "means",
 			    json_text(plan->limits.means)) },
 		{ "expect", json_texts(&plan->expect) },
+		{ "agent_note", json_text(plan->agent_note) },
 		{ "gaps", json_texts(&plan->gaps) },
 		{ "notes", json_texts(&plan->notes) },
 		{ "facts", plan->gate_record ? json_incref(plan->gate_record) : json_object() },

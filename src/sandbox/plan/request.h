@@ -86,6 +86,12 @@ struct adaptation {
 	struct strv watch;
 	struct strv directories;      /* Directories made in the seat before the launch. */
 	struct text_files seat_files; /* Files written there. Both lists hold relative paths. */
+	/*
+	 * The user's own text that precedes the note to the agent, or "". It is NULL if the agent
+	 * gets no note. The files' paths are relative. See sandbox/plan/briefing.h.
+	 */
+	const char *note_lead;
+	struct text_files note_files;
 	struct carried_files carried; /* The user's set-up of this vendor. */
 	struct omissions left_out;
 	struct strv readable; /* Further host paths to grant for reading, where that is safe. */

@@ -13,6 +13,7 @@
 #include "sandbox/egress/rung.h"
 #include "sandbox/home/home.h"
 #include "sandbox/kernel/limits.h"
+#include "sandbox/plan/briefing.h"
 #include "sandbox/run/changes.h"
 #include "sandbox/run/record.h"
 #include "sandbox/run/scratch.h"
@@ -50,6 +51,7 @@ int run_prepare(const struct request *request, struct launch *launch, struct err
 	if (!request->scratch)
 		live_note_others(plan);
 	home_prepare(request, plan);
+	briefing_prepare(&request->adaptation, plan);
 	/*
 	 * Without a mount namespace the run writes git's real files, and they are screened
 	 * afterwards. A probe, which brings its own seat, looks only afterwards, so screening would
@@ -65,6 +67,7 @@ int run_prepare(const struct request *request, struct launch *launch, struct err
 	    limits_prepare(plan, err) == 0 &&
 	    confine_prepare(plan, &launch->confinement, err) == 0) {
 		door_on_refusal(launch->door, notifier_hear, launch->notifier);
+		briefing_finish(plan);
 		hide_watch_open(&launch->hide_watch, plan);
 		return 0;
 	}
@@ -88,7 +91,8 @@ static int make_temporary(const struct plan *plan, struct scratch *temporary, st
 	if (scratch_create(plan->id, temporary, err) < 0)
 		return -1;
 	list_foreach(file, &plan->run_files)
-		if (file_replace(file->path, file->text, strlen(file->text), 0444, err) < 0)
+		if (file_make_directories(path_parent(file->path), err) < 0 ||
+		    file_replace(file->path, file->text, strlen(file->text), 0444, err) < 0)
 			return dirs_unwritable(err);
 	return 0;
 }
