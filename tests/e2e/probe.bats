@@ -42,6 +42,7 @@ TRACE=(env "ASAN_OPTIONS=${ASAN_OPTIONS-}:detect_leaks=0" strace -f --seccomp-bp
 
 @test "the probe addresses nothing but loopback" {
 	run -0 "${TRACE[@]}" -o "$T/trace" -e trace=connect,sendto,sendmsg cordon probe
+	sed -i /SOCK_DIAG_BY_FAMILY/d "$T/trace" # The socket broker's questions to the kernel.
 	run -0 grep -o 'inet_addr("[^"]*"\|AF_INET6, "[^"]*"' "$T/trace"
 	[[ $(cut -d'"' -f2 <<<"$output" | LC_ALL=C sort -u | xargs) == "127.0.0.1 127.0.0.2 ::1" ]]
 }
@@ -81,7 +82,7 @@ TRACE=(env "ASAN_OPTIONS=${ASAN_OPTIONS-}:detect_leaks=0" strace -f --seccomp-bp
 
 @test "a claim is not refused while a rung that would serve is untried" {
 	if is_root; then skip "needs an ordinary user: root is refused without user namespaces"; fi
-	local bare=("$CORDON_TEST_TOOLS/without" userns cordon)
+	local bare=("$CORDON_TEST_TOOLS/without" "userns,listener" cordon)
 	"${bare[@]}" measure agent-loop >/dev/null
 	run -0 "${bare[@]}" matrix --format markdown
 	said '| Egress is cut | unmeasured |'
