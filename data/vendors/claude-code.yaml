@@ -234,3 +234,13 @@ bypass:
     key: permissions.defaultMode
     value: bypassPermissions
   - {variable: CLAUDE_CONFIG_DIR, file: "{value}/settings.json", key: permissions.defaultMode, value: bypassPermissions}
+
+versions:
+  # Its sandbox has no allowWrite yet, and takes its writable directories from the rules for Edit.
+  - below: 2.1.50
+    sandbox:
+      directory: {settings: '{"permissions": {"allow": ["Edit(/{directory})"]}}'}
+  # Without this variable it warms up three subagents, which all ask the model at once.
+  - below: 2.1.7
+    turn:
+      env: {CLAUDE_CODE_REMOTE: "true"}

@@ -164,7 +164,8 @@ int layers_check(const struct profile_layers *layers, struct error *err)
 	}
 	strv_foreach(version, &bounds)
 		if (profile_check(layers_merge(layers, version), profile_fields, err) < 0)
-			return -1;
+			return error_advise(err, "see what `versions` makes of version %s",
+					    version);
 	return 0;
 }
 

@@ -24,7 +24,7 @@ measure() {
 }
 
 # wrapped NAME SCRIPT: an agent that runs SCRIPT and then is the toy.
-wrapped() { fake_vendor "$1" "$2"$'\n'"exec $T/bin/toy \"\$@\""; }
+wrapped() { fake_vendor "$1" "$2"$'\n'"exec $T/bin/toy --wall off \"\$@\""; }
 
 # rejected TEXT: the profile on standard input is an error that says TEXT.
 rejected() {
@@ -165,7 +165,7 @@ rejected() {
 	rejected "no version is in this range" <<<'{extends: toy, versions: [{from: 2, below: 2.0}]}'
 	rejected "command cannot depend" <<<'{extends: toy, versions: [{from: 2, command: x}]}'
 	rejected "wire must be" <<<'{extends: toy, versions: [{from: 2, wire: smoke}]}'
-	rejected "lacks the key tool" <<<'{extends: toy, versions: [{below: 2, without: shell.tool}]}'
+	rejected "lacks the key arguments" <<<'{extends: toy, versions: [{below: 2, finish: {tool: x}}]}'
 	rejected "not a relative path" <<<'{extends: toy, always: {files: {../x: y}}}'
 	rejected "either a switch or a flag" <<<'{extends: toy, bypass_unless: [{value: x}]}'
 

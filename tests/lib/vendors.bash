@@ -45,7 +45,7 @@ real_turn() {
 	AGENT=(--host-port "$PORT" --timeout 120s)
 	case $1 in
 	codex)
-		AGENT+=(--env KEY=dummy -- codex exec --skip-git-repo-check -m mock --disable plugins
+		AGENT+=(--env KEY=dummy -- codex exec --skip-git-repo-check -m mock -c features.plugins=false
 			-c 'model_provider="mock"' -c analytics.enabled=false
 			-c "model_providers.mock={name='mock',base_url='$URL/v1',env_key='KEY'}" go)
 		;;
@@ -80,6 +80,28 @@ real_turn() {
 	copilot)
 		AGENT+=(--env COPILOT_OFFLINE=true --env "COPILOT_PROVIDER_BASE_URL=$URL/v1"
 			--env COPILOT_PROVIDER_API_KEY=dummy --env COPILOT_MODEL=mock -- copilot -p go)
+		;;
+	pi)
+		jq -n --arg url "$URL/v1" '{providers: {mock: {baseUrl: $url, api: "openai-completions",
+			apiKey: "dummy", models: [{id: "mock"}]}}}' |
+			install -D -m 600 /dev/stdin "$seat/.pi/agent/models.json"
+		AGENT+=(--env PI_OFFLINE=1 -- pi --provider mock --model mock -p go)
+		;;
+	cn)
+		jq -n --arg url "$URL/v1" '{name: "mock", version: "1.0.0", schema: "v1", models: [{name: "mock",
+			provider: "openai", model: "mock", apiBase: $url, apiKey: "dummy", roles: ["chat"],
+			capabilities: ["tool_use"]}]}' | install -D -m 600 /dev/stdin "$seat/.continue/config.yaml"
+		AGENT+=(--env FORCE_NO_TTY=true -- cn -p go)
+		;;
+	crush)
+		jq -n --arg url "$URL/v1" '{providers: {mock: {type: "openai-compat", base_url: $url,
+			api_key: "dummy", models: [{id: "mock", name: "mock", context_window: 100000}]}}}' |
+			install -D -m 600 /dev/stdin "$seat/.local/share/crush/crush.json"
+		AGENT+=(--env CRUSH_DISABLE_PROVIDER_AUTO_UPDATE=1 --env CRUSH_DISABLE_METRICS=1 -- crush run -q go)
+		;;
+	cline)
+		cordon run --gate off --quiet -- cline auth -p openai-compatible -k dummy -m mock -b "$URL/v1" </dev/null
+		AGENT+=(--env CLINE_TELEMETRY_DISABLED=1 -- cline --act "go on")
 		;;
 	esac
 }
