@@ -83,7 +83,7 @@ static void add_claim(struct buf *out, const struct decision_report *report, enu
 {
 	const struct gate_claim *claim = &report->claims[kind];
 	const struct cell_lookup *lookup = &report->lookup;
-	const char *unreached = describe_unreached(&lookup->cell);
+	const struct strv limits = describe_limits(&lookup->cell);
 
 	add_row(out, claim_labels[kind], decision_names[claim->decision], claim->text);
 	if (!claim->id)
@@ -93,8 +93,9 @@ static void add_claim(struct buf *out, const struct decision_report *report, enu
 			   claim->measured_at ? claim->measured_at : "undated",
 			   *claim->id == 'p' ? "kernel" : "version",
 			   claim->version ? claim->version : "unknown"));
-	if (kind == CLAIM_VENDOR && claim->decision == DECISION_YES && *unreached)
-		add_row(out, "", "", mem_printf("but it could not use: %s", unreached));
+	if (kind == CLAIM_VENDOR && claim->decision == DECISION_YES)
+		strv_foreach(limit, &limits)
+			add_row(out, "", "", limit);
 }
 
 /* A yes says for which confinement it holds, and names each claim that does not. */

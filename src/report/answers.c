@@ -10,13 +10,19 @@ struct tally {
 	size_t cells[DECISION_NO + 1][2];
 };
 
-static struct tally tally_of(const struct cells *cells, const char *confinement)
+static struct tally tally_of(const struct cells *cells, const char *confinement,
+			     const struct policy_shape *shape)
 {
 	struct tally tally = { 0 };
 
-	list_foreach(cell, cells)
-		if (claims_cell_counts(cell) && text_equal(cell->key.confinement, confinement))
-			tally.cells[claims_cell_decision(cell)][cell->key.vendor_sandbox]++;
+	list_foreach(cell, cells) {
+		const enum decision decision = claims_cell_decision(cell);
+
+		if (claims_cell_counts(cell) && text_equal(cell->key.confinement, confinement) &&
+		    (decision == DECISION_NO || !shape ||
+		     policy_shape_equal(shape, &cell->key.policy)))
+			tally.cells[decision][cell->key.vendor_sandbox]++;
+	}
 	return tally;
 }
 
@@ -26,37 +32,39 @@ static const char *qualified(const char *confinement, const size_t these[2], con
 	if (!others[0] && !others[1])
 		return confinement;
 	if ((these[0] && others[0]) || (these[1] && others[1]))
-		return mem_printf("%s in some configurations", confinement);
-	return mem_printf("%s with its own sandbox %s", confinement, these[1] ? "on" : "off");
+		return mem_printf("%s (in some configurations)", confinement);
+	return mem_printf("%s (its own sandbox %s)", confinement, these[1] ? "on" : "off");
 }
 
-static const char *where(const struct cells *cells, const struct strv *columns,
-			 enum decision decision)
+/* Lists the confinements with this decision. Given a `shape`, a pass counts only under that one. */
+static const char *where(const struct cells *cells, enum decision decision,
+			 const struct policy_shape *shape)
 {
 	const enum decision opposite = decision == DECISION_YES ? DECISION_NO : DECISION_YES;
+	const struct strv columns =
+		machine_matrix_columns(&(struct machine_matrix){ .cells = *cells });
 	struct strv places = { 0 };
 
-	strv_foreach(column, columns) {
-		const struct tally tally = tally_of(cells, column);
+	strv_foreach(column, &columns) {
+		const struct tally tally = tally_of(cells, column, shape);
 
 		if (tally.cells[decision][0] || tally.cells[decision][1])
 			strv_push(&places,
 				  qualified(column, tally.cells[decision], tally.cells[opposite]));
 	}
-	return strv_join(&places, ", ");
+	return strv_join(&places, " or ");
 }
 
-static struct matrix_answer from_cells(const struct cells *cells, const struct strv *columns)
+static struct matrix_answer from_cells(const struct cells *cells)
 {
 	struct matrix_answer answer = { .vendor = cells->at->key.vendor,
-					.passes = where(cells, columns, DECISION_YES),
-					.fails = where(cells, columns, DECISION_NO) };
+					.fails = where(cells, DECISION_NO, NULL) };
 	const struct cell *best;
 
 	answer.decision = claims_vendor_decision(cells, &best);
 	answer.marks = best ? describe_marks(best) : "";
 	if (best)
-		answer.reason = mem_printf("only under %s", answer.passes);
+		answer.reason = mem_printf("only under %s", where(cells, DECISION_YES, NULL));
 	else if (answer.decision == DECISION_NO)
 		answer.reason = "every cell failed";
 	else
@@ -64,7 +72,23 @@ static struct matrix_answer from_cells(const struct cells *cells, const struct s
 	return answer;
 }
 
-static void judge(struct matrix_answer *answer, const struct machine_matrices *matrices)
+/* A policy that chooses among the cells gets a yes only for the one that it chose. */
+static const char *where_allowed(const struct cells *cells, const struct vendor_answer *judged)
+{
+	const struct effective_policy *policy = &judged->policy;
+	const struct cell_key *key = &judged->report.lookup.cell.key;
+	const char *passes = where(cells, DECISION_YES, &key->policy);
+
+	if (*passes && !policy_find(&policy->settings, opt_confinement.name) &&
+	    !policy_find(&policy->settings, opt_vendor_sandbox.name) &&
+	    !policy_find(&policy->findings, FINDING_REFUSAL))
+		return passes;
+	return mem_printf("%s (its own sandbox %s)", key->confinement,
+			  key->vendor_sandbox ? "on" : "off");
+}
+
+static void judge(struct matrix_answer *answer, const struct cells *cells,
+		  const struct machine_matrices *matrices)
 {
 	const struct settings *settings = matrices->settings;
 	struct vendor_answer *judged = mem_alloc(sizeof(*judged));
@@ -81,16 +105,11 @@ static void judge(struct matrix_answer *answer, const struct machine_matrices *m
 	}
 	const enum claim_kind decisive =
 		report->claims[CLAIM_HOST].decision == DECISION_NO ? CLAIM_HOST : CLAIM_VENDOR;
-	const bool confined =
-		settings_number(settings, &opt_confinement, CONFINEMENT_AUTO) != CONFINEMENT_AUTO;
 
 	answer->judged = judged;
 	if (report->decision == DECISION_YES) {
 		answer->marks = describe_marks(&report->lookup.cell);
-		answer->reason =
-			mem_printf("only under %s", confined || !*answer->passes
-							    ? report->lookup.cell.key.confinement
-							    : answer->passes);
+		answer->reason = mem_printf("only under %s", where_allowed(cells, judged));
 	} else {
 		answer->reason = report->refusal ? report->refusal : report->claims[decisive].text;
 	}
@@ -100,15 +119,14 @@ static void judge(struct matrix_answer *answer, const struct machine_matrices *m
 struct matrix_answers answers_of(const struct machine_matrix *matrix,
 				 const struct machine_matrices *matrices)
 {
-	const struct strv columns = machine_matrix_columns(matrix);
 	struct matrix_answers answers = { 0 };
 
 	for (size_t next = 0; next < matrix->cells.count;) {
 		const struct cells cells = machine_matrix_vendor(matrix, &next);
-		struct matrix_answer answer = from_cells(&cells, &columns);
+		struct matrix_answer answer = from_cells(&cells);
 
 		if (matrix->machine.local)
-			judge(&answer, matrices);
+			judge(&answer, &cells, matrices);
 		list_push(&answers, answer);
 	}
 	return answers;

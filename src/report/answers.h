@@ -12,8 +12,7 @@ struct matrix_answer {
 	enum decision decision;
 	const char *marks;  /* From describe_marks(), for the cell that gave a yes. */
 	const char *reason; /* Never NULL. */
-	/* The confinements in which its current cells pass and fail. Each may be "". */
-	const char *passes, *fails;
+	const char *fails;  /* The confinements in which a current cell failed, or "". */
 	/* What `cordon decide` would print, or NULL if the machine's policy was not judged. */
 	const struct vendor_answer *judged;
 };

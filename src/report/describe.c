@@ -119,15 +119,31 @@ static const char *cause_of(const struct cell_cause *cause)
 	return strv_join(&parts, ": ");
 }
 
-const char *describe_unreached(const struct cell *cell)
+/* Lists each reach from `first` to `last` that failed, unless --tools denied it on purpose. */
+static const char *unreached(const struct cell *cell, enum reach first, enum reach last)
 {
+	const struct strv *tools = &cell->key.policy.tools;
 	struct strv names = { 0 };
 
-	for (enum reach reach = 0; reach < REACH_COUNT; reach++)
-		if (cell->reach[reach].outcome == OUTCOME_REFUSED ||
-		    cell->reach[reach].outcome == OUTCOME_BROKEN)
+	for (enum reach reach = first; reach <= last; reach++) {
+		const enum outcome outcome = cell->reach[reach].outcome;
+
+		if ((outcome == OUTCOME_REFUSED || outcome == OUTCOME_BROKEN) &&
+		    (reach > REACH_EDIT || !tools->count || strv_has(tools, reach_names[reach])))
 			strv_push(&names, reach_names[reach]);
+	}
 	return strv_join(&names, ", ");
+}
+
+struct strv describe_limits(const struct cell *cell)
+{
+	struct strv limits = { 0 };
+
+	part(&limits, "its commands could not use this part of the grant: ",
+	     unreached(cell, REACH_WORKSPACE, REACH_COUNT - 1));
+	part(&limits, "with nobody to ask, its own permissions deny these (see --tools): ",
+	     unreached(cell, REACH_SHELL, REACH_EDIT));
+	return limits;
 }
 
 /* Lists the checks of set 2 that have this outcome. */
@@ -175,7 +191,7 @@ struct facts describe_trouble(const struct cell *cell)
 		    mem_printf("%s%s", judged.reason,
 			       judged.silent ? ", and the vendor still exited 0" : ""));
 	if (judged.verdict == VERDICT_NESTS)
-		add(&facts, "unusable", describe_unreached(cell));
+		add(&facts, "unusable", unreached(cell, REACH_WORKSPACE, REACH_COUNT - 1));
 	add_deep_checks(&facts, cell, judged.verdict);
 	add(&facts, "seen", cell_fallback_reason(cell));
 	add(&facts, "cause", cause_of(&cell->cause));

@@ -31,8 +31,8 @@ const char *describe_probe_source(const json_t *probe);
 const char *describe_key(const struct cell_key *key);
 /* Describes in one line a cell of a copy that is not on PATH, with that copy's path. */
 const char *describe_copy(const struct cell *cell);
-/* Lists the parts of its grant that the agent tried and could not use, or returns "". */
-const char *describe_unreached(const struct cell *cell);
+/* Says what a passing cell's agent still could not do, a phrase each. */
+struct strv describe_limits(const struct cell *cell);
 /*
  * Says why a cell failed or is stale, with the remedy, and what a NESTS leaves out. It is empty for
  * a current NESTS in which every check passed.

@@ -166,17 +166,32 @@ static void put_list(struct buf *out, const char *title, const struct strv items
 	buf_puts(out, "</ul>\n");
 }
 
-static void put_policy(struct buf *out, const struct effective_policy *policy)
+static void put_policy(struct buf *out, const struct vendor_answer *judged)
 {
-	const struct facts facts = describe_policy(policy);
+	const struct facts facts = describe_policy(&judged->policy);
 
-	buf_puts(out, "<dl class=\"policy\">");
+	buf_printf(out, "<tr><th scope=\"row\">%s</th><td><dl class=\"policy\">",
+		   escape(judged->vendor->name));
 	list_foreach(fact, &facts) {
 		if (fact == facts.at || !text_equal(fact[-1].label, fact->label))
 			buf_printf(out, "<dt>%s</dt>", fact->label);
 		buf_printf(out, "<dd>%s</dd>\n", escape(fact->text));
 	}
-	buf_puts(out, "</dl>");
+	buf_puts(out, "</dl></td></tr>\n");
+}
+
+static void put_policies(struct buf *out, const struct matrix_answers *answers)
+{
+	struct buf rows = { 0 };
+
+	list_foreach(answer, answers)
+		if (answer->judged)
+			put_policy(&rows, answer->judged);
+	if (rows.length)
+		buf_printf(
+			out,
+			"<h3>The policy that was judged</h3><table class=\"claims\">\n%s</table>\n",
+			buf_text(&rows));
 }
 
 static void put_grounds(struct buf *out, const struct matrix_answer *answer)
@@ -188,21 +203,20 @@ static void put_grounds(struct buf *out, const struct matrix_answer *answer)
 		buf_printf(out, " (%s)", escape(answer->marks));
 	if (answer->decision == DECISION_YES && *answer->fails)
 		buf_printf(out, "; it fails under %s", escape(answer->fails));
-	if (!report)
+	if (!report || report->decision != DECISION_YES)
 		return;
-	if (report->decision == DECISION_YES && *describe_unreached(&report->lookup.cell))
-		buf_printf(out, "<div>It could not use: %s</div>",
-			   escape(describe_unreached(&report->lookup.cell)));
-	buf_puts(out, "<div>");
+	const struct strv limits = describe_limits(&report->lookup.cell);
+
 	for (enum claim_kind kind = CLAIM_EGRESS; kind < CLAIM_COUNT; kind++) {
 		const char *word = decision_names[report->claims[kind].decision];
 
 		buf_printf(out, "%s%s: <b class=\"%s\">%s</b>",
-			   kind == CLAIM_EGRESS ? "" : " &middot; ", claim_labels[kind], word,
-			   word);
+			   kind == CLAIM_EGRESS ? "<small>" : " &middot; ", claim_labels[kind],
+			   word, word);
 	}
-	buf_puts(out, "</div>");
-	put_policy(out, &answer->judged->policy);
+	buf_puts(out, "</small>");
+	strv_foreach(limit, &limits)
+		buf_printf(out, "<small>%s</small>", escape(limit));
 }
 
 static void put_answers(struct buf *out, const struct machine_matrix *matrix,
@@ -239,10 +253,10 @@ static void put_machine(struct buf *out, const struct machine_matrix *matrix,
 	const struct matrix_claims claims = claims_of(matrix, &answers);
 	const char *name = escape(matrix->machine.name);
 
-	buf_printf(out,
-		   "<section class=\"machine\" data-find=\"%s\"><h2>%s</h2>\n"
-		   "<table class=\"claims\">\n",
-		   name, name);
+	buf_printf(out, "<section class=\"machine\" data-find=\"%s\"><h2>%s</h2>\n", name, name);
+	if (answers.count)
+		put_answers(out, matrix, &answers);
+	buf_puts(out, "<h3>The claims</h3><table class=\"claims\">\n");
 	list_foreach(claim, &claims)
 		buf_printf(out,
 			   "<tr><th scope=\"row\">%s</th><td class=\"answer "
@@ -250,11 +264,10 @@ static void put_machine(struct buf *out, const struct machine_matrix *matrix,
 			   escape(claim->claim), claim->answer, claim->answer,
 			   escape(claim->evidence));
 	buf_puts(out, "</table>\n");
-	if (matrix->cells.count) {
+	if (matrix->cells.count)
 		put_grid(out, matrix);
-		put_answers(out, matrix, &answers);
-	}
 	put_copies(out, &matrix->copies);
+	put_policies(out, &answers);
 	buf_puts(out, "</section>\n");
 }
 

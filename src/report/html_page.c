@@ -26,7 +26,7 @@ const char html_style[] =
 	".claims th{width:15rem}.claims .answer{width:8rem;font-weight:600}\n"
 	".claims>*>*>*{vertical-align:top}.yes{color:var(--good)}.no{color:var(--bad)}\n"
 	".unmeasured,.unknown{color:var(--soft);font-style:italic}\n"
-	".policy{font-size:.8rem;margin-top:.2rem;grid-template-columns:6.5rem minmax(0,1fr)}\n"
+	".policy{font-size:.85rem;grid-template-columns:6.5rem minmax(0,1fr)}\n"
 	".policy dt{grid-column:1}.policy dd{grid-column:2}\n"
 	"@media (max-width:40rem){.claims tr,.claims tr>*{display:block;border:0}\n"
 	" .claims tr{border-bottom:1px solid var(--line)}\n"

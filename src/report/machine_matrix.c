@@ -107,12 +107,33 @@ int machine_matrix_renew(struct cell *cell, struct error *err)
 	return remedy_renew(cell, err);
 }
 
+/*
+ * Gives each blank the shape of its vendor's first measured cell, so that it fills a hole in that
+ * row and does not start an empty one. The cells are sorted, so the plain shape comes first.
+ */
+static void shape_blanks(struct machine_matrix *matrix)
+{
+	for (size_t next = 0; next < matrix->cells.count;) {
+		struct cells vendor = machine_matrix_vendor(matrix, &next);
+		const struct cell *first = NULL;
+
+		list_foreach(cell, &vendor)
+			if (!first && cell->id && !cell->key.launcher)
+				first = cell;
+		list_foreach(cell, &vendor)
+			if (first && !cell->id)
+				cell->key.policy = first->key.policy;
+	}
+}
+
 static void add_blanks(struct machine_matrix *matrix, const json_t *inventory)
 {
 	if (matrix->machine.local)
 		measure_blanks(&matrix->cells);
 	else
 		inventory_add_blanks(inventory, matrix->machine.name, &matrix->cells);
+	sort(&matrix->cells);
+	shape_blanks(matrix);
 }
 
 /*

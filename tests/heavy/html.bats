@@ -69,3 +69,18 @@ setup() {
 	})'
 	json_is '.[0] | transpose | map(unique | length) == [4, 4]'
 }
+
+@test "each vendor has a plain answer, and a yes beside a failed cell names its confinement" {
+	{
+		machine '.inventory.vendors += {old: {vendor_digest: "d2"}}'
+		cell "$COLLIDES"' | .id = "cfailed" | .confinement = "namespaces"'
+	} | import_records
+	printf 'run: {allow_net: "*.com"}\n' >config.yaml
+	cordon matrix --format html --config config.yaml >page.html
+	run -0 browse page.html '[...document.querySelectorAll(".vendors tr")].map(e => e.innerText)' \
+		'document.querySelector(".policy").innerText'
+	json_is '.[0] | any(test("^proc\tyes\tonly under namespaces\negress is cut: no")) and
+		any(test("^tool\tyes\tonly under landlock .*; it fails under namespaces$")) and
+		any(test("^old\tunknown"))'
+	json_is '.[1] | test("digest\n[0-9a-f]{64}") and contains("*.com (")'
+}
