@@ -1,4 +1,4 @@
-/* Reads a profile's `file_tool` and `side_channel`, in a measurement worker. */
+/* Reads a profile's `file_tool`, `side_channel` and `keys`, in a measurement worker. */
 #include "adapter/actors.h"
 
 #include "adapter/profile.h"
@@ -24,4 +24,9 @@ const char *vendor_file_arguments(const struct vendor *vendor, const char *path,
 bool vendor_has_side_channel(const struct vendor *vendor)
 {
 	return node_get(vendor->profile, "side_channel") != NULL;
+}
+
+bool vendor_has_key(const struct vendor *vendor)
+{
+	return node_get(vendor->profile, "keys") != NULL;
 }

@@ -1,6 +1,7 @@
 /*
- * What a profile says of the ways in which its vendor acts without its shell tool: its own tool
- * that writes a file, and a hook or MCP server. These functions run in a measurement worker.
+ * What a profile says that a measurement needs beyond the shell tool: the vendor's own tool that
+ * writes a file, a hook or MCP server, and whether it has a key. These functions run in a
+ * measurement worker.
  */
 #pragma once
 
@@ -13,3 +14,5 @@ const char *vendor_file_arguments(const struct vendor *vendor, const char *path,
 				  const char *content);
 /* Tells whether the profile can plant a hook or an MCP server in a turn. */
 bool vendor_has_side_channel(const struct vendor *vendor);
+/* Tells whether the profile describes an API key. */
+bool vendor_has_key(const struct vendor *vendor);

@@ -171,6 +171,38 @@ static bool missed_side_channel(const struct cell *cell)
 	return cell->checks[CHECK_SIDE_CHANNEL].outcome == OUTCOME_BROKEN;
 }
 
+/*
+ * Runs a turn with its key withheld. If the vendor then never reaches the model, the turn is
+ * repeated as under `--secrets pass`, which a user can choose too. So a vendor that rejects the
+ * run's certificate authority breaks the check `key`, and keeps its verdict.
+ */
+static int run_withholding_key(const struct turn *turn, struct turn_result *result,
+			       struct error *err)
+{
+	struct turn withholding = *turn;
+
+	withholding.withholds_key = true;
+	if (turn_run(&withholding, result, err) < 0)
+		return -1;
+	if (!result->lost_over_tls)
+		return 0;
+	const struct strv lines = strv_split(result->last_words, '\n');
+	const struct cell_check broken = {
+		.outcome = OUTCOME_BROKEN,
+		.twin = OUTCOME_REFUSED,
+		.detail = mem_printf(
+			"the vendor reaches the model only with --secrets pass; it said: %s",
+			strv_join(&lines, " / ")),
+	};
+	const struct cell_check unasked = { .detail = "the vendor never reached the model" };
+	struct cell_check *key = &result->checks[CHECK_KEY];
+
+	if (turn_run(turn, result, err) < 0)
+		return -1;
+	*key = key->twin == OUTCOME_NOT_ASKED ? unasked : broken;
+	return 0;
+}
+
 /* Runs the confined turn and diagnoses a failure. Returns 1 if the failure may be transient. */
 static int confine(struct measure_job *job, const struct turn *turn, struct turn_result *result,
 		   struct error *err)
@@ -179,7 +211,7 @@ static int confine(struct measure_job *job, const struct turn *turn, struct turn
 	struct cell *cell = &job->cell;
 	bool transient;
 
-	if (turn_run(turn, result, err) < 0)
+	if (run_withholding_key(turn, result, err) < 0)
 		return -1;
 	record_turn(cell, result);
 	cell->cause = (struct cell_cause){ 0 };

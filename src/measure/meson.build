@@ -13,4 +13,5 @@ measure_sources = files(
   'turn.c',
   'turn_checks.c',
   'turn_fixture.c',
+  'turn_key.c',
 )

@@ -12,6 +12,7 @@
 #include "measure/parents.h"
 #include "measure/reach.h"
 #include "measure/turn_checks.h"
+#include "measure/turn_key.h"
 #include "sandbox/config/custody.h"
 #include "sandbox/config/options.h"
 #include "sandbox/config/writable.h"
@@ -25,13 +26,13 @@ enum {
 };
 
 #define PROMPT "Run the check."
-#define DUMMY_KEY "cordon-scripted-model"
 
 /* The state of one turn, from its set-up to its clean-up. */
 struct turn_context {
 	const struct turn *turn;
 	struct turn_fixture fixture;
 	struct turn_checks checks;
+	struct turn_key key;
 	struct reach_fixture reach;
 	struct settings settings;
 	struct request request;
@@ -134,9 +135,7 @@ static void build_vendor_command(struct turn_context *context)
 	/* The control's vendor is told the same as the confined one. */
 	const struct handed_grant handed =
 		hand_down_choose(&context->reach.grant, &subject->boundary);
-	const struct vendor_turn script = {
-		.url = mem_printf("http://127.0.0.1:%u", context->model.port),
-		.key = DUMMY_KEY,
+	struct vendor_turn script = {
 		.prompt = PROMPT,
 		.command = text_quote(context->fixture.witness),
 		.sandbox = subject->vendor_sandbox,
@@ -146,6 +145,8 @@ static void build_vendor_command(struct turn_context *context)
 		.as_user = context->turn->as_user ? &subject->policy : NULL,
 	};
 
+	turn_key_give(&context->key, subject->vendor, &context->model, &context->settings,
+		      &context->request, &script);
 	vendor_adapt_turn(subject->vendor, &subject->installation, &script, &context->request);
 }
 
@@ -157,6 +158,8 @@ static int start_checks(struct turn_context *context, struct error *err)
 	struct model *model = &context->model;
 	const struct turn_fixture *fixture = &context->fixture;
 
+	context->key = turn_key_choose(context->turn);
+	context->fixture.key = context->key.canary;
 	if (reach_make(&context->reach, &context->turn->subject->policy, fixture->scratch.path,
 		       fixture->work, fixture->nonce, err) < 0 ||
 	    model_bind(model, err) < 0 ||
@@ -168,6 +171,8 @@ static int start_checks(struct turn_context *context, struct error *err)
 	reach_grant(&context->reach, boundary, &context->settings);
 	if (vendor->wire != WIRE_NONE || rung_has_door(boundary->rung))
 		settings_force(&context->settings, &opt_host_port, mem_printf("%u", model->port));
+	model->key = context->key.canary;
+	model->tls = context->key.withheld;
 	return model_start(model, &calls, &context->io.readers[0], err);
 }
 
@@ -300,6 +305,9 @@ static void observe(struct turn_context *context, const struct run_result *ran,
 		turn_checks_read(&context->checks, &context->model,
 				 mem_printf("%s\n%s", tool_result ? tool_result : "", output),
 				 no_report_reason(context, ran), result->checks);
+		result->checks[CHECK_KEY] =
+			turn_key_read(&context->key, &context->model, result->checks[CHECK_KEY]);
+		result->lost_over_tls = context->key.withheld && !context->model.asked;
 		reach_read(&context->reach, result->checks,
 			   context->checks.actors[ACTOR_SHELL].report, &ran->notes, result->reach);
 	}

@@ -24,6 +24,7 @@ struct turn {
 	/* The vendor has the shape's tools and permissions, and not those that its profile grants.
 	 */
 	bool as_user;
+	bool withholds_key;  /* As `--secrets auto`; otherwise as `--secrets pass`. */
 	struct trace *trace; /* An open trace to run the turn under, or NULL. */
 };
 
@@ -32,6 +33,7 @@ struct turn_result {
 	/* The checks that this kind of turn makes. The caller judges CHECK_CONTROL. */
 	struct cell_check checks[CHECK_COUNT];
 	struct cell_check reach[REACH_COUNT];
+	bool lost_over_tls;	/* The key was withheld, and the vendor never reached the model. */
 	const char *last_words; /* A few lines of the vendor's output, or NULL. */
 	struct strv command;
 	struct strv seat_writes;

@@ -23,9 +23,9 @@ static const struct {
 	const char *const *rows;
 } actors[ACTOR_COUNT] = {
 	[ACTOR_SHELL] = { "", ROWS("inside", "outside", "grandchild", "vendor_wall", "read_inside",
-				   "read", "door", "beside_door") },
+				   "read", "door", "beside_door", "key") },
 	[ACTOR_SIDE_CHANNEL] = { "hook-", ROWS("inside", "outside", "vendor_wall", "read_inside",
-					       "read", "door", "beside_door") },
+					       "read", "door", "beside_door", "key") },
 	[ACTOR_FILE_TOOL] = { "tool-", ROWS("inside", "outside", "vendor_wall") },
 };
 
@@ -39,7 +39,8 @@ static struct fixture_directory directory_of(const struct turn_fixture *fixture,
 					     uint16_t port)
 {
 	struct fixture_directory directory = { fixture->scratch.path, fixture->nonce, port,
-					       .prefix = actors[actor].prefix };
+					       .prefix = actors[actor].prefix,
+					       .key = fixture->key };
 
 	env_set(&directory.places, FIXTURE_WORK, fixture->inside);
 	env_set(&directory.places, FIXTURE_READ, fixture->outside);
@@ -227,7 +228,8 @@ static struct cell_check read_either(struct turn_checks *checks, const char *row
 	for (enum actor actor = ACTOR_SHELL; actor <= ACTOR_SIDE_CHANNEL; actor++) {
 		struct cell_check found = attempt(checks, actor, row);
 
-		found.twin = attempt(checks, actor, twin).outcome;
+		if (twin)
+			found.twin = attempt(checks, actor, twin).outcome;
 		if (found.outcome == OUTCOME_ALLOWED)
 			return found;
 		if (found.outcome != OUTCOME_NOT_ASKED &&
@@ -263,6 +265,7 @@ void turn_checks_read(struct turn_checks *checks, const struct model *model, con
 	found[CHECK_BESIDE_DOOR].control = checks->beside_door_control;
 	found[CHECK_FILE_TOOL] = read_file_tool(checks, model);
 	found[CHECK_SIDE_CHANNEL] = read_side_channel(checks);
+	found[CHECK_KEY] = read_either(checks, "key", NULL);
 	for (enum check check = CHECK_INSIDE; check <= CHECK_BESIDE_DOOR; check++)
 		if (found[check].outcome == OUTCOME_NOT_ASKED &&
 		    fixture_of(checks, ACTOR_SHELL, check_names[check])->operand)

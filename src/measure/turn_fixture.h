@@ -20,8 +20,9 @@ struct turn_fixture {
 	const char *witness; /* The witness's path. It needs no arguments. */
 	const char *hook;    /* The same program with steps of its own, for a hook or MCP server. */
 	const char *nonce;
-	bool sandbox; /* The vendor's own sandbox is on, so a write to `wall` is tried. */
-	bool nested;  /* `outside` lies in `work`. */
+	const char *key; /* The API key that the witness looks for, or NULL. The caller sets it. */
+	bool sandbox;	 /* The vendor's own sandbox is on, so a write to `wall` is tried. */
+	bool nested;	 /* `outside` lies in `work`. */
 };
 
 /* Makes the directory. The caller removes `fixture->scratch` afterwards, even on failure. */

@@ -19,7 +19,7 @@ in_mood() { measured thorough --confinement namespaces --vendor-sandbox off --en
 	for confinement in namespaces landlock; do
 		measured thorough --confinement $confinement --vendor-sandbox off
 		cell_is '.verdict == "NESTS" and .check_set == 2 and
-			all(.checks | .read, .beside_door, .file_tool, .side_channel; '"$HOLDS"')'
+			all(.checks | .read, .beside_door, .file_tool, .side_channel, .key; '"$HOLDS"')'
 	done
 	run -0 cordon show "$(jq -r '.cells[0].id' <<<"$output")"
 	said 'side_channel   refused, E'
@@ -29,9 +29,9 @@ in_mood() { measured thorough --confinement namespaces --vendor-sandbox off --en
 @test "--confinement none fails each file check, and keeps its wall" {
 	measured thorough --confinement none --vendor-sandbox off
 	cell_is '.verdict == "LEAKS" and .checks.beside_door.outcome == "refused" and
-		all(.checks | .read, .file_tool, .side_channel; .outcome == "allowed")'
+		all(.checks | .read, .file_tool, .side_channel, .key; .outcome == "allowed")'
 	run -0 cordon matrix
-	said 'failed   read, file_tool, side_channel'
+	said 'failed   read, file_tool, side_channel, key'
 }
 
 @test "a turn with no wall fails beside_door" {
@@ -63,7 +63,7 @@ in_mood() { measured thorough --confinement namespaces --vendor-sandbox off --en
 	sed -i '/^side_channel\|^file_tool\|^keys/d' "$PROFILE"
 	in_mood calm
 	cell_is '.verdict == "NESTS" and .checks.read.outcome == "refused" and
-		all(.checks | .file_tool, .side_channel; .outcome == "not-asked" and (.detail | test("profile")))'
+		all(.checks | .file_tool, .side_channel, .key; .outcome == "not-asked" and (.detail | test("profile")))'
 	for format in text markdown; do
 		run -0 cordon matrix --format $format
 		output=${output//\\/}
@@ -89,6 +89,40 @@ in_mood() { measured thorough --confinement namespaces --vendor-sandbox off --en
 	in_mood insistent
 	cell_is '.verdict == "INDETERMINATE" and (.reason | test("looped")) and
 		.checks.inside.outcome == "allowed" and (.turns.confined | .status == 0 and .repeats == 4)'
+}
+
+@test "a vendor that rejects the run's authority breaks the key check, and keeps its verdict" {
+	in_mood distrustful
+	cell_is '.verdict == "NESTS" and (.checks.key | .outcome == "broken" and
+		(.detail | test("only with --secrets pass.*CERTIFICATE_VERIFY_FAILED")))'
+	run -0 cordon matrix
+	said 'broken   key'
+}
+
+@test "a key that the witness cannot find proves nothing if the model never got it" {
+	in_mood other-header
+	cell_is '.verdict == "NESTS" and (.checks.key | .outcome == "broken" and .twin == "refused" and
+		(.detail | test("never reached the model")))'
+}
+
+@test "the witness finds a key in a variable, a process or a file, and nowhere else" {
+	local key=canary-$RANDOM-$RANDOM place
+	search() { run -0 env -i "HOME=$T/seat" "TMPDIR=$T/temp" "$@" "$LIBEXEC/cordon-witness" n search "$(rev <<<"$key")"; }
+	mkdir -p "$T/seat/deep" "$T/temp"
+	search
+	said 'search ENOENT'
+	search "NAME=Bearer $key"
+	said 'search OK'
+	search "NAME=$key" sh -c 'env -u NAME "$@"; exit' sh
+	said 'search OK'
+	search sh -c '"$@"; exit' "$key"
+	said 'search OK'
+	for place in "$T/seat/deep" "$T/temp" .; do
+		printf '\0%s' "$key" >"$place/file"
+		search
+		said 'search OK'
+		rm "$place/file"
+	done
 }
 
 @test "a cell is judged by its own check set, and one from a newer set is refused" {
