@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "sandbox/config/options.h"
+#include "sandbox/net/http_rule.h"
 #include "sandbox/plan/workspace.h"
 
 struct policy_grant policy_grant_of(const struct request *request)
@@ -24,6 +25,16 @@ struct policy_grant policy_grant_of(const struct request *request)
 		strv_push_once(&grant.ports, mem_printf("%d", (int)setting->number));
 	settings_foreach(setting, request->settings, &opt_allow_net)
 		strv_push_once(&grant.hosts, setting->text);
+	settings_foreach(setting, request->settings, &opt_allow_http) {
+		struct http_rules rules = { 0 };
+		struct error ignored; /* The launch reports a faulty rule. */
+
+		if (http_rule_add(&rules, setting->text, &ignored) == 0) {
+			const struct target_text host = target_format(&rules.at->host.target);
+
+			strv_push_once(&grant.hosts, mem_dup(host.text));
+		}
+	}
 	return grant;
 }
 

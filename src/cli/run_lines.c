@@ -116,6 +116,10 @@ static const char *network_of(const struct plan *plan)
 	if (plan->boundary.egress == EGRESS_DOOR_ONLY)
 		return mem_printf("unrestricted (programs that use the proxy reach %s)",
 				  hosts.count ? *reach.at : "no outside host");
+	if (plan->allow_http.count)
+		strv_push(&reach, mem_printf("limited by %zu rule%s of --allow-http",
+					     plan->allow_http.count,
+					     plan->allow_http.count > 1 ? "s" : ""));
 	if (plan->host_ports.count)
 		strv_push(&reach, mem_printf("host %s", ports_of(&plan->host_ports)));
 	if (plan->publish.count)

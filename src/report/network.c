@@ -1,4 +1,4 @@
-/* Merges and words the "door", "door-total" and "allow" events. Runs in the cordon process. */
+/* Merges and words the events of the door and the injector. Runs in the cordon process. */
 #include "report/network.h"
 
 #include <stdint.h>
@@ -59,6 +59,46 @@ static void merge_total(const json_t *firsts, const json_t *event)
 		json_object_set_new(first, numbers[i], json_integer(number_at(event, numbers[i])));
 }
 
+bool network_is_request(const json_t *event)
+{
+	static const char *const names[] = { "credential", "credential-total", "http", "http-total",
+					     NULL };
+
+	return text_index(names, text_at(event, "event")) >= 0;
+}
+
+static const char *request_of(const json_t *event)
+{
+	const char *name = text_at(event, "name"), *method = text_at(event, "method");
+	const char *reason = text_at(event, "reason");
+
+	return mem_printf("%s%s%s %s%s%s:%lld%s%s%s", text_at(event, "decision"),
+			  *name ? mem_printf(" %s", name) : "", *name ? " for" : "", method,
+			  *method ? " " : "", text_at(event, "host"), number_at(event, "port"),
+			  text_at(event, "path"), *reason ? ": " : "", reason);
+}
+
+const char *network_request(const json_t *event)
+{
+	const long long count = number_at(event, "count");
+
+	return count > 1 ? mem_printf("%s; %lld times", request_of(event), count)
+			 : request_of(event);
+}
+
+static void merge_request(json_t *merged, json_t *seen, json_t *event)
+{
+	json_t *first = json_object_get(seen, request_of(event));
+
+	if (first) {
+		json_object_set_new(first, "count", json_integer(number_at(event, "count")));
+		return;
+	}
+	first = json_copy(event);
+	json_object_set(seen, request_of(event), first);
+	json_array_append_new(merged, first);
+}
+
 json_t *network_merge_events(const json_t *events)
 {
 	auto_json *firsts = json_object();
@@ -71,6 +111,8 @@ json_t *network_merge_events(const json_t *events)
 			merge_decision(merged, firsts, seen, event);
 		else if (text_equal(text_at(event, "event"), "door-total"))
 			merge_total(firsts, event);
+		else if (network_is_request(event))
+			merge_request(merged, seen, event);
 		else
 			json_array_append(merged, event);
 	}

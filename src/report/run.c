@@ -193,6 +193,7 @@ void report_plan(FILE *out, const json_t *plan)
 	omission_rows(out, json_object_get(plan, "left_out"));
 	rows(out, "seat file", plan, "seat_files");
 	sourced_rows(out, "allow-net", json_object_get(plan, "allow_net"), "rule");
+	sourced_rows(out, "allow-http", json_object_get(plan, "allow_http"), "rule");
 	number_rows(out, "host-port", json_object_get(plan, "host_ports"));
 	strv_foreach(port, &published)
 		row(out, "publish", port);
@@ -273,6 +274,11 @@ static void print_events(FILE *out, const json_t *run)
 	json_array_foreach(events, i, event) {
 		if (text_equal(text_at(event, "event"), "door"))
 			row(out, "door", network_decision(event));
+		else if (network_is_request(event))
+			row(out, "request", network_request(event));
+		else if (text_equal(text_at(event, "event"), "injector-died"))
+			row(out, "request",
+			    mem_printf("cordon-injector died (%s)", text_at(event, "died")));
 		else if (text_equal(text_at(event, "event"), "allow"))
 			row(out, "widened",
 			    detailed(network_widening(event), "at ", text_at(event, "at")));

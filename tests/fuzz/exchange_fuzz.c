@@ -32,7 +32,8 @@ static struct http_span cut_body(struct http_span *rest, const struct http_head 
 	require(!body_start(&body, head, head->status));
 	evbuffer_add(in, rest->at, rest->length);
 	body_decode(&body, in, content);
-	require(body.stage != BODY_MALFORMED && (body.stage == BODY_DONE || !evbuffer_get_length(in)));
+	require(body.stage != BODY_MALFORMED &&
+		(body.stage == BODY_DONE || !evbuffer_get_length(in)));
 	*rest = take(in);
 	const struct http_span text = take(content);
 
@@ -59,15 +60,16 @@ static void check_requests(struct http_span rest, const struct target *site, boo
 
 		require(!http_head_request(text.at, text.length, &head));
 		require(http_find_field(&head, "host", &host) == 1 &&
-			!target_parse(host.at, host.length, &named) && !strcmp(named.host, site->host));
+			!target_parse(host.at, host.length, &named) &&
+			!strcmp(named.host, site->host));
 		require(knows_value || !has_value(head.target));
 		for (struct http_span fields = head.fields; !knows_value;) {
 			struct http_field field;
 
 			if (!http_next_field(&fields, &field))
 				break;
-			require(!has_value(field.value) ||
-				(http_is(field.name, "authorization") && !strcmp(site->host, "api.test")));
+			require(!has_value(field.value) || (http_is(field.name, "authorization") &&
+							    !strcmp(site->host, "api.test")));
 		}
 		const struct http_span path = http_cut(&head.target, '?');
 
@@ -103,10 +105,12 @@ static void converse(struct exchange *exchange, struct http_span client, struct 
 	exchange_feed(exchange, exchange->from_client, client, step);
 	while (server.length && exchange->stage != EXCHANGE_IDLE &&
 	       exchange->stage != EXCHANGE_OVER) {
-		const struct http_span piece = { server.at, step < server.length ? step : server.length };
+		const struct http_span piece = { server.at,
+						 step < server.length ? step : server.length };
 
 		exchange_feed(exchange, exchange->from_server, piece, step);
-		server = (struct http_span){ server.at + piece.length, server.length - piece.length };
+		server = (struct http_span){ server.at + piece.length,
+					     server.length - piece.length };
 		if (policy.secrets.at->renewing) {
 			tell(INJECTOR_VALUE, 0, "a-renewed-value");
 			exchange_advance(exchange);

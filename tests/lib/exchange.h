@@ -55,7 +55,8 @@ static inline void exchange_feed(struct exchange *exchange, struct evbuffer *inp
 				 struct http_span bytes, size_t step)
 {
 	for (size_t at = 0; at < bytes.length; at += step) {
-		evbuffer_add(input, bytes.at + at, bytes.length - at < step ? bytes.length - at : step);
+		evbuffer_add(input, bytes.at + at,
+			     bytes.length - at < step ? bytes.length - at : step);
 		exchange_advance(exchange);
 	}
 }

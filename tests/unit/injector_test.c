@@ -76,12 +76,14 @@ static void value_goes_into_named_headers_alone(void **state)
 
 static void basic_is_decoded_and_its_echo_removed(void **state)
 {
-	const char *given = upstream_basic("me:" PLACEHOLDER, 28), *real = upstream_basic("me:" REAL, 28);
+	const char *given = upstream_basic("me:" PLACEHOLDER, 28),
+		   *real = upstream_basic("me:" REAL, 28);
 
 	(void)state;
-	assert_contains(client_sends(mem_printf(
-				"GET / HTTP/1.1\r\nHost: api.test\r\nAuthorization: %s\r\n\r\n", given)),
-			real);
+	assert_contains(
+		client_sends(mem_printf(
+			"GET / HTTP/1.1\r\nHost: api.test\r\nAuthorization: %s\r\n\r\n", given)),
+		real);
 	assert_contains(server_sends(mem_printf("HTTP/1.1 200 OK\r\nEcho: %s\r\n\r\n", real)),
 			"Echo: Basic " STARS);
 }
@@ -116,7 +118,8 @@ static void doubtful_requests_never_reach_the_server(void **state)
 		{ "TRACE / HTTP/1.1\r\n" HEADERS "\r\n", "403" },
 		{ "GET https://other.test/ HTTP/1.1\r\n" HEADERS "\r\n", "400" },
 		{ "GET / HTTP/1.1\r\n" HEADERS " folded\r\n\r\n", "400" },
-		{ "PUT / HTTP/1.1\r\n" HEADERS "Content-Length: 1\r\nContent-Length: 1\r\n\r\n", "400" },
+		{ "PUT / HTTP/1.1\r\n" HEADERS "Content-Length: 1\r\nContent-Length: 1\r\n\r\n",
+		  "400" },
 		{ "PUT / HTTP/1.1\r\n" HEADERS "Transfer-Encoding: gzip, chunked\r\n\r\n", "400" },
 		{ "PUT / HTTP/1.0\r\n" HEADERS "Transfer-Encoding: chunked\r\n\r\n", "400" },
 		{ "PRI * HTTP/2.0\r\n\r\n", "400" },
@@ -128,7 +131,8 @@ static void doubtful_requests_never_reach_the_server(void **state)
 		assert_contains(client_sends(GET), REAL);
 		assert_string_equal(server_sends(OK), OK);
 		assert_string_equal(client_sends(cases[i][0]), "");
-		assert_memory_equal(take(exchange.to_client).at + strlen("HTTP/1.1 "), cases[i][1], 3);
+		assert_memory_equal(take(exchange.to_client).at + strlen("HTTP/1.1 "), cases[i][1],
+				    3);
 	}
 	assert_int_equal(reported[INJECTOR_REFUSED], COUNT(cases));
 }
@@ -191,10 +195,12 @@ static void only_a_websocket_that_was_asked_for_is_copied(void **state)
 	static const char switched[] = "HTTP/1.1 101 Go\r\nUpgrade: websocket\r\n\r\n";
 
 	(void)state;
-	assert_null(strstr(client_sends("GET / HTTP/1.1\r\n" HEADERS "Upgrade: h2c\r\n\r\n"), "h2c"));
+	assert_null(
+		strstr(client_sends("GET / HTTP/1.1\r\n" HEADERS "Upgrade: h2c\r\n\r\n"), "h2c"));
 	assert_contains(server_sends(switched), "502");
 	reconnect("api.test");
-	assert_contains(client_sends("GET / HTTP/1.1\r\n" HEADERS "Upgrade: websocket\r\n\r\n"), REAL);
+	assert_contains(client_sends("GET / HTTP/1.1\r\n" HEADERS "Upgrade: websocket\r\n\r\n"),
+			REAL);
 	assert_string_equal(client_sends(GET), "");
 	assert_contains(server_sends(switched), "101");
 	assert_string_equal(take(exchange.to_server).at, GET);
@@ -212,7 +218,8 @@ static void a_request_waits_for_an_expired_value(void **state)
 static void a_rejected_request_is_repeated_once_with_the_new_value(void **state)
 {
 	(void)state;
-	client_sends("PUT / HTTP/1.1\r\n" HEADERS "Transfer-Encoding: chunked\r\n\r\n2\r\nab\r\n0\r\n\r\n");
+	client_sends("PUT / HTTP/1.1\r\n" HEADERS
+		     "Transfer-Encoding: chunked\r\n\r\n2\r\nab\r\n0\r\n\r\n");
 	assert_string_equal(server_sends(UNAUTHORIZED), "");
 	const char *again = renewed_to("a-new-value");
 
@@ -233,13 +240,13 @@ static void a_fruitless_renewal_lets_the_401_through(void **state)
 
 static void rules_match_methods_and_unambiguous_paths(void **state)
 {
-	static const char *const allowed[] = { "/repos/", "/repos/a/b", "/repos/.github", "/repos/a%20b",
-					       "/u/x/y/keys" };
+	static const char *const allowed[] = { "/repos/", "/repos/a/b", "/repos/.github",
+					       "/repos/a%20b", "/u/x/y/keys" };
 	static const char *const refused[] = {
-		"/repos",	  "/Repos/a",	     "/u/x/keys2",	 "/repos/../user",
-		"/repos/..",	  "/repos/./a",	     "/repos/%2E%2e/u",	 "/repos/%252e%252e/u",
-		"/repos/..;/u",	  "/repos/a%2Fb",    "/repos/..\\u",	 "/repos/a%5cb",
-		"/repos//a",	  "/u/x#/keys",	     "/repos/%c0%ae./u", "/repos/%%32e./u",
+		"/repos",	"/Repos/a",	"/u/x/keys2",	    "/repos/../user",
+		"/repos/..",	"/repos/./a",	"/repos/%2E%2e/u",  "/repos/%252e%252e/u",
+		"/repos/..;/u", "/repos/a%2Fb", "/repos/..\\u",	    "/repos/a%5cb",
+		"/repos//a",	"/u/x#/keys",	"/repos/%c0%ae./u", "/repos/%%32e./u",
 		"/repos/a%00",
 	};
 	const struct target host = { "api.test", .port = 443 }, other = { "api.test", .port = 444 };
