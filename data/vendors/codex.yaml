@@ -38,13 +38,13 @@ borrow:
   imitate: tokens/id_token
   claims: [email, "https://api.openai.com/auth"]
   paths: [chatgpt.com/backend-api/codex/responses, chatgpt.com/backend-api/codex/responses/compact,
-    chatgpt.com/backend-api/codex/models]
+    chatgpt.com/backend-api/codex/models, chatgpt.com/backend-api/wham/accounts/check]
   renew:
     args: app-server
     input: |
       {"id": 1, "method": "initialize", "params": {"clientInfo": {"name": "cordon", "version": "1"}}}
       {"method": "initialized"}
-      {"id": 2, "method": "account/read", "params": {"refreshToken": true}}
+      {"id": 2, "method": "account/read", "params": {"refreshToken": false}}
   log_in: codex login
 
 carry:

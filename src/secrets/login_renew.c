@@ -94,7 +94,10 @@ static void run_client(const struct login *login, const struct strv *argv, const
 
 	if (!input || fd_write_all(ends[1], input, strlen(input)) < 0)
 		fd_close(&ends[1]);
-	if (client < 0 || has_exited(client, CLIENT_WAIT_MS, login, old))
+	/* It may still be saving something when the new token appears, so it gets time to finish.
+	 */
+	if (client < 0 || has_exited(client, CLIENT_WAIT_MS, login, old) ||
+	    has_exited(client, CLIENT_GRACE_MS, login, NULL))
 		return;
 	fd_close(&ends[1]);
 	if (!has_exited(client, CLIENT_GRACE_MS, login, NULL) && kill(client, SIGTERM) == 0)
