@@ -114,7 +114,7 @@ static json_t *ask(const struct asked *asked, bool only_check, struct error *err
 	if (result == 0)
 		error_set(err, "run %s gave an answer that this cordon cannot read", asked->id);
 	if (json_text_at(answer, "restart")) {
-		(void)puts(text_escape(json_text_at(answer, "restart")));
+		(void)puts(text_escape_lines(json_text_at(answer, "restart")));
 		(void)fflush(stdout);
 		error_advise(err, "end the run, and start it again with the command above");
 	}

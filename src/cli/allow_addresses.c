@@ -45,7 +45,7 @@ struct strv allow_addresses_of(const struct allow_rule *rule, struct strv *notes
 	struct strv rules = { 0 };
 	size_t room = ADDRESS_LIMIT;
 
-	if (rule->wildcard || target->literal || target_is_loopback(target))
+	if (rule->wildcard || rule->range.bits || target->literal || target_is_loopback(target))
 		return rules;
 	/* As in the proxy, only a name without a dot gets the search domains. */
 	if (strchr(target->host, '.'))

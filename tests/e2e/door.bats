@@ -104,7 +104,7 @@ start_paused() {
 		git -C clone log --format=%s' "$WEB" "$TLS"
 	[[ $output == *$'hello\nhello\nhello\nfirst'* ]]
 	never_said "blocked "
-	journal_has 'map(select(.event == "door")) | length > 3 and all(.decision == "allowed" and .via == "proxy" and .address == "127.0.0.1")'
+	journal_has 'map(select(.event == "door")) | length == 2 and all(.decision == "allowed" and .via == "proxy" and .address == "127.0.0.1")'
 }
 
 @test "names match by whole labels, without case or a final dot" {
@@ -326,7 +326,7 @@ time.sleep(100)' >ports
 		    print("was reset")
 	E
 	said "was reset"
-	journal_has "map(select(.decision == \"failed\")) | length > 300 and all(.port == $silent)"
+	journal_has "map(select(.decision == \"failed\")) | last.count > 300 and all(.port == $silent)"
 }
 
 @test "a client that trickles its request is cut off, and an idle tunnel is not" {
@@ -366,14 +366,32 @@ time.sleep(50)"
 	eventually no_process_matches "cordon-door allow=localhost:$WEB"
 }
 
+@test "a response says close once, after a leading empty line, an interim answer and a slow head" {
+	background python3 -c 'import socket, time
+server = socket.create_server(("127.0.0.1", 18090))
+while peer := server.accept()[0]:
+    if peer.recv(999):
+        for piece in b"HTTP/1.1 100 Continue\r\n\r\nHT", b"TP/1.1 200 OK\r\nConnection: keep-", b"alive\r\n\r\nbody":
+            peer.sendall(piece)
+            time.sleep(0.05)
+    peer.close()'
+	eventually bash -c ': >/dev/tcp/127.0.0.1/18090'
+	run -0 script --host-port 18090 <<-'E'
+		peer = door()
+		peer.sendall(b"\r\nGET http://localhost:18090/ HTTP/1.1\r\n\r\n")
+		got = peer.makefile("rb").read()
+		assert got == b"HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 200 OK\r\nConnection: close\r\n\r\nbody", got
+	E
+}
+
 @test "the journal keeps a bounded number of decisions, and counts the rest" {
 	run -0 script <<-E
 		server = socket.socket(type=socket.SOCK_DGRAM)
-		for _ in range(5010):
-		    server.sendto(b"id\1\0\0\1\0\0\0\0\0\0\2no\0\0\1\0\1", ("127.0.0.1", 53))
+		for number in range(5010):
+		    server.sendto(b"id\1\0\0\1\0\0\0\0\0\0\5n%04d\0\0\1\0\1" % number, ("127.0.0.1", 53))
 		    assert server.recv(512)[3] & 15 == 3
 	E
-	journal_has '(map(select(.event == "door")) | length == 5000) and any(.event == "door-closed" and .refused == 5010)'
+	journal_has '(map(select(.event == "door")) | length == 5000) and any(.event == "door-closed" and .refused == 5010 and .unrecorded == 10)'
 }
 
 @test "a dead door is a closed network, and is reported" {

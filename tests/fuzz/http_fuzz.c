@@ -26,8 +26,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	const char *bytes = (const char *)data;
 	const size_t length = http_head_length(bytes, size);
 	struct http_request request;
+	struct buf response = { 0 };
 
 	http_parse_status(bytes, length);
+	if (length)
+		http_forward_response(bytes, length, &response);
 	if (!http_parse_request(bytes, length, &request) && request.kind == HTTP_PLAIN)
 		check_forwarded(&request);
 	mem_release(mark);

@@ -123,7 +123,9 @@ static void rules_match_hosts_and_ports(void **state)
 					  "wild.test:22 awild.test:22 a.wild.test:443 10.0.0.1:443",
 					  ' ');
 	const struct strv bad =
-		strv_split("* *. *.*.a a.*.b *a.b *.10.0.0.1 10.0.0.0/8 http://a/b", ' ');
+		strv_split("* *. *.*.a a.*.b *a.b *.10.0.0.1 http://a/b 0.0.0.0/0 ::/0 10.0.0.1/8 "
+			   "10.0.0.0/33 10.0.0.0/8:0 10.0.0.0/8/ a/8",
+			   ' ');
 	struct allow_list none = { 0 };
 
 	(void)state;
@@ -157,6 +159,43 @@ static void restricted_addresses_need_a_rule(void **state)
 	assert_true(may_dial("localhost:5", "localhost:5", "::1"));
 }
 
+static void a_range_allows_its_own_addresses_alone(void **state)
+{
+	const struct allow_list *list =
+		rules("198.18.0.0/15 [fd00::]/8:22 [2600::/16]:5 10.0.0.1/32 128.0.0.0/1:7 ::/1:9");
+
+	(void)state;
+	assert_true(may_dial("a 198.18.0.0/15", "a:443", "198.19.255.255"));
+	assert_false(may_dial("a 198.18.0.0/16", "a:443", "198.19.0.0"));
+	assert_false(may_dial("a 198.18.0.0/15:80", "a:443", "198.18.0.1"));
+	assert_false(may_dial("a 168.0.0.0/6", "a:443", "169.254.0.1"));
+	assert_true(allow_target(list, target("198.18.0.0:443")));
+	assert_false(allow_target(list, target("198.18.0.0:22")));
+	assert_false(allow_target(list, target("198.20.0.0:443")));
+	assert_false(allow_target(list, target("a.test:443")));
+	assert_true(allow_target(list, target("[fdff::1]:22")));
+	assert_false(allow_target(list, target("[fc00::1]:22")));
+	assert_true(allow_target(list, target("129.0.0.1:7")));
+	assert_false(allow_target(list, target("192.168.0.1:7")));
+	assert_false(allow_target(list, target("11.0.0.1:9")));
+	assert_string_equal(allow_rule_text(&list->at[1]), "[fd00::/8]:22");
+	assert_string_equal(allow_rule_text(&list->at[2]), "[2600::/16]:5");
+	assert_true(list->at[3].target.literal);
+}
+
+static void a_socks_all_proxy_gives_way_to_a_usable_one(void **state)
+{
+	const struct strv both = strv_split("all_proxy=socks5://s:1 https_proxy=p:2", ' ');
+	const struct strv alone = strv_split("ALL_PROXY=socks5h://s:1", ' ');
+	struct upstream upstream;
+
+	(void)state;
+	assert_int_equal(upstream_parse(&both, &upstream, &err), 0);
+	assert_string_equal(upstream_for(&upstream, target("c:443"), false)->target.host, "p");
+	assert_string_equal(upstream_for(&upstream, target("c:80"), true)->target.host, "p");
+	assert_int_equal(upstream_parse(&alone, &upstream, &err), -1);
+}
+
 static const char *forwarded(const char *head, const char *proxy_fields)
 {
 	struct http_request request;
@@ -186,6 +225,42 @@ static void requests_are_rewritten(void **state)
 			    "Connection: upgrade\r\n\r\n");
 	assert_int_equal(http_parse_status("HTTP/1.0 200\r\n\r\n", 16), 200);
 	assert_int_equal(http_parse_status("SSH-2.0 200 x\r\n\r\n", 17), 0);
+}
+
+static const char *answered(const char *head, bool final)
+{
+	struct buf out = { 0 };
+
+	assert_int_equal(http_forward_response(head, strlen(head), &out), final);
+	return out.data;
+}
+
+static void forwarding_follows_the_rfcs(void **state)
+{
+	const char *secret = "GET http://me:s3cret@a/ HTTP/1.1\r\n\r\n";
+	struct http_request request;
+
+	(void)state;
+	assert_string_equal(
+		forwarded("PUT http://a/ HTTP/1.1\r\nX: 1\r\nConnection: z , x\r\nXX: 2\r\n"
+			  "connection: Content-Length\r\nContent-Length: 3\r\n\r\n",
+			  NULL),
+		"PUT / HTTP/1.1\r\nHost: a\r\nXX: 2\r\nContent-Length: 3\r\nConnection: "
+		"close\r\n\r\n");
+	assert_string_equal(forwarded("\r\n\nOPTIONS http://a HTTP/1.1\r\n\r\n", NULL),
+			    "OPTIONS * HTTP/1.1\r\nHost: a\r\nConnection: close\r\n\r\n");
+	assert_string_equal(forwarded("OPTIONS http://a HTTP/1.1\r\n\r\n", ""),
+			    "OPTIONS http://a HTTP/1.1\r\nHost: a\r\nConnection: close\r\n\r\n");
+	assert_non_null(
+		text_after(forwarded("OPTIONS http://a/ HTTP/1.1\r\n\r\n", NULL), "OPTIONS / "));
+	assert_non_null(strstr(http_parse_request(secret, strlen(secret), &request), "user name"));
+	assert_string_equal(answered("HTTP/1.1 200 OK\r\nConnection: keep-alive, x\r\nKeep-Alive: "
+				     "5\r\nX: 1\r\nY: 2\r\n\r\n",
+				     true),
+			    "HTTP/1.1 200 OK\r\nConnection: close\r\nY: 2\r\n\r\n");
+	assert_string_equal(answered("HTTP/1.1 100 Continue\r\n\r\n", false),
+			    "HTTP/1.1 100 Continue\r\n\r\n");
+	assert_string_equal(answered("hello\n\n", true), "hello\n\n");
 }
 
 static void ambiguous_requests_are_refused(void **state)
@@ -289,6 +364,9 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(ranges_end_where_they_should),
+		cmocka_unit_test(forwarding_follows_the_rfcs),
+		cmocka_unit_test(a_range_allows_its_own_addresses_alone),
+		cmocka_unit_test(a_socks_all_proxy_gives_way_to_a_usable_one),
 		cmocka_unit_test(targets_have_one_spelling),
 		cmocka_unit_test(rules_match_hosts_and_ports),
 		cmocka_unit_test(restricted_addresses_need_a_rule),

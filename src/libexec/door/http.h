@@ -33,5 +33,10 @@ const char *http_parse_request(const char *bytes, size_t length, struct http_req
  * has those header lines added.
  */
 void http_forward(const struct http_request *request, const char *proxy_fields, struct buf *out);
+/*
+ * Appends to `out` the head of a response, changed to say that the connection closes. A malformed
+ * one stays as it is. Returns false for an interim response, which another head follows.
+ */
+bool http_forward_response(const char *bytes, size_t length, struct buf *out);
 /* Returns a response's status code, or 0 if `bytes` is not an HTTP/1 response. */
 int http_parse_status(const char *bytes, size_t length);

@@ -9,12 +9,13 @@
 #include <unistd.h>
 
 #include "base/fd.h"
+#include "libexec/door/client.h"
 #include "libexec/door/server.h"
 #include "libexec/door/splice.h"
 #include "libexec/door/traffic.h"
 #include "sandbox/net/platform.h"
 
-enum { UNSENT_POLL_MS = 20, STATUS_LINE_LIMIT = 256, TARGET_GROUPS = 4093 };
+enum { UNSENT_POLL_MS = 20, TARGET_GROUPS = 4093 };
 
 enum flow_state {
 	FLOW_OPEN,
@@ -51,7 +52,8 @@ struct door_relay {
 	enum door_role role;
 	struct target target;
 	struct traffic traffic;
-	size_t group; /* This is a hash of the target, below TARGET_GROUPS. */
+	struct head_buffer response; /* As much of the response's head as has arrived. */
+	size_t group;		     /* This is a hash of the target, below TARGET_GROUPS. */
 	bool flushed, half_closed;
 	TAILQ_ENTRY(door_relay) link;
 };
@@ -122,29 +124,34 @@ static void push(struct flow *flow)
 }
 
 /*
- * Reads the start of a response and inserts "Connection: close" after its status line. The door
- * asked the server to close, but not every server tells the client that it will.
+ * Collects the head of a response, and passes it on with "Connection: close". The door asked the
+ * server to close, but not every server tells the client that it will. Anything that is no whole
+ * HTTP head is passed on unchanged.
  */
-static ssize_t read_status_line(struct flow *flow)
+static ssize_t read_response_head(struct flow *flow)
 {
-	static const char field[] = "Connection: close\r\n";
-	char text[STATUS_LINE_LIMIT + sizeof(field)];
-	const ssize_t count = read(flow->from, text, STATUS_LINE_LIMIT);
+	struct head_buffer *head = &flow->relay->response;
+	struct buf text = { 0 };
 
-	if (count <= 0)
-		return count;
-	size_t length = (size_t)count;
-	char *end = memchr(text, '\n', length);
+	errno = 0;
+	const enum head_state state = client_read_head(head, flow->from);
+	const size_t length = head->length,
+		     known = length < strlen("HTTP/") ? length : strlen("HTTP/");
 
-	if (end && length > strlen("HTTP/") && memcmp(text, "HTTP/", strlen("HTTP/")) == 0) {
-		end++;
-		memmove(end + strlen(field), end, length - (size_t)(end - text));
-		memcpy(end, field, sizeof(field) - 1);
-		length += strlen(field);
+	if (state == HEAD_INCOMPLETE && (!known || memcmp(head->bytes, "HTTP/", known) == 0)) {
+		errno = EAGAIN;
+		return -1;
 	}
-	set_preamble(flow, text, length);
-	flow->before_response = false;
-	return count;
+	if (!length)
+		return errno ? -1 : 0;
+	if (state != HEAD_COMPLETE)
+		buf_add(&text, head->bytes, length);
+	flow->before_response =
+		state == HEAD_COMPLETE && !http_forward_response(head->bytes, length, &text);
+	set_preamble(flow, text.data, text.length);
+	free(head->bytes);
+	*head = (struct head_buffer){ 0 };
+	return (ssize_t)length;
 }
 
 static ssize_t receive(struct flow *flow)
@@ -154,7 +161,7 @@ static ssize_t receive(struct flow *flow)
 	if (flow->state == FLOW_DROPPING)
 		return read(flow->from, dropped, sizeof(dropped));
 	if (flow->before_response)
-		return read_status_line(flow);
+		return read_response_head(flow);
 	return splice_buffer_fill(&flow->buffer, flow->from, (size_t)flow->left);
 }
 
@@ -215,6 +222,7 @@ static void finish(struct door_relay *relay)
 	traffic_report(&relay->traffic);
 	server.connections--;
 	server.unflushed -= !relay->flushed;
+	free(relay->response.bytes);
 	free(relay);
 }
 

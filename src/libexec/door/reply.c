@@ -45,7 +45,7 @@ static void send_error(struct connection *connection, const char *status, const 
 		client_end(connection);
 		return;
 	}
-	const char *body = advice ? mem_printf("cordon: %s\ncordon: %s\n", advice, why)
+	const char *body = advice ? mem_printf("cordon: %s\ncordon: %s\n", why, advice)
 				  : mem_printf("cordon: %s\n", why);
 	const char *reply = mem_printf(
 		"HTTP/1.1 %s (cordon: %s)%s%s\r\n%sContent-Type: text/plain\r\n"

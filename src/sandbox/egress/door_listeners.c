@@ -75,6 +75,9 @@ static void add_direct_for_rule(struct plan *plan, struct door_listeners *config
 	/* A listener on 0.0.0.0 would take the port from every other address. */
 	if (target.literal)
 		target.address = address_destination(&target.address);
+	if (rule->range.bits)
+		strv_push_once(&plan->gaps, "programs that ignore HTTPS_PROXY can reach an allowed "
+					    "range only by an allowed name");
 	if (rule->wildcard || !(target.literal || target_is_loopback(&target)))
 		return;
 	if (!target_is_loopback(&target) && !address_is_v4(&target.address)) {

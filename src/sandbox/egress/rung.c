@@ -167,13 +167,9 @@ int rung_raise(const struct plan *plan, pid_t init, struct error *err)
 									   : 0;
 }
 
-int rung_check_widening(const struct plan *plan, const struct plan *wider, struct error *err)
+int rung_check_new_ports(enum rung rung, struct error *err)
 {
-	const enum rung rung = plan->boundary.rung;
-
-	if (rung == RUNG_NETNS || rung == RUNG_NONE || rung_uses_firewall(rung) ||
-	    (wider->host_ports.count == plan->host_ports.count &&
-	     wider->published.count == plan->published.count))
+	if (rung == RUNG_NETNS || rung == RUNG_NONE || rung_uses_firewall(rung))
 		return 0;
 	error_set(err, "its ports are fixed when the run starts");
 	return unavailable(rung, err);

@@ -28,9 +28,9 @@ int rung_prepare(struct plan *plan, struct error *err);
  * the command. Call rung_lower() afterwards even if this fails.
  */
 int rung_raise(const struct plan *plan, pid_t init, struct error *err);
-/* Fails if the rung of a live run with `plan` cannot let the further ports of `wider` through. */
-int rung_check_widening(const struct plan *plan, const struct plan *wider, struct error *err);
-/* Lets them through. `wider` must list the host ports of `plan` first. */
+/* Fails if `rung` cannot let a further port of the host through while a run lasts. */
+int rung_check_new_ports(enum rung rung, struct error *err);
+/* Lets through the host ports that `wider` lists after those of the live run's `plan`. */
 int rung_widen(const struct plan *plan, const struct plan *wider, struct error *err);
 /* Undoes rung_raise(), if that did anything. Call it only once no process of the run is left. */
 void rung_lower(const struct plan *plan);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/macro.h"
+#include "base/number.h"
 
 enum { V4_OFFSET = 12 };
 
@@ -134,6 +135,41 @@ struct address address_destination(const struct address *address)
 bool address_equal(const struct address *a, const struct address *b)
 {
 	return memcmp(a, b, sizeof(*a)) == 0;
+}
+
+bool address_range_parse(const char *text, struct address_range *range)
+{
+	const size_t length = strcspn(text, "/");
+	struct address_text base = { "" };
+
+	if (length >= sizeof(base.text))
+		return false;
+	memcpy(base.text, text, length);
+	const int64_t width = strchr(base.text, ':') ? 128 : 32;
+	int64_t bits = width;
+
+	if (text[length] && !number_parse(text + length + 1, 0, width, &bits))
+		return false;
+	range->bits = (unsigned)(128 - width + bits);
+	return address_parse(base.text, &range->base);
+}
+
+struct address address_range_first(const struct address_range *range)
+{
+	struct address first = range->base;
+
+	for (unsigned bit = range->bits; bit < 128; bit++)
+		first.bytes[bit / 8] &= (uint8_t) ~(0x80 >> bit % 8);
+	return first;
+}
+
+bool address_range_has(const struct address_range *range, const struct address *address)
+{
+	struct range prefix = { .bits = range->bits };
+
+	memcpy(prefix.prefix, range->base.bytes, sizeof(prefix.prefix));
+	return address_is_v4(&range->base) == address_is_v4(address) &&
+	       within(address->bytes, &prefix);
 }
 
 socklen_t address_to_socket(const struct address *address, uint16_t port,

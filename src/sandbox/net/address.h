@@ -18,6 +18,12 @@ struct address_text {
 	char text[INET6_ADDRSTRLEN];
 };
 
+/* The addresses that share their first `bits` with `base`. For IPv4, `bits` is from 96 to 128. */
+struct address_range {
+	struct address base;
+	unsigned bits;
+};
+
 union address_socket {
 	struct sockaddr any;
 	struct sockaddr_in v4;
@@ -41,6 +47,12 @@ bool address_equal(const struct address *a, const struct address *b);
 struct address address_destination(const struct address *address);
 /* Returns NULL for a public address, or else "loopback", "private", "link-local" or "reserved". */
 const char *address_restriction(const struct address *address);
+/* Parses ADDRESS/BITS, or a single ADDRESS. Returns whether it is valid. */
+bool address_range_parse(const char *text, struct address_range *range);
+/* Returns the range's lowest address. */
+struct address address_range_first(const struct address_range *range);
+/* Whether the range holds `address`. An IPv6 range holds no IPv4 address. */
+bool address_range_has(const struct address_range *range, const struct address *address);
 
 /* Fills `socket` for bind() or connect(), and returns the length to pass with it. */
 socklen_t address_to_socket(const struct address *address, uint16_t port,

@@ -1,10 +1,12 @@
 /* Parses and matches allow rules. The supervisor validates them, and cordon-door enforces them. */
 #include "sandbox/net/allowlist.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
 #include "base/mem.h"
+#include "base/number.h"
 #include "base/text.h"
 
 enum { PORT_HTTP = 80, PORT_HTTPS = 443 };
@@ -55,6 +57,54 @@ static int reject(const char *text, const char *problem, struct error *err)
 			   problem);
 }
 
+/*
+ * Splits ADDRESS/BITS[:PORT], where brackets may enclose the address or the range. Returns the
+ * range without brackets, or NULL if `text` is of another form.
+ */
+static const char *split_range(const char *text, const char **port)
+{
+	const char *start = text + (*text == '['), *slash = strchr(start, '/');
+	const size_t digits = slash ? strspn(slash + 1, "0123456789") : 0;
+	struct address address;
+
+	if (!digits)
+		return NULL;
+	const char *base = mem_ndup(start, strcspn(start, "]/")), *end = slash + 1 + digits;
+
+	end += *end == ']';
+	*port = text_after(end, ":");
+	if (!address_parse(base, &address) || (*end && !*port))
+		return NULL;
+	return mem_printf("%s/%.*s", base, (int)digits, slash + 1);
+}
+
+static const char *parse_range(const char *text, const char *port_text, struct allow_rule *rule)
+{
+	struct address_range range;
+	int64_t port = 0;
+
+	if (port_text && !number_parse(port_text, 1, UINT16_MAX, &port))
+		return "a port is a number from 1 to 65535";
+	if (!address_range_parse(text, &range))
+		return "a range has up to 32 bits for IPv4, and up to 128 for IPv6";
+	const struct address first = address_range_first(&range);
+	const struct address_text base = address_format(&first);
+	const unsigned bits = range.bits - (address_is_v4(&first) ? 96 : 0);
+
+	if (!bits)
+		return "to allow every host, use --egress open";
+	if (!address_equal(&first, &range.base))
+		return mem_printf("that range starts at %s, so give %s/%u or the address alone",
+				  base.text, base.text, bits);
+	*rule = (struct allow_rule){ .target = target_of_address(&first, (uint16_t)port) };
+	if (range.bits == 128)
+		return NULL;
+	rule->range = range;
+	rule->target.literal = false;
+	(void)snprintf(rule->target.host, sizeof(rule->target.host), "%s/%u", base.text, bits);
+	return NULL;
+}
+
 /* No message here repeats more of a URL than its host, because the rest may hold a secret. */
 int allow_add(struct allow_list *list, const char *text, struct error *err)
 {
@@ -62,23 +112,21 @@ int allow_add(struct allow_list *list, const char *text, struct error *err)
 	const char *after_scheme = text_after(text + scheme, "://");
 	const char *start = after_scheme ? after_scheme : text;
 	const char *host = mem_ndup(start, strcspn(start, "/?#")), *rest = start + strlen(host);
-	struct allow_rule rule;
+	const char *port = NULL, *range = split_range(text, &port);
+	struct allow_rule rule = { 0 };
 
 	if (strchr(text, '@'))
 		return error_usage(err, "a host is allowed whole, for every user and path; give "
 					"HOST or HOST:PORT, with no user name, password or '@'");
-	const char *problem = parse_host(host, &rule);
+	const char *problem = range ? parse_range(range, port, &rule) : parse_host(host, &rule);
 
 	if (problem)
-		return reject(host, problem, err);
+		return reject(range ? range : host, problem, err);
 	if (after_scheme && !rule.target.port)
 		rule.target.port = port_of_scheme(text);
 	if (after_scheme && !rule.target.port)
 		return reject(host, "cordon knows no port for the URL's scheme, so add one", err);
-	if (!after_scheme && rule.target.literal && *rest == '/' && rest[1] &&
-	    !rest[1 + strspn(rest + 1, "0123456789")])
-		return reject(text, "a rule has no address range, so give each address", err);
-	if (*rest && !text_equal(rest, "/"))
+	if (!range && *rest && !text_equal(rest, "/"))
 		return error_usage(err,
 				   "a host is allowed whole, so a rule has no path or query; to "
 				   "allow all of this one, give %s",
@@ -101,8 +149,24 @@ size_t allow_rule_ports(const struct allow_rule *rule, uint16_t ports[2])
 	return rule->target.port ? 1 : 2;
 }
 
+/*
+ * A range opens non-public addresses only of the kind that it starts with. A wide range of public
+ * addresses therefore does not open the private or link-local ones that lie within it.
+ */
+static bool has_address(const struct allow_rule *rule, const struct address *address)
+{
+	const char *restriction = address_restriction(address);
+
+	if (!rule->range.bits)
+		return rule->target.literal && address_equal(&rule->target.address, address);
+	return address_range_has(&rule->range, address) &&
+	       (!restriction || text_equal(restriction, address_restriction(&rule->range.base)));
+}
+
 bool allow_rule_has_host(const struct allow_rule *rule, const struct target *target)
 {
+	if (rule->range.bits)
+		return target->literal && has_address(rule, &target->address);
 	return rule->wildcard ? target_is_beneath(target, rule->target.host)
 			      : text_equal(target->host, rule->target.host);
 }
@@ -127,7 +191,7 @@ bool allow_address(const struct allow_list *list, const struct target *target,
 	    (target_is_loopback(target) && address_is_loopback(address)))
 		return true;
 	list_foreach(rule, list)
-		if (rule->target.literal && address_equal(&rule->target.address, address) &&
+		if (has_address(rule, address) &&
 		    (!rule->target.port || rule->target.port == target->port))
 			return true;
 	return false;

@@ -12,6 +12,9 @@ struct allow_rule {
 	struct target target; /* A rule with no port allows 443 and 80. */
 	/* The rule matches the subdomains of `target`, but not `target` itself. */
 	bool wildcard;
+	/* Unless its `bits` is 0, the rule matches this range, and the target's host is its text.
+	 */
+	struct address_range range;
 };
 
 struct allow_list {
@@ -20,9 +23,9 @@ struct allow_list {
 };
 
 /*
- * Appends the rule `text`, which is HOST, *.DOMAIN or an address, with an optional :PORT. It may
- * be written as a URL with no path, whose scheme then gives the port. Anything else is a usage
- * error.
+ * Appends the rule `text`, which is HOST, *.DOMAIN, an address or ADDRESS/BITS, with an optional
+ * :PORT. It may be written as a URL with no path, whose scheme then gives the port. Anything else
+ * is a usage error.
  */
 int allow_add(struct allow_list *list, const char *text, struct error *err);
 /* Returns the rule in its usual spelling, which allow_add() reads back. */
@@ -35,9 +38,9 @@ bool allow_rule_has_host(const struct allow_rule *rule, const struct target *tar
 bool allow_target(const struct allow_list *list, const struct target *target);
 /*
  * Returns whether the door may connect to `address` for an allowed target. The address must be
- * public, or a rule must name it, with the target's port or with no port. A loopback target, such
- * as "localhost", may also use loopback addresses. This check stops an allowed name from leading
- * into the local network.
+ * public, or a rule must name it or its range, with the target's port or with no port. A loopback
+ * target, such as "localhost", may also use loopback addresses. This check stops an allowed name
+ * from leading into the local network.
  */
 bool allow_address(const struct allow_list *list, const struct target *target,
 		   const struct address *address);

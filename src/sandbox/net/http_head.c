@@ -92,9 +92,17 @@ static bool parse_number(struct http_span span, int64_t least, int64_t most, int
 	return number_parse(text, least, most, value);
 }
 
+/* Some clients send an empty line before a request, which a server ignores (RFC 9112, 2.2). */
+static struct http_span after_empty_lines(struct http_span span)
+{
+	while (http_skip(&span, "\r\n") || http_skip(&span, "\n"))
+		continue;
+	return span;
+}
+
 size_t http_head_length(const char *bytes, size_t length)
 {
-	struct http_span rest = { bytes, length };
+	struct http_span rest = after_empty_lines((struct http_span){ bytes, length });
 
 	while (rest.length)
 		if (!cut_line(&rest).length && rest.at[-1] == '\n')
@@ -152,7 +160,8 @@ static bool is_version(struct http_span span)
 
 const char *http_head_request(const char *bytes, size_t length, struct http_head *head)
 {
-	*head = (struct http_head){ .fields = { bytes, length } };
+	*head = (struct http_head){ .fields = after_empty_lines(
+					    (struct http_span){ bytes, length }) };
 	struct http_span line = cut_line(&head->fields);
 
 	head->method = http_cut(&line, ' ');

@@ -7,7 +7,6 @@
 #include <strings.h>
 
 #include "base/buf.h"
-#include "base/number.h"
 #include "base/text.h"
 
 /* In each list, the first variable that is set and not empty wins. */
@@ -40,6 +39,24 @@ static const char *first_set(const struct strv *env, const char *const *names)
 			break;
 	}
 	return *names;
+}
+
+static bool is_socks_for_all(const struct strv *env, const char *name)
+{
+	return name && strcasecmp(name, "all_proxy") == 0 &&
+	       strncasecmp(env_get(env, name), "socks", strlen("socks")) == 0;
+}
+
+/*
+ * Returns the variable for one scheme. The door cannot speak SOCKS, and must not go around the
+ * user's proxy. So in place of such an all_proxy it takes the proxy of the `other` scheme.
+ */
+static const char *choose(const struct strv *env, const char *const *names,
+			  const char *const *other)
+{
+	const char *name = first_set(env, names);
+
+	return is_socks_for_all(env, name) ? first_set(env, other) : name;
 }
 
 const char *upstream_basic(const char *credentials, size_t length)
@@ -106,40 +123,20 @@ int upstream_parse(const struct strv *env, struct upstream *upstream, struct err
 	for (char *space = exempt; (space = strchr(space, ' '));)
 		*space = ',';
 	upstream->exempt = strv_split(exempt, ',');
-	if (parse_proxy(env, first_set(env, https_names), &upstream->https, err) < 0)
+	if (parse_proxy(env, choose(env, https_names, http_names), &upstream->https, err) < 0)
 		return -1;
-	return parse_proxy(env, first_set(env, http_names), &upstream->http, err);
-}
-
-/* Returns whether `entry`, which is ADDRESS or ADDRESS/BITS, contains `address`. */
-static bool range_has(const char *entry, const struct address *address)
-{
-	const size_t length = strcspn(entry, "/");
-	struct address_text text = { "" };
-	struct address base;
-
-	if (length >= sizeof(text.text))
-		return false;
-	memcpy(text.text, entry, length);
-	const int64_t width = strchr(text.text, ':') ? 128 : 32;
-	int64_t bits = width;
-
-	if (!address_parse(text.text, &base) ||
-	    (entry[length] && !number_parse(entry + length + 1, 0, width, &bits)))
-		return false;
-	for (int64_t bit = 0; bit < 128 - width + bits; bit++)
-		if ((base.bytes[bit / 8] ^ address->bytes[bit / 8]) & (0x80 >> bit % 8))
-			return false;
-	return true;
+	return parse_proxy(env, choose(env, http_names, https_names), &upstream->http, err);
 }
 
 /* Returns whether the no_proxy entry `entry` matches `target`. */
 static bool exempts(const char *entry, const struct target *target)
 {
 	const char *name = entry + strspn(entry, "*.");
+	struct address_range range;
 	struct target domain;
 
-	if (text_equal(entry, "*") || (target->literal && range_has(entry, &target->address)))
+	if (text_equal(entry, "*") || (target->literal && address_range_parse(entry, &range) &&
+				       address_range_has(&range, &target->address)))
 		return true;
 	return !target_parse(name, strlen(name), &domain) &&
 	       (!domain.port || domain.port == target->port) &&

@@ -22,7 +22,9 @@ struct widening {
 	struct ports host_ports;
 	struct port_pairs published;
 	struct door_listeners door;
-	json_t *changes; /* For the answer. */
+	bool has_name,
+		has_localhost; /* What `hosts` holds. Clients reach localhost without the proxy. */
+	json_t *changes;       /* For the answer. */
 	/* The widening is refused, but a new run could have it, perhaps on another rung. */
 	bool needs_restart, needs_netns;
 };
@@ -92,12 +94,17 @@ static int add_host(struct widening *widening, const struct setting *setting, st
 	if (allow_add(&parsed, setting->text, err) < 0)
 		return -1;
 	const char *text = allow_rule_text(parsed.at);
+	const struct target *target = &parsed.at->target;
+	const bool local =
+		text_equal(target->host, "localhost") || text_equal(target->host, "127.0.0.1");
 	const bool added = wider->boundary.egress != EGRESS_OPEN && !has_host(wider, text);
 
 	add_change(widening, "allow_net", text, added);
 	if (added) {
 		list_push(&wider->allow_net, (struct sourced){ text, setting->origin });
 		strv_push(&widening->hosts, text);
+		widening->has_localhost |= local;
+		widening->has_name |= !local && !target->literal;
 	}
 	return 0;
 }
@@ -169,7 +176,12 @@ static int judge(const struct widener *self, struct widening *widening, struct e
 		widening->needs_restart = widening->needs_netns = true;
 		return error_prefix(err, "this run's network cannot be widened");
 	}
-	widening->needs_restart = rung_check_widening(self->plan, wider, err) < 0;
+	if (rung_check_new_ports(wider->boundary.rung, err) == 0)
+		return 0;
+	wider->host_ports.count = self->plan->host_ports.count;
+	/* A loopback address that comes with a name is reached through the proxy, by that name. */
+	widening->needs_restart = widening->host_ports.count || widening->published.count ||
+				  (widening->has_localhost && !widening->has_name);
 	return widening->needs_restart ? -1 : 0;
 }
 
@@ -236,10 +248,29 @@ static const char *restart_command(const struct widener *self, const struct wide
 	return mem_printf("cd %s && %s", text_quote(self->plan->workdir), text_command(&words));
 }
 
-static json_t *notes_of(const struct plan *before, const struct plan *wider)
+static void note_limited_hosts(struct door *door, const struct settings *asked, struct strv *notes)
 {
+	struct allow_list rules = { 0 };
+	struct error ignored; /* make_wider_plan() has parsed them. */
+
+	settings_foreach(setting, asked, &opt_allow_net)
+		allow_add(&rules, setting->text, &ignored);
+	list_foreach(host, &door_config(door)->inspected)
+		if (host->limited && allow_target(&rules, &host->target))
+			strv_push_once(notes,
+				       mem_printf("--allow-http still limits the requests to %s; "
+						  "only a restart changes that",
+						  host->target.host));
+}
+
+static json_t *notes_of(const struct widener *self, const struct plan *before,
+			const struct widening *widening)
+{
+	const struct plan *wider = &widening->wider;
 	struct strv notes = { 0 };
 
+	if (self->door)
+		note_limited_hosts(self->door, &widening->asked, &notes);
 	strv_foreach(gap, &wider->gaps)
 		if (!strv_has(&before->gaps, gap))
 			strv_push_once(&notes, mem_printf("gap: %s", gap));
@@ -271,5 +302,5 @@ json_t *widen_handle(void *context, const json_t *request)
 			list_push(&self->granted, *setting);
 	return json_pack("{sososOso}", "workdir", json_text(before->workdir), "config",
 			 json_text(settings_text(self->settings, &opt_config)), "changes", changes,
-			 "notes", notes_of(before, &widening->wider));
+			 "notes", notes_of(self, before, widening));
 }

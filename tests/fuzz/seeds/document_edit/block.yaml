@@ -1,0 +1,5 @@
+# c
+projects:
+  ~/app:
+    net:
+      - a # c

@@ -1,0 +1,1 @@
+projects: {~/app: {net: [a]}, x: null}
