@@ -66,6 +66,7 @@ sandbox:
   on: {settings: '{"sandbox": {"enabled": true, "mode": "per-command"}}'}
   off: {settings: '{"sandbox": {"enabled": false}}'}
   directory: {settings: '{"sandbox": {"filesystem": {"allowWrite": ["{directory}"]}}}'}
+  host: {settings: '{"sandbox": {"network": {"allowedDomains": ["{host}"]}}}'}
   signs:
     - {flag: --settings, file: "{value}", format: json, key: sandbox.enabled, value: true, fixed: true}
     - {file: [.factory/settings.json, .factory/settings.local.json], key: sandbox.enabled, value: true, fixed: true}

@@ -72,6 +72,8 @@ sandbox:
       {"backend": "auto", "filesystem": "workspace-write", "network": "closed"}}}
   off:
     settings: '{"$version": 4, "tools": {"executionSandbox": null}}'
+  network:
+    settings: '{"$version": 4, "tools": {"executionSandbox": {"network": "open"}}}'
   signs:
     - {file: /etc/qwen-code/settings.json, key: "tools.executionSandbox.*", fixed: true}
     - {file: ~/.qwen/settings.json, key: "tools.executionSandbox.*"}

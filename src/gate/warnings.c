@@ -104,25 +104,30 @@ static void warn_of_grants(const struct vendor *vendor, const struct cell *cell,
 static void warn_of_no_hands(const struct vendor *vendor, const struct cell *cell,
 			     struct request *request)
 {
-	const struct strv *tools = &cell->key.policy.tools;
+	const struct policy_shape *shape = &cell->key.policy;
+	const struct strv *tools = &shape->tools;
+	const bool no_shell = missed(cell, REACH_SHELL) &&
+			      (!tools->count || strv_has(tools, tool_names[TOOL_SHELL]));
+	/* A user who gave the agent its shell by its own flags has chosen its other tools too. */
+	const bool wants_edit = tools->count ? strv_has(tools, tool_names[TOOL_EDIT])
+					     : no_shell || !shape->permissions.count;
 	struct strv denied = { 0 };
 
-	if (missed(cell, REACH_SHELL) && (!tools->count || strv_has(tools, tool_names[TOOL_SHELL])))
-		strv_push(&denied, "run commands");
-	if (missed(cell, REACH_EDIT) &&
-	    (tools->count ? strv_has(tools, tool_names[TOOL_EDIT]) : denied.count))
-		strv_push(&denied, "edit files");
+	if (no_shell)
+		strv_push(&denied, "commands");
+	if (wants_edit && missed(cell, REACH_EDIT) && !shape->read_only)
+		strv_push(&denied, "edits");
 	if (!denied.count || !permissions_headless(vendor, request))
 		return;
 	strv_push(
 		&request->warnings,
 		mem_printf(
-			"%s's own permissions will not let it %s with nobody to ask, so it may "
-			"exit 0 without doing the work; %s",
-			vendor->name, strv_join(&denied, " or "),
+			"%s's own permissions refuse %s that you have not allowed, and it "
+			"cannot ask you, so it may exit 0 without doing the work; %s",
+			vendor->name, strv_join(&denied, " and "),
 			tools->count
 				? "--tools does not override them, so check its flags and settings"
-				: "--tools shell,edit allows both"));
+				: "--tools shell,edit allows them"));
 }
 
 static void report_ignored_denial(const struct vendor *vendor, const struct cell *cell,

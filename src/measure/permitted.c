@@ -59,7 +59,8 @@ static void take(struct cell *cell, const struct vendor *vendor, const struct tu
 	/* The same shell worked a moment ago, so a turn that ends without it was not permitted it.
 	 */
 	if (!ran && result->record.ending == ENDING_EXITED)
-		cell->reach[REACH_SHELL].outcome = OUTCOME_REFUSED;
+		cell->reach[REACH_SHELL] =
+			(struct cell_check){ OUTCOME_REFUSED, NULL, result->last_words };
 	if (!ran && text_equal(vendor_file_tool(vendor), vendor->shell_tool))
 		cell->reach[REACH_EDIT] =
 			(struct cell_check){ .detail = "the profile edits through the shell tool" };

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # The shape of a policy: how cells are looked up by it, and what a launch says of their reach.
 # Needs: bubblewrap
+# shellcheck disable=SC2016
 
 load ../lib/common
 load ../lib/measure
@@ -21,7 +22,6 @@ launches() {
 
 # An agent that runs its shell only with --hands, and whose --no-hands is ignored if DEAF is set.
 with_polite_vendor() {
-	# shellcheck disable=SC2016
 	made_up_vendor 'case " $* " in *" --no-hands "*) [ -n "'"${DEAF-}"'" ] || exit 0 ;; *" --hands "*) ;; *) exit 0 ;; esac
 		[ -n "$URL" ] || exit 0'
 	cat >>"$PROFILES/newcomer.yaml" <<-'END'

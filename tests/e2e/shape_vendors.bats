@@ -2,6 +2,7 @@
 # With real agents, a run either does its work, or is warned of or refused by name.
 # Needs: codex claude
 # Runs as: user
+# shellcheck disable=SC2016
 
 load ../lib/common
 load ../lib/vendors
