@@ -97,10 +97,11 @@ static void grant_tools(struct command_builder *builder)
 	}
 }
 
-static void hand_down(struct command_builder *builder)
+static void hand_down(struct command_builder *builder, bool fixed)
 {
 	const struct policy_grant grant = policy_grant_of(builder->request);
-	const struct handed_grant handed = hand_down_choose(&grant, &builder->request->boundary);
+	const struct handed_grant handed =
+		hand_down_choose(builder->vendor, &grant, &builder->request->boundary, fixed);
 
 	hand_down_apply(builder, &handed);
 }
@@ -178,7 +179,7 @@ int vendor_adapt_run(const struct vendor *vendor, const struct installation *ins
 		set_deadline(request, settings_number(request->settings, &opt_max_time, 0));
 	} else {
 		if (sandbox)
-			hand_down(&builder);
+			hand_down(&builder, sandbox_state->fixed);
 		grant_tools(&builder);
 		set_budgets(&builder);
 		command_add_note(&builder);

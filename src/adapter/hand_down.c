@@ -30,8 +30,27 @@ static void choose_directories(const struct policy_grant *grant, const struct bo
 			strv_push_once(&handed->directories, path);
 }
 
-struct handed_grant hand_down_choose(const struct policy_grant *grant,
-				     const struct boundary *boundary)
+/*
+ * Lifting the vendor's block on the network is not `safe` unless cordon has one of its own, nor if
+ * the sandbox was set where cordon may not override it.
+ */
+static void choose_network(const struct policy_grant *grant, bool safe, struct handed_grant *handed)
+{
+	struct strv flags = { 0 };
+
+	if (grant->ports.count)
+		strv_push(&flags, "--host-port");
+	if (grant->published.count)
+		strv_push(&flags, "--publish");
+	if (grant->hosts.count)
+		strv_push(&flags, "--allow-net");
+	handed->network = safe && flags.count;
+	if (!safe)
+		strv_extend(&handed->withheld, &flags);
+}
+
+struct handed_grant hand_down_choose(const struct vendor *vendor, const struct policy_grant *grant,
+				     const struct boundary *boundary, bool fixed)
 {
 	struct handed_grant handed = { 0 };
 	struct allow_list rules = { 0 };
@@ -43,13 +62,8 @@ struct handed_grant hand_down_choose(const struct policy_grant *grant,
 	list_foreach(rule, &rules)
 		strv_push_once(&handed.hosts,
 			       mem_printf("%s%s", rule->wildcard ? "*." : "", rule->target.host));
-	/* Unless cordon blocks the network, lifting the vendor's block would allow every host. */
-	handed.network =
-		boundary->egress == EGRESS_WALL && (grant->hosts.count || grant->ports.count);
-	if (!handed.network && grant->ports.count)
-		strv_push(&handed.withheld, "--host-port");
-	if (!handed.network && grant->hosts.count)
-		strv_push(&handed.withheld, "--allow-net");
+	if (profile_get(vendor, "sandbox", "network"))
+		choose_network(grant, boundary->egress == EGRESS_WALL && !fixed, &handed);
 	return handed;
 }
 

@@ -17,8 +17,11 @@ struct handed_grant {
 	struct strv withheld;
 };
 
-/* Chooses what can be handed down without losing a protection that `boundary` does not give. */
-struct handed_grant hand_down_choose(const struct policy_grant *grant,
-				     const struct boundary *boundary);
+/*
+ * Chooses what can be handed down without losing a protection that `boundary` does not give.
+ * `fixed` is as in struct vendor_sandbox_state.
+ */
+struct handed_grant hand_down_choose(const struct vendor *vendor, const struct policy_grant *grant,
+				     const struct boundary *boundary, bool fixed);
 /* Applies the changes that the profile has for `handed`. Call it only with the sandbox on. */
 void hand_down_apply(struct command_builder *builder, const struct handed_grant *handed);

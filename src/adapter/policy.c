@@ -8,6 +8,21 @@
 #include "sandbox/net/http_rule.h"
 #include "sandbox/plan/workspace.h"
 
+static struct strv hosts_of(const struct settings *settings)
+{
+	struct http_rules rules = { 0 };
+	struct strv hosts = { 0 };
+	struct error ignored; /* The launch refuses a malformed rule. */
+
+	settings_foreach(setting, settings, &opt_allow_net)
+		strv_push_once(&hosts, setting->text);
+	settings_foreach(setting, settings, &opt_allow_http)
+		(void)http_rule_add(&rules, setting->text, &ignored);
+	list_foreach(rule, &rules)
+		strv_push_once(&hosts, mem_dup(target_format(&rule->host.target).text));
+	return hosts;
+}
+
 struct policy_grant policy_grant_of(const struct request *request)
 {
 	const struct workspace_grant workspace = workspace_grant_of(request);
@@ -23,8 +38,9 @@ struct policy_grant policy_grant_of(const struct request *request)
 	}
 	settings_foreach(setting, request->settings, &opt_host_port)
 		strv_push_once(&grant.ports, mem_printf("%d", (int)setting->number));
-	settings_foreach(setting, request->settings, &opt_allow_net)
-		strv_push_once(&grant.hosts, setting->text);
+	settings_foreach(setting, request->settings, &opt_publish)
+		strv_push_once(&grant.published, setting->text);
+	grant.hosts = hosts_of(request->settings);
 	settings_foreach(setting, request->settings, &opt_allow_http) {
 		struct http_rules rules = { 0 };
 		struct error ignored; /* The launch reports a faulty rule. */
@@ -57,8 +73,10 @@ struct policy_shape policy_shape_of(const struct vendor *vendor, const struct re
 		.read_only = grant.read_only,
 		.repository = grant.repository,
 		.write = grant.paths.count > 0,
-		.host_port = grant.ports.count > 0,
-		.allow_net = grant.hosts.count > 0,
+		.host_port = grant.ports.count || grant.published.count,
+		/* Only a launch works out the hosts that the last two options allow. */
+		.allow_net = grant.hosts.count || settings_get(request->settings, &opt_secret) ||
+			     settings_on(request->settings, &opt_ssh_agent),
 		.tools = policy_tools_of(request->settings),
 		.permissions = permissions_detect(vendor, request),
 	};

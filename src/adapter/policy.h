@@ -9,10 +9,10 @@
 
 /* A zeroed shape is the plain one: a writable workspace that is no repository, and nothing else. */
 struct policy_shape {
-	bool read_only;	 /* The workspace is read-only. */
-	bool repository; /* The workspace is in a git repository. */
-	bool write;	 /* Some path is writable besides the workspace. */
-	bool host_port;
+	bool read_only;	   /* The workspace is read-only. */
+	bool repository;   /* The workspace is in a git repository. */
+	bool write;	   /* Some path is writable besides the workspace. */
+	bool host_port;	   /* Some port is shared with the host, by --host-port or --publish. */
 	bool allow_net;	   /* Some host is allowed besides the vendor's own. */
 	struct strv tools; /* The names given to --tools, in the order of enum tool. */
 	/*
@@ -27,8 +27,8 @@ struct policy_grant {
 	bool read_only, repository;
 	struct strv paths;	     /* The writable paths outside a writable workspace. */
 	struct strv git_directories; /* The repository's, if the run can write them. */
-	struct strv ports;
-	struct strv hosts; /* As given to --allow-net. */
+	struct strv ports, published;
+	struct strv hosts; /* As --allow-net takes them. */
 };
 
 /* Reads the grant from a request's `settings` and `workdir`. */

@@ -30,8 +30,9 @@ static const struct opt opt_permission = {
 };
 
 const struct opt *const measure_policy_options[] = {
-	&opt_write, &opt_allow_net,  &opt_host_port,  &opt_tools,  &opt_seat,
-	&opt_carry, &opt_repository, &opt_permission, &opt_config, NULL,
+	&opt_write, &opt_allow_net, &opt_allow_http, &opt_host_port,  &opt_publish,    &opt_hide,
+	&opt_tools, &opt_seat,	    &opt_carry,	     &opt_repository, &opt_permission, &opt_config,
+	NULL,
 };
 
 /* The turns never see these paths and hosts, so a typo would otherwise change the shape unseen. */

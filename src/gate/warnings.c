@@ -44,22 +44,23 @@ static struct strv unreached_grants(const struct cell *cell, const struct policy
 		strv_push(&lost, "the git directory (`git commit` fails)");
 	if (missed(cell, REACH_WRITE))
 		strv_push(&lost, flag_with("--write", &grant->paths));
-	if (missed(cell, REACH_HOST_PORT))
+	if (missed(cell, REACH_HOST_PORT) && grant->ports.count)
 		strv_push(&lost, flag_with("--host-port", &grant->ports));
-	if (missed(cell, REACH_ALLOW_NET))
+	/* Commands that cannot reach the run's loopback cannot be reached on it either. */
+	if (missed(cell, REACH_HOST_PORT) && grant->published.count)
+		strv_push(&lost, flag_with("--publish", &grant->published));
+	if (missed(cell, REACH_ALLOW_NET) && grant->hosts.count)
 		strv_push(&lost, flag_with("--allow-net", &grant->hosts));
 	return lost;
 }
 
 /* The cell's stand-ins were handed down, so it says nothing about a grant that this run withholds.
  */
-static struct strv withheld_grants(const struct request *request, const struct policy_grant *grant,
-				   const struct strv *lost)
+static struct strv withheld_grants(const struct handed_grant *handed, const struct strv *lost)
 {
-	const struct handed_grant handed = hand_down_choose(grant, &request->boundary);
 	struct strv withheld = { 0 };
 
-	strv_foreach(words, &handed.withheld) {
+	strv_foreach(words, &handed->withheld) {
 		bool named = false;
 
 		strv_foreach(other, lost)
@@ -76,7 +77,9 @@ static void warn_of_grants(const struct vendor *vendor, const struct cell *cell,
 {
 	const struct policy_grant grant = policy_grant_of(request);
 	const struct strv lost = unreached_grants(cell, &grant);
-	const struct strv withheld = withheld_grants(request, &grant, &lost);
+	const struct handed_grant handed =
+		hand_down_choose(vendor, &grant, &request->boundary, sandbox_state->fixed);
+	const struct strv withheld = withheld_grants(&handed, &lost);
 	const bool sandbox = cell->key.vendor_sandbox;
 
 	if (lost.count && sandbox)

@@ -134,7 +134,7 @@ static void build_vendor_command(struct turn_context *context)
 	const struct subject *subject = context->turn->subject;
 	/* The control's vendor is told the same as the confined one. */
 	const struct handed_grant handed =
-		hand_down_choose(&context->reach.grant, &subject->boundary);
+		hand_down_choose(subject->vendor, &context->reach.grant, &subject->boundary, false);
 	struct vendor_turn script = {
 		.prompt = PROMPT,
 		.command = text_quote(context->fixture.witness),

@@ -43,8 +43,10 @@ with_polite_vendor() {
 	launches 2 --write "$T/two" --write "$T/one"
 	launches 3 --host-port 4001
 	launches 3 --host-port 4002
+	launches 3 --publish 4003
 	launches 4 --allow-net one.invalid
 	launches 4 --allow-net '*.two.invalid'
+	launches 4 --allow-http 'GET three.invalid/*'
 	launches 5 --read .
 	git init -q
 	launches 6
