@@ -23,6 +23,8 @@ login:
   command: cline auth
   variable: CLINE_API_KEY
   signs: [{file: ~/.cline/data/settings/providers.json, key: "providers.*"}]
+keys:
+  - {variable: CLINE_API_KEY, hosts: api.cline.bot}
 
 carry:
   moved: [{path: .cline, variable: CLINE_DIR}]

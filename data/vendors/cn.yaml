@@ -18,6 +18,8 @@ login:
   command: cn
   variable: ANTHROPIC_API_KEY
   files: .continue/config.yaml
+keys:
+  - {variable: ANTHROPIC_API_KEY, hosts: api.anthropic.com, headers: [x-api-key, authorization], prefixes: [sk-ant-api03-, sk-ant-]}
 
 carry:
   moved: [{path: .continue, variable: CONTINUE_GLOBAL_DIR}]
@@ -26,6 +28,10 @@ carry:
   files: [.continue/config.yaml, .continue/permissions.yaml]
   directories: [.continue/rules, .continue/prompts, .continue/skills]
   offered: .continue/.env
+
+note:
+  args: [--rule, "{directory}/note.md"]
+  files: {note.md: "{note}"}
 
 turn:
   env: {FORCE_NO_TTY: "true"}

@@ -21,6 +21,11 @@ login:
   command: crush
   variable: ANTHROPIC_API_KEY
   signs: [{file: [~/.config/crush/crush.json, ~/.local/share/crush/crush.json, crush.json, .crush.json], key: "providers.*"}]
+keys:
+  - {variable: ANTHROPIC_API_KEY, hosts: api.anthropic.com, headers: [x-api-key, authorization], prefixes: [sk-ant-api03-, sk-ant-]}
+  - {variable: OPENAI_API_KEY, hosts: api.openai.com, prefixes: sk-}
+  - {variable: GEMINI_API_KEY, hosts: generativelanguage.googleapis.com, headers: [x-goog-api-key, authorization], prefixes: AIza}
+  - {variable: OPENROUTER_API_KEY, hosts: openrouter.ai, prefixes: sk-or-}
 
 carry:
   moved: [{path: .config, variable: XDG_CONFIG_HOME}]

@@ -20,6 +20,11 @@ login:
   signs:
     - {file: ~/.pi/agent/auth.json, key: "*"}
     - {file: ~/.pi/agent/models.json, key: "providers.*.apiKey"}
+keys:
+  - {variable: ANTHROPIC_API_KEY, hosts: api.anthropic.com, headers: [x-api-key, authorization], prefixes: [sk-ant-api03-, sk-ant-]}
+  - {variable: OPENAI_API_KEY, hosts: api.openai.com, prefixes: sk-}
+  - {variable: GEMINI_API_KEY, hosts: generativelanguage.googleapis.com, headers: [x-goog-api-key, authorization], prefixes: AIza}
+  - {variable: OPENROUTER_API_KEY, hosts: openrouter.ai, prefixes: sk-or-}
 
 carry:
   moved: [{path: .pi/agent, variable: PI_CODING_AGENT_DIR}]
@@ -36,6 +41,8 @@ carry:
 
 always:
   env: {PI_SKIP_VERSION_CHECK: "1"}
+
+note: {args: [--append-system-prompt, "{note}"]}
 
 turn:
   env: {PI_OFFLINE: "1"}

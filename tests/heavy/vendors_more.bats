@@ -84,6 +84,16 @@ older_works() {
 	[[ -e made ]]
 }
 
+@test "the note about the run reaches the models of pi and cn" {
+	local vendor
+	for vendor in pi cn; do
+		model --marker zqxj
+		real_turn "$vendor"
+		run -0 cordon run --gate off --allow-net zqxjnote.invalid "${AGENT[@]}" </dev/null
+		grep -q zqxjnote "$MODEL_LOG" || fail "$vendor: $output"
+	done
+}
+
 @test "codex 0.104.0 nests and works" {
 	older codex 0.104.0
 	older_works codex 0.104.0 exec_command "{\"cmd\": \"touch $T/other/made\"}"
