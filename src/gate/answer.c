@@ -9,6 +9,7 @@
 #include "measure/measure.h"
 #include "measure/remedy.h"
 #include "sandbox/config/custody.h"
+#include "secrets/secrets.h"
 
 /* What `cordon run` would find in this directory, for the vendor's command with no arguments. */
 struct inspection {
@@ -32,6 +33,7 @@ static int inspect(struct inspection *found, struct error *err)
 		if (!installed->missing)
 			return -1;
 	}
+	vendor = installed->vendor = vendor_for_version(vendor, installed->installation.version);
 	request->agent_writable = custody_agent_writable(request->settings);
 	strv_push(&request->argv, vendor->command ? vendor->command : vendor->name);
 	if (vendor_detect_sandbox(vendor, request, &found->sandbox_state, err) < 0)
@@ -40,8 +42,8 @@ static int inspect(struct inspection *found, struct error *err)
 }
 
 /*
- * Adapts a copy of the request as a launch would. An agent may work confined only with a bypass
- * flag, which the configuration can forbid: `*refusal` is then what a run would be told.
+ * Adapts a copy of the request as a launch would. The configuration can forbid a bypass flag that
+ * the agent needs, or a key that it would hold: `*refusal` is then what a run would be told.
  */
 static struct request adapted(const struct inspection *found, bool sandbox, const char **refusal)
 {
@@ -52,15 +54,19 @@ static struct request adapted(const struct inspection *found, bool sandbox, cons
 				   .agent_writable = found->request.agent_writable };
 	struct error err = { 0 };
 
+	request.boundary.egress =
+		(enum egress)settings_number(request.settings, &opt_egress, EGRESS_WALL);
 	strv_extend(&request.argv, &found->request.argv);
 	if (vendor->command && !installed->missing &&
 	    vendor_adapt_run(vendor, &installed->installation, &found->sandbox_state, sandbox,
-			     &request, &err) == 0)
+			     &request, &err) == 0 &&
+	    secrets_foresee(vendor, &request, &err) == 0)
 		vendor_check_bypass(vendor, &request, &err);
-	*refusal = err.refusal == REFUSAL_BYPASS_REFUSED
-			   ? mem_printf("a run is refused: %s: %s", refusal_name(err.refusal),
-					err.text)
-			   : NULL;
+	*refusal =
+		err.refusal == REFUSAL_BYPASS_REFUSED || err.refusal == REFUSAL_SECRET_UNPROTECTED
+			? mem_printf("a run is refused: %s: %s", refusal_name(err.refusal),
+				     err.text)
+			: NULL;
 	request.settings = found->request.settings;
 	request.adaptation.vendor = vendor->command ? vendor->name : NULL;
 	strv_foreach(host, &vendor->hosts)
@@ -71,6 +77,7 @@ static struct request adapted(const struct inspection *found, bool sandbox, cons
 static int read_policy(const struct inspection *found, struct effective_policy *policy,
 		       struct error *err)
 {
+	const struct vendor *vendor = found->installed.vendor;
 	const char *refusals[2];
 	const struct request requests[] = { adapted(found, false, &refusals[0]),
 					    adapted(found, true, &refusals[1]) };
@@ -82,6 +89,10 @@ static int read_policy(const struct inspection *found, struct effective_policy *
 		if (refusals[on])
 			policy_add(&policy->findings, FINDING_REFUSAL, refusals[on],
 				   on ? "on" : "off");
+	if (node_get(vendor->profile, "keys"))
+		policy_add(&policy->findings, FINDING_HAS_KEY, vendor->name, "its profile");
+	list_foreach(key, &request->held_keys)
+		policy_add(&policy->findings, FINDING_VARIABLE, key->name, key->reason);
 	exposure_find(request, policy);
 	return 0;
 }
@@ -113,12 +124,13 @@ int answer_here(const struct settings *settings, const struct vendor *vendor,
 	answer->vendor = vendor;
 	if (!found.request.workdir ||
 	    gate_sections_apply(&found.request.settings, vendor, NULL, err) < 0 ||
-	    inspect(&found, err) < 0 || read_policy(&found, &answer->policy, err) < 0)
+	    secrets_allow_hosts(&found.request, err) < 0 || inspect(&found, err) < 0 ||
+	    read_policy(&found, &answer->policy, err) < 0)
 		return -1;
 	struct decision_query query =
 		decision_query_here(&found.installed, found.request.settings, &found.sandbox_state);
 
-	query.key.policy = policy_shape_of(vendor, &found.request);
+	query.key.policy = policy_shape_of(found.installed.vendor, &found.request);
 	query.policy = &answer->policy;
 	if (decision_report_make(&query, report, err) < 0)
 		return -1;

@@ -81,7 +81,7 @@ int effective_read(const struct request *request, struct effective_policy *polic
 		policy_add(&policy->settings, opt_allow_net.name, host, vendor);
 	for (const struct opt *const *opt = run_options; *opt; opt++)
 		settings_foreach(setting, settings, *opt)
-			if (*opt != &opt_quiet &&
+			if (*opt != &opt_quiet && *opt != &opt_notify &&
 			    ((*opt)->many || setting == settings_get(settings, *opt)))
 				policy_add(&policy->settings, (*opt)->name, value_of(setting),
 					   setting->origin.label);
@@ -106,15 +106,8 @@ struct strv effective_hosts(const struct effective_policy *policy)
 {
 	struct strv hosts = policy_values(&policy->settings, opt_allow_net.name);
 
-	policy_foreach(entry, &policy->settings, "secret")
-	{
-		const char *at = strchr(entry->value, '@');
-		const struct strv named = strv_split(at ? at + 1 : "", ',');
-
-		strv_foreach(host, &named)
-			strv_push_once(&hosts, host);
-	}
-	policy_foreach(entry, &policy->settings, "allow-http") strv_push_once(&hosts, entry->value);
+	policy_foreach(entry, &policy->settings, opt_allow_http.name)
+		strv_push_once(&hosts, entry->value);
 	policy_foreach(entry, &policy->settings, opt_host_port.name)
 		strv_push_once(&hosts, mem_printf("localhost:%s", entry->value));
 	return hosts;

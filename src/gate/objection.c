@@ -138,7 +138,8 @@ const char *objection_to_egress(const struct effective_policy *policy)
 
 const char *objection_to_secrets(const struct effective_policy *policy)
 {
-	const struct policy_entry *pass = configured(policy, "secrets", "pass");
+	const struct policy_entry *pass = configured(policy, opt_secrets.name, "pass");
+	const struct policy_entry *open = configured(policy, opt_egress.name, "open");
 	struct strv reasons = { 0 };
 
 	if (without_boundary(policy))
@@ -147,13 +148,18 @@ const char *objection_to_secrets(const struct effective_policy *policy)
 		strv_push(&reasons,
 			  mem_printf("%s sets secrets to pass, so a run holds the real keys",
 				     pass->origin));
+	else if (open && policy_find(&policy->findings, FINDING_HAS_KEY))
+		strv_push(
+			&reasons,
+			mem_printf("%s sets egress to open, so cordon cannot withhold the API key",
+				   open->origin));
 	const struct policy_entry *file = policy_find(&policy->findings, FINDING_CREDENTIAL);
 	const struct policy_entry *variable = policy_find(&policy->findings, FINDING_VARIABLE);
 
 	if (file)
 		strv_push(&reasons, mem_printf("a run can read %s (%s)",
 					       few(policy, FINDING_CREDENTIAL), file->origin));
-	if (variable && !pass)
+	if (variable)
 		strv_push(&reasons, mem_printf("a run holds the real value of %s (%s)",
 					       few(policy, FINDING_VARIABLE), variable->origin));
 	if (policy_find(&policy->findings, FINDING_WORKSPACE_SECRET))

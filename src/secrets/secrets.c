@@ -130,3 +130,13 @@ int secrets_prepare(struct request *request, bool dry_run, struct error *err)
 	note_held(request);
 	return 0;
 }
+
+int secrets_foresee(const struct vendor *vendor, struct request *request, struct error *err)
+{
+	const bool borrows =
+		settings_number(request->settings, &opt_login, LOGIN_SEAT) == LOGIN_BORROW;
+
+	if (keys_withhold(vendor, request, err) < 0)
+		return -1;
+	return borrows ? 0 : login_prepare(vendor, request, err);
+}

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "sandbox/plan/request.h"
+#include "adapter/vendor.h"
 
 /*
  * Adds the hosts of --secret and --ssh-agent to the request's settings, as values of --allow-net.
@@ -18,3 +18,8 @@ int secrets_allow_hosts(struct request *request, struct error *err);
  * adaptation. Refuses with `secret-unprotected`. A `dry_run` runs no command that prints a secret.
  */
 int secrets_prepare(struct request *request, bool dry_run, struct error *err);
+/*
+ * Fills in `held_keys` as secrets_prepare() would, or refuses as it would, for a run that will not
+ * start. It starts no process, and reads no login of the user's.
+ */
+int secrets_foresee(const struct vendor *vendor, struct request *request, struct error *err);

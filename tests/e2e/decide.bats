@@ -100,6 +100,30 @@ claim_is() {
 	claim_is secrets_hidden yes
 }
 
+@test "a vendor's key is hidden only where the policy lets cordon withhold it" {
+	export OPENAI_API_KEY=sk-canary-value-0123456789
+	secrets() {
+		run --separate-stderr cordon decide agent-loop --format json
+		never_said canary-value
+		json_is ".claims.secrets_hidden | .answer == \"$1\" and (.text | contains(\"$2\"))"
+	}
+	measured agent-loop --confinement namespaces
+	secrets yes "API key"
+	for setting in 'secrets: pass' 'env: OPENAI_API_KEY' 'egress: open'; do
+		configure "run: {$setting}"
+		secrets no config.yaml:1
+	done
+	configure 'run: {secrets: auto}'
+	OPENAI_BASE_URL=http://models.test/v1 secrets no "plain HTTP"
+	configure 'run: {secrets: withhold}'
+	OPENAI_BASE_URL=http://models.test/v1 run -1 cordon decide agent-loop --confinement namespaces
+	said secret-unprotected
+	configure "run: {secret: {name: GH_TOKEN, hosts: git.test, command: 'touch $T/ran'}}"
+	run cordon decide agent-loop --format json
+	json_is '.policy.hosts | index("git.test")'
+	[[ ! -e $T/ran ]]
+}
+
 @test "likely secrets in the workspace are named until they are hidden" {
 	launch
 	mkdir -p deploy node_modules/p

@@ -76,6 +76,7 @@ setup() {
 		cell "$COLLIDES"' | .id = "cfailed" | .confinement = "namespaces"'
 	} | import_records
 	printf 'run: {allow_net: "*.com"}\n' >config.yaml
+	cordon measure proc --confinement namespaces --config config.yaml
 	cordon matrix --format html --config config.yaml >page.html
 	run -0 browse page.html '[...document.querySelectorAll(".vendors tr")].map(e => e.innerText)' \
 		'document.querySelector(".policy").innerText'
