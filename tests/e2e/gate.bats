@@ -44,6 +44,8 @@ setup() {
 	[[ ! -e made ]]
 	refused cell-failed cordon run --vendor-sandbox on "${agent[@]}"
 	said "cannot do its work under landlock"
+	# The cell belongs to a policy with a host port, so decide must be asked about one.
+	echo "run: {host_port: $PORT}" >"$HOME/.config/cordon/config.yaml"
 	run -1 cordon decide toy --confinement landlock --vendor-sandbox on
 	run -3 cordon decide toy --confinement landlock
 

@@ -96,6 +96,8 @@ with_polite_vendor() {
 	never_said network_access
 	run -0 "${run[@]}" --vendor-sandbox off -- codex exec go
 	never_said sandbox_workspace_write
+	# Root has no sandbox at all without namespaces.
+	if is_root; then return; fi
 	run -0 "$CORDON_TEST_TOOLS/without" userns cordon run -q --gate off --egress open -- codex exec go
 	never_said "$PWD/.git"
 }
