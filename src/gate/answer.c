@@ -34,6 +34,7 @@ static int inspect(struct inspection *found, struct error *err)
 			return -1;
 	}
 	vendor = installed->vendor = vendor_for_version(vendor, installed->installation.version);
+	vendor = installed->vendor = vendor_for_version(vendor, installed->installation.version);
 	request->agent_writable = custody_agent_writable(request->settings);
 	strv_push(&request->argv, vendor->command ? vendor->command : vendor->name);
 	if (vendor_detect_sandbox(vendor, request, &found->sandbox_state, err) < 0)

@@ -77,6 +77,8 @@ int subjects_found(struct subjects *found, struct strv *passed_over, struct erro
 void subjects_spread(struct subject subject, const struct boundaries *boundaries,
 		     enum sandbox_choice choice, struct subjects *subjects)
 {
+	/* An older version may lack the sandbox that the profile describes. */
+	subject.vendor = vendor_for_version(subject.vendor, subject.installation.version);
 	const bool on =
 		choice == SANDBOX_ON || (choice == SANDBOX_AUTO && subject.vendor->has_sandbox);
 	const char *image = subject.image;

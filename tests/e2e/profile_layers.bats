@@ -144,6 +144,17 @@ rejected() {
 	[[ $output == *"toy ran"* ]]
 }
 
+@test "a version whose range has no sandbox is measured and judged without one" {
+	wrapped kid ''
+	profile kid <<<'{extends: toy, command: kid, versions: [{below: 2, without: sandbox}]}'
+	measure kid
+	run -0 --separate-stderr cordon measure kid --confinement namespaces --format json
+	json_is '[.cells[] | [.vendor_sandbox, .verdict]] == [["off", "NESTS"]]'
+	run -0 cordon run --gate require -- kid
+	run cordon decide kid --format json
+	[[ $output != *'"vendor_sandbox": "on"'* && $output == *NESTS* ]] || fail "$output"
+}
+
 @test "a profile's own keys beat the ranges of the profile that it extends" {
 	echo 'versions: [{from: 0.1, always: {env: {A: range, B: range}}}]' >>"$PROFILES/toy.yaml"
 	wrapped kid 'echo "A=$A B=$B"'

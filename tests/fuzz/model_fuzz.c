@@ -12,7 +12,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static const char *const paths[] = { "/responses", "/messages", "/chat/completions",
 					     ":streamGenerateContent" };
-	static const struct model_script script = { { { "shell", "{}" } }, 1, "DONE" };
+	static const struct model_script script = {
+		{ { "shell", "{}" } }, 1, "DONE", .lists_tools = true
+	};
 	const void *mark = mem_mark();
 
 	for (size_t i = 0; i < COUNT(paths); i++) {

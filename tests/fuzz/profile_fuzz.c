@@ -19,6 +19,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	if (!vendor && !*err.text)
 		abort();
+	if (vendor)
+		vendor = vendor_for_version(vendor, size % 3 ? "1.5.0" : "0.1");
 	if (vendor && vendor->command) {
 		json_decref(vendor_shell_arguments(vendor, "c"));
 		vendor_adapt_version(vendor, &installation, &request);
