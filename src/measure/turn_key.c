@@ -27,7 +27,8 @@ void turn_key_give(const struct turn_key *key, const struct vendor *vendor,
 		script->key = key->canary ? key->canary : DUMMY_KEY;
 		return;
 	}
-	const char *host = mem_printf("127.0.0.1:%u", model->tls_port);
+	/* A name, as in a real run. BoringSSL cannot check a name constraint on an address. */
+	const char *host = mem_printf("localhost:%u", model->tls_port);
 
 	script->url = mem_printf("https://%s", host);
 	script->key = keys_withhold_canary(vendor, key->canary, host, request);

@@ -14,7 +14,7 @@ static bool certify(X509 *certificate, EVP_PKEY *key)
 {
 	X509_NAME *name = X509_get_subject_name(certificate);
 	X509_EXTENSION *address =
-		X509V3_EXT_conf_nid(NULL, NULL, NID_subject_alt_name, "IP:127.0.0.1");
+		X509V3_EXT_conf_nid(NULL, NULL, NID_subject_alt_name, "DNS:localhost");
 	const bool made =
 		address && X509_set_version(certificate, X509_VERSION_3) &&
 		ASN1_INTEGER_set(X509_get_serialNumber(certificate), 1) &&

@@ -4,7 +4,7 @@
 #include <event2/http.h>
 
 /*
- * Makes `http` speak TLS, under a new self-signed certificate for 127.0.0.1. Returns the
+ * Makes `http` speak TLS, under a new self-signed certificate for localhost. Returns the
  * certificate as PEM, or NULL if OpenSSL failed.
  */
 const char *tls_serve(struct evhttp *http);
