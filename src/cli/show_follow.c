@@ -67,6 +67,8 @@ static const char *describe(const struct follower *self, const json_t *event)
 	if (text_equal(kind, "door") ||
 	    (text_equal(kind, "door-total") && !text_equal(decision, "allowed")))
 		return network_decision(event);
+	if (network_is_request(event))
+		return network_request(event);
 	if (text_equal(kind, "allow"))
 		return mem_printf("widened: %s", network_widening(event));
 	if (text_equal(kind, "end"))

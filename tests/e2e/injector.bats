@@ -53,6 +53,11 @@ teardown() {
 
 # Runs a command with the test's names in place of the machine's.
 named() {
+	# Rootless podman cannot start from a user namespace, so its caller has put them there.
+	if cmp -s "$S/hosts" /etc/hosts; then
+		"$@"
+		return
+	fi
 	local user=(--user --map-current-user --keep-caps) drop=(setpriv --inh-caps=-all --ambient-caps=-all)
 	! is_root || user=() drop=()
 	unshare "${user[@]}" --mount sh -ec 'mount -n --bind "$S/hosts" /etc/hosts; exec "$@"' - "${drop[@]}" "$@"
@@ -81,10 +86,13 @@ journal_has() {
 }
 
 @test "the server gets the real value and the run does not, under each confinement" {
-	local confinement
-	for confinement in namespaces landlock bubblewrap; do
+	local confinement confinements=(namespaces landlock bubblewrap) image=()
+	if [[ ${CONFINEMENT-} == container ]]; then
+		confinements=(container) image=(--image "$CORDON_TEST_IMAGE" --read /usr)
+	fi
+	for confinement in "${confinements[@]}"; do
 		: >"$S/log"
-		run -0 withheld --confinement "$confinement" <<<'
+		run -0 withheld --confinement "$confinement" "${image[@]}" <<<'
 			env
 			ask "https://api.test:$API/proxied"
 			ask --noproxy "*" "https://api.test:$API/direct"
@@ -97,6 +105,17 @@ journal_has() {
 	journal_has 'any(.event == "door-total" and .host == "api.test" and .via == "direct" and .sent > 0 and .received > 0)'
 	run -0 script --env TOKEN <<<'echo "$TOKEN"'
 	said "$TOKEN"
+}
+
+@test "it works on a host without user namespaces" {
+	! is_root || skip "needs an ordinary user"
+	run -0 "$CORDON_TEST_TOOLS/without" userns cordon run --gate off --secret "TOKEN@localhost:$API" \
+		--allow-http "GET localhost:$API/open" -- sh -c '
+		curl -sS -H "Authorization: Bearer $TOKEN" "https://localhost:$0/open" "https://localhost:$0/shut"
+		curl -ksS --noproxy "*" "https://localhost:$0/shut" || echo "status $?"' "$API"
+	said "GET /shut is not among them"
+	said "status 7"
+	servers_got 'length == 1 and .[0].headers.authorization == $real'
 }
 
 @test "Python, Node and git trust the run's certificate, and Basic is replaced" {
@@ -291,7 +310,7 @@ start_paused() {
 	run -0 script --allow-net "api.test:$API,127.0.0.1" <<<'curl -sS -X DELETE "https://api.test:$API/repos/a"'
 	servers_got 'length == 1'
 	: >"$S/log"
-	run -0 withheld --allow-http "GET api.test:$API/repos/*" --allow-http "post api.test:$API/graphql" <<<'
+	run -0 withheld --allow-net "127.0.0.1:$API" --allow-http "GET api.test:$API/repos/*" --allow-http "post api.test:$API/graphql" <<<'
 		ask -w "%{http_code} %{num_connects}\n" "https://api.test:$API/repos/a?q=1" "https://api.test:$API/user?hidden=query" "https://api.test:$API/repos/b"
 		ask -d x "https://api.test:$API/graphql" "https://api.test:$API/repos/a"
 		ask --noproxy "*" -X DELETE "https://api.test:$API/repos/a"

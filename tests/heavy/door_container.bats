@@ -14,3 +14,12 @@ load ../lib/common
 			CONFINEMENT=container bats --print-output-on-failure e2e/door.bats"'
 	(($(grep '^ok' <<<"$output" | grep -vc '# skip') > 20))
 }
+
+@test "a withheld secret works in a container" {
+	cd "$BATS_TEST_DIRNAME/.."
+	run -0 unshare --mount bash -ec '
+		mount -n --bind fixtures/injector/hosts /etc/hosts
+		exec ./isolate --user bash -ec "source lib/podman.bash; podman_setup; trap podman_teardown EXIT
+			CONFINEMENT=container bats --print-output-on-failure -f each.confinement e2e/injector.bats"'
+	said "ok 1 the server gets the real value"
+}
