@@ -42,7 +42,12 @@ carry:
 always:
   env: {PI_SKIP_VERSION_CHECK: "1"}
 
-note: {args: [--append-system-prompt, "{note}"]}
+# With this flag pi no longer reads APPEND_SYSTEM.md, so cordon passes that on. The user's own flag
+# may name a file, which cannot be joined to a text.
+note:
+  args: [--append-system-prompt, "{note}"]
+  joins: [{file: [~/.pi/agent/APPEND_SYSTEM.md, .pi/APPEND_SYSTEM.md]}]
+  unless: [{flag: --append-system-prompt}]
 
 turn:
   env: {PI_OFFLINE: "1"}

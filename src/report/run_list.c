@@ -8,6 +8,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "report/columns.h"
+#include "report/network.h"
 #include "report/run.h"
 
 enum { COMMAND_COLUMNS = 24, HOSTS_SHOWN = 3, HOSTS_LIMIT = 1000 };
@@ -73,7 +74,8 @@ void run_list_summarize(json_t *run)
 	size_t i;
 
 	json_array_foreach(json_object_get(run, "events"), i, event) {
-		if (text_equal(text_at(event, "decision"), "refused"))
+		if (text_equal(text_at(event, "event"), "door") &&
+		    text_equal(text_at(event, "decision"), "refused"))
 			add_refusal(&refused, event);
 		json_array_extend(published, json_object_get(event, "published"));
 	}
@@ -113,18 +115,8 @@ static const char *command_cell(const json_t *run)
 
 static const char *ports_cell(const json_t *run)
 {
-	struct strv ports = { 0 };
-	const json_t *pair;
-	size_t i;
+	const struct strv ports = network_published(run);
 
-	json_array_foreach(json_object_get(run, "published"), i, pair) {
-		const long long outside = json_integer_value(json_object_get(pair, "host_port"));
-		const long long inside = json_integer_value(json_object_get(pair, "port"));
-
-		strv_push_once(&ports, outside == inside
-					       ? mem_printf("%lld", inside)
-					       : mem_printf("%lld:%lld", outside, inside));
-	}
 	return strv_join(&ports, ",");
 }
 

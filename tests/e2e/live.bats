@@ -4,6 +4,7 @@
 
 load ../lib/common
 load ../lib/live
+load ../lib/vendors
 
 @test "ps and runs tell two projects apart, with ports, refused hosts and changes" {
 	mkdir "$HOME/app" "$T/other"
@@ -26,6 +27,22 @@ load ../lib/live
 	run -0 cordon runs
 	[[ ${lines[1]} == "$RUN"*"$T/other"*running* ]]
 	[[ ${lines[2]} == "$first"*"~/app"*"signalled 143"*" files"*39301*" refused.invalid "* ]]
+}
+
+@test "runs names the agent, and leaves out the hosts that it does not need" {
+	with_toy
+	echo 'unneeded_hosts: noise.invalid' >>"$PROFILES/toy.yaml"
+	fake_vendor toy 'curl -s http://noise.invalid/ http://wanted.invalid:8080/'
+	cordon run -q --gate off --allow-net allowed.invalid -- toy
+	run -0 cordon runs --format json
+	json_is '.runs[0] | .agent == "toy" and .refused_hosts == ["wanted.invalid:8080"]'
+}
+
+@test "ps shows a port that was published later" {
+	start_run -- :
+	cordon allow "$RUN" --publish 39302:3000 </dev/null
+	run -0 cordon ps
+	said " 39302:3000 "
 }
 
 @test "runs shows local time" {

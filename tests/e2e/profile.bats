@@ -83,24 +83,24 @@ bypass_is_refused() {
 @test "our arguments go before -- and replace those that contradict --vendor-sandbox" {
 	local always='-c features.daemon_auto_start=false'
 	fake_vendor codex
-	run -0 ungated -q -- codex exec -s read-only hello
+	run -0 ungated -q --agent-note off -- codex exec -s read-only hello
 	[[ $output == "ran: exec -s read-only hello $always" ]]
-	run -0 ungated -q --vendor-sandbox off -- codex exec -s read-only -- -s read-only
+	run -0 ungated -q --agent-note off --vendor-sandbox off -- codex exec -s read-only -- -s read-only
 	[[ $output == "ran: exec $always"' -c sandbox_mode="danger-full-access" -- -s read-only' ]]
-	run -0 ungated -q --vendor-sandbox off --tools shell -- codex login
+	run -0 ungated -q --agent-note off --vendor-sandbox off --tools shell -- codex login
 	[[ $output == "ran: login $always" ]]
 	# With its settings moved, cordon cannot tell the state, so it sets it.
-	run -0 ungated -q --env CODEX_HOME=elsewhere -- codex
+	run -0 ungated -q --agent-note off --env CODEX_HOME=elsewhere -- codex
 	[[ $output == "ran: $always"' -c sandbox_mode="workspace-write"' ]]
 }
 
 @test "the user's own --settings survive, and a file's contents stay off the command line" {
 	# shellcheck disable=SC2016
 	fake_vendor claude 'echo "$2"; [ ! -f "$2" ] || cat "$2"'
-	run -0 ungated -q -- claude --settings '{"model": "m"}'
+	run -0 ungated -q --agent-note off -- claude --settings '{"model": "m"}'
 	json_is '. == {model: "m", sandbox: {enabled: false}}'
 	echo '{"env": {"A": "canary"}}' | tee mine.json >"$T/outside/secret.json"
-	run -0 ungated -q -- claude --settings mine.json
+	run -0 ungated -q --agent-note off -- claude --settings mine.json
 	[[ ${lines[0]} == "$HOME"/.cordon/* && ${lines[1]} == *canary*enabled* ]]
 	run ! grep -r canary "$STATE/runs"
 	ln -s "$T/outside/secret.json" planted.json

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # cordon's note reaches the model of each further agent, beside the user's own instructions.
-# Needs: droid qwen gemini opencode copilot
+# Needs: droid qwen gemini opencode copilot pi
 # Runs as: user
 
 load ../lib/common
@@ -31,4 +31,10 @@ instruct() {
 @test "copilot" {
 	instruct .copilot/copilot-instructions.md
 	note_reaches copilot zqxjown
+}
+
+@test "pi" {
+	mkdir .pi
+	echo zqxjown >.pi/APPEND_SYSTEM.md
+	note_reaches pi zqxjown
 }

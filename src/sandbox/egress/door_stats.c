@@ -61,10 +61,6 @@ static void remember_refusal(struct door_stats *stats, const struct door_report 
 	const struct target_text host = target_format(&target);
 	struct address address;
 
-	if (*target.host && is_unneeded(stats, target, (enum door_role)report->role)) {
-		stats->unneeded_count++;
-		return;
-	}
 	if (*target.host && stats->on_refusal)
 		stats->on_refusal(stats->context, report);
 	if (!*target.host || is_known(stats, host.text, (enum door_role)report->role))
@@ -95,10 +91,15 @@ void door_stats_add(struct door_stats *stats, struct door_report *report)
 			stats->broken = mem_dup(report->reason);
 		return;
 	}
+	const bool unneeded = report->decision == DOOR_REFUSED && *report->host &&
+			      is_unneeded(stats, target_of(report), (enum door_role)report->role);
+
 	stats->counts[report->decision]++;
 	if (stats->tally.journal)
-		door_tally_add(&stats->tally, report);
-	if (report->decision == DOOR_REFUSED)
+		door_tally_add(&stats->tally, report, unneeded);
+	if (unneeded)
+		stats->unneeded_count++;
+	else if (report->decision == DOOR_REFUSED)
 		remember_refusal(stats, report);
 	else if (report->decision == DOOR_FAILED)
 		remember_failure(stats, report);

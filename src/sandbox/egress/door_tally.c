@@ -54,7 +54,7 @@ static void make_key(char key[KEY_SIZE], const struct door_report *report, const
 }
 
 /* Journals the decision if no earlier one was like it. Returns whether it did. */
-static bool record_if_new(struct door_tally *tally, const struct door_report *report)
+static bool record_if_new(struct door_tally *tally, const struct door_report *report, bool unneeded)
 {
 	char key[KEY_SIZE];
 
@@ -67,8 +67,8 @@ static bool record_if_new(struct door_tally *tally, const struct door_report *re
 	tally->events[report->decision]++;
 	json_object_set_new_nocheck(tally->reasons, key, json_true());
 	record(tally, "door", report,
-	       json_pack("{so so}", "address", text_or_null(report->address.text), "reason",
-			 text_or_null(report->reason)));
+	       json_pack("{so so so*}", "address", text_or_null(report->address.text), "reason",
+			 text_or_null(report->reason), "unneeded", unneeded ? json_true() : NULL));
 	mem_release(mark);
 	return true;
 }
@@ -95,7 +95,7 @@ static void add_to(struct door_tally *tally, struct door_total *total,
 }
 
 /* Traffic that has no total is ignored. It passed between the run and a server of its own. */
-void door_tally_add(struct door_tally *tally, const struct door_report *report)
+void door_tally_add(struct door_tally *tally, const struct door_report *report, bool unneeded)
 {
 	char key[KEY_SIZE];
 
@@ -106,7 +106,7 @@ void door_tally_add(struct door_tally *tally, const struct door_report *report)
 	make_key(key, report, "");
 	const json_t *place = json_object_get(tally->places, key);
 	const bool is_decision = report->decision != DOOR_TRAFFIC;
-	const bool recorded = is_decision && record_if_new(tally, report);
+	const bool recorded = is_decision && record_if_new(tally, report, unneeded);
 
 	if (place) {
 		add_to(tally, &tally->totals.at[json_integer_value(place)], report);

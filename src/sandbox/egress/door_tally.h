@@ -30,8 +30,9 @@ struct door_tally {
 	size_t events[DOOR_DECISION_COUNT], totals_written;
 };
 
-/* Counts a decision or traffic. The report's enums must be valid and its strings terminated. */
-void door_tally_add(struct door_tally *tally, const struct door_report *report);
+/* Counts a decision or traffic. The report's enums must be valid and its strings terminated.
+ * `unneeded` marks the refusal of a host that the agent does not need. */
+void door_tally_add(struct door_tally *tally, const struct door_report *report, bool unneeded);
 /* Journals each total that has changed. */
 void door_tally_flush(struct door_tally *tally);
 /* Appends any other event, and takes the reference to `fields`. */
