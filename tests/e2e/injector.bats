@@ -284,6 +284,18 @@ start_paused() {
 	fi
 }
 
+@test "a body that its receiver is slow to take does not gather in the injector" {
+	local peak
+	background cordon run --gate off --timeout 100 --secret "TOKEN@localhost:$API" -- sh -c '
+		curl -sS "https://localhost:$0/zeros?mebibytes=100" | { sleep 2; wc -c; } >count; sleep 100' "$API"
+	RUN=$!
+	eventually test -s count
+	[[ $(<count) == $((100 << 20)) ]]
+	peak=$(awk '/^VmHWM/ { print $2 }' "/proc/$(pgrep -P "$RUN" -x cordon-injector)/status")
+	# The sanitizers keep freed memory.
+	[[ $peak -lt 30000 || -n ${CORDON_TEST_SANITIZED-} ]]
+}
+
 @test "if the injector dies its hosts close, and others stay open" {
 	start_paused --host-port "$PLAIN"
 	kill -KILL "$INJECTOR"

@@ -2,10 +2,17 @@
  * The input is two bytes of options, the client's bytes, 0xff and the server's bytes. Whatever they
  * are, the server gets well-formed requests for the right host, within the rules, with the real
  * value in Authorization alone. The client gets well-formed responses without that value.
+ *
+ * The value is made from a hash of the input, so that the client cannot know it. The server quotes
+ * it by sending 0xfe, which stands for its next character.
  */
+#include <sodium.h>
+
 #include "../lib/exchange.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static char value[2 * crypto_generichash_BYTES_MIN + 1];
 
 static void require(bool condition)
 {
@@ -15,7 +22,7 @@ static void require(bool condition)
 
 static bool has_value(struct http_span text)
 {
-	return text.length && memmem(text.at, text.length, REAL, strlen(REAL));
+	return text.length && memmem(text.at, text.length, value, strlen(value));
 }
 
 static void check_report(const struct injector_report *report)
@@ -50,7 +57,7 @@ static struct http_span cut_head(struct http_span *rest)
 	return head;
 }
 
-static void check_requests(struct http_span rest, const struct target *site, bool knows_value)
+static void check_requests(struct http_span rest, const struct target *site)
 {
 	while (rest.length) {
 		const struct http_span text = cut_head(&rest);
@@ -62,12 +69,10 @@ static void check_requests(struct http_span rest, const struct target *site, boo
 		require(http_find_field(&head, "host", &host) == 1 &&
 			!target_parse(host.at, host.length, &named) &&
 			!strcmp(named.host, site->host));
-		require(knows_value || !has_value(head.target));
-		for (struct http_span fields = head.fields; !knows_value;) {
-			struct http_field field;
+		require(!has_value(head.target));
+		struct http_span fields = head.fields;
 
-			if (!http_next_field(&fields, &field))
-				break;
+		for (struct http_field field; http_next_field(&fields, &field);) {
 			require(!has_value(field.value) || (http_is(field.name, "authorization") &&
 							    !strcmp(site->host, "api.test")));
 		}
@@ -77,7 +82,7 @@ static void check_requests(struct http_span rest, const struct target *site, boo
 			require(path.length >= 6 && !memcmp(path.at, "/open/", 6) &&
 				!memmem(path.at, path.length, "/../", 4) &&
 				(http_is(head.method, "GET") || http_is(head.method, "POST")));
-		require(!has_value(cut_body(&rest, &head)) || knows_value);
+		require(!has_value(cut_body(&rest, &head)));
 		if (http_find_field(&head, "upgrade", NULL))
 			return;
 	}
@@ -96,6 +101,16 @@ static void check_responses(struct http_span rest, bool guarded)
 		if (head.status >= 200 && head.status != 204 && head.status != 304)
 			require(!has_value(cut_body(&rest, &head)) || !guarded);
 	}
+}
+
+static struct http_span with_value(struct http_span server)
+{
+	char *bytes = mem_ndup(server.at, server.length);
+
+	for (size_t i = 0, quoted = 0; i < server.length; i++)
+		if (bytes[i] == '\xfe')
+			bytes[i] = value[quoted++ % strlen(value)];
+	return (struct http_span){ bytes, server.length };
 }
 
 /* The server's bytes arrive only while a request waits for them, as a real server's would. */
@@ -129,16 +144,19 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	const bool limited = data[0] & 1;
 	struct http_span server = { (const char *)data + 2, size - 2 };
 	const struct http_span client = http_cut(&server, '\xff');
-	const bool knows_value = memmem(data, client.length + 2, "real", 4);
+	uint8_t hash[crypto_generichash_BYTES_MIN];
 
+	crypto_generichash(hash, sizeof(hash), data, size, NULL, 0);
+	sodium_bin2hex(value, sizeof(value), hash, sizeof(hash));
 	policy_reset(check_report);
+	tell(INJECTOR_VALUE, 0, value);
 	struct exchange exchange = exchange_open(limited ? "limited.test" : "api.test");
 
-	converse(&exchange, client, server, data[1] % 64 ? data[1] % 64 : size);
-	check_requests(take(exchange.to_server), exchange.request.site, knows_value);
+	converse(&exchange, client, with_value(server), data[1] % 64 ? data[1] % 64 : size);
+	check_requests(take(exchange.to_server), exchange.request.site);
 	/* The response to HEAD has no body, which cannot be told from the response alone. */
 	if (!memmem(data, client.length + 2, "HEAD", 4))
-		check_responses(take(exchange.to_client), !limited && !knows_value);
+		check_responses(take(exchange.to_client), !limited);
 	exchange_close(&exchange);
 	free(policy.secrets.at->value);
 	free(policy.secrets.at->previous);

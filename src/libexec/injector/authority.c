@@ -58,7 +58,11 @@ static bool sign(X509 *certificate, const struct extension *extensions, X509 *is
 	return good && X509_sign(certificate, key, EVP_sha256());
 }
 
-/* A kind of name with no constraint would be unlimited, so an unused kind is ruled out. */
+/*
+ * A kind of name with no constraint would be unlimited, so an unused kind is ruled out. Addresses
+ * are left unlimited if a site is one, because BoringSSL (and so every agent built with Bun)
+ * rejects a certificate for an address under any constraint on addresses.
+ */
 static const char *name_constraints(void)
 {
 	bool has_name = false, has_address = false;
@@ -66,13 +70,8 @@ static const char *name_constraints(void)
 
 	strv_push(&parts, "critical");
 	list_foreach(site, &policy.sites) {
-		const char *mask = address_is_v4(&site->address)
-					   ? "255.255.255.255"
-					   : "ffff:ffff:ffff:ffff:ffff:ffff:ffff:ffff";
-
-		strv_push_once(&parts, site->literal
-					       ? mem_printf("permitted;IP:%s/%s", site->host, mask)
-					       : mem_printf("permitted;DNS:%s", site->host));
+		if (!site->literal)
+			strv_push_once(&parts, mem_printf("permitted;DNS:%s", site->host));
 		has_name |= !site->literal;
 		has_address |= site->literal;
 	}
