@@ -295,7 +295,7 @@ void vendor_adapt_version(const struct vendor *vendor, const struct installation
  * Has the profile's `setup` step run first, in the same boundary and home as the turn. A read-only
  * seat is left as it is, because an earlier turn has set it up.
  */
-static void prepend_setup(const struct command_builder *builder)
+static void prepend_setup(const struct command_builder *builder, const char *program)
 {
 	const struct strv args = profile_list(node_get(builder->vendor->profile, "setup"), "args");
 	struct request *request = builder->request;
@@ -304,7 +304,7 @@ static void prepend_setup(const struct command_builder *builder)
 	if (!args.count ||
 	    (request->settings && settings_number(request->settings, &opt_read_only_seat, 0)))
 		return;
-	strv_push(&step, *request->argv.at);
+	strv_push(&step, program);
 	strv_foreach(arg, &args)
 		strv_push(&step, profile_fill(arg, &builder->values));
 	strv_add(&argv, "/bin/sh", "-c",
@@ -362,5 +362,5 @@ void vendor_adapt_turn(const struct vendor *vendor, const struct installation *i
 	if (turn->hook)
 		add_actors(&builder, turn);
 	(void)command_finish(&builder, &impossible);
-	prepend_setup(&builder);
+	prepend_setup(&builder, installation->program);
 }

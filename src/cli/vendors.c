@@ -118,7 +118,7 @@ static int vendors_main(const struct settings *settings, struct error *err)
 const struct verb verb_vendors = {
 	.name = "vendors",
 	.usage = "[OPTIONS] [VENDOR...]",
-	.summary = "list the agents that cordon knows, and check their profiles",
+	.summary = "list the known agents and check their profiles",
 	.about =
 		"List each agent's profile, or those that you name: whether it is built in, the "
 		"system's or your own, which program is installed for it, and any error in it. No "
