@@ -1,0 +1,62 @@
+#!/usr/bin/env bats
+# The real clients send their keys and logins to their usual hosts, which a mock plays.
+# Needs: claude codex gemini qwen droid opencode copilot
+# shellcheck disable=SC2016
+
+load ../lib/common
+load ../lib/borrow
+load ../lib/secrets
+load ../lib/vendors
+
+# sends VARIABLE PREFIX HOST COMMAND...: the host gets the real key, and no host the placeholder.
+sends() {
+	with_real_vendors
+	start_service
+	model --text FINISHED
+	echo "$PORT" >"$S/model"
+	echo "$2$TOKEN" >"$S/token"
+	run env "$1=$2$TOKEN" cordon run --gate off --secrets withhold --timeout 90s -- "${@:4}" </dev/null
+	service_saw --arg host "$3" --arg key "$2$TOKEN" 'any(.host == $host and .token == $key)'
+	service_saw 'all(.token | contains("Placeholder") | not)'
+	no_canary_is_stored
+}
+
+@test "claude does a turn on a placeholder" {
+	sends ANTHROPIC_API_KEY sk-ant-api03- api.anthropic.com claude -p go
+	said FINISHED
+}
+
+@test "codex does a turn on a placeholder" {
+	sends CODEX_API_KEY sk-proj- api.openai.com codex exec --skip-git-repo-check -m mock --disable plugins go
+	said FINISHED
+}
+
+@test "gemini does a turn on a placeholder" {
+	sends GEMINI_API_KEY AIza generativelanguage.googleapis.com gemini --skip-trust -m gemini-2.5-flash -p go
+	said FINISHED
+}
+
+@test "qwen does a turn on a placeholder" {
+	export OPENAI_BASE_URL=https://dashscope.aliyuncs.com/v1 OPENAI_MODEL=mock
+	sends OPENAI_API_KEY sk- dashscope.aliyuncs.com qwen --auth-type openai -p go
+	said FINISHED
+}
+
+@test "opencode does a turn on a placeholder" {
+	export OPENCODE_DISABLE_MODELS_FETCH=1
+	sends OPENCODE_API_KEY sk- opencode.ai opencode run --title t go
+	said FINISHED
+}
+
+# The mock does not play these two vendors' account services, so their turns do not finish.
+@test "droid accepts its placeholder's shape, and sends the key" {
+	sends FACTORY_API_KEY fk- api.factory.ai droid exec go
+}
+
+@test "copilot accepts its placeholder's shape, and sends the key" {
+	sends COPILOT_GITHUB_TOKEN github_pat_ api.github.com copilot -p go
+}
+
+@test "gemini's borrowed login outlives an expiry in two runs at once, and still works outside" {
+	outlives_expiry gemini run_shell_command command
+}
