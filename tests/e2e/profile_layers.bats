@@ -1,7 +1,6 @@
 #!/usr/bin/env bats
 # Profiles that extend others or differ by version, the keys that unusual agents need, and
 # `cordon vendors`.
-# Runs as: user
 # shellcheck disable=SC2016
 
 load ../lib/common
