@@ -25,6 +25,8 @@ widens_a_closed_run() {
 	[[ $(<"$T/got") == mine ]]
 	run -0 allow last --host-port 8000
 	said "could already"
+	run -0 cordon ps
+	said 3001
 	end_agent
 	events_are "$ID" 'map(select(.event == "allow") | del(.at, .event, .previous, .digest)) ==
 		[{allow_net: ["127.0.0.3:8001"], host_ports: [8000], published: [{host_port: 3001, port: 3000}]}]'
@@ -223,7 +225,7 @@ in_each_confinement() {
 	attempts_fail "$1" "${RUN[@]}" "${shown[@]}"
 	[[ $MODE != bare ]] || return 0
 	attempts_fail "$1" "${RUN[@]}" "${shown[@]}" --egress open --read /var/tmp
-	for rung in seccomp ${CGROUP:+$(is_root && echo cgroup-v2 separate-uid)}; do
+	for rung in seccomp $(is_root || [[ $MODE == bubblewrap ]] || echo socket-broker) ${CGROUP:+$(is_root && echo cgroup-v2 separate-uid)}; do
 		attempts_fail "$1" "${RUN[@]}" "${shown[@]}" --rung "$rung"
 	done
 }

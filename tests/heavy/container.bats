@@ -5,6 +5,7 @@
 # shellcheck disable=SC2016,SC2030,SC2031
 
 load ../lib/common
+load ../lib/allow
 load ../lib/podman
 
 setup_file() { podman_setup; }
@@ -42,6 +43,19 @@ engine() {
 	[[ $(stat -c %u:%g made) == "$(id -u):$(id -g)" ]]
 	no_container
 	[[ -z $(find "$STATE/containers" "$STATE/leases" -mindepth 1) ]]
+}
+
+@test "a container's network is widened from outside, and not from inside" {
+	serve 8000
+	cp "$BATS_TEST_DIRNAME/../fixtures/door/request.py" .
+	start_agent cordon run --image "$CORDON_TEST_IMAGE" --read /usr --read /etc/alternatives
+	run -1 agent "python3 request.py /var/tmp/cordon-$(id -u)/live-$ID $ID 8000"
+	said "out of reach"
+	run -7 agent 'curl -s localhost:8000'
+	run -0 allow last --host-port 8000
+	run -0 agent 'curl -s localhost:8000'
+	said served
+	end_agent
 }
 
 @test "the door is the only way out, and --publish the only way in" {

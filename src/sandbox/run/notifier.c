@@ -214,18 +214,19 @@ void notifier_hear(void *context, const struct door_report *report)
 	if (!self || self->hosts.count == NOTIFIER_HOST_LIMIT ||
 	    target_parse(name.text, strlen(name.text), &target))
 		return;
-	const struct target_text rule = allow_suggest(&target);
 	const bool has_address = address_parse(report->address.text, &address);
+	const bool unlisted = !has_address || text_equal(report->reason, DOOR_NOT_LISTED);
+	/* A name that is allowed by now may be refused again, for its address. That is news. */
+	const struct target missing = unlisted ? target : target_of_address(&address, target.port);
+	const struct target_text rule = allow_suggest(&missing);
 
 	if (is_known(self, rule.text, (enum door_role)report->role))
 		return;
 	strv_push(&self->hosts, mem_dup(rule.text));
 	if (!self->waiting++) {
 		self->first = target;
-		self->advice = allow_suggest_command(
-			self->plan->id, &target,
-			!has_address || text_equal(report->reason, DOOR_NOT_LISTED),
-			has_address ? &address : NULL);
+		self->advice = allow_suggest_command(self->plan->id, &target, unlisted,
+						     has_address ? &address : NULL);
 	}
 	notifier_serve(self);
 }

@@ -21,10 +21,10 @@ struct notifier;
  */
 int notifier_new(const struct request *request, struct plan *plan, struct notifier **notifier,
 		 struct error *err);
-/* For door_on_refusal(), with the notifier as `context`. Each host gets at most one notice. */
+/* For door_on_refusal(), with the notifier as `context`. A repeat gets no notice. */
 void notifier_hear(void *context, const struct door_report *report);
 /* Returns the clock_ms() time at which notifier_serve() has a notice to send, or 0. */
-int64_t notifier_due(const struct notifier *notifier);
-void notifier_serve(struct notifier *notifier);
+int64_t notifier_due(const struct notifier *self);
+void notifier_serve(struct notifier *self);
 /* Adds a note if the command is known to have failed. It does not wait for one that still runs. */
-void notifier_finish(struct notifier *notifier, struct strv *notes);
+void notifier_finish(struct notifier *self, struct strv *notes);
