@@ -123,7 +123,8 @@ static int set_up(struct injector *injector, struct plan *plan, struct error *er
 
 	if (spawn(injector, err) < 0)
 		return -1;
-	certificates_gather(plan, &trusted);
+	if (!plan->server_roots)
+		certificates_gather(plan, &trusted);
 	tell_policy(injector, plan);
 	tell(injector, INJECTOR_ROOTS, 0, 0,
 	     mem_printf("%s%s%s", plan->server_roots ? plan->server_roots : "",

@@ -114,7 +114,10 @@ struct request {
 	struct credentials credentials;
 	struct tool_logins tool_logins;
 	struct omissions held_keys; /* The real keys that the run holds, each with the reason. */
-	/* NULL, or PEM certificates that may vouch for a credential's host, beside the caller's. */
+	/*
+	 * For a measurement, the scripted model's certificate as PEM, or NULL. Nothing else is then
+	 * trusted, which also saves the time that the system's roots take to parse.
+	 */
 	const char *server_roots;
 	/*
 	 * A command that runs `argv` inside the boundary, such as strace. Its first word is a path.
