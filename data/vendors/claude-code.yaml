@@ -83,6 +83,7 @@ borrow:
   keep: [claudeAiOauth/scopes, claudeAiOauth/subscriptionType, claudeAiOauth/rateLimitTier]
   paths: [api.anthropic.com/v1/messages, api.anthropic.com/v1/messages/count_tokens,
     api.anthropic.com/api/oauth/profile]
+  endpoints: [{setting: ANTHROPIC_BASE_URL, replaces: api.anthropic.com}]
   renew: {args: [mcp, list]}
   log_in: claude auth login
 

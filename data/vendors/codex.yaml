@@ -39,6 +39,9 @@ borrow:
   claims: [email, "https://api.openai.com/auth"]
   paths: [chatgpt.com/backend-api/codex/responses, chatgpt.com/backend-api/codex/responses/compact,
     chatgpt.com/backend-api/codex/models, chatgpt.com/backend-api/wham/accounts/check]
+  endpoints:
+    - {setting: chatgpt_base_url, replaces: chatgpt.com/backend-api}
+    - {setting: openai_base_url, replaces: chatgpt.com/backend-api/codex}
   renew:
     args: app-server
     input: |

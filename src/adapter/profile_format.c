@@ -218,6 +218,12 @@ static const struct profile_field renewal[] = {
 	{ NULL },
 };
 
+static const struct profile_field login_endpoint[] = {
+	{ "setting", SHAPE_TEXT, .required = true },
+	{ "replaces", SHAPE_TEXT, .required = true },
+	{ NULL },
+};
+
 static const struct profile_field borrow[] = {
 	{ "file", SHAPE_INNER, .required = true },
 	{ "token", SHAPE_INNER, .required = true },
@@ -228,6 +234,7 @@ static const struct profile_field borrow[] = {
 	{ "imitate", SHAPE_INNER, LIST },
 	{ "claims", SHAPE_TEXT, LIST },
 	{ "paths", SHAPE_TEXT, LIST, .required = true },
+	{ "endpoints", SHAPE_MAP, LIST, login_endpoint },
 	{ "renew", SHAPE_MAP, ONE, renewal, .required = true },
 	{ "log_in", SHAPE_TEXT, .required = true },
 	{ NULL },

@@ -15,9 +15,12 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "base/text.h"
+#include "base/typed.h"
 #include "sandbox/config/options.h"
 #include "sandbox/config/seat.h"
+#include "sandbox/config/secret.h"
 #include "sandbox/home/carry.h"
+#include "sandbox/net/target.h"
 #include "secrets/placeholder.h"
 #include "secrets/withhold.h"
 
@@ -156,6 +159,49 @@ static struct carried_file stand_in(const struct node *borrow, json_t *real,
 	return file;
 }
 
+/* Returns an https URL as HOST[:PORT][/PATH], with no final slash, or NULL for any other text. */
+static const char *base_of(const char *url)
+{
+	const char *rest = text_after(secret_strip_urls(typed_trim(url)), "https://");
+	struct target target;
+
+	if (!rest || strpbrk(rest, "*?#") || target_parse(rest, strcspn(rest, "/"), &target))
+		return NULL;
+	return mem_ndup(rest, strlen(rest) - text_ends(rest, "/"));
+}
+
+/*
+ * Returns the profile's paths, and the same beneath each base URL that the user chose. A
+ * workspace's file can set such a variable too, but it has no say in where the user's login goes.
+ */
+static struct strv token_paths(const struct node *borrow, const struct request *request)
+{
+	const struct node *moves = node_get(borrow, "endpoints");
+	const struct strv usual = profile_list(borrow, "paths");
+	struct strv paths = { 0 };
+
+	strv_extend(&paths, &usual);
+	list_foreach(endpoint, &request->adaptation.endpoints) {
+		const struct setting *env =
+			withhold_env_setting(request->settings, endpoint->path, false);
+		const char *base = base_of(endpoint->text);
+
+		if (!moves || !base || (env && env->origin.kind == ORIGIN_WORKSPACE))
+			continue;
+		list_foreach(move, moves) {
+			if (!text_equal(profile_text(move, "setting"), endpoint->path))
+				continue;
+			strv_foreach(path, &usual) {
+				const char *rest = text_after(path, profile_text(move, "replaces"));
+
+				if (rest)
+					strv_push_once(&paths, mem_printf("%s%s", base, rest));
+			}
+		}
+	}
+	return paths;
+}
+
 static void add_credential(struct request *request, const struct login *login,
 			   struct credential_value token, const char *placeholder)
 {
@@ -163,7 +209,7 @@ static void add_credential(struct request *request, const struct login *login,
 	struct credential credential = { .name = mem_printf("your %s login", login->vendor->name),
 					 .placeholder = placeholder,
 					 .value = token,
-					 .paths = profile_list(login->borrow, "paths"),
+					 .paths = token_paths(login->borrow, request),
 					 .renew = login_renew,
 					 .context = context };
 

@@ -179,6 +179,7 @@ void ssh_allow_remotes(struct request *request)
 	if (fd < 0)
 		return;
 	ssh_copy_make(&search.copy);
+	strv_push(&search.copy.known_hosts, "/etc/ssh/ssh_known_hosts");
 	if (fd_write_all(fd, search.copy.config.data, search.copy.config.length) == 0)
 		allow_remotes(&search, &lines);
 	unlink(config);

@@ -19,11 +19,11 @@ SEND='send() { curl -so /dev/null -w "%{http_code} " -H "Authorization: Bearer $
 	~/.claude/.credentials.json)" "https://$1"; }'
 
 @test "claude's borrowed login outlives an expiry in two runs at once, and still works outside" {
-	outlives_expiry claude-code Bash command
+	outlives_expiry claude-code Bash command 6
 }
 
 @test "codex's borrowed login outlives an expiry in two runs at once, and still works outside" {
-	outlives_expiry codex exec_command cmd
+	outlives_expiry codex exec_command cmd 6
 }
 
 @test "the run gets a stand-in, and only a turn's paths get the token" {
@@ -44,6 +44,19 @@ SEND='send() { curl -so /dev/null -w "%{http_code} " -H "Authorization: Bearer $
 	never_said 'not logged in'
 	[[ $(stat -c '%i %y' "$LOGIN") == "$before" && ! -e $T/renewing ]]
 	no_canary_is_stored
+}
+
+@test "the user's own gateway gets the token, and a workspace's does not" {
+	start_service
+	with_fake_claude
+	sed -i "s/CANARY-old/$TOKEN/; s/1700000000000/4000000000000/" "$LOGIN"
+	local script="$SEND; send gateway.corp.test/llm/v1/messages/count_tokens; send gateway.corp.test/other"
+	ANTHROPIC_BASE_URL=https://gateway.corp.test/llm/ run -0 cordon run --login borrow -- claude "$script"
+	said '200 401'
+	echo 'run: {env: [ANTHROPIC_BASE_URL=https://gateway.corp.test/llm]}' >.cordon.yaml
+	cordon trust
+	run -0 cordon run --login borrow -- claude "$script"
+	said '401 401'
 }
 
 @test "a login that cannot be renewed or kept outside says what to do" {

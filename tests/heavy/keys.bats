@@ -58,5 +58,5 @@ sends() {
 }
 
 @test "gemini's borrowed login outlives an expiry in two runs at once, and still works outside" {
-	outlives_expiry gemini run_shell_command command
+	outlives_expiry gemini run_shell_command command 30
 }

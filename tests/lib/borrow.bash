@@ -36,8 +36,8 @@ expired_login() {
 	esac
 }
 
-# outlives_expiry VENDOR TOOL MEMBER: two runs start on an expired login. The token that they renew
-# expires while both wait in a tool call, and each then finishes its turn.
+# outlives_expiry VENDOR TOOL MEMBER SECONDS: two runs start on an expired login. The token that
+# they renew lasts SECONDS, and expires while both wait in a tool call, and each then finishes its turn.
 outlives_expiry() {
 	local runs=() i expiry
 	with_real_vendors
@@ -48,19 +48,20 @@ outlives_expiry() {
 		"env >seen; touch waiting; while test ! -e go; do sleep 0.1; done"} +
 		if $member == "cmd" then {yield_time_ms: 30000} else {} end')"
 	echo "$PORT" >"$S/model"
-	echo 4 >"$S/lifetime"
+	echo "$4" >"$S/lifetime"
 	for i in one two; do
 		background env -C "$i" sh -c '"$@" >out 2>&1 </dev/null' - \
 			cordon run --gate off --login borrow --timeout 150s -- "${TURN[@]}"
 		runs+=("$!")
 	done
 	for i in one two; do
-		eventually test -e "$i/waiting" || eventually test -e "$i/waiting" || eventually test -e "$i/waiting" ||
-			fail "$(cat "$i/out" && service_log && grep -h '"event":"credential' "$STATE"/runs/*.jsonl)"
+		until [[ -e $i/waiting ]] || ! kill -0 "${runs[0]}" || ! kill -0 "${runs[1]}"; do sleep 0.1; done
+		[[ -e $i/waiting ]] ||
+			fail "$(cat ./*/out && service_log)"
 	done
 	echo 3600 >"$S/lifetime"
-	expiry=$(($(date +%s) + 5))
-	sleep 5
+	expiry=$(($(date +%s) + $4 + 1))
+	sleep $(($4 + 1))
 	echo "$expiry" >"$S/now"
 	touch one/go two/go
 	for i in "${runs[@]}"; do wait "$i" || fail "$(cat ./*/out && service_log)"; done
