@@ -7,8 +7,6 @@ load ../lib/common
 load ../lib/vendors
 load ../lib/note
 
-WITHOUT_ROOT=("$CORDON_TEST_TOOLS/without" userns)
-
 fake_run() { run -0 --separate-stderr cordon run --gate off "$@"; }
 
 @test "the note reaches claude-code's model, beside the user's own instructions" {
@@ -102,6 +100,7 @@ fake_run() { run -0 --separate-stderr cordon run --gate off "$@"; }
 }
 
 @test "cordon show works inside on a host without user namespaces" {
-	run -0 "${WITHOUT_ROOT[@]}" cordon run -q -- sh -c 'TMPDIR=/ cordon show'
+	! is_root || skip "needs an ordinary user"
+	run -0 "$CORDON_TEST_TOOLS/without" userns cordon run -q -- sh -c 'TMPDIR=/ cordon show'
 	said "directory    $T/work"
 }

@@ -167,3 +167,8 @@ engine() {
 		"$BATS_TEST_DIRNAME"/../e2e/{toolchains,git,boundary}.bats
 	(($(grep '^ok' <<<"$output" | grep -vc '# skip') > 35))
 }
+
+@test "a container holds the run's own plan" {
+	run -0 contained -- cat /run/cordon/plan.json
+	json_is '.ending == "running" and .plan.confinement == "container"'
+}
