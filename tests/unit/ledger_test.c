@@ -78,6 +78,7 @@ static void a_cell_comes_back_whole(void **state)
 
 	(void)state;
 	cell.cause = (struct cell_cause){ "p", "s", "bad \xff byte", "EPERM", "w", "h", "n" };
+	cell.check_set = CHECK_SET_FIRST;
 	strv_add(&cell.command, "a", "b c", NULL);
 	assert_int_equal(ledger_put_cell(&cell, &err), 0);
 	assert_int_equal(ledger_cell(cell.id, &back, &err), 1);
