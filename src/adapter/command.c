@@ -291,28 +291,20 @@ void vendor_adapt_version(const struct vendor *vendor, const struct installation
 		strv_push(&request->argv, "--version");
 }
 
-/*
- * Has the profile's `setup` step run first, in the same boundary and home as the turn. A read-only
- * seat is left as it is, because an earlier turn has set it up.
- */
-static void prepend_setup(const struct command_builder *builder, const char *program)
+struct strv vendor_setup_command(const struct vendor *vendor,
+				 const struct installation *installation,
+				 const struct vendor_turn *turn)
 {
-	const struct strv args = profile_list(node_get(builder->vendor->profile, "setup"), "args");
-	struct request *request = builder->request;
-	struct strv step = { 0 }, argv = { 0 };
+	const struct strv args = profile_list(node_get(vendor->profile, "setup"), "args");
+	struct strv values = { 0 }, argv = { 0 };
 
-	if (!args.count ||
-	    (request->settings && settings_number(request->settings, &opt_read_only_seat, 0)))
-		return;
-	strv_push(&step, program);
+	env_set(&values, "url", turn->url);
+	env_set(&values, "key", turn->key);
+	if (args.count)
+		strv_push(&argv, installation->program);
 	strv_foreach(arg, &args)
-		strv_push(&step, profile_fill(arg, &builder->values));
-	strv_add(&argv, "/bin/sh", "-c",
-		 mem_printf("%s || { echo 'the setup step failed' >&2; exit 1; }; exec \"$@\"",
-			    text_command(&step)),
-		 "sh", NULL);
-	strv_extend(&argv, &request->argv);
-	request->argv = argv;
+		strv_push(&argv, profile_fill(arg, &values));
+	return argv;
 }
 
 /* Lets the vendor's file tool run, and plants the turn's `hook` as a hook or an MCP server. */
@@ -362,5 +354,4 @@ void vendor_adapt_turn(const struct vendor *vendor, const struct installation *i
 	if (turn->hook)
 		add_actors(&builder, turn);
 	(void)command_finish(&builder, &impossible);
-	prepend_setup(&builder, installation->program);
 }

@@ -167,6 +167,11 @@ struct vendor_turn {
  */
 void vendor_adapt_turn(const struct vendor *vendor, const struct installation *installation,
 		       const struct vendor_turn *turn, struct request *request);
+/* Returns the command that must run before `turn`, in the same home. It is empty if there is none.
+ */
+struct strv vendor_setup_command(const struct vendor *vendor,
+				 const struct installation *installation,
+				 const struct vendor_turn *turn);
 
 /* The state of the vendor's own sandbox, according to the user's arguments, variables and files. */
 struct vendor_sandbox_state {

@@ -36,6 +36,7 @@ struct turn_context {
 	struct reach_fixture reach;
 	struct settings settings;
 	struct request request;
+	struct strv setup; /* The command of the profile's set-up step, or empty. */
 	struct model model;
 	struct run_io io;
 };
@@ -148,6 +149,10 @@ static void build_vendor_command(struct turn_context *context)
 	turn_key_give(&context->key, subject->vendor, &context->model, &context->settings,
 		      &context->request, &script);
 	vendor_adapt_turn(subject->vendor, &subject->installation, &script, &context->request);
+	/* A read-only seat has been set up by an earlier turn. */
+	if (!context->turn->read_only_seat)
+		context->setup =
+			vendor_setup_command(subject->vendor, &subject->installation, &script);
 }
 
 /* A launcher gets a model too, since reaching the model's port is the twin of `beside_door`. */
@@ -345,13 +350,38 @@ static int run_noting_hosts(struct turn_context *context, struct run_result *ran
 	return status;
 }
 
+/*
+ * Runs the profile's set-up step, in the turn's own boundary and home. Returns 1 if the step
+ * failed. `ran` then holds its result, which stands for the turn's.
+ */
+static int run_setup(const struct turn_context *context, struct run_result *ran, struct error *err)
+{
+	struct request request = context->request;
+	struct run_io io = { .capture = true };
+	struct run_result step = { 0 };
+
+	if (!context->setup.count)
+		return 0;
+	request.argv = context->setup;
+	request.wrapper = (struct strv){ 0 };
+	if (run_request(&request, &io, &step, err) < 0)
+		return -1;
+	if (step.ending == ENDING_EXITED && step.status == 0)
+		return 0;
+	*ran = step;
+	ran->errors = (struct buf){ 0 };
+	buf_printf(&ran->errors, "the setup step failed: %s", kept(&step.errors));
+	return 1;
+}
+
 static int launch_turn(struct turn_context *context, struct turn_result *result, struct error *err)
 {
 	struct run_result ran = { 0 };
 	struct strv hosts = { 0 };
+	const int setup = run_setup(context, &ran, err);
 
-	result->command = context->request.argv;
-	if (run_noting_hosts(context, &ran, &hosts, err) == 0) {
+	result->command = setup > 0 ? context->setup : context->request.argv;
+	if (setup > 0 || (setup == 0 && run_noting_hosts(context, &ran, &hosts, err) == 0)) {
 		observe(context, &ran, result);
 		result->record.hosts = hosts;
 		return 0;
