@@ -179,13 +179,19 @@ static void drop_namesakes(struct request *request, const char *name)
 	}
 }
 
-/* A flag outranks a file. Between equals, --env keeps its meaning. */
-static const struct setting *overruling_env(const struct request *request,
-					    const struct secret_entry *entry)
+/*
+ * Returns the setting that gives the run the real value after all, or NULL. An --env flag always
+ * does, and a file's `env` does unless the secret is a flag.
+ */
+static const struct setting *passing_setting(const struct request *request,
+					     const struct secret_entry *entry)
 {
 	const struct setting *env = withhold_env_setting(request->settings, entry->name, false);
+	const struct setting *mode = settings_get(request->settings, &opt_secrets);
 
-	return env && (setting_is_flag(env) || !setting_is_flag(entry->setting)) ? env : NULL;
+	if (env && (setting_is_flag(env) || !setting_is_flag(entry->setting)))
+		return env;
+	return mode && mode->number == SECRETS_PASS ? mode : NULL;
 }
 
 static int lacks_value(struct request *request, const struct secret_entry *entry, struct error *err)
@@ -207,10 +213,14 @@ static int withhold_entry(struct request *request, const struct secret_entry *en
 {
 	const char *name = entry->name, *label = entry->setting->origin.label, *value;
 	const char *obstacle = withhold_obstacle(&request->boundary);
-	const struct setting *env = overruling_env(request, entry);
-	const bool pass = env || settings_number(request->settings, &opt_secrets, SECRETS_AUTO) ==
-					 SECRETS_PASS;
+	const struct setting *pass = passing_setting(request, entry);
 
+	if (pass && pass->origin.kind == ORIGIN_WORKSPACE &&
+	    entry->setting->origin.kind != ORIGIN_WORKSPACE)
+		return error_refuse(err, REFUSAL_POLICY_UNTRUSTED,
+				    "%s would give the run the real %s, which %s keeps outside; "
+				    "remove one of the two",
+				    pass->origin.label, name, label);
 	if (fetch(request, entry, dry_run, &value, err) < 0)
 		return error_prefix(err, "the secret %s (%s)", name, label);
 	if (!value)
@@ -221,9 +231,7 @@ static int withhold_entry(struct request *request, const struct secret_entry *en
 			  (struct tool_login){ host, name, entry->user, entry->key });
 	if (pass) {
 		env_set(&request->adaptation.env, name, value);
-		withhold_give_up(request, name,
-				 env ? mem_printf("%s passes it", env->origin.label)
-				     : "--secrets pass");
+		withhold_give_up(request, name, mem_printf("%s passes it", pass->origin.label));
 		return 0;
 	}
 	if (obstacle || (obstacle = withhold_fault(value)))

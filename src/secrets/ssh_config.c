@@ -155,6 +155,8 @@ static bool is_plain_match(const struct strv *words)
 	return true;
 }
 
+static void copy_config(struct ssh_copy *copy, const char *text);
+
 /* After an included file, ssh returns to the block that included it. */
 static void copy_includes(struct ssh_copy *copy, const struct strv *words, const char *block)
 {
@@ -165,7 +167,7 @@ static void copy_includes(struct ssh_copy *copy, const struct strv *words, const
 		for (size_t i = 0; i < found.gl_pathc && ++copy->includes <= INCLUDE_LIMIT; i++) {
 			const char *text = read_own(copy, mem_dup(found.gl_pathv[i]));
 
-			ssh_copy_filter(copy, text ? text : "");
+			copy_config(copy, text ? text : "");
 			buf_printf(&copy->config, "%s\n", block);
 		}
 		globfree(&found);
@@ -197,7 +199,8 @@ static void copy_setting(struct ssh_copy *copy, const char *keyword, const struc
 		leave_out(copy, keyword, "it may hold a secret, or name what a run cannot reach");
 }
 
-void ssh_copy_filter(struct ssh_copy *copy, const char *text)
+/* Appends to the copy what is kept of the configuration `text`. */
+static void copy_config(struct ssh_copy *copy, const char *text)
 {
 	const char *marked = text_after(text, BYTE_ORDER_MARK);
 	const struct strv lines = strv_split(marked ? marked : text, '\n');
@@ -230,7 +233,7 @@ void ssh_copy_make(struct ssh_copy *copy)
 {
 	const char *text = read_own(copy, own_path("config"));
 
-	ssh_copy_filter(copy, text ? text : "");
+	copy_config(copy, text ? text : "");
 	/* IdentitiesOnly without an IdentityFile means the keys that have the usual names. */
 	const struct strv names = strstr(buf_text(&copy->config), "identitiesonly")
 					  ? file_list(own_path("."))

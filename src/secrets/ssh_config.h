@@ -18,5 +18,3 @@ struct ssh_copy {
 
 /* Fills a copy whose first two members are set, from ~/.ssh. */
 void ssh_copy_make(struct ssh_copy *copy);
-/* Appends to `config` what is kept of the configuration `text`. */
-void ssh_copy_filter(struct ssh_copy *copy, const char *text);

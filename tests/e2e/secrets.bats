@@ -204,6 +204,11 @@ with_repository() {
 	configure 'run: {secret: [{name: MINE, hosts: a.test, file: ~/token}]}'
 	refused policy-untrusted cordon run -- true
 	said 'would send MINE to b.test'
+	for way in 'env: [MINE]' 'secrets: pass'; do
+		echo "run: {$way}" >.cordon.yaml
+		cordon trust
+		refused policy-untrusted cordon run -- printenv MINE
+	done
 	for source in 'file: ~/token' "command: touch $T/executed"; do
 		echo "run: {secret: [{name: OTHER, hosts: b.test, $source}]}" >.cordon.yaml
 		refused policy-untrusted cordon trust
