@@ -97,15 +97,14 @@ setup() {
 @test "an INDETERMINATE cell keeps the gate shut, and is not taken again at each launch" {
 	fake_vendor toy 'touch started; echo "no licence" >&2'
 	refused cell-unmeasured cordon run -- toy
-	said "toy could not be checked under namespaces with its own sandbox on"
+	said "toy could not be checked under namespaces with its own sandbox off"
 	said "it said: no licence"
-	said "still unmeasured: --vendor-sandbox off;"
 	never_said landlock
 	refused cell-unmeasured cordon run -- toy
 	[[ ! -e started ]]
 	run -0 cordon matrix
 	said "no licence"
-	[[ $(cells_taken) == 1 ]]
+	[[ $(cells_taken) == 2 ]] # With its own sandbox on, and then off.
 	run -3 cordon decide toy
 }
 
