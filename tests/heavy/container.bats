@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # The container confinement, with rootless podman and an imported base.
 # Runs as: user
-# Needs: podman debian-base.tar codex claude cargo make node tmux
+# Needs: podman debian-base.tar codex claude cline cargo make node tmux
 # shellcheck disable=SC2016,SC2030,SC2031
 
 load ../lib/common
@@ -171,4 +171,11 @@ engine() {
 @test "a container holds the run's own plan" {
 	run -0 contained -- cat /run/cordon/plan.json
 	json_is '.ending == "running" and .plan.confinement == "container"'
+}
+
+@test "a profile's set-up step runs the image's copy of the agent" {
+	PATH=$CORDON_TEST_VENDORS:$PATH
+	cordon image build cline --base "$CORDON_TEST_IMAGE"
+	run -0 --separate-stderr cordon measure cline --confinement container --format json
+	json_is '[.cells[].verdict] == ["NESTS"]'
 }
