@@ -52,6 +52,24 @@ Within one file, each of these sections is stronger than the one before it.
 Each key means the same as the flag of *cordon run* with that name.
 
 @KEYS@
+# SECRETS
+
+Outside a workspace's file, an entry of *secret* may be a map, which can take
+the value from somewhere other than a variable.
+
+*name*, *hosts*
+	As in the flag.
+
+*file* or *command*
+	The value is the file's text, or the command's output. The command runs
+	outside the sandbox, once for each launch, and reads *input*.
+
+*key*
+	Take only the value of the line KEY=VALUE.
+
+*headers*, *user*
+	The headers that get the value, and the user name that git sends with it.
+
 # EXAMPLE
 
 ```
