@@ -73,7 +73,8 @@ keys:
     signs_with: AZURE_CLIENT_SECRET
     unless: [ANTHROPIC_FOUNDRY_API_KEY, CLAUDE_CODE_SKIP_FOUNDRY_AUTH]
 
-# Other paths beneath /api/oauth can create an API key, which the run would then hold.
+# The last two paths deliver an organisation's rules. Other paths beneath /api/oauth can create an
+# API key, which the run would then hold.
 borrow:
   file: .claude/.credentials.json
   token: claudeAiOauth/accessToken
@@ -82,7 +83,8 @@ borrow:
   stand_in: '{"claudeAiOauth": {"refreshToken": null, "expiresAt": 4102444800000}}'
   keep: [claudeAiOauth/scopes, claudeAiOauth/subscriptionType, claudeAiOauth/rateLimitTier]
   paths: [api.anthropic.com/v1/messages, api.anthropic.com/v1/messages/count_tokens,
-    api.anthropic.com/api/oauth/profile]
+    api.anthropic.com/api/oauth/profile, api.anthropic.com/api/claude_code/settings,
+    api.anthropic.com/api/claude_code/policy_limits]
   endpoints: [{setting: ANTHROPIC_BASE_URL, replaces: api.anthropic.com}]
   renew: {args: [mcp, list]}
   log_in: claude auth login

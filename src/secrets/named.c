@@ -104,10 +104,12 @@ int named_allow_hosts(struct request *request, struct error *err)
  * Combines the entries of one name. A source replaces a weaker one together with that one's hosts,
  * so that a project's own token does not go to the hosts of another.
  */
-static struct secret_entry combine(const struct secret_entries *entries, const char *name)
+static struct secret_entry combine(const struct secret_entries *entries,
+				   const struct secret_entry *strongest)
 {
+	const char *name = strongest->name;
 	const struct secret_entry *source = find_source(entries, name);
-	struct secret_entry all = source ? *source : (struct secret_entry){ name };
+	struct secret_entry all = source ? *source : *strongest;
 
 	all.hosts = all.headers = (struct strv){ 0 };
 	list_foreach(entry, entries) {
@@ -120,7 +122,6 @@ static struct secret_entry combine(const struct secret_entries *entries, const c
 			continue;
 		strv_extend(&all.headers, &entry->headers);
 		all.user = entry->user ? entry->user : all.user;
-		all.setting = source ? all.setting : entry->setting;
 	}
 	if (!all.headers.count)
 		all.headers = strv_split(USUAL_HEADERS, ' ');
@@ -257,11 +258,12 @@ int named_withhold(struct request *request, bool dry_run, struct error *err)
 	if (parse(request->settings, &entries, err) < 0)
 		return -1;
 	/* The strongest comes first, because git and npm take the first secret for a host. */
-	for (size_t i = entries.count; i > 0; i--)
-		strv_push_once(&names, entries.at[i - 1].name);
-	strv_foreach(name, &names) {
-		const struct secret_entry entry = combine(&entries, name);
+	for (size_t i = entries.count; i > 0; i--) {
+		const struct secret_entry entry = combine(&entries, &entries.at[i - 1]);
 
+		if (strv_has(&names, entry.name))
+			continue;
+		strv_push(&names, entry.name);
 		if (withhold_entry(request, &entry, dry_run, err) < 0)
 			return -1;
 	}
