@@ -107,6 +107,14 @@ journal_has() {
 	said "$TOKEN"
 }
 
+@test "the run's certificates are there though the host's /run is granted" {
+	local confinement
+	for confinement in namespaces bubblewrap; do
+		run -0 withheld --confinement "$confinement" --read /run <<<'test -s "$SSL_CERT_FILE"; ask "https://api.test:$API/"'
+		said hello
+	done
+}
+
 @test "it works on a host without user namespaces" {
 	! is_root || skip "needs an ordinary user"
 	run -0 "$CORDON_TEST_TOOLS/without" userns cordon run --gate off --secret "TOKEN@localhost:$API" \

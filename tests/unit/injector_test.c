@@ -16,6 +16,7 @@ static size_t step = 1;
 
 static void count_report(const struct injector_report *report)
 {
+	assert_null(strstr(report->path, REAL));
 	reported[report->event]++;
 }
 
@@ -71,6 +72,13 @@ static void value_goes_into_named_headers_alone(void **state)
 			    "POST /?k=" PLACEHOLDER " HTTP/1.1\r\nHost: api.test\r\n"
 			    "Authorization: Bearer " REAL "\r\nX-Other: " PLACEHOLDER "\r\n"
 			    "Accept-Encoding: identity\r\nContent-Length: 25\r\n\r\n" PLACEHOLDER);
+	assert_int_equal(reported[INJECTOR_REPLACED], 1);
+}
+
+static void a_value_that_the_run_knew_is_not_reported(void **state)
+{
+	(void)state;
+	assert_contains(client_sends("GET /" REAL " HTTP/1.1\r\n" HEADERS "\r\n"), "GET /" REAL);
 	assert_int_equal(reported[INJECTOR_REPLACED], 1);
 }
 
@@ -273,6 +281,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(value_goes_into_named_headers_alone),
+		TEST(a_value_that_the_run_knew_is_not_reported),
 		TEST(basic_is_decoded_and_its_echo_removed),
 		TEST(plain_http_other_hosts_and_other_paths_keep_the_placeholder),
 		TEST(doubtful_requests_never_reach_the_server),

@@ -144,6 +144,17 @@ bool secret_renew(struct secret *secret, bool rejected)
 	return secret->renewing;
 }
 
+/* A run can learn a value in another way, such as from a file in its workspace. */
+static const char *without_values(const char *text)
+{
+	char *copy = mem_dup(text);
+
+	list_foreach(secret, &policy.secrets)
+		for (char *at = copy; secret->value && (at = strstr(at, secret->value)); at++)
+			memset(at, '*', strlen(secret->value));
+	return copy;
+}
+
 void policy_report(enum injector_event event, const struct report_subject *subject,
 		   const struct secret *secret, const char *reason)
 {
@@ -153,9 +164,11 @@ void policy_report(enum injector_event event, const struct report_subject *subje
 
 	memcpy(report.host, subject->site->host, sizeof(report.host));
 	if (subject->method)
-		(void)snprintf(report.method, sizeof(report.method), "%s", subject->method);
+		(void)snprintf(report.method, sizeof(report.method), "%s",
+			       without_values(subject->method));
 	if (subject->path)
-		(void)snprintf(report.path, sizeof(report.path), "%s", subject->path);
+		(void)snprintf(report.path, sizeof(report.path), "%s",
+			       without_values(subject->path));
 	if (reason)
 		(void)snprintf(report.reason, sizeof(report.reason), "%s", reason);
 	policy.report(&report);
