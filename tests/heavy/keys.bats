@@ -12,7 +12,8 @@ load ../lib/vendors
 sends() {
 	with_real_vendors
 	start_service
-	model --text FINISHED
+	[[ -z ${WEBSOCKET-} ]] || touch "$S/websocket"
+	model --text FINISHED "${CALL[@]}"
 	echo "$PORT" >"$S/model"
 	echo "$2$TOKEN" >"$S/token"
 	run env "$1=$2$TOKEN" cordon run --gate off --secrets withhold --timeout 90s -- "${@:4}" </dev/null
@@ -29,6 +30,15 @@ sends() {
 @test "codex does a turn on a placeholder" {
 	sends CODEX_API_KEY sk-proj- api.openai.com codex exec --skip-git-repo-check -m mock --disable plugins go
 	said FINISHED
+}
+
+@test "codex does a turn with a command over a WebSocket, on a placeholder" {
+	CALL=(--tool exec_command --arguments '{"cmd": "touch made"}')
+	WEBSOCKET=1 sends CODEX_API_KEY sk-proj- api.openai.com codex exec --skip-git-repo-check -m mock \
+		--disable plugins -s workspace-write go
+	said FINISHED
+	[[ -e made ]]
+	service_saw '[.[] | select(.path | endswith("/responses")) | .status] | length > 1 and all(. == 101)'
 }
 
 @test "gemini does a turn on a placeholder" {
@@ -48,13 +58,14 @@ sends() {
 	said FINISHED
 }
 
-# The mock does not play these two vendors' account services, so their turns do not finish.
-@test "droid accepts its placeholder's shape, and sends the key" {
+@test "droid does a turn on a placeholder" {
 	sends FACTORY_API_KEY fk- api.factory.ai droid exec go
+	said FINISHED
 }
 
-@test "copilot accepts its placeholder's shape, and sends the key" {
-	sends COPILOT_GITHUB_TOKEN github_pat_ api.github.com copilot -p go
+@test "copilot does a turn on a placeholder" {
+	sends COPILOT_GITHUB_TOKEN github_pat_ api.githubcopilot.com copilot -p go
+	said FINISHED
 }
 
 @test "gemini's borrowed login outlives an expiry in two runs at once, and still works outside" {
