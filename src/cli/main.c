@@ -17,8 +17,8 @@
 #include "cli/flags.h"
 #include "cli/help.h"
 #include "cli/remote.h"
-#include "cli/run_checkpoint.h"
 #include "cli/say.h"
+#include "cli/sweep.h"
 #include "fleet/server.h"
 #include "gate/gate.h"
 #include "gate/sections.h"
@@ -27,8 +27,6 @@
 #include "sandbox/config/options.h"
 #include "sandbox/config/shims.h"
 #include "sandbox/config/writable.h"
-#include "sandbox/egress/rung.h"
-#include "sandbox/run/scratch.h"
 
 /* Finds the verb that `*args` starts with, and advances `*args` past its name. */
 static const struct verb *find_verb(const char *const **args, struct error *err)
@@ -87,9 +85,8 @@ static int call_here(const struct verb *verb, struct settings *settings, bool se
 		return -1;
 	if (settings_on(settings, &opt_quiet))
 		progress_listen(NULL);
-	scratch_sweep();
-	rung_sweep();
-	run_checkpoint_recover();
+	if (!verb->sweeps_itself)
+		sweep_after_killed();
 	return verb->main(settings, err);
 }
 

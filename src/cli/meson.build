@@ -36,6 +36,7 @@ cli_sources = files(
   'show.c',
   'show_follow.c',
   'stop.c',
+  'sweep.c',
   'trust.c',
   'undo.c',
   'vendors.c',

@@ -1,74 +1,60 @@
-/*
- * `cordon ps` lists the live runs. It starts from the roster, and opens no finished run's journal.
- * Runs in the `cordon` process.
- */
-#include <string.h>
-
+/* `cordon ps` lists the live runs from the roster, and opens no journal. Runs in `cordon`. */
 #include "base/dirs.h"
-#include "base/file.h"
 #include "base/host.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "cli/say.h"
+#include "cli/sweep.h"
 #include "cli/verb.h"
 #include "report/run_list.h"
-#include "sandbox/journal/journal.h"
 #include "sandbox/run/roster.h"
 
-#define TIME_MEMBER "\"at\":\""
-
-/* The first line holds the whole plan, which is slow to parse, so only its time is picked out. */
-static void take_start(json_t *run, const char *line)
+/* No other verb could name a run whose journal is under another HOME or XDG_STATE_HOME. */
+static bool is_ours(const struct roster_run *run)
 {
-	const char *member = strstr(line, TIME_MEMBER);
-	const char *time = member ? member + strlen(TIME_MEMBER) : NULL;
-
-	json_object_set_new(run, "started_at",
-			    json_text(time ? mem_ndup(time, strcspn(time, "\"")) : NULL));
+	return text_equal(run->state, dirs()->state) ||
+	       path_exists(mem_printf("%s/runs/%s.jsonl", dirs()->state, run->id));
 }
 
-/*
- * Adds what the run's journal says. Returns false if there is none, which means that the run keeps
- * its state in another directory, under another HOME or XDG_STATE_HOME.
- */
-static bool add_journal(json_t *run)
+/* The members are named as in `cordon runs`. */
+static json_t *describe(const struct roster_run *run)
 {
-	const void *mark = mem_mark();
-	const char *path = mem_printf("%s/runs/%s.jsonl", dirs()->state, json_text_at(run, "id"));
-	json_t *events = json_array();
-	struct buf text = { 0 };
-	struct error err;
-	const bool found = file_read(path, JOURNAL_SIZE_LIMIT, &text, &err) == 0 ||
-			   !errno_means_absent(err.errnum);
+	json_t *plan = json_pack("{sososo}", "command", json_texts(&run->command), "workdir",
+				 json_text(run->workdir), "vendor", json_text(run->agent));
 
-	for (char *line = text.data, *end; line && (end = strchr(line, '\n')); line = end + 1) {
-		*end = '\0';
-		if (line == text.data)
-			take_start(run, line);
-		else if (run_list_wants_line(line))
-			json_array_append_new(events, json_loads(line, 0, NULL));
-	}
-	json_object_set_new(run, "ending", json_string("running"));
-	json_object_set_new(run, "events", events);
-	run_list_summarize(run);
-	mem_release(mark);
-	return found;
+	return json_pack("{sosososssososososo}", "id", json_text(run->id), "pid",
+			 run->pid ? json_integer(run->pid) : json_null(), "started_at",
+			 json_text(run->started_at), "ending", "running", "project",
+			 json_text(run->workdir), "agent", json_text(run->agent), "published",
+			 plan_published_json(&run->published), "refused_hosts",
+			 json_texts(&run->refused), "plan", plan);
+}
+
+static void print_as_json(const struct roster_runs *runs)
+{
+	json_t *array = json_array();
+
+	list_foreach(run, runs)
+		json_array_append_new(array, describe(run));
+	print_json(json_pack("{so}", "runs", array));
 }
 
 static int ps_main(const struct settings *settings, struct error *err)
 {
-	auto_json *roster = roster_list();
-	auto_json *runs = json_array();
-	json_t *run;
-	size_t i;
+	const struct roster_runs all = roster_list();
+	struct roster_runs runs = { 0 };
 
 	(void)err;
-	json_array_foreach(roster, i, run)
-		if (add_journal(run))
-			json_array_append(runs, run);
+	/* A sweep tests each live run's locks again, so it waits for a sign that it is needed. */
+	if (all.has_leftovers)
+		sweep_after_killed();
+	list_foreach(run, &all)
+		if (is_ours(run))
+			list_push(&runs, *run);
 	if (settings_number(settings, &opt_format, FORMAT_TEXT) == FORMAT_JSON)
-		print_json(json_pack("{sO}", "runs", runs));
-	else if (json_array_size(runs))
-		run_list_print_live(stdout, runs);
+		print_as_json(&runs);
+	else if (runs.count)
+		run_list_print_live(stdout, &runs);
 	else if (host()->run)
 		puts("Runs cannot be listed from inside a run. `cordon show` describes this one.");
 	else
@@ -84,5 +70,6 @@ const struct verb verb_ps = {
 		 "agent, age, published ports and the hosts that it was refused.",
 	.examples = (const struct example[]){ { "See what is running", "cordon ps" }, { 0 } },
 	.options = { (const struct opt *const[]){ &opt_format, NULL } },
+	.sweeps_itself = true,
 	.main = ps_main,
 };

@@ -6,13 +6,12 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "cli/confirm.h"
-#include "cli/run_checkpoint.h"
 #include "cli/run_operand.h"
 #include "cli/say.h"
+#include "cli/sweep.h"
 #include "cli/verb.h"
 #include "report/run.h"
 #include "report/run_list.h"
-#include "sandbox/egress/rung.h"
 #include "sandbox/run/roster.h"
 #include "sandbox/run/run.h"
 
@@ -34,6 +33,12 @@ static bool is_being_recorded(const char *id)
 	return text_equal(json_text_at(run, "ending"), "running");
 }
 
+/* The supervisor records the end first, and releases the run's seat afterwards. */
+static bool is_live(const char *id)
+{
+	return roster_has_run(id) || is_being_recorded(id);
+}
+
 /* Returns false if `holds` is still true of the run after `limit_ms`. */
 static bool wait_while(bool (*holds)(const char *id), const char *id, int limit_ms)
 {
@@ -53,18 +58,20 @@ static bool wait_while(bool (*holds)(const char *id), const char *id, int limit_
  */
 static int end_run(const char *id, struct error *err)
 {
+	if (!roster_has_run(id) && is_being_recorded(id))
+		return error_set(err,
+				 "run %s was started on another machine or by an older cordon; end "
+				 "it where it runs",
+				 id);
 	if (roster_signal(id, SIGTERM, err) < 0 || roster_signal(id, SIGCONT, err) < 0)
 		return -1;
-	if (!wait_while(roster_has, id, COMMAND_WAIT_MS) && roster_signal(id, SIGKILL, err) < 0)
+	if (!wait_while(roster_has_command, id, COMMAND_WAIT_MS) &&
+	    roster_signal(id, SIGKILL, err) < 0)
 		return -1;
-	if (!wait_while(is_being_recorded, id, RECORD_WAIT_MS))
-		return error_set(err,
-				 "run %s has not ended after %d seconds: it is still storing its "
-				 "changes, or an older cordon or another machine started it",
-				 id, RECORD_WAIT_MS / 1000);
-	/* Finish the work of a supervisor that had to be killed. */
-	rung_sweep();
-	run_checkpoint_recover();
+	if (!wait_while(is_live, id, RECORD_WAIT_MS))
+		return error_set(err, "run %s is still storing its changes after %d seconds", id,
+				 RECORD_WAIT_MS / 1000);
+	sweep_after_killed();
 	return 0;
 }
 

@@ -42,7 +42,8 @@ struct verb {
 	enum operands operands;
 	const struct opt *const *options[2]; /* Up to two lists, each ending in NULL. */
 	bool configured;		     /* Configuration files are read, beneath the flags. */
-	bool controls; /* The verb changes stored records, so it is refused inside a run. */
+	bool controls;	    /* The verb changes stored records, so it is refused inside a run. */
+	bool sweeps_itself; /* main() does not call sweep_after_killed() for it. */
 	/* Returns the exit code, or -1 with `err` filled. */
 	int (*main)(const struct settings *settings, struct error *err);
 };

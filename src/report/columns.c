@@ -4,7 +4,6 @@
 #include <string.h>
 #include <time.h>
 
-#include "base/buf.h"
 #include "base/dirs.h"
 #include "base/path.h"
 #include "base/text.h"
@@ -22,7 +21,6 @@ static size_t characters_in(const char *text)
 
 static void print_row(FILE *out, const char *const *cells, const size_t *widths, size_t count)
 {
-	struct buf line = { 0 };
 	size_t padding = 0;
 
 	for (size_t i = 0; i < count; i++) {
@@ -30,10 +28,10 @@ static void print_row(FILE *out, const char *const *cells, const size_t *widths,
 
 		if (!widths[i])
 			continue;
-		buf_printf(&line, "%*s%s", (int)padding, "", cell);
+		(void)fprintf(out, "%*s%s", (int)padding, "", cell);
 		padding = widths[i] + GAP - characters_in(cell);
 	}
-	(void)fprintf(out, "%s\n", buf_text(&line));
+	(void)fputc('\n', out);
 }
 
 void columns_print(FILE *out, const char *const *headings, const struct strv *cells)

@@ -134,19 +134,21 @@ const char *network_decision(const json_t *event)
 	return buf_text(&line);
 }
 
+const char *network_port_pair(long long outside, long long inside)
+{
+	return outside == inside ? mem_printf("%lld", inside)
+				 : mem_printf("%lld:%lld", outside, inside);
+}
+
 struct strv network_published(const json_t *object)
 {
 	struct strv ports = { 0 };
 	const json_t *each;
 	size_t i;
 
-	json_array_foreach(json_object_get(object, "published"), i, each) {
-		const long long outside = number_at(each, "host_port");
-		const long long inside = number_at(each, "port");
-
-		strv_push(&ports, outside == inside ? mem_printf("%lld", inside)
-						    : mem_printf("%lld:%lld", outside, inside));
-	}
+	json_array_foreach(json_object_get(object, "published"), i, each)
+		strv_push(&ports,
+			  network_port_pair(number_at(each, "host_port"), number_at(each, "port")));
 	/* An older plan has only the numbers. */
 	if (!ports.count)
 		json_array_foreach(json_object_get(object, "publish"), i, each)

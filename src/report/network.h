@@ -19,3 +19,5 @@ const char *network_request(const json_t *event);
 const char *network_widening(const json_t *event);
 /* Returns each published port of a plan or an "allow" event, as --publish takes it. */
 struct strv network_published(const json_t *object);
+/* A published port, as --publish takes it. */
+const char *network_port_pair(long long outside, long long inside);

@@ -10,8 +10,9 @@
 #include "report/columns.h"
 #include "report/network.h"
 #include "report/run.h"
+#include "sandbox/net/allowlist.h"
 
-enum { COMMAND_COLUMNS = 24, HOSTS_SHOWN = 3, HOSTS_LIMIT = 1000 };
+enum { COMMAND_COLUMNS = 24, HOSTS_SHOWN = 3 };
 
 static const char *text_at(const json_t *object, const char *key)
 {
@@ -20,36 +21,19 @@ static const char *text_at(const json_t *object, const char *key)
 	return text ? text : "";
 }
 
-/* After a refusal a resolver asks again with each search domain appended, which is no new host. */
-static bool is_listed(const struct strv *hosts, const char *host, bool from_dns)
-{
-	strv_foreach(known, hosts) {
-		const char *rest = text_after(host, known);
-
-		if (rest && (!*rest || (*rest == '.' && from_dns)))
-			return true;
-	}
-	return false;
-}
-
 /* A host is written as `cordon allow` takes it, so the default ports are left out. */
 static void add_refusal(struct strv *hosts, const json_t *event)
 {
 	const long long port = json_integer_value(json_object_get(event, "port"));
 	const char *host = text_at(event, "host");
 
-	if (!*host || hosts->count == HOSTS_LIMIT ||
+	if (!*host || hosts->count == ROSTER_HOST_LIMIT ||
 	    json_is_true(json_object_get(event, "unneeded")))
 		return;
 	if (port && port != 80 && port != 443)
 		host = mem_printf(strchr(host, ':') ? "[%s]:%lld" : "%s:%lld", host, port);
-	if (!is_listed(hosts, host, text_equal(text_at(event, "via"), "dns")))
+	if (!allow_is_repeat(hosts, host, text_equal(text_at(event, "via"), "dns")))
 		strv_push(hosts, host);
-}
-
-bool run_list_wants_line(const char *line)
-{
-	return strstr(line, "\"refused\"") || strstr(line, "\"published\"");
 }
 
 /* An older journal has only "publish", in which each port is the same inside and outside. */
@@ -93,17 +77,14 @@ static const char *or_unknown(const char *text)
 }
 
 /* Shortens a command to fit its column, cutting between UTF-8 characters. */
-static const char *command_cell(const json_t *run)
+static const char *command_cell(const struct strv *words, bool is_agent)
 {
-	const struct strv words =
-		json_to_strv(json_object_get(json_object_get(run, "plan"), "command"));
 	struct strv shown = { 0 };
 	size_t length = COMMAND_COLUMNS - 3;
 
 	/* An agent's program is recorded by its whole path, which would fill the column. */
-	strv_foreach(word, &words)
-		strv_push(&shown,
-			  !shown.count && json_text_at(run, "agent") ? path_name(word) : word);
+	strv_foreach(word, words)
+		strv_push(&shown, !shown.count && is_agent ? path_name(word) : word);
 	const char *text = or_unknown(text_command(&shown));
 
 	if (strlen(text) <= COMMAND_COLUMNS)
@@ -120,16 +101,15 @@ static const char *ports_cell(const json_t *run)
 	return strv_join(&ports, ",");
 }
 
-static const char *refused_cell(const json_t *run)
+static const char *refused_cell(const struct strv *hosts)
 {
-	const struct strv hosts = json_to_strv(json_object_get(run, "refused_hosts"));
 	struct strv shown = { 0 };
 
 	/* The newest refusal is the one that the user is most likely looking for. */
-	for (size_t i = hosts.count; i-- > 0 && shown.count < HOSTS_SHOWN;)
-		strv_push(&shown, hosts.at[i]);
-	if (hosts.count > shown.count)
-		strv_push(&shown, mem_printf("+%zu", hosts.count - shown.count));
+	for (size_t i = hosts->count; i-- > 0 && shown.count < HOSTS_SHOWN;)
+		strv_push(&shown, hosts->at[i]);
+	if (hosts->count > shown.count)
+		strv_push(&shown, mem_printf("+%zu", hosts->count - shown.count));
 	return strv_join(&shown, ",");
 }
 
@@ -182,29 +162,43 @@ void run_list_print(FILE *out, const json_t *runs)
 	const json_t *run;
 	size_t i;
 
-	json_array_foreach(runs, i, run)
+	json_array_foreach(runs, i, run) {
+		const struct strv hosts = json_to_strv(json_object_get(run, "refused_hosts"));
+		const struct strv words =
+			json_to_strv(json_object_get(json_object_get(run, "plan"), "command"));
+
 		strv_add(&cells, text_at(run, "id"),
 			 columns_local_time(clock_parse(json_text_at(run, "started_at"))),
 			 machines ? text_at(run, "machine") : "",
 			 or_unknown(columns_path(text_at(run, "project"))), text_at(run, "agent"),
 			 or_unknown(text_at(json_object_get(run, "plan"), "confinement")),
-			 report_outcome(run), changed_cell(run), ports_cell(run), refused_cell(run),
-			 command_cell(run), NULL);
+			 report_outcome(run), changed_cell(run), ports_cell(run),
+			 refused_cell(&hosts),
+			 command_cell(&words, json_text_at(run, "agent") != NULL), NULL);
+	}
 	columns_print(out, headings, &cells);
 }
 
-void run_list_print_live(FILE *out, const json_t *runs)
+static const char *pairs_cell(const struct port_pairs *pairs)
+{
+	struct strv ports = { 0 };
+
+	list_foreach(pair, pairs)
+		strv_push(&ports, network_port_pair(pair->host, pair->inside));
+	return strv_join(&ports, ",");
+}
+
+void run_list_print_live(FILE *out, const struct roster_runs *runs)
 {
 	static const char *const headings[] = { "RUN",	 "PROJECT", "AGENT",   "AGE",
 						"PORTS", "REFUSED", "COMMAND", NULL };
 	const int64_t now = clock_parse(clock_now());
 	struct strv cells = { 0 };
-	const json_t *run;
-	size_t i;
 
-	json_array_foreach(runs, i, run)
-		strv_add(&cells, text_at(run, "id"), columns_path(text_at(run, "project")),
-			 text_at(run, "agent"), age_cell(now - clock_id_time(text_at(run, "id"))),
-			 ports_cell(run), refused_cell(run), command_cell(run), NULL);
+	list_foreach(run, runs)
+		strv_add(&cells, run->id, columns_path(run->workdir), run->agent ? run->agent : "",
+			 age_cell(now - clock_id_time(run->id)), pairs_cell(&run->published),
+			 refused_cell(&run->refused),
+			 command_cell(&run->command, run->agent != NULL), NULL);
 	columns_print(out, headings, &cells);
 }

@@ -4,14 +4,13 @@
 #include <stdio.h>
 
 #include "base/json.h"
+#include "sandbox/run/roster.h"
 
 /*
  * Replaces the "events" of a run from journal_read() by what a list shows: "project", "agent",
  * "published" and "refused_hosts".
  */
 void run_list_summarize(json_t *run);
-/* Whether run_list_summarize() could make use of this line of a journal. */
-bool run_list_wants_line(const char *line);
-/* These two print an array of summarized runs: any runs, or live ones. */
+/* Prints an array of summarized runs. */
 void run_list_print(FILE *out, const json_t *runs);
-void run_list_print_live(FILE *out, const json_t *runs);
+void run_list_print_live(FILE *out, const struct roster_runs *runs);

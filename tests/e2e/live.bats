@@ -74,17 +74,38 @@ load ../lib/vendors
 	wait "$SUPERVISOR" || true
 	run -0 cordon ps --format json
 	json_is '.runs == []'
+	eventually sh -c "cordon ps && test ! -e /var/tmp/cordon-$UID/live-$RUN"
 	run -125 cordon stop "$RUN"
 	said "has already ended"
 }
 
-@test "ps opens no finished run's journal" {
+@test "ps opens one file for each live run, and no journal" {
 	cordon run -q true
-	local finished=("$STATE"/runs/*.jsonl)
-	start_run -- :
+	start_run --checkpoint on -- 'curl -s http://refused.invalid/'
+	eventually sh -c 'cordon ps | grep -q refused.invalid'
 	ASAN_OPTIONS=${ASAN_OPTIONS-}:detect_leaks=0 strace -o "$T/calls" -e trace=%file cordon ps
-	grep -q "$RUN.jsonl" "$T/calls"
-	run ! grep -e "${finished[0]}" -e "$STATE/runs\"" "$T/calls"
+	[[ $(grep -c "/live-$RUN/" "$T/calls") == 1 ]]
+	run ! grep "$STATE/runs" "$T/calls"
+}
+
+@test "ps shows nothing of the run that had the directory before" {
+	cordon run -q --publish 39303 curl -s 'http://earlier[1-9].invalid/' >/dev/null || true
+	start_run -- 'curl -s http://later.invalid/'
+	eventually sh -c 'cordon ps | grep -q later.invalid'
+	run -0 cordon ps --format json
+	json_is '.runs[0] | .refused_hosts == ["later.invalid"] and .published == []'
+}
+
+@test "when stop returns, the run is not listed and its seat is free" {
+	# Each of the supervisor's last steps is delayed. One of them releases the seat.
+	export ASAN_OPTIONS=${ASAN_OPTIONS-}:detect_leaks=0
+	background strace -o /dev/null -e inject=utimensat:delay_enter=500ms \
+		cordon run -q sh -c 'touch ready; exec sleep 170' </dev/null
+	eventually test -e ready
+	cordon stop last </dev/null
+	run -0 cordon ps --format json
+	json_is '.runs == []'
+	run -0 cordon seat remove --yes default
 }
 
 @test "stop ends the named run alone, by id, by its start or as last" {
@@ -126,9 +147,10 @@ load ../lib/vendors
 	ln "$shared/live-$RUN/summary" "$STATE/scratch/live-$over/summary"
 	sed -i '/"event":"end"/d' "$STATE/runs/$over.jsonl"
 	background flock "$STATE/scratch/live-$over" flock "$STATE/runs/$over.jsonl" \
-		sh -c "touch $T/held; sleep 2"
+		sh -c "touch $T/held; sleep 100"
 	eventually test -e "$T/held"
-	run cordon stop "$over" </dev/null
+	run -125 cordon stop "$over" </dev/null
+	said "on another machine or by an older cordon"
 	run -0 cordon ps --format json
 	json_is --arg id "$RUN" '[.runs[].id] == [$id]'
 }

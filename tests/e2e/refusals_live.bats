@@ -87,6 +87,14 @@ os.system("curl -s --noproxy \"\" -p -m 5 localhost:8000 late.test late.test")'
 	run ! grep DRAWN "$T/launch.log"
 }
 
+@test "the hosts that still wait for their notice get it when the run ends" {
+	with_notify
+	cordon run -q curl -s 'h[1-5].test' >/dev/null 2>&1
+	# On a slow machine the rate may have let the last host's notice out already.
+	eventually grep -Eq 'h4.test:80 and 1 more|h5.test' "$T/notices"
+	grep -Eq 'has ended. To allow it next time: --allow-net h[45].test$|cordon allow r.* h[45].test$' "$T/notices"
+}
+
 @test "a notify command that hangs holds up nothing, and one that is missing is a note" {
 	with_notify
 	echo 'exec sleep 25' >>"$HOME/bin/tell"

@@ -6,21 +6,6 @@
 #include "base/text.h"
 #include "sandbox/net/allowlist.h"
 
-/*
- * Returns whether `host` is already in the summary. After a refusal, a resolver retries with each
- * search domain appended, so a DNS query that extends a known name counts as known.
- */
-static bool is_known(const struct door_stats *stats, const char *host, enum door_role role)
-{
-	strv_foreach(known, &stats->hosts) {
-		const char *rest = text_after(host, known);
-
-		if (rest && (!*rest || (*rest == '.' && role == DOOR_DNS)))
-			return true;
-	}
-	return false;
-}
-
 static struct target target_of(const struct door_report *report)
 {
 	struct target target = { .port = report->port };
@@ -63,7 +48,7 @@ static void remember_refusal(struct door_stats *stats, const struct door_report 
 
 	if (*target.host && stats->on_refusal)
 		stats->on_refusal(stats->context, report);
-	if (!*target.host || is_known(stats, host.text, (enum door_role)report->role))
+	if (!*target.host || allow_is_repeat(&stats->hosts, host.text, report->role == DOOR_DNS))
 		return;
 	if (stats->hosts.count == DOOR_STATS_SUMMARY_LIMIT) {
 		stats->more_hosts = true;

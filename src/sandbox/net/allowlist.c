@@ -197,6 +197,17 @@ bool allow_address(const struct allow_list *list, const struct target *target,
 	return false;
 }
 
+bool allow_is_repeat(const struct strv *known, const char *name, bool from_dns)
+{
+	strv_foreach(each, known) {
+		const char *rest = text_after(name, each);
+
+		if (rest && (!*rest || (*rest == '.' && from_dns)))
+			return true;
+	}
+	return false;
+}
+
 struct target_text allow_suggest(const struct target *target)
 {
 	struct target rule = *target;

@@ -44,6 +44,11 @@ bool allow_target(const struct allow_list *list, const struct target *target);
  */
 bool allow_address(const struct allow_list *list, const struct target *target,
 		   const struct address *address);
+/*
+ * Whether the refused `name` is among `known`. After a refusal a resolver asks again with each
+ * search domain appended, so a name `from_dns` that extends a known one is a repeat too.
+ */
+bool allow_is_repeat(const struct strv *known, const char *name, bool from_dns);
 /* Returns the shortest rule that allows `target`. */
 struct target_text allow_suggest(const struct target *target);
 /*

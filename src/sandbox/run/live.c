@@ -23,7 +23,7 @@ int live_plan(struct live *live, const struct boundary *boundary, struct plan *p
 {
 	const char *path = scratch_path_in_var_tmp(mem_printf(LIVE_PREFIX "%s", plan->id), err);
 
-	*live = (struct live){ { path, -1 }, .workspace = -1, .summary = -1 };
+	*live = (struct live){ { path, -1 }, .workspace = -1, .roster.fd = -1 };
 	if (!path)
 		return -1;
 	/* A container engine would make mount points there that the user could not remove. */
@@ -146,7 +146,7 @@ static bool is_untouched(const struct live *live)
  */
 void live_end(struct live *live)
 {
-	fd_close(&live->summary);
+	roster_leave(&live->roster);
 	fd_close(&live->workspace);
 	if (live->directory.lock >= 0 && is_untouched(live) &&
 	    rename(live->directory.path, spare_path(live)) == 0)

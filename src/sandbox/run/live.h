@@ -6,6 +6,7 @@
 #pragma once
 
 #include "sandbox/plan/plan.h"
+#include "sandbox/run/roster.h"
 #include "sandbox/run/scratch.h"
 
 /* The directory's name is this, and then the run's id. */
@@ -13,8 +14,8 @@
 
 struct live {
 	struct scratch directory;
-	int workspace;	   /* The locked file, or -1. */
-	int summary;	   /* The locked file of roster.h, or -1. */
+	int workspace; /* The locked file, or -1. */
+	struct roster roster;
 	const char *stamp; /* The file_stamp() of the run's /var/tmp at the start, or NULL. */
 };
 

@@ -26,6 +26,7 @@ struct notifier {
 	size_t waiting;
 	struct target first;
 	const char *advice;
+	struct strv flags;  /* What allows that host in a later run. */
 	int64_t paid_until; /* Each notice moves this on by one pause. */
 	pid_t children[CHILD_LIMIT];
 	int failure; /* The first status that was not 0. */
@@ -141,7 +142,7 @@ static _Noreturn void run_command(struct notifier *self)
 		&self->argv,
 		mem_printf("cordon blocked %s%s", name.text,
 			   self->waiting > 1 ? mem_printf(" and %zu more", self->waiting - 1) : ""),
-		mem_printf("To allow it: %s", self->advice), NULL);
+		self->advice, NULL);
 	const pid_t pid = process_start(&self->argv, &env, no_streams, COUNT(no_streams), &err);
 
 	_exit(pid < 0 ? EXIT_REFUSED : process_wait(pid));
@@ -189,21 +190,8 @@ void notifier_serve(struct notifier *self)
 	self->waiting = 0;
 }
 
-/* After a refusal, a resolver tries the name again with each search domain appended. */
-static bool is_known(const struct notifier *self, const char *rule, enum door_role role)
+void notifier_hear(struct notifier *self, const struct door_report *report)
 {
-	strv_foreach(known, &self->hosts) {
-		const char *rest = text_after(rule, known);
-
-		if (rest && (!*rest || (*rest == '.' && role == DOOR_DNS)))
-			return true;
-	}
-	return false;
-}
-
-void notifier_hear(void *context, const struct door_report *report)
-{
-	struct notifier *self = context;
 	struct target target = { .port = report->port };
 	struct address address;
 
@@ -220,13 +208,16 @@ void notifier_hear(void *context, const struct door_report *report)
 	const struct target missing = unlisted ? target : target_of_address(&address, target.port);
 	const struct target_text rule = allow_suggest(&missing);
 
-	if (is_known(self, rule.text, (enum door_role)report->role))
+	if (allow_is_repeat(&self->hosts, rule.text, report->role == DOOR_DNS))
 		return;
 	strv_push(&self->hosts, mem_dup(rule.text));
 	if (!self->waiting++) {
 		self->first = target;
-		self->advice = allow_suggest_command(self->plan->id, &target, unlisted,
-						     has_address ? &address : NULL);
+		self->advice = mem_printf("To allow it: %s",
+					  allow_suggest_command(self->plan->id, &target, unlisted,
+								has_address ? &address : NULL));
+		self->flags = (struct strv){ 0 };
+		allow_suggest_flags(&self->flags, &target, unlisted, has_address ? &address : NULL);
 	}
 	notifier_serve(self);
 }
@@ -236,6 +227,12 @@ void notifier_finish(struct notifier *self, struct strv *notes)
 	if (!self)
 		return;
 	reap(self);
+	/* The last notice does not wait for its turn, because nobody would be left to send it. */
+	if (self->waiting && fork() == 0) {
+		self->advice = mem_printf("Run %s has ended. To allow it next time: %s",
+					  self->plan->id, strv_join(&self->flags, " "));
+		run_command(self);
+	}
 	if (self->failure)
 		strv_push(notes, mem_printf("the notify command %s failed with status %d",
 					    *self->argv.at, self->failure));

@@ -21,10 +21,13 @@ struct notifier;
  */
 int notifier_new(const struct request *request, struct plan *plan, struct notifier **notifier,
 		 struct error *err);
-/* For door_on_refusal(), with the notifier as `context`. A repeat gets no notice. */
-void notifier_hear(void *context, const struct door_report *report);
+/* Takes a refusal from door_on_refusal(). A repeat gets no notice. */
+void notifier_hear(struct notifier *self, const struct door_report *report);
 /* Returns the clock_ms() time at which notifier_serve() has a notice to send, or 0. */
 int64_t notifier_due(const struct notifier *self);
 void notifier_serve(struct notifier *self);
-/* Adds a note if the command is known to have failed. It does not wait for one that still runs. */
+/*
+ * Sends the notice that still waits, if any, and adds a note if the command is known to have
+ * failed. It does not wait for a command that still runs.
+ */
 void notifier_finish(struct notifier *self, struct strv *notes);

@@ -10,8 +10,8 @@ struct journal *record_start(const struct plan *plan, struct live *live, struct 
 	auto_json *described = plan_to_json(plan);
 
 	/* First, so that a run that has a journal can be stopped. */
-	live->summary = roster_join(live->directory.path, plan->id, described, err);
-	if (live->summary < 0)
+	if (roster_join(&live->roster, live->directory.path, plan,
+			json_object_get(described, "command"), err) < 0)
 		return NULL;
 	return journal_create(plan->id,
 			      json_pack("{sssssosososo}", "machine", host_machine_name(), "cordon",

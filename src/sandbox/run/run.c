@@ -31,6 +31,15 @@ static void copy_git_files(struct launch *launch)
 					       : "this confinement cannot give git private copies");
 }
 
+static void hear_refusal(void *context, const struct door_report *report)
+{
+	struct launch *launch = context;
+
+	/* First, so that `cordon ps` has the host by the time that the user hears of it. */
+	roster_add_refusal(&launch->live.roster, report);
+	notifier_hear(launch->notifier, report);
+}
+
 int run_prepare(const struct request *request, struct launch *launch, struct error *err)
 {
 	const struct boundary *boundary = &request->boundary;
@@ -66,7 +75,7 @@ int run_prepare(const struct request *request, struct launch *launch, struct err
 	if (door_new(plan, &launch->door, err) == 0 && rung_prepare(plan, err) == 0 &&
 	    limits_prepare(plan, err) == 0 &&
 	    confine_prepare(plan, &launch->confinement, err) == 0) {
-		door_on_refusal(launch->door, notifier_hear, launch->notifier);
+		door_on_refusal(launch->door, hear_refusal, launch);
 		briefing_finish(plan);
 		hide_watch_open(&launch->hide_watch, plan);
 		return 0;

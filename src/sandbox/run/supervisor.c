@@ -322,7 +322,8 @@ static void wait_for_end(struct supervisor *self)
 	struct widener widener = { .settings = launch->settings,
 				   .plan = &launch->plan,
 				   .door = launch->door,
-				   .journal = launch->journal };
+				   .journal = launch->journal,
+				   .roster = &launch->live.roster };
 	struct pollfd fds[DOOR + DOOR_POLL_LIMIT];
 
 	while (!self->ended) {
@@ -401,7 +402,7 @@ int supervise(struct launch *launch, const struct run_io *io, struct run_result 
 		outcome = -1;
 	if (outcome == 0 && (outcome = start_run(&self)) == 0)
 		wait_for_end(&self);
-	roster_command_ended(launch->live.summary);
+	roster_command_ended(&launch->live.roster);
 	finish(&self);
 	*init = self.init;
 	result->duration_ms = clock_ms() - began;

@@ -209,9 +209,11 @@ static int apply(struct widener *self, struct widening *widening, struct error *
 			  door_widen_commit(self->door, &widening->door, err) == 0;
 
 	door_widen_close(&widening->door);
-	if (done)
-		self->plan = &widening->wider;
-	return done ? 0 : -1;
+	if (!done)
+		return -1;
+	self->plan = &widening->wider;
+	roster_add_published(self->roster, &widening->published);
+	return 0;
 }
 
 static void add_flag(struct strv *words, const struct setting *setting)

@@ -9,6 +9,7 @@
 #pragma once
 
 #include "sandbox/egress/door.h"
+#include "sandbox/run/roster.h"
 
 /* The most hosts that a run can have after all of its widenings. */
 enum { WIDEN_HOST_LIMIT = 2048 };
@@ -19,6 +20,7 @@ struct widener {
 	struct settings granted;	 /* What `cordon allow` has added since. */
 	struct door *door;
 	struct journal *journal;
+	struct roster *roster;
 };
 
 /* The options that a request may hold, ending in NULL. Paths are always refused. */
