@@ -18,7 +18,7 @@ setup() {
 is_plain() {
 	local found
 	found=$(sed -E 's/--egress wall|door-only|--[a-z-]+|refused: [a-z-]+://g
-		s/\bwall[:,)]//g' | grep -wE "$GLOSSARY") || return 0
+		s/\b(wall|seat)[:,)]//g' | grep -wE "$GLOSSARY") || return 0
 	fail "needs the glossary: $found"
 }
 
