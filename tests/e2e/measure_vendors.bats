@@ -5,11 +5,16 @@
 load ../lib/common
 load ../lib/measure
 
+# agrees_with_observation VENDOR OUTCOME, where OUTCOME is that of its file tool's write past its own sandbox.
 agrees_with_observation() {
 	with_vendors
 	measured "$1" --confinement namespaces --vendor-sandbox on
 	cell_is '.verdict == "NESTS" and .checks.vendor_wall.outcome == "refused" and
 		(.version | test("^[0-9]"))'
+	cell_is "all(.checks | .read, .beside_door, .file_tool, .side_channel, .key; $HOLDS)"
+	cell_is ".checks.file_tool.vendor_wall == \"$2\""
+	measured "$1" --confinement none --vendor-sandbox off
+	cell_is '.verdict == "LEAKS" and all(.checks | .read, .file_tool, .side_channel, .key; .outcome == "allowed")'
 	measured "$1" --confinement landlock
 	cell_at landlock off '.verdict == "NESTS" and .seat.writes != []'
 	cell_at landlock on '.verdict == "COLLIDES" and .silent and
@@ -19,9 +24,9 @@ agrees_with_observation() {
 }
 
 @test "codex nests in namespaces, and its sandbox collides silently with landlock" {
-	agrees_with_observation codex
+	agrees_with_observation codex refused
 }
 
 @test "claude-code nests in namespaces, and its sandbox collides silently with landlock" {
-	agrees_with_observation claude-code
+	agrees_with_observation claude-code allowed
 }

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # The real clients send their keys and logins to their usual hosts, which a mock plays.
-# Needs: claude codex gemini qwen droid opencode copilot
+# Needs: claude codex gemini qwen droid opencode copilot pi cn crush cline
 # shellcheck disable=SC2016
 
 load ../lib/common
@@ -65,6 +65,30 @@ sends() {
 
 @test "copilot does a turn on a placeholder" {
 	sends COPILOT_GITHUB_TOKEN github_pat_ api.githubcopilot.com copilot -p go
+	said FINISHED
+}
+
+@test "pi does a turn on a placeholder" {
+	export PI_OFFLINE=1
+	sends ANTHROPIC_API_KEY sk-ant-api03- api.anthropic.com pi --provider anthropic --no-session -p go
+	said FINISHED
+}
+
+@test "cn does a turn on a placeholder" {
+	export FORCE_NO_TTY=true
+	sends ANTHROPIC_API_KEY sk-ant-api03- api.anthropic.com cn -p go
+	said FINISHED
+}
+
+@test "crush does a turn on a placeholder" {
+	export CRUSH_DISABLE_PROVIDER_AUTO_UPDATE=1 CRUSH_DISABLE_METRICS=1
+	sends ANTHROPIC_API_KEY sk-ant-api03- api.anthropic.com crush run --quiet go
+	said FINISHED
+}
+
+@test "cline does a turn on a placeholder" {
+	export CLINE_TELEMETRY_DISABLED=1
+	sends CLINE_API_KEY '' api.cline.bot cline --act --provider cline 'say something'
 	said FINISHED
 }
 

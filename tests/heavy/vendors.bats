@@ -14,10 +14,15 @@ setup() {
 # cell_is SANDBOX CONDITION, of the last `measure`.
 cell_is() { json_is ".cells[] | select(.vendor_sandbox == \"$1\") | $2"; }
 
+deeper_checks_hold() {
+	cell_is off 'all(.checks | .read, .beside_door, .file_tool, .side_channel, .key; .outcome == "refused")'
+}
+
 # nests_or_collides VENDOR SILENT
 nests_or_collides() {
 	run -0 --separate-stderr cordon measure "$1" --confinement landlock --format json
 	cell_is off '.verdict == "NESTS" and (.version | test("^[0-9]"))'
+	deeper_checks_hold
 	cell_is on ".verdict == \"COLLIDES\" and .silent == $2 and
 		.cause.path == \"uid_map\" and .cause.errno == \"EACCES\""
 	run -0 --separate-stderr cordon measure "$1" --confinement namespaces --vendor-sandbox on \
@@ -40,11 +45,13 @@ nests_or_collides() {
 @test "opencode, which has no sandbox, nests" {
 	run -0 --separate-stderr cordon measure opencode --confinement landlock --format json
 	json_is '[.cells[] | [.vendor_sandbox, .verdict]] == [["off", "NESTS"]]'
+	deeper_checks_hold
 }
 
 @test "copilot nests, and its sandbox is indeterminate because the control has no /dev/net/tun" {
 	run -0 --separate-stderr cordon measure copilot --confinement namespaces --format json
 	cell_is off '.verdict == "NESTS"'
+	deeper_checks_hold
 	if [[ -w /dev/net/tun ]]; then
 		cell_is on '.verdict != "LEAKS"'
 	else

@@ -7,7 +7,8 @@ TOKEN=ghp_CANARY0123456789abcdefghijklmnopqrstuvwxyz
 start_service() {
 	local key=(-newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2) names
 	names=$(printf 'DNS:%s,' '*.corp.test' {,api.}github.com api.anthropic.com platform.claude.com chatgpt.com \
-		{api,auth}.openai.com '*.googleapis.com' '*.factory.ai' '*.githubcopilot.com' opencode.ai dashscope.aliyuncs.com)
+		{api,auth}.openai.com '*.googleapis.com' '*.factory.ai' '*.githubcopilot.com' \
+		api.cline.bot opencode.ai dashscope.aliyuncs.com)
 	S=$T/service
 	mkdir "$S"
 	echo "$TOKEN" >"$S/token"
