@@ -169,34 +169,59 @@ int file_list_checked(const char *directory, struct strv *names, struct error *e
 	return 0;
 }
 
+/* The top of a tree that is being removed. */
+struct removal {
+	int top;
+	bool gained; /* A directory has been moved there since it was last listed. */
+};
+
+static int remove_at(int parent, const char *name, int depth, struct removal *removal);
+
+/* A child's failure is ignored here, because it makes the removal of `directory` fail. */
+static void remove_children(int directory, int depth, struct removal *removal)
+{
+	const void *mark = mem_mark();
+	const struct strv names = list_open(openat(directory, ".", OPEN_DIRECTORY));
+
+	strv_foreach(child, &names)
+		(void)remove_at(directory, child, depth + 1, removal);
+	mem_release(mark);
+}
+
 /*
  * Removes `name` recursively. Every call is relative to `parent` and follows no symbolic link, so a
- * link planted in the tree cannot lead the removal outside it.
+ * link planted in the tree cannot lead the removal outside it. Each level holds a descriptor, so a
+ * directory that lies too deep is moved to the top, and removed from there.
  */
-static int remove_at(int parent, const char *name, int depth)
+static int remove_at(int parent, const char *name, int depth, struct removal *removal)
 {
 	if (unlinkat(parent, name, 0) == 0 || errno == ENOENT)
 		return 0;
 	if (fchmodat(parent, name, 0700, AT_SYMLINK_NOFOLLOW) < 0 && errno == ENOENT)
 		return 0;
+	if (depth == DEPTH_LIMIT) {
+		removal->gained |= renameat(parent, name, removal->top, clock_new_id('d')) == 0;
+		return 0;
+	}
 	auto_close int directory = openat(parent, name, OPEN_DIRECTORY);
 
 	if (directory < 0)
 		return errno == ENOENT ? 0 : -1;
-	const void *mark = mem_mark();
-	const struct strv names = list_open(fcntl(directory, F_DUPFD_CLOEXEC, 0));
-
-	/* A child's failure is ignored here, because it makes the final unlinkat() fail. */
-	strv_foreach(child, &names)
-		if (depth < DEPTH_LIMIT)
-			(void)remove_at(directory, child, depth + 1);
-	mem_release(mark);
+	if (!depth)
+		removal->top = directory;
+	remove_children(directory, depth, removal);
+	while (!depth && removal->gained) {
+		removal->gained = false;
+		remove_children(directory, depth, removal);
+	}
 	return unlinkat(parent, name, AT_REMOVEDIR) < 0 && errno != ENOENT ? -1 : 0;
 }
 
 int file_remove_tree(const char *path, struct error *err)
 {
-	return remove_at(AT_FDCWD, path, 0) < 0 ? error_sys(err, "remove", path) : 0;
+	struct removal removal = { .top = -1 };
+
+	return remove_at(AT_FDCWD, path, 0, &removal) < 0 ? error_sys(err, "remove", path) : 0;
 }
 
 int file_lock(const char *path, int timeout_ms, struct error *err)

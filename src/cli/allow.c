@@ -32,7 +32,8 @@ struct asked {
 static bool is_path(const char *word)
 {
 	return *word == '/' || *word == '~' || text_equal(word, ".") || text_equal(word, "..") ||
-	       text_after(word, "./") || text_after(word, "../");
+	       text_after(word, "./") || text_after(word, "../") ||
+	       (strchr(word, '/') && path_exists(word));
 }
 
 static int add_operand(struct asked *asked, const char *word, struct error *err)

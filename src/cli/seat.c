@@ -7,6 +7,7 @@
 #include "adapter/vendor.h"
 #include "base/clock.h"
 #include "base/disk.h"
+#include "base/host.h"
 #include "base/text.h"
 #include "cli/confirm.h"
 #include "cli/say.h"
@@ -84,6 +85,8 @@ static int list_main(const struct settings *settings, struct error *err)
 		print_json(json_pack("{sO}", "seats", described));
 	else if (seats.count)
 		print_seats(stdout, described);
+	else if (host()->run)
+		puts("Seats cannot be listed from inside a run.");
 	else
 		puts("No run has made a home directory yet.");
 	return 0;

@@ -96,23 +96,28 @@ static int show_run(const char *id, bool json, struct error *err)
 	return 0;
 }
 
-static int follow(const struct strv *words, bool json, struct error *err)
-{
-	bool live;
-
-	if (words->count > 1)
-		return error_usage(err, "show --follow takes one run; see `cordon ps`");
-	const char *id = run_operand_find(words->count ? *words->at : RUN_OPERAND_LAST, &live, err);
-
-	return id ? show_follow(id, json, err) : -1;
-}
-
 /* Inside a run, no word, `last` and the start of its id all mean that run. */
 static bool means_own_run(const struct strv *words)
 {
 	return host()->run && (!words->count || (words->count == 1 && **words->at &&
 						 (text_equal(*words->at, RUN_OPERAND_LAST) ||
 						  text_after(host()->run, *words->at))));
+}
+
+static int follow(const struct strv *words, bool json, struct error *err)
+{
+	bool live;
+
+	if (words->count > 1)
+		return error_usage(err, "show --follow takes one run; see `cordon ps`");
+	if (means_own_run(words))
+		return error_set(err,
+				 "a run cannot read its own events; type `cordon show --follow "
+				 "%.32s` outside it",
+				 host()->run);
+	const char *id = run_operand_find(words->count ? *words->at : RUN_OPERAND_LAST, &live, err);
+
+	return id ? show_follow(id, json, err) : -1;
 }
 
 /* The journal is out of the run's reach, so only the plan that it started with is shown. */

@@ -57,6 +57,13 @@ widens_a_closed_run() {
 	run ! agent "$DIRECT 127.0.0.3:8002"
 }
 
+@test "a name brings no address at which a cloud serves credentials" {
+	with_hosts $'100.100.100.200 one.test\nfd00:ec2::254 two.test\n100.100.100.201 own.test'
+	start_agent "${NAMED[@]}" cordon run
+	run -0 "${NAMED[@]}" cordon allow last one.test:81 two.test:81 own.test:81 </dev/null
+	events_are "$ID" 'any(.allow_net == ["one.test:81", "two.test:81", "own.test:81", "100.100.100.201:81"])'
+}
+
 @test "a name that is allowed later works on port 443 for a client that ignores the proxy" {
 	with_hosts ''
 	start_agent "${NAMED[@]}" cordon run
@@ -132,6 +139,9 @@ while peer := server.accept()[0]:
 	run -125 --separate-stderr allow last "$T/outside"
 	said "paths that a run can reach are fixed"
 	said "--rung seccomp --env 'A=b c' --read $T/outside -- sh -c"
+	mkdir -p src/lib
+	run -125 --separate-stderr allow last src/lib
+	said "--read $PWD/src/lib -- sh -c"
 	run -125 --separate-stderr allow last --host-port 8000 --save
 	said "refused: egress-wall-unavailable: this run's network cannot be widened"
 	local restart=$output

@@ -171,5 +171,9 @@ load ../lib/vendors
 	refused control-verb-inside-run cordon run -q -- cordon seat remove --yes default
 	run -0 cordon run -q -- cordon ps
 	never_said "$RUN"
+	run -0 cordon run -q -- cordon seat list
+	said "from inside a run"
+	run -125 cordon run -q -- cordon show --follow
+	said "outside it"
 	kill -0 "$SUPERVISOR"
 }

@@ -87,6 +87,33 @@ fill() {
 	said "nothing to remove"
 }
 
+@test "prune keeps the seat of a workspace whose disk is not mounted" {
+	local user=(--user --map-current-user --keep-caps) drop="setpriv --inh-caps=-all --ambient-caps=-all"
+	! is_root || user=() drop=
+	mkdir "$T/disk"
+	run -0 unshare "${user[@]}" --mount sh -ec "mount -n -t tmpfs -o mode=755 tmpfs $T/disk
+		for name in kept deleted; do mkdir $T/disk/\$name; cd $T/disk/\$name; $drop cordon run -q true; done
+		cd /; rmdir $T/disk/deleted; $drop cordon prune --yes"
+	said "of the deleted $T/disk/deleted"
+	never_said kept
+	run -0 cordon prune --yes
+	run -0 cordon seat list --format json
+	json_is --arg path "$T/disk/kept" '.seats | map([.workspace, .workspace_gone]) == [[$path, false]]'
+}
+
+@test "a seat is removed however deep its tree is" {
+	echo kept >"$T/outside/canary"
+	cordon run -q python3 -c 'import os, sys
+os.chdir(os.environ["HOME"])
+for _ in range(1600):
+    os.symlink(sys.argv[1], "link")
+    os.mkdir("d")
+    os.chdir("d")' "$T/outside"
+	SEAT=$(cordon seat path)
+	run -0 cordon seat remove --yes default
+	[[ ! -e $SEAT && -e $T/outside/canary ]]
+}
+
 @test "an older cordon's seat is known by its journals, and is kept if none tells of it" {
 	mkdir "$T/gone"
 	cd "$T/gone"

@@ -18,18 +18,35 @@
 
 /* In the seat's records: the path of the workspace that the seat belongs to. */
 #define WORKSPACE "workspace"
+/* And the mount point of the file system that held that workspace. */
+#define MOUNT_POINT "mount-point"
 
 /* What tools fetch or build again by themselves. */
 static const char *const caches[] = { ".cache", ".npm/_cacache" };
 
+/* Whether `path` is the top of a mounted file system. */
+static bool is_mount_point(const char *path)
+{
+	struct stat own, above;
+
+	return text_equal(path, "/") ||
+	       (stat(path, &own) == 0 && stat(path_parent(path), &above) == 0 &&
+		own.st_dev != above.st_dev);
+}
+
 /* A failure only means that `cordon seat list` knows less. */
 void seats_mark_used(const struct plan *plan, int lock)
 {
-	const char *record = path_join(plan->seat_records, WORKSPACE);
+	const char *record = path_join(plan->seat_records, WORKSPACE), *top = plan->workdir;
 	struct error ignored;
 
 	(void)futimens(lock, NULL);
-	if (!plan->vendor && !path_exists(record))
+	if (plan->vendor || path_exists(record))
+		return;
+	while (!is_mount_point(top))
+		top = path_parent(top);
+	if (file_replace(path_join(plan->seat_records, MOUNT_POINT), top, strlen(top), 0600,
+			 &ignored) == 0)
 		file_replace(record, plan->workdir, strlen(plan->workdir), 0600, &ignored);
 }
 
@@ -160,7 +177,12 @@ bool seats_workspace_is_gone(const struct stored_seat *seat)
 {
 	struct stat status;
 
-	return seat->workspace && lstat(seat->workspace, &status) < 0 && errno_means_absent(errno);
+	if (!seat->workspace || lstat(seat->workspace, &status) == 0 || !errno_means_absent(errno))
+		return false;
+	/* A workspace on a disk that is not mounted only looks deleted. */
+	const char *top = file_text(record_of(seat, MOUNT_POINT));
+
+	return !top || is_mount_point(top);
 }
 
 struct strv seats_caches(const struct stored_seat *seat)

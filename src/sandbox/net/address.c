@@ -24,6 +24,7 @@ struct range {
 static const struct range v4_ranges[] = {
 	{ { 0 }, 8, "reserved" }, /* Connecting to 0.0.0.0 reaches loopback. */
 	{ { 10 }, 8, "private" },
+	{ { 100, 100, 100, 200 }, 32, "link-local" }, /* This is Alibaba's metadata service. */
 	{ { 100, 64 }, 10, "private" },
 	{ { 127 }, 8, "loopback" },
 	{ { 168, 63, 129, 16 }, 32, "link-local" }, /* This is Azure's platform service. */
@@ -42,6 +43,7 @@ static const struct range v4_ranges[] = {
 
 static const struct range v6_ranges[] = {
 	{ { [15] = 1 }, 128, "loopback" },
+	{ { 0xfd, 0x00, 0x0e, 0xc2 }, 32, "link-local" }, /* These are AWS's metadata services. */
 	{ { 0xfc }, 7, "private" },
 	{ { 0xfe, 0x80 }, 10, "link-local" },
 	{ { 0xfe, 0xc0 }, 10, "private" },
