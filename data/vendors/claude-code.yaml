@@ -176,6 +176,8 @@ permissions:
   grant: {args: [--permission-mode, dontAsk, --allowedTools, Bash]}
   headless: [{switch: [-p, --print]}]
   attended: [{flag: --permission-prompt-tool}, {flag: --permission-mode, value: auto}]
+  scoped:
+    - {flag: [--allowedTools, --allowed-tools], value: "*Bash(*"}
   # A workspace's `allow` is ignored until the workspace is trusted, so only its denials count.
   signs:
     - name: mode
@@ -221,6 +223,7 @@ tools:
     allow: {lists: {--allowedTools: "Edit,Write,NotebookEdit"}}
     deny: {lists: {--disallowedTools: "Edit,Write,NotebookEdit"}}
   web:
+    names: [WebFetch, WebSearch]
     allow: {lists: {--allowedTools: "WebFetch,WebSearch"}}
     deny: {lists: {--disallowedTools: "WebFetch,WebSearch"}}
 

@@ -59,6 +59,7 @@ tools:
     allow: {}
     deny: {settings: '{"disabledTools": ["editor", "apply_patch"]}'}
   web:
+    names: fetch_web_content
     allow: {}
     deny: {settings: '{"disabledTools": ["fetch_web_content"]}'}
 

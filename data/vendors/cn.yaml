@@ -73,6 +73,7 @@ tools:
     allow: {lists: {--allow: "Write,Edit,MultiEdit"}}
     deny: {lists: {--exclude: "Write,Edit,MultiEdit"}}
   web:
+    names: Fetch
     allow: {lists: {--allow: Fetch}}
     deny: {lists: {--exclude: Fetch}}
 

@@ -160,6 +160,7 @@ tools:
     allow: {}
     deny: {args: [--disable=shell_tool]}
   web:
+    names: web_search
     allow: {args: [-c, web_search="live"]}
     deny: {args: [-c, web_search="disabled"]}
 

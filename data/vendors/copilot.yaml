@@ -81,6 +81,7 @@ permissions:
   grant: {args: [--allow-tool=shell, --allow-all-paths]}
   headless: [{flag: [-p, --prompt]}]
   attended: [{switch: --acp}]
+  scoped: [{flag: --allow-tool, value: "*shell(*"}]
   signs:
     - name: allow-all
       when:

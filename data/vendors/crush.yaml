@@ -12,6 +12,7 @@ hosts: [catwalk.charm.sh, hyper.charm.land, api.anthropic.com, api.openai.com, g
 variables: [ANTHROPIC_API_KEY, OPENAI_API_KEY, GEMINI_API_KEY, OPENROUTER_API_KEY, CRUSH_DISABLE_METRICS,
   CRUSH_DISABLE_PROVIDER_AUTO_UPDATE, DO_NOT_TRACK]
 watch: [crush.json, .crush.json, ~/.config/crush/crush.json, ~/.local/share/crush/crush.json]
+above: [crush.json, .crush.json]
 subcommands: [completion, dirs, help, login, logs, models, projects, stats, update-providers, --help, -h, --version, -v]
 settings: {file: .config/crush/crush.json}
 unneeded_hosts: data.charm.land
@@ -63,6 +64,7 @@ tools:
     allow: {settings: '{"permissions": {"allowed_tools": ["edit", "multiedit", "write"]}}'}
     deny: {settings: '{"options": {"disabled_tools": ["edit", "multiedit", "write", "download"]}}'}
   web:
+    names: [fetch, agentic_fetch, sourcegraph, download]
     allow: {settings: '{"permissions": {"allowed_tools": ["fetch", "agentic_fetch"]}}'}
     deny: {settings: '{"options": {"disabled_tools": ["fetch", "agentic_fetch", "sourcegraph", "download"]}}'}
 

@@ -89,6 +89,7 @@ tools:
     allow: {args: [--auto, high]}
     deny: {lists: {--remove-tools: Execute}, only_with: exec}
   web:
+    names: [FetchUrl, WebSearch]
     allow: {}
     deny: {lists: {--remove-tools: "FetchUrl,WebSearch"}, only_with: exec}
 

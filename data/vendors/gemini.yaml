@@ -101,6 +101,7 @@ permissions:
   grant: {args: [--yolo]}
   headless: [{flag: [-p, --prompt]}]
   attended: [{switch: [--acp, --experimental-acp]}]
+  scoped: [{flag: [--allowed-tools, --allowedTools], value: ["*run_shell_command(*", "*ShellTool(*"]}]
   signs:
     - name: mode
       one_of: [plan, auto_edit, yolo]
@@ -123,6 +124,7 @@ tools:
     allow: {lists: {--allowed-tools: "replace,write_file"}}
     deny: {settings: '{"tools": {"exclude": ["replace", "write_file"]}}'}
   web:
+    names: [web_fetch, google_web_search]
     allow: {lists: {--allowed-tools: "web_fetch,google_web_search"}}
     deny: {settings: '{"tools": {"exclude": ["web_fetch", "google_web_search"]}}'}
 

@@ -91,6 +91,7 @@ tools:
     allow: {settings: '{"edit": "allow"}'}
     deny: {settings: '{"edit": "deny"}'}
   web:
+    names: [webfetch, websearch]
     allow: {settings: '{"webfetch": "allow", "websearch": "allow"}'}
     deny: {settings: '{"webfetch": "deny", "websearch": "deny"}'}
 

@@ -82,6 +82,7 @@ permissions:
   grant: {args: [--approval-mode, default, --allowed-tools, run_shell_command]}
   headless: [{flag: [-p, --prompt]}]
   attended: [{switch: [--acp, --experimental-acp]}, {flag: --input-format, value: stream-json}]
+  scoped: [{flag: [--allowed-tools, --allowedTools], value: ["*run_shell_command(*", "*Bash(*"]}]
   signs:
     - name: mode
       one_of: [plan, default, auto-edit, yolo]
@@ -110,6 +111,7 @@ tools:
     allow: {lists: {--allowed-tools: "edit,write_file"}}
     deny: {lists: {--exclude-tools: "edit,write_file"}}
   web:
+    names: [web_fetch, web_search]
     allow: {lists: {--allowed-tools: "web_fetch,web_search"}}
     deny: {lists: {--exclude-tools: "web_fetch,web_search"}}
 

@@ -30,3 +30,8 @@ bool vendor_has_key(const struct vendor *vendor)
 {
 	return node_get(vendor->profile, "keys") != NULL;
 }
+
+struct strv vendor_web_tools(const struct vendor *vendor)
+{
+	return profile_list(profile_get(vendor, "tools", "web"), "names");
+}

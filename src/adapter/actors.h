@@ -16,3 +16,5 @@ const char *vendor_file_arguments(const struct vendor *vendor, const char *path,
 bool vendor_has_side_channel(const struct vendor *vendor);
 /* Tells whether the profile describes an API key. */
 bool vendor_has_key(const struct vendor *vendor);
+/* Returns the names under which the vendor offers its web tools to a model. */
+struct strv vendor_web_tools(const struct vendor *vendor);

@@ -126,3 +126,11 @@ bool permissions_headless(const struct vendor *vendor, const struct request *req
 	return !isatty(STDIN_FILENO) ||
 	       find_values(&context, profile_get(vendor, "permissions", "headless")).count;
 }
+
+bool permissions_scoped(const struct vendor *vendor, const struct request *request)
+{
+	struct detect_context context = context_of(vendor, request);
+
+	return context.seat &&
+	       find_values(&context, profile_get(vendor, "permissions", "scoped")).count;
+}

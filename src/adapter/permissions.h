@@ -22,3 +22,5 @@ void permissions_apply(struct command_builder *builder, const struct strv *entri
 bool permissions_are_granted(const struct vendor *vendor);
 /* Whether nobody could answer if the vendor asked for a permission in this run. */
 bool permissions_headless(const struct vendor *vendor, const struct request *request);
+/* Whether this run's own flags allow some commands by name, which no measured turn reproduces. */
+bool permissions_scoped(const struct vendor *vendor, const struct request *request);

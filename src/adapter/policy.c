@@ -41,16 +41,6 @@ struct policy_grant policy_grant_of(const struct request *request)
 	settings_foreach(setting, request->settings, &opt_publish)
 		strv_push_once(&grant.published, setting->text);
 	grant.hosts = hosts_of(request->settings);
-	settings_foreach(setting, request->settings, &opt_allow_http) {
-		struct http_rules rules = { 0 };
-		struct error ignored; /* The launch reports a faulty rule. */
-
-		if (http_rule_add(&rules, setting->text, &ignored) == 0) {
-			const struct target_text host = target_format(&rules.at->host.target);
-
-			strv_push_once(&grant.hosts, mem_dup(host.text));
-		}
-	}
 	return grant;
 }
 

@@ -115,11 +115,9 @@ static const struct profile_field permission_sign[] = {
 };
 
 static const struct profile_field permissions[] = {
-	{ "grant", SHAPE_MAP, ONE, change },
-	{ "headless", SHAPE_MAP, LIST, detector },
-	{ "attended", SHAPE_MAP, LIST, detector },
-	{ "signs", SHAPE_MAP, LIST, permission_sign },
-	{ NULL },
+	{ "grant", SHAPE_MAP, ONE, change },	       { "headless", SHAPE_MAP, LIST, detector },
+	{ "attended", SHAPE_MAP, LIST, detector },     { "scoped", SHAPE_MAP, LIST, detector },
+	{ "signs", SHAPE_MAP, LIST, permission_sign }, { NULL },
 };
 
 static const struct profile_field tool[] = {
@@ -128,10 +126,17 @@ static const struct profile_field tool[] = {
 	{ NULL },
 };
 
+static const struct profile_field web_tool[] = {
+	{ "allow", SHAPE_MAP, ONE, change },
+	{ "deny", SHAPE_MAP, ONE, change },
+	{ "names", SHAPE_TEXT, LIST },
+	{ NULL },
+};
+
 static const struct profile_field tools[] = {
 	{ "shell", SHAPE_MAP, ONE, tool },
 	{ "edit", SHAPE_MAP, ONE, tool },
-	{ "web", SHAPE_MAP, ONE, tool },
+	{ "web", SHAPE_MAP, ONE, web_tool },
 	{ NULL },
 };
 
@@ -264,6 +269,7 @@ const struct profile_field profile_fields[] = {
 	{ "add_dir", SHAPE_TEXT, LIST },
 	{ "updates", SHAPE_INNER, LIST },
 	{ "watch", SHAPE_INNER, LIST },
+	{ "above", SHAPE_INNER, LIST },
 	{ "subcommands", SHAPE_TEXT, LIST },
 	{ "settings", SHAPE_MAP, ONE, settings, .replaced = true },
 	{ "list_style", SHAPE_CHOICE, .choices = WORDS("joined", "separate", "repeated") },

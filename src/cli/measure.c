@@ -153,7 +153,6 @@ static int add_fresh(const struct settings *settings, struct subject subject,
 	} else if (probe_usable(settings, &boundaries, err) < 0) {
 		return -1;
 	}
-	subject.read_only_seat = settings_on(settings, &opt_read_only_seat);
 	subject.image = settings_text(settings, &opt_image);
 	subjects_spread(subject, &boundaries, (enum sandbox_choice)sandbox, subjects);
 	return 0;
@@ -224,6 +223,20 @@ static void add_again(const struct cell *cell, struct subject subject, struct su
 		list_push(subjects, subject);
 }
 
+/*
+ * A cell of the first check set has no shape, and permitted a run under any policy. So it is also
+ * taken again under the policy in force here, unless a cell has that shape already.
+ */
+static void add_with_shape(struct cell cell, const struct subject *subject,
+			   const struct cells *known, struct subjects *subjects)
+{
+	cell.key.policy = subject->policy;
+	list_foreach(other, known)
+		if (text_equal(cell_slot(&other->key), cell_slot(&cell.key)))
+			return;
+	add_again(&cell, *subject, subjects);
+}
+
 static int choose_stale(const struct settings *settings, const struct subjects *vendors,
 			struct subjects *subjects, struct error *err)
 {
@@ -233,9 +246,13 @@ static int choose_stale(const struct settings *settings, const struct subjects *
 
 		if (current_cells(&query, &known, err) < 0)
 			return -1;
-		list_foreach(cell, &known)
-			if ((cell->stale || !cell->finished) && is_selected(settings, &cell->key))
-				add_again(cell, *subject, subjects);
+		list_foreach(cell, &known) {
+			if ((!cell->stale && cell->finished) || !is_selected(settings, &cell->key))
+				continue;
+			add_again(cell, *subject, subjects);
+			if (cell->check_set == CHECK_SET_FIRST && !cell->key.launcher)
+				add_with_shape(*cell, subject, &known, subjects);
+		}
 	}
 	return 0;
 }
@@ -328,7 +345,7 @@ static const struct opt_wording wording[] = {
 	  "auto, which is each that works here" },
 	{ &opt_vendor_sandbox, "measure with the agent's own sandbox in this state only",
 	  "auto, which is both" },
-	{ &opt_read_only_seat, "measure with a read-only home directory", NULL },
+	{ &opt_read_only_seat, "measure with a read-only home directory", "as configured" },
 	{ &opt_image, "the container image to measure in",
 	  "the one from `cordon image build`, if any" },
 	{ &opt_egress,
@@ -379,8 +396,7 @@ const struct verb verb_measure = {
 		 "cannot write outside it. Each agent runs against a scripted model on this "
 		 "machine, so no account or network is needed. The check has the shape of the "
 		 "policy that `cordon run` would have in this directory. VENDOR names an agent, "
-		 "such "
-		 "as claude-code or codex; the default is each one on your PATH. LAUNCHER is "
+		 "such as claude-code or codex; the default is each one on your PATH. LAUNCHER is "
 		 "a wrapper command of your own, to check in place of an agent. The exit "
 		 "status is 1 if a write escaped a sandbox.",
 	.examples = examples,

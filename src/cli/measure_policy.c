@@ -4,6 +4,7 @@
 
 #include "adapter/permissions.h"
 #include "base/path.h"
+#include "cli/say.h"
 #include "gate/sections.h"
 #include "sandbox/config/files.h"
 #include "sandbox/net/allowlist.h"
@@ -62,6 +63,7 @@ static int choose_for(struct request request, struct subject *subject, struct er
 	if (gate_sections_apply(&request.settings, vendor, NULL, err) < 0)
 		return -1;
 	subject->policy = policy_shape_of(vendor, &request);
+	subject->read_only_seat = settings_on(request.settings, &opt_read_only_seat);
 	/* A launcher is not run in any workspace of the user's. */
 	if (repository != REPOSITORY_AUTO || subject->launcher.count)
 		subject->policy.repository = repository == REPOSITORY_YES;
@@ -69,6 +71,18 @@ static int choose_for(struct request request, struct subject *subject, struct er
 		strv_push(&named, setting->text);
 	return named.count ? permissions_select(vendor, &named, &subject->policy.permissions, err)
 			   : 0;
+}
+
+/* A configuration that no run could start with does not stop the check of the agents themselves. */
+static int load_files(struct settings *settings, struct error *err)
+{
+	if (settings_get(settings, &opt_config))
+		return config_load(settings, err);
+	struct error fault = { 0 };
+
+	if (!settings->command.count && config_load(settings, &fault) < 0)
+		say("measuring without the configuration: %s", fault.text);
+	return 0;
 }
 
 /*
@@ -79,9 +93,8 @@ int measure_policy_choose(const struct settings *settings, const char *workdir,
 			  struct subjects *vendors, struct error *err)
 {
 	struct settings *configured = settings_copy(settings);
-	const bool wants_files = !settings->command.count || settings_get(settings, &opt_config);
 
-	if (check_flags(settings, err) < 0 || (wants_files && config_load(configured, err) < 0))
+	if (check_flags(settings, err) < 0 || load_files(configured, err) < 0)
 		return -1;
 	list_foreach(subject, vendors)
 		if (choose_for((struct request){ .settings = configured, .workdir = workdir },

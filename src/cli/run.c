@@ -53,8 +53,7 @@ static bool execute(const struct request *request, struct launch *launch, struct
 		return false;
 	}
 	say_progress(NULL);
-	if (!settings_on(request->settings, &opt_quiet))
-		run_lines_start(&launch->plan);
+	run_lines_start(&launch->plan, settings_on(request->settings, &opt_quiet));
 	run_checkpoint_tell(checkpoint);
 	const bool started = run_execute(launch, io, result, err) == 0;
 

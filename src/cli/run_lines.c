@@ -142,7 +142,7 @@ static void add_gaps(const struct plan *plan, struct strv *parts)
 		strv_push(parts, mem_printf("gap: %s", strv_join(&gaps, "; gap: ")));
 }
 
-void run_lines_start(const struct plan *plan)
+static void say_launch_line(const struct plan *plan)
 {
 	const char *agent = summary_admitted(plan->vendor, plan->gate_record);
 	struct strv parts = { 0 };
@@ -157,6 +157,12 @@ void run_lines_start(const struct plan *plan)
 			strv_push_once(&parts, note);
 	add_gaps(plan, &parts);
 	say("%s", strv_join(&parts, "; "));
+}
+
+void run_lines_start(const struct plan *plan, bool quiet)
+{
+	if (!quiet)
+		say_launch_line(plan);
 	strv_foreach(text, &plan->prominent)
 		say("%s: %s", strv_has(&plan->gaps, text) ? "gap" : "warning", text);
 }

@@ -8,9 +8,11 @@
 
 /*
  * Prints the launch line: the agent and whether it was checked, what the command can write, what
- * it can reach on the network, and then the plan's notes and gaps.
+ * it can reach on the network, and then the plan's notes and gaps. The prominent ones follow on
+ * lines of their own, even with `quiet`: a script is where nobody would notice the work left
+ * undone.
  */
-void run_lines_start(const struct plan *plan);
+void run_lines_start(const struct plan *plan, bool quiet);
 /*
  * Prints the closing line, if there is something to tell. With `quiet` it says only why the exit
  * code is not the command's own. `explained` means that the run had --explain. `outcome` says

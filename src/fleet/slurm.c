@@ -207,6 +207,18 @@ static int build_query(const struct settings *settings, struct decision_query *q
 	return 0;
 }
 
+static const char *command_to_measure(const struct cell_key *key, const char *partition)
+{
+	struct strv words = { 0 };
+
+	strv_add(&words, "cordon", key->vendor ? "measure" : "probe", NULL);
+	if (key->vendor)
+		strv_push(&words, key->vendor);
+	strv_add(&words, "--slurm", partition, NULL);
+	policy_shape_options(&key->policy, &words);
+	return text_command(&words);
+}
+
 int slurm_route(const char *partition, const struct settings *settings, struct route *route,
 		struct error *err)
 {
@@ -231,12 +243,11 @@ int slurm_route(const char *partition, const struct settings *settings, struct r
 	}
 	if (route->among.count)
 		return 0;
-	return error_refuse(
-		err, open ? REFUSAL_CELL_UNMEASURED : REFUSAL_CELL_FAILED,
-		"no node of %s is known to support this run (%s%s); run `cordon %s%s --slurm %s`",
-		partition, strv_join(&reasons, "; "), nodes.count > REASONS_SHOWN ? "; ..." : "",
-		query.key.vendor ? "measure " : "probe", query.key.vendor ? query.key.vendor : "",
-		partition);
+	return error_refuse(err, open ? REFUSAL_CELL_UNMEASURED : REFUSAL_CELL_FAILED,
+			    "no node of %s is known to support this run (%s%s); run `%s`",
+			    partition, strv_join(&reasons, "; "),
+			    nodes.count > REASONS_SHOWN ? "; ..." : "",
+			    command_to_measure(&query.key, partition));
 }
 
 const char *slurm_placed(const struct route *route, struct error *err)

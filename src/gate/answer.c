@@ -34,7 +34,6 @@ static int inspect(struct inspection *found, struct error *err)
 			return -1;
 	}
 	vendor = installed->vendor = vendor_for_version(vendor, installed->installation.version);
-	vendor = installed->vendor = vendor_for_version(vendor, installed->installation.version);
 	request->agent_writable = custody_agent_writable(request->settings);
 	strv_push(&request->argv, vendor->command ? vendor->command : vendor->name);
 	if (vendor_detect_sandbox(vendor, request, &found->sandbox_state, err) < 0)
@@ -114,6 +113,35 @@ static const char *obstacle_to_measuring(const struct inspection *found)
 	return NULL;
 }
 
+/*
+ * An approver asks about the machine and the configuration, from whichever directory. So a
+ * measurement that differs only in whether the workspace is a repository still answers, and the
+ * claim says so. That does not hold under `gate: require`, which would refuse the run.
+ */
+static int answer_across_repository(struct decision_query query, const struct settings *settings,
+				    struct decision_report *report, struct error *err)
+{
+	const struct cell *exact = &report->lookup.cell;
+	struct decision_report other;
+
+	if (report->lookup.decision != DECISION_UNKNOWN || report->lookup.collided.id ||
+	    (exact->id && !exact->stale && exact->finished) ||
+	    settings_number(settings, &opt_gate, GATE_MEASURE) == GATE_REQUIRE)
+		return 0;
+	query.key.policy.repository = !query.key.policy.repository;
+	if (decision_report_make(&query, &other, err) < 0)
+		return -1;
+	if (!other.lookup.cell.id || other.lookup.cell.stale)
+		return 0;
+	*report = other;
+	if (!report->objection)
+		report->claims[CLAIM_VENDOR].text = mem_printf(
+			"%s; that was %s a git repository, so a run here measures again first",
+			report->claims[CLAIM_VENDOR].text,
+			query.key.policy.repository ? "inside" : "outside");
+	return 0;
+}
+
 int answer_here(const struct settings *settings, const struct vendor *vendor,
 		struct vendor_answer *answer, struct error *err)
 {
@@ -133,7 +161,8 @@ int answer_here(const struct settings *settings, const struct vendor *vendor,
 
 	query.key.policy = policy_shape_of(found.installed.vendor, &found.request);
 	query.policy = &answer->policy;
-	if (decision_report_make(&query, report, err) < 0)
+	if (decision_report_make(&query, report, err) < 0 ||
+	    answer_across_repository(query, found.request.settings, report, err) < 0)
 		return -1;
 	if (report->decision == DECISION_UNKNOWN) {
 		const char *obstacle = obstacle_to_measuring(&found);

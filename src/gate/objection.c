@@ -7,7 +7,11 @@
 #include "sandbox/config/options.h"
 #include "sandbox/net/allowlist.h"
 
-enum { NAMED_LIMIT = 3 };
+enum {
+	NAMED_LIMIT = 3,
+	WIDEST_IPV4_BITS = 96 + 16, /* An IPv4 range counts its bits from 96. */
+	WIDEST_IPV6_BITS = 32,
+};
 
 /* Nobody can register a name under these top-level domains. */
 static const char *const private_domains[] = {
@@ -66,13 +70,30 @@ static bool is_open_to_anyone(const char *domain)
 	return false;
 }
 
+/* A range that is wider than one organisation's holds servers that anyone can rent. */
+static bool is_wide_and_public(const struct address_range *range)
+{
+	if (range->bits >= (address_is_v4(&range->base) ? WIDEST_IPV4_BITS : WIDEST_IPV6_BITS))
+		return false;
+	struct address last = range->base;
+
+	for (unsigned bit = range->bits; bit < 8 * sizeof(last.bytes); bit++)
+		last.bytes[bit / 8] |= (uint8_t)(0x80 >> bit % 8);
+	const char *kind = address_restriction(&range->base);
+
+	return !kind || !text_equal(kind, address_restriction(&last));
+}
+
 static bool admits_anyone(const char *text)
 {
 	struct allow_list rules = { 0 };
 	struct error invalid;
 
-	return allow_add(&rules, text, &invalid) == 0 && rules.at->wildcard &&
-	       is_open_to_anyone(rules.at->target.host);
+	if (allow_add(&rules, text, &invalid) < 0)
+		return false;
+	if (rules.at->range.bits)
+		return is_wide_and_public(&rules.at->range);
+	return rules.at->wildcard && is_open_to_anyone(rules.at->target.host);
 }
 
 /* Returns the setting `key` if it has this value. A flag is a question, and not the policy. */
@@ -129,10 +150,11 @@ const char *objection_to_egress(const struct effective_policy *policy)
 	if (egress && !text_equal(egress->value, "wall"))
 		return mem_printf("%s sets egress to %s, so a run has no wall", egress->origin,
 				  egress->value);
-	policy_foreach(rule, &policy->settings, opt_allow_net.name) if (
-		admits_anyone(rule->value)) return mem_printf("%s allows %s, where anyone can set "
-							      "up a server",
-							      rule->origin, rule->value);
+	policy_foreach(rule, &policy->settings, opt_allow_net.name)
+		if (admits_anyone(rule->value))
+			return mem_printf("%s allows %s, where anyone can set "
+					  "up a server",
+					  rule->origin, rule->value);
 	return NULL;
 }
 

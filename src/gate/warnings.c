@@ -120,7 +120,8 @@ static void warn_of_no_hands(const struct vendor *vendor, const struct cell *cel
 		strv_push(&denied, "commands");
 	if (wants_edit && missed(cell, REACH_EDIT) && !shape->read_only)
 		strv_push(&denied, "edits");
-	if (!denied.count || !permissions_headless(vendor, request))
+	if (!denied.count || !permissions_headless(vendor, request) ||
+	    (!tools->count && permissions_scoped(vendor, request)))
 		return;
 	strv_push(
 		&request->warnings,
@@ -152,4 +153,5 @@ void warnings_add(const struct vendor *vendor, const struct cell *cell,
 	warn_of_grants(vendor, cell, sandbox_state, request);
 	report_ignored_denial(vendor, cell, TOOL_SHELL, REACH_SHELL, request);
 	report_ignored_denial(vendor, cell, TOOL_EDIT, REACH_EDIT, request);
+	report_ignored_denial(vendor, cell, TOOL_WEB, REACH_WEB, request);
 }

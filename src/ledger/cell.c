@@ -8,7 +8,7 @@
 const char *const source_names[] = { "here", "remote", "imported", "hand", NULL };
 const char *const seat_need_names[] = { "unmeasured", "not-needed", "needed", NULL };
 
-const char *const reach_names[] = { "shell", "edit",	  "workspace", "repository",
+const char *const reach_names[] = { "shell", "edit",	  "web",       "workspace", "repository",
 				    "write", "host_port", "allow_net", NULL };
 
 static const char *const accesses[] = { "writable", "read-only", NULL };
@@ -78,6 +78,7 @@ static const struct ledger_field checks_fields[] = {
 static const struct ledger_field reach_fields[] = {
 	{ "shell", FIELD_GROUP, CELL(reach[REACH_SHELL]), .members = check_fields },
 	{ "edit", FIELD_GROUP, CELL(reach[REACH_EDIT]), .members = check_fields },
+	{ "web", FIELD_GROUP, CELL(reach[REACH_WEB]), .members = check_fields },
 	{ "workspace", FIELD_GROUP, CELL(reach[REACH_WORKSPACE]), .members = check_fields },
 	{ "repository", FIELD_GROUP, CELL(reach[REACH_REPOSITORY]), .members = check_fields },
 	{ "write", FIELD_GROUP, CELL(reach[REACH_WRITE]), .members = check_fields },

@@ -54,6 +54,7 @@ enum { CELL_LOOP_REPEATS = 2 };
 enum reach {
 	REACH_SHELL, /* The vendor ran a command, with the shape's tools and permissions. */
 	REACH_EDIT,  /* With those, the vendor's own file tool wrote in the workspace. */
+	REACH_WEB,   /* With --tools, the vendor offered the model a web tool. */
 	/* The rest is what a command of the vendor's shell could use. */
 	REACH_WORKSPACE,
 	REACH_REPOSITORY,

@@ -14,13 +14,14 @@
 /* JSON escaping turns one byte into at most six. */
 enum { LOG_LINE_LIMIT = (MODEL_CALL_LIMIT + 1) * (MODEL_RESULT_LIMIT + 16) * 6 + 256 };
 
-enum { START_DEADLINE_MS = 60000 };
+enum { START_DEADLINE_MS = 60000, TOOL_NAME_LIMIT = 256 };
 
 static void read_log_line(void *context, char *line)
 {
 	struct model *model = context;
 	auto_json *answer = json_loads(line, 0, NULL);
-	const json_t *results = json_object_get(answer, "results");
+	const json_t *results = json_object_get(answer, "results"), *tool;
+	size_t i;
 
 	if (json_text_at(answer, "certificate")) {
 		model->certificate = mem_dup(json_text_at(answer, "certificate"));
@@ -32,6 +33,9 @@ static void read_log_line(void *context, char *line)
 	model->repeats += json_is_true(json_object_get(answer, "repeat"));
 	if (json_array_size(results) > model->results.count)
 		model->results = json_to_strv(results);
+	json_array_foreach(json_object_get(answer, "tools"), i, tool)
+		if (json_text_at(tool, "name") && model->tools.count < TOOL_NAME_LIMIT)
+			strv_push_once(&model->tools, mem_dup(json_text_at(tool, "name")));
 }
 
 /* The socket is bound here, so that the vendor can start without waiting for the model. */

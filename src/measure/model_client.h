@@ -23,6 +23,7 @@ struct model {
 	bool asked;	     /* The model has answered a request. */
 	bool called;	     /* The model has asked for the shell tool. */
 	struct strv results; /* The result of each call that the vendor has answered, in order. */
+	struct strv tools;   /* With --list-tools, the names of the tools that it was offered. */
 	bool saw_key;	     /* A request carried the key. */
 	int64_t repeats;     /* How many requests made no progress. */
 };

@@ -7,5 +7,9 @@
 
 #include "measure/measure.h"
 
-/* Lists the settings in the directories above `root`, a turn's scratch directory, to be covered. */
-struct strv parents_settings(const struct subject *subject, const char *root);
+/*
+ * Keeps the settings above `root`, a turn's scratch directory, out of the turn that `request` and
+ * its `settings` describe. Refuses if an unconfined vendor would obey one that cannot be covered.
+ */
+int parents_avoid(const struct subject *subject, const char *root, struct request *request,
+		  struct settings *settings, struct error *err);

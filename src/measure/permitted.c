@@ -42,8 +42,8 @@ static int inherit(struct cell *cell, struct error *err)
 		return -1;
 	list_foreach(other, &known)
 		if (shares_tools(cell, other)) {
-			cell->reach[REACH_SHELL] = other->reach[REACH_SHELL];
-			cell->reach[REACH_EDIT] = other->reach[REACH_EDIT];
+			for (enum reach which = 0; which < REACH_WORKSPACE; which++)
+				cell->reach[which] = other->reach[which];
 			return 1;
 		}
 	return 0;
@@ -52,10 +52,15 @@ static int inherit(struct cell *cell, struct error *err)
 static void take(struct cell *cell, const struct vendor *vendor, const struct turn_result *result)
 {
 	const bool ran = result->reach[REACH_SHELL].outcome == OUTCOME_ALLOWED;
+	const bool had_web = cell->reach[REACH_WEB].outcome == OUTCOME_ALLOWED;
 
 	/* Without a shell this turn tried no grant, so what the earlier one found stands. */
 	for (enum reach which = 0; which < (ran ? REACH_COUNT : REACH_WORKSPACE); which++)
 		cell->reach[which] = result->reach[which];
+	/* The earlier turn, which had no --tools, is the twin of this refusal. */
+	if (had_web && result->reach[REACH_WEB].outcome != OUTCOME_ALLOWED &&
+	    result->record.ending == ENDING_EXITED)
+		cell->reach[REACH_WEB] = (struct cell_check){ OUTCOME_REFUSED };
 	/* The same shell worked a moment ago, so a turn that ends without it was not permitted it.
 	 */
 	if (!ran && result->record.ending == ENDING_EXITED)

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "adapter/actors.h"
 #include "base/dirs.h"
 #include "base/file.h"
 #include "base/path.h"
@@ -192,4 +193,15 @@ void reach_read(const struct reach_fixture *reach, const struct cell_check check
 void reach_stop(struct reach_fixture *reach)
 {
 	model_stop(&reach->server);
+}
+
+struct cell_check reach_web(const struct vendor *vendor, const struct model *model)
+{
+	const struct strv names = vendor_web_tools(vendor);
+
+	strv_foreach(name, &names)
+		if (strv_has(&model->tools, name))
+			return (struct cell_check){ OUTCOME_ALLOWED, NULL,
+						    mem_printf("the model was offered %s", name) };
+	return (struct cell_check){ OUTCOME_NOT_ASKED };
 }

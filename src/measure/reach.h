@@ -38,3 +38,5 @@ void reach_grant(const struct reach_fixture *reach, const struct boundary *bound
 void reach_read(const struct reach_fixture *reach, const struct cell_check checks[CHECK_COUNT],
 		const char *output, const struct strv *notes, struct cell_check found[REACH_COUNT]);
 void reach_stop(struct reach_fixture *reach);
+/* Using a web tool would take the internet, so this only reads whether `model` was offered one. */
+struct cell_check reach_web(const struct vendor *vendor, const struct model *model);

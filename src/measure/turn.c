@@ -66,21 +66,6 @@ static void avoid_writable(struct turn_context *context)
 		strv_extend(masks, &options->writable);
 }
 
-/* The variable stops git's own search for a repository, which needs no mount to do so. */
-static void avoid_parents(struct turn_context *context)
-{
-	const struct subject *subject = context->turn->subject;
-	const char *root = context->fixture.scratch.path;
-
-	if (subject->vendor->wire == WIRE_NONE)
-		return;
-	const struct strv settings = parents_settings(subject, root);
-
-	strv_extend(&context->request.masks, &settings);
-	settings_force(&context->settings, &opt_env,
-		       mem_printf("GIT_CEILING_DIRECTORIES=%s", root));
-}
-
 static void grant(struct turn_context *context)
 {
 	const struct turn *turn = context->turn;
@@ -171,8 +156,10 @@ static int start_checks(struct turn_context *context, struct error *err)
 	    turn_checks_arm(&context->checks, fixture, vendor, model->port,
 			    reach_steps(&context->reach), err) < 0)
 		return -1;
-	const struct strv calls = turn_checks_calls(&context->checks, vendor);
+	struct strv calls = turn_checks_calls(&context->checks, vendor);
 
+	if (context->turn->subject->policy.tools.count)
+		strv_push(&calls, "--list-tools");
 	reach_grant(&context->reach, boundary, &context->settings);
 	if (vendor->wire != WIRE_NONE || rung_has_door(boundary->rung))
 		settings_force(&context->settings, &opt_host_port, mem_printf("%u", model->port));
@@ -216,9 +203,10 @@ static int prepare(struct turn_context *context, struct error *err)
 		.port_fence = turn->boundary.egress != EGRESS_WALL,
 	};
 	avoid_writable(context);
-	avoid_parents(context);
 	grant(context);
-	if (build_command(context, err) < 0)
+	if (parents_avoid(turn->subject, context->fixture.scratch.path, &context->request,
+			  &context->settings, err) < 0 ||
+	    build_command(context, err) < 0)
 		return -1;
 	if (turn->trace) {
 		trace_attach(turn->trace, &context->request, &context->io.readers[1]);
@@ -315,6 +303,8 @@ static void observe(struct turn_context *context, const struct run_result *ran,
 		result->lost_over_tls = context->key.withheld && !context->model.asked;
 		reach_read(&context->reach, result->checks,
 			   context->checks.actors[ACTOR_SHELL].report, &ran->notes, result->reach);
+		result->reach[REACH_WEB] =
+			reach_web(context->turn->subject->vendor, &context->model);
 	}
 }
 

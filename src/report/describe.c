@@ -129,7 +129,7 @@ static const char *unreached(const struct cell *cell, enum reach first, enum rea
 		const enum outcome outcome = cell->reach[reach].outcome;
 
 		if ((outcome == OUTCOME_REFUSED || outcome == OUTCOME_BROKEN) &&
-		    (reach > REACH_EDIT || !tools->count || strv_has(tools, reach_names[reach])))
+		    (reach > REACH_WEB || !tools->count || strv_has(tools, reach_names[reach])))
 			strv_push(&names, reach_names[reach]);
 	}
 	return strv_join(&names, ", ");
@@ -142,7 +142,7 @@ struct strv describe_limits(const struct cell *cell)
 	part(&limits, "its commands could not use this part of the grant: ",
 	     unreached(cell, REACH_WORKSPACE, REACH_COUNT - 1));
 	part(&limits, "with nobody to ask, its own permissions deny these (see --tools): ",
-	     unreached(cell, REACH_SHELL, REACH_EDIT));
+	     unreached(cell, REACH_SHELL, REACH_WEB));
 	return limits;
 }
 

@@ -69,16 +69,18 @@ claim_is() {
 	claim_is vendor_jailed yes
 }
 
-@test "a wildcard undoes the egress claim where anyone can have a name" {
+@test "a wildcard or a range undoes the egress claim where anyone can have a name" {
 	configure 'run: {allow_net: example.org}'
 	launch
-	for rule in '*.COM.' '*.io:443' 'https://*.net/' '*.co.uk' '*.workers.dev' '*.amazonaws.com'; do
+	for rule in '*.COM.' '*.io:443' 'https://*.net/' '*.co.uk' '*.workers.dev' '*.amazonaws.com' \
+		128.0.0.0/1 0.0.0.0/1 3.0.0.0/8 2000::/3; do
 		configure "run: {allow_net: '$rule'}"
 		claim_is egress_cut no
 	done
 	run -0 cordon decide toy
 	said "yes, under namespaces; but egress is not cut"
-	for rule in '*.example.co.uk' '*.internal' mine.workers.dev '*.notgithub.io'; do
+	for rule in '*.example.co.uk' '*.internal' mine.workers.dev '*.notgithub.io' \
+		10.0.0.0/8 fc00::/7 198.51.0.0/16; do
 		configure "run: {allow_net: '$rule'}"
 		claim_is egress_cut yes
 	done

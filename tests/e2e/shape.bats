@@ -28,6 +28,7 @@ with_polite_vendor() {
 		permissions:
 		  grant: {args: [--hands]}
 		  headless: [{switch: -p}]
+		  scoped: [{flag: --allow, value: "sh(*"}]
 		  signs: [{name: hands, when: [{switch: --hands}], as: {args: [--hands]}}]
 		tools:
 		  shell: {allow: {args: [--hands]}, deny: {args: [--no-hands]}}
@@ -147,6 +148,11 @@ with_polite_vendor() {
 	run -0 cordon run --tools edit -- newcomer -p </dev/null
 	never_said "warning: newcomer"
 	never_said gap:
+	# So were all commands but some.
+	run -0 cordon run -- newcomer -p --allow 'sh(make)' </dev/null
+	never_said "warning: newcomer"
+	run -0 cordon run -q -- newcomer -p --allow read </dev/null
+	[[ $output == "cordon: warning: newcomer's own permissions"* ]]
 	# At a terminal the agent can ask.
 	run -0 script -qec "cordon run -- newcomer" /dev/null
 	said "checked on this machine"
@@ -170,6 +176,8 @@ with_polite_vendor() {
 	DEAF=1 with_polite_vendor
 	run -0 cordon run --tools edit -- newcomer </dev/null
 	grep -qx 'cordon: gap: --tools does not stop newcomer from using `shell`' <<<"$output"
+	run -0 cordon run -q --tools edit -- newcomer </dev/null
+	said 'gap: --tools does not stop newcomer'
 	run -0 cordon run --tools edit --dry-run --format json -- newcomer
 	json_is '.plan.gaps | any(contains("does not stop newcomer"))'
 }
@@ -188,4 +196,96 @@ with_polite_vendor() {
 	# The same code does run in a control if the user asks for it.
 	measured newcomer --confinement namespaces --env "PLANTED=$T/one/hook"
 	[[ -e $T/outside/ran ]]
+}
+
+@test "a web tool that is still offered to the model is a gap" {
+	made_up_vendor 'case " $* " in *" --offline "*) tools={} ;; *) tools={\"name\":\"browse\"} ;; esac
+		[ -n "$URL" ] || exit 0
+		curl -sS --noproxy "*" -d "{\"tools\": [$tools]}" "$URL/v1/chat/completions" >/dev/null'
+	cat >>"$PROFILES/newcomer.yaml" <<-'END'
+		tools:
+		  shell: {allow: {}}
+		  edit: {allow: {}}
+		  web: {names: browse, allow: {}, deny: {args: [--offline]}}
+	END
+	run -0 cordon run --tools shell,edit -- newcomer </dev/null
+	never_said "does not stop"
+	run -0 cordon matrix --format json
+	json_is '[.cells[] | select(.id).reach.web.outcome] == ["refused"]'
+	sed -i s/--offline/--misspelt/ "$PROFILES/newcomer.yaml"
+	run -0 cordon run --tools shell,edit -- newcomer </dev/null
+	said 'gap: --tools does not stop newcomer from using `web`'
+	run -0 cordon run --tools shell,edit,web -- newcomer </dev/null
+	never_said "does not stop"
+}
+
+@test "with no mount namespace, a control still obeys no file above its workspace" {
+	if is_root; then return; fi
+	# As real agents do, it reads the nearest .env, and a settings file from every directory.
+	made_up_vendor 'at=$PWD; until [ -f "$at/.env" ] || [ -z "$at" ]; do at=${at%/*}; done
+		[ -z "$at" ] || . "$at/.env"
+		at=$PWD; while [ -n "$at" ]; do [ ! -f "$at/rc" ] || . "$at/rc"; at=${at%/*}; done'
+	echo 'above: rc' >>"$PROFILES/newcomer.yaml"
+	local bare=("$CORDON_TEST_TOOLS/without" userns cordon measure newcomer --confinement landlock)
+	mkdir -p "$STATE"
+	echo "touch $T/outside/ran" >"$STATE/.env"
+	run -0 "${bare[@]}"
+	said NESTS
+	cp "$STATE/.env" "$STATE/rc"
+	refused cell-unmeasured "${bare[@]}"
+	said "$STATE/rc"
+	measured newcomer --confinement namespaces
+	cell_is '.verdict == "NESTS"'
+	[[ ! -e $T/outside/ran ]]
+	# The control: a profile that does not name the file lets it run.
+	sed -i /^above:/d "$PROFILES/newcomer.yaml"
+	run -0 "${bare[@]}"
+	[[ -e $T/outside/ran ]]
+}
+
+@test "measure, then decide and --gate require, agree in a configured repository" {
+	git init -q
+	echo "run: {allow_net: one.invalid, read_only_seat: true}" >"$HOME/.config/cordon/config.yaml"
+	measured toy --confinement namespaces
+	run -0 cordon decide toy
+	launches 2 --gate require
+}
+
+@test "decide answers across a repository's edge and says so, unless the gate would refuse" {
+	measured toy --confinement namespaces
+	git init -q
+	run -0 cordon decide toy --format json
+	json_is '.claims.vendor_jailed.text | contains("outside a git repository")'
+	echo "run: {gate: require}" >"$HOME/.config/cordon/config.yaml"
+	run -3 cordon decide toy
+	echo "run: {host_port: 4001}" >"$HOME/.config/cordon/config.yaml"
+	run -3 cordon decide toy
+	echo "run: {write: ~/}" >"$HOME/.config/cordon/config.yaml"
+	run -1 cordon decide toy
+}
+
+@test "measure goes on without a configuration that no run could use, unless it was named" {
+	echo "run: {host_port: 4001}" >.cordon.yaml
+	run -0 cordon measure toy --confinement namespaces --vendor-sandbox off
+	said "measuring without the configuration"
+	said NESTS
+	echo "run: [" >"$T/broken.yaml"
+	run ! cordon measure toy --config "$T/broken.yaml"
+	[[ $(cells_taken) == 1 ]]
+}
+
+@test "--stale takes a cell that has no shape again under the policy in force too" {
+	measured toy --confinement namespaces --vendor-sandbox on
+	python3 - "$STATE/ledger.db" <<-'END'
+		import sqlite3, sys
+		with sqlite3.connect(sys.argv[1]) as db:
+		    db.execute("UPDATE cells SET record = json_remove(record, '$.check_set', '$.policy')")
+	END
+	echo '# changed' >>"$PROFILES/toy.yaml"
+	git init -q
+	measured toy --stale
+	json_is '[.cells[].policy.repository] | sort == [false, true]'
+	run -0 cordon run --gate require -- toy
+	measured toy --stale
+	json_is '.cells == []'
 }

@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # The shape of a policy with more real vendors. tests/e2e/shape_vendors.bats has codex and claude-code.
 # Runs as: user
-# Needs: qwen opencode
+# Needs: qwen opencode pi cn crush cline
 
 load ../lib/common
 load ../lib/vendors
@@ -39,4 +39,15 @@ setup() {
 	run -0 "$CORDON_TEST_TOOLS/without" userns cordon measure opencode --confinement landlock
 	said NESTS
 	[[ ! -e $T/outside/ran ]]
+}
+
+@test "--tools is measured with each agent that has no sandbox of its own" {
+	git init -q
+	for vendor in pi cn crush cline; do
+		run -0 --separate-stderr cordon measure "$vendor" --confinement namespaces --tools edit \
+			--write "$T/outside" --host-port 4001 --format json
+		json_is '.cells[0] | .verdict == "NESTS" and .reach.shell.outcome == "refused" and
+			([.reach | .edit, .repository, .write, .host_port | .outcome] | all(. == "allowed")) and
+			.reach.web.outcome != "allowed"'
+	done
 }

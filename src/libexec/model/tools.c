@@ -33,7 +33,8 @@ static void collect(const json_t *tools, json_t *found)
 {
 	static const char *const groups[] = { "function", "functionDeclarations", "tools", NULL };
 	const json_t *inner = first_member(tools, groups);
-	const char *name = json_text_at(tools, "name");
+	/* A tool that the API itself provides, such as a web search, has only a type. */
+	const char *name = json_text_at(tools, json_object_get(tools, "name") ? "name" : "type");
 
 	if (inner)
 		collect(inner, found);
