@@ -56,3 +56,22 @@ works() {
 		touch /tmp/direct 2>/dev/null || echo closed'
 	[[ $(xargs <<<"$output") == "here tmux true closed" ]]
 }
+
+@test "settings are carried, a secret is withheld, and a run is undone with git's changes set aside" {
+	local HOST=(on_host "$DOCKER" cordon)
+	export TOKEN=real-canary-0123456789
+	git config --global alias.greet '!echo carried'
+	git init -q
+	echo before >file
+	run -0 "${HOST[@]}" run --checkpoint on --secret TOKEN@api.corp.test -- sh -ec '
+		git greet; echo "holds $TOKEN"; cat /proc/*/environ 2>/dev/null || true
+		echo after >file; git config core.fsmonitor "touch ran"'
+	said carried
+	said "holds "
+	never_said real-canary
+	said "core.fsmonitor"
+	git status
+	[[ ! -e ran ]]
+	run -0 "${HOST[@]}" undo --yes
+	[[ $(<file) == before ]]
+}

@@ -93,3 +93,16 @@ load ../lib/confined
 	refused confinement-unavailable unshare -Ur cordon run touch started
 	[[ ! -e started ]]
 }
+
+# The recipe adds a user, so it gets an /etc and a /home of its own.
+@test "in a stock container, root's refusal has a recipe that works" {
+	local docker=("$CORDON_TEST_TOOLS/without" "userns,mount=EPERM,pidfd_getfd=EPERM") recipe
+	refused confinement-unavailable "${docker[@]}" cordon run touch started
+	recipe=$(grep -o 'useradd [^`]*' <<<"$output")
+	mkdir "$T/upper" "$T/spare"
+	run -0 unshare --mount sh -ec '
+		mount -t overlay -o "lowerdir=/etc,upperdir=$T/upper,workdir=$T/spare" overlay /etc
+		for hidden in /home /var/log /var/mail; do mount -t tmpfs tmpfs $hidden; done
+		exec "$@"' sh "${docker[@]}" sh -c "${recipe/COMMAND/touch started}"
+	[[ $(stat -c %u started) != 0 ]]
+}

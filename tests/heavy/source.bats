@@ -46,6 +46,7 @@ goes_red() {
 	goes_red user sandbox/confine/landlock_linux.c '/"seccomp", native_seccomp/d' terminal 'typing into'
 	goes_red user sandbox/kernel/isolate_linux.c 's/if (unshare(CLONE_NEWNET) < 0)/return 0; if (0)/' door 'an empty list'
 	goes_red user sandbox/kernel/isolate_linux.c 's/ | CLONE_NEWIPC//' boundary 'shared memory'
+	goes_red root sandbox/kernel/broker_linux.c 's/socket_tie_to_loopback(fd) < 0/false/' broker 'on another host'
 	goes_red user sandbox/run/init.c 's/fd_close_others(keep, COUNT(keep)) < 0/!keep[0]/' boundary 'descriptors'
 	goes_red user sandbox/plan/rules.c 's/if (pin && !top)/if (false)/' git 'hooks and configuration cannot'
 	goes_red root sandbox/kernel/seccomp_linux.c '/deny_privileged_files(&filter)/s/.*/;/' root 'setuid'

@@ -73,7 +73,11 @@ static int prepare(struct plan *plan, void **state, struct error *err)
 		return error_refuse(
 			err, REFUSAL_CONFINEMENT_UNAVAILABLE,
 			"without user and mount namespaces, root's command would keep uid 0 "
-			"and read root's files; run cordon as an ordinary user");
+			"and read root's files; run cordon as an ordinary user, in a container "
+			"with "
+			"`useradd -m agent && chown -R agent . && runuser -u agent -- cordon run "
+			"-- "
+			"COMMAND`");
 	for (size_t i = 0; i < COUNT(gaps); i++)
 		if (!gaps[i].closed_by || abi < gaps[i].closed_by)
 			strv_push(&plan->gaps, gaps[i].text);
