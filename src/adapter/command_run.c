@@ -104,6 +104,9 @@ static void hand_down(struct command_builder *builder, bool fixed)
 		hand_down_choose(builder->vendor, &grant, &builder->request->boundary, fixed);
 
 	hand_down_apply(builder, &handed);
+	builder->request->adaptation.limits_network =
+		profile_get(builder->vendor, "sandbox", "host") ||
+		(profile_get(builder->vendor, "sandbox", "network") && !handed.network);
 }
 
 /* Sets --timeout to `time` milliseconds, unless `time` is 0 or --timeout is already shorter. */

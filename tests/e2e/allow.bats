@@ -6,6 +6,7 @@ load ../lib/common
 load ../lib/confined
 load ../lib/probe
 load ../lib/allow
+load ../lib/vendors
 
 FETCH='curl -fsS --max-time 10'
 DIRECT="$FETCH --noproxy '*'"
@@ -155,6 +156,26 @@ while peer := server.accept()[0]:
 	run -0 agent "$DIRECT localhost:8000; echo \$A"
 	[[ $output == $'served\nb c' ]]
 	end_agent
+}
+
+# allow_for_agent OPTION...: widens a run of a stand-in for codex, and ends that run.
+allow_for_agent() {
+	rm -f ready
+	background cordon run -q --gate off "$@" -- codex exec go </dev/null
+	eventually test -e ready
+	run -0 allow last 127.0.0.3:8001
+	cordon stop last </dev/null
+}
+
+@test "it warns if the agent's own sandbox will still block what was allowed" {
+	fake_vendor codex 'case $1 in --version) echo 1.0.0 ;; *) touch ready; exec sleep 170 ;; esac'
+	allow_for_agent --vendor-sandbox on
+	said "codex's own sandbox keeps the network that it started with"
+	said "--vendor-sandbox on --allow-net 127.0.0.3:8001 -- codex exec go"
+	allow_for_agent --vendor-sandbox on --host-port 8000
+	never_said warning
+	allow_for_agent --vendor-sandbox off
+	never_said warning
 }
 
 @test "a widening that cannot be made whole changes nothing" {

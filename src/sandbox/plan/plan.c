@@ -140,6 +140,7 @@ static void take_settings(const struct request *request, struct plan *plan)
 		list_push(&plan->carried, *file);
 	list_foreach(omission, &vendor->left_out)
 		plan_leave_out(plan, omission->name, omission->reason, omission->announced);
+	plan->vendor_limits_network = vendor->limits_network;
 	strv_extend(&plan->unneeded_hosts, &vendor->unneeded_hosts);
 	strv_foreach(rule, &vendor->hosts)
 		list_push(&plan->allow_net, (struct sourced){ rule, plan_vendor_origin(plan) });

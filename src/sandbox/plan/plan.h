@@ -154,6 +154,7 @@ struct plan {
 	struct text_files seat_files;
 
 	struct sourced_list allow_net; /* The hosts that the door allows, as the user wrote them. */
+	bool vendor_limits_network;    /* See struct adaptation. */
 	struct strv unneeded_hosts;    /* See struct adaptation. */
 	/* The methods and paths to which hosts are limited, as the user wrote them. */
 	struct sourced_list allow_http;

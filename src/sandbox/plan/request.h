@@ -74,6 +74,9 @@ struct adaptation {
 	struct text_files endpoints;
 	/* Hosts that the vendor tries and does not need. The closing note leaves them out. */
 	struct strv unneeded_hosts;
+	/* The vendor's own sandbox limits its commands' network, and `cordon allow` cannot widen
+	 * that. */
+	bool limits_network;
 	/*
 	 * The vendor's installation. It is granted for reading, and must pass the custody check
 	 * with everything beneath it.

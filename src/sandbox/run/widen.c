@@ -226,7 +226,7 @@ static void add_flag(struct strv *words, const struct setting *setting)
 		strv_push(words, mem_printf("--%s%s", name, setting->number ? "" : "=false"));
 }
 
-/* Returns the run's own command line, with the earlier widenings and the refused one as flags. */
+/* Returns the run's own command line, with the earlier widenings and this one as flags. */
 static const char *restart_command(const struct widener *self, const struct widening *widening)
 {
 	const bool change_rung =
@@ -273,6 +273,11 @@ static json_t *notes_of(const struct widener *self, const struct plan *before,
 
 	if (self->door)
 		note_limited_hosts(self->door, &widening->asked, &notes);
+	if (wider->vendor_limits_network && self->plan != before)
+		strv_push(&notes, mem_printf("warning: %s's own sandbox keeps the network that it "
+					     "started with, so it may still block the agent's "
+					     "commands; if it does, restart with: %s",
+					     wider->vendor, restart_command(self, widening)));
 	strv_foreach(gap, &wider->gaps)
 		if (!strv_has(&before->gaps, gap))
 			strv_push_once(&notes, mem_printf("gap: %s", gap));
@@ -299,10 +304,12 @@ json_t *widen_handle(void *context, const json_t *request)
 					    json_text(restart_command(self, widening)));
 		return failure;
 	}
+	json_t *notes = notes_of(self, before, widening);
+
 	if (self->plan != before)
 		list_foreach(setting, &widening->asked)
 			list_push(&self->granted, *setting);
 	return json_pack("{sososOso}", "workdir", json_text(before->workdir), "config",
 			 json_text(settings_text(self->settings, &opt_config)), "changes", changes,
-			 "notes", notes_of(self, before, widening));
+			 "notes", notes);
 }
