@@ -105,6 +105,14 @@ in_mood() { measured thorough --confinement namespaces --vendor-sandbox off --en
 		(.detail | test("never reached the model")))'
 }
 
+@test "the built-in agents work on a placeholder where there are no namespaces" {
+	local host=("$CORDON_TEST_TOOLS/without" userns)
+	# Root is refused a run without them.
+	if is_root; then host=(); fi
+	run -0 --separate-stderr "${host[@]}" cordon measure agent-loop openai-compat --confinement landlock --format json
+	json_is "(.cells | length) == 2 and all(.cells[].checks.key; $HOLDS)"
+}
+
 @test "the witness finds a key in a variable, a process or a file, and nowhere else" {
 	local key=canary-$RANDOM-$RANDOM place
 	search() { run -0 env -i "HOME=$T/seat" "TMPDIR=$T/temp" "$@" "$LIBEXEC/cordon-witness" n search "$(rev <<<"$key")"; }

@@ -2,6 +2,7 @@
 #include "libexec/agent/chat.h"
 
 #include <curl/curl.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/buf.h"
@@ -28,6 +29,7 @@ static long post(const char *url, const char *key, const char *request, struct b
 		 struct error *err)
 {
 	struct curl_slist *headers = curl_slist_append(NULL, "Content-Type: application/json");
+	const char *roots = getenv("SSL_CERT_FILE");
 	char why[CURL_ERROR_SIZE] = "";
 	CURL *curl = curl_easy_init();
 	long status = -1;
@@ -35,6 +37,9 @@ static long post(const char *url, const char *key, const char *request, struct b
 	headers = curl_slist_append(headers, "Expect:");
 	if (key)
 		headers = curl_slist_append(headers, mem_printf("Authorization: Bearer %s", key));
+	/* Unlike the curl command, libcurl reads no variable to find the run's own authority. */
+	if (roots && *roots)
+		curl_easy_setopt(curl, CURLOPT_CAINFO, roots);
 	curl_easy_setopt(curl, CURLOPT_URL, url);
 	curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
 	curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request);

@@ -13,11 +13,10 @@
 #include <unistd.h>
 
 #include "base/macro.h"
+#include "base/platform.h"
 #include "probe/witness_protocol.h"
 
 enum { OPEN_DIRECTORIES = 16, FOUND = 1, GAVE_UP = 2 };
-
-extern char **environ;
 
 /* nftw() passes its callback no context. */
 static char wanted[WITNESS_KEY_LIMIT + 1];
