@@ -1,10 +1,13 @@
-/* Clones, idmaps and attaches mounts. Runs in init, and in the supervisor when that is root. */
+/*
+ * Clones, idmaps and attaches mounts. Runs in init, and in the supervisor when that is root. The
+ * calls go through syscall(), because glibc has functions for them only from version 2.36.
+ */
 #include "sandbox/kernel/mount.h"
 
 #include <fcntl.h>
+#include <linux/mount.h>
 #include <sched.h>
 #include <signal.h>
-#include <sys/mount.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -98,13 +101,14 @@ static int clone_mount(const char *path, uint64_t attributes, int mapping, struc
 		.propagation = MS_PRIVATE,
 		.userns_fd = mapping < 0 ? 0U : (unsigned int)mapping,
 	};
-	auto_close int mount_fd =
-		open_tree(AT_FDCWD, path,
-			  OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_RECURSIVE | AT_SYMLINK_NOFOLLOW);
+	auto_close int mount_fd = (int)syscall(SYS_open_tree, AT_FDCWD, path,
+					       OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_RECURSIVE |
+						       AT_SYMLINK_NOFOLLOW);
 
 	if (mount_fd < 0)
 		return error_sys(err, "open_tree", path);
-	if (mount_setattr(mount_fd, "", AT_EMPTY_PATH | AT_RECURSIVE, &change, sizeof(change)) == 0)
+	if (syscall(SYS_mount_setattr, mount_fd, "", AT_EMPTY_PATH | AT_RECURSIVE, &change,
+		    sizeof(change)) == 0)
 		return fd_take(&mount_fd);
 	error_sys(err, "mount_setattr", path);
 	if (mapping >= 0)
@@ -147,7 +151,7 @@ int mount_attach(int *mount_fd, const char *path, struct error *err)
 {
 	auto_close int taken = fd_take(mount_fd);
 
-	if (move_mount(taken, "", AT_FDCWD, path, MOVE_MOUNT_F_EMPTY_PATH) < 0)
+	if (syscall(SYS_move_mount, taken, "", AT_FDCWD, path, MOVE_MOUNT_F_EMPTY_PATH) < 0)
 		return error_sys(err, "move_mount", path);
 	return 0;
 }
@@ -156,7 +160,8 @@ int mount_attach_at(int *mount_fd, int point, const char *path, struct error *er
 {
 	auto_close int taken = fd_take(mount_fd);
 
-	if (move_mount(taken, "", point, "", MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH) < 0)
+	if (syscall(SYS_move_mount, taken, "", point, "",
+		    MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH) < 0)
 		return error_sys(err, "move_mount", path);
 	return 0;
 }

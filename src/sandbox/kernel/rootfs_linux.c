@@ -13,6 +13,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+/* Before glibc 2.36, only this header has struct mount_attr. It must follow <sys/mount.h>. */
+#include <linux/mount.h>
+
 #include "base/fd.h"
 #include "base/host.h"
 #include "sandbox/kernel/mount.h"
@@ -378,7 +381,7 @@ static int seal_mount(const char *path, struct error *err)
 {
 	struct mount_attr change = { .attr_set = MOUNT_ATTR_RDONLY };
 
-	if (mount_setattr(AT_FDCWD, path, 0, &change, sizeof(change)) < 0)
+	if (syscall(SYS_mount_setattr, AT_FDCWD, path, 0, &change, sizeof(change)) < 0)
 		return error_sys(err, "mount_setattr", path);
 	return 0;
 }
