@@ -137,7 +137,7 @@ int file_make_directories(const char *path, struct error *err)
 }
 
 /* Lists the open directory `fd`, and closes it. */
-static struct strv list_open(int fd)
+static struct strv list_open(int fd, bool only_links)
 {
 	struct strv names = { 0 };
 	DIR *directory = fd < 0 ? NULL : fdopendir(fd);
@@ -147,7 +147,8 @@ static struct strv list_open(int fd)
 		return names;
 	}
 	for (const struct dirent *entry; (entry = readdir(directory));)
-		if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+		if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0 &&
+		    (!only_links || entry->d_type == DT_LNK || entry->d_type == DT_UNKNOWN))
 			strv_push(&names, mem_dup(entry->d_name));
 	closedir(directory);
 	strv_sort(&names);
@@ -156,7 +157,12 @@ static struct strv list_open(int fd)
 
 struct strv file_list(const char *directory)
 {
-	return list_open(open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+	return list_open(open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC), false);
+}
+
+struct strv file_list_links(const char *directory)
+{
+	return list_open(open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC), true);
 }
 
 int file_list_checked(const char *directory, struct strv *names, struct error *err)
@@ -165,7 +171,7 @@ int file_list_checked(const char *directory, struct strv *names, struct error *e
 
 	if (fd < 0 && !errno_means_absent(errno))
 		return error_sys(err, "open", directory);
-	*names = list_open(fd);
+	*names = list_open(fd, false);
 	return 0;
 }
 
@@ -181,7 +187,7 @@ static int remove_at(int parent, const char *name, int depth, struct removal *re
 static void remove_children(int directory, int depth, struct removal *removal)
 {
 	const void *mark = mem_mark();
-	const struct strv names = list_open(openat(directory, ".", OPEN_DIRECTORY));
+	const struct strv names = list_open(openat(directory, ".", OPEN_DIRECTORY), false);
 
 	strv_foreach(child, &names)
 		(void)remove_at(directory, child, depth + 1, removal);

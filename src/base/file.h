@@ -31,7 +31,9 @@ int file_replace_at(int directory, const char *name, const void *bytes, size_t l
 int file_make_directories(const char *path, struct error *err);
 /* Returns a directory's sorted names, without "." and "..". The list is empty on failure. */
 struct strv file_list(const char *directory);
-/* Fills `names` likewise, but fails if the directory is there and cannot be read. */
+/* Does the same for the symbolic links, and for entries whose type readdir() does not give. */
+struct strv file_list_links(const char *directory);
+/* Fills `names` as file_list() does, but fails if the directory is there and cannot be read. */
 int file_list_checked(const char *directory, struct strv *names, struct error *err);
 /*
  * Removes a directory tree, even if its modes forbid that, and follows no symbolic link. A missing

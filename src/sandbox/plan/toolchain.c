@@ -145,7 +145,7 @@ static bool grant_modules(struct plan_builder *builder, const char *real, struct
  */
 static void grant_linked(struct plan_builder *builder, const char *directory, struct strv *followed)
 {
-	const struct strv names = file_list(directory);
+	const struct strv names = file_list_links(directory);
 	char text[PATH_MAX];
 
 	strv_foreach(name, &names) {
