@@ -1,6 +1,7 @@
 /* Lists what a reader must not conclude from the matrix. Runs in the cordon process. */
 #include "adapter/vendor.h"
 #include "base/text.h"
+#include "probe/claims.h"
 #include "report/machine_matrix.h"
 
 enum {
@@ -98,22 +99,42 @@ static void add_missing(struct strv *caveats, const char *lead, const struct str
 		strv_push(caveats, mem_printf("%s %s.", lead, strv_join(&missing, ", ")));
 }
 
+/* Adds to the set `found` each confinement that a machine's newest probe tried and was refused. */
+static void find_refused(const struct machine_matrix *matrix, json_t *found)
+{
+	const json_t *entries =
+		json_object_get(claims_find(matrix->probe, CLAIM_KEY_HOST), "confinements");
+
+	for (size_t i = 0; i < json_array_size(entries); i++) {
+		const json_t *entry = json_array_get(entries, i);
+
+		if (claims_probe_decision(entry) == DECISION_NO)
+			json_object_set(found, json_text_at(entry, "name"), json_true());
+	}
+}
+
 struct strv caveats_overall(const struct machine_matrices *matrices)
 {
 	auto_json *vendors_seen = json_object();
 	auto_json *confinements_seen = json_object();
+	auto_json *refusals = json_object();
 	const struct strv vendors = vendor_names();
-	struct strv caveats = { 0 }, confinements = { 0 };
+	struct strv caveats = { 0 }, refused = { 0 }, others = { 0 };
 
 	list_foreach(matrix, matrices)
 		list_foreach(cell, &matrix->cells) {
 			json_object_set(vendors_seen, cell->key.vendor, json_true());
 			json_object_set(confinements_seen, cell->key.confinement, json_true());
 		}
+	list_foreach(matrix, matrices)
+		find_refused(matrix, refusals);
 	for (size_t i = CONFINEMENT_AUTO + 1; i < CONFINEMENT_NONE; i++)
-		strv_push(&confinements, confinement_names[i]);
+		strv_push(json_object_get(refusals, confinement_names[i]) ? &refused : &others,
+			  confinement_names[i]);
 	add_missing(&caveats, "Vendors not found, and so unmeasured:", &vendors, vendors_seen);
-	add_missing(&caveats, "Confinements not tried, and so unmeasured:", &confinements,
+	add_missing(&caveats, "Confinements tried and refused (`cordon probe` says why):", &refused,
+		    confinements_seen);
+	add_missing(&caveats, "Confinements in which no agent was measured:", &others,
 		    confinements_seen);
 	if (!json_object_get(confinements_seen, confinement_names[CONFINEMENT_SEATBELT]))
 		strv_push(&caveats, "macOS is compiled but unmeasured.");

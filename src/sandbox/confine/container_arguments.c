@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <sys/resource.h>
 
 #include "base/host.h"
 
@@ -40,7 +41,8 @@ static const char *const podman[] = {
 	NULL,
 };
 
-static const char *const temporaries[] = { "/tmp", "/var/tmp" };
+/* From podman 4.7, --read-only-tmpfs=false makes the engine's own /dev/shm read-only. */
+static const char *const temporaries[] = { "/tmp", "/var/tmp", "/dev/shm" };
 
 const char *container_name(const char *id)
 {
@@ -86,17 +88,28 @@ static void add_mount(struct strv *words, const char *source, const char *target
 	strv_push(words, mount.data);
 }
 
+/* A rootless engine cannot raise the caller's hard limit, and fails if it is asked to. */
+static int64_t within_hard_limit(int64_t processes)
+{
+	struct rlimit limit;
+
+	return getrlimit(RLIMIT_NPROC, &limit) == 0 && limit.rlim_max < (rlim_t)processes
+		       ? (int64_t)limit.rlim_max
+		       : processes;
+}
+
 static void add_limits(struct strv *words, const struct plan *plan, const struct engine *engine)
 {
 	/* Add one for cordon-entry, which counts against the limit. */
 	const int64_t processes =
 		(plan->limits.processes ? plan->limits.processes : CONTAINER_PROCESSES) + 1;
+	const int64_t possible = within_hard_limit(processes);
 
 	if (engine->pids)
 		strv_push(words, mem_printf("--pids-limit=%" PRId64, processes));
 	else
 		strv_push(words,
-			  mem_printf("--ulimit=nproc=%" PRId64 ":%" PRId64, processes, processes));
+			  mem_printf("--ulimit=nproc=%" PRId64 ":%" PRId64, possible, possible));
 	if (plan->limits.memory)
 		strv_add(words, mem_printf("--memory=%" PRId64, plan->limits.memory),
 			 mem_printf("--memory-swap=%" PRId64, plan->limits.memory), NULL);

@@ -17,12 +17,11 @@ enum { OUTPUT_LIMIT = 4 << 20, MESSAGE_LIMIT = 400, NAME_LIMIT = 400, DIGEST_LEN
 
 #define HEX "0123456789abcdef"
 
-/*
- * The engines in order of preference, each with the variable that can point it at another machine.
- */
-static const struct {
-	const char *name, *host;
-} programs[] = { { "podman", "CONTAINER_HOST" }, { "docker", "DOCKER_HOST" } };
+/* The engines in order of preference, each with what can point it at another machine. */
+static const struct program {
+	const char *name, *variable;
+	bool has_contexts;
+} programs[] = { { "podman", "CONTAINER_HOST", false }, { "docker", "DOCKER_HOST", true } };
 
 const char *engine_call(const struct engine *engine, const struct strv *arguments,
 			int64_t timeout_ms, struct error *err)
@@ -99,19 +98,47 @@ static json_t *call_for_json(const struct engine *engine, const struct strv *arg
 	return answer;
 }
 
-static int try_program(struct engine *engine, const char *variable, struct error *err)
+/* Refuses an engine's address unless it is absent or a unix socket. `source` is what gave it. */
+static int check_address(const char *address, const char *source, const char *fix,
+			 struct error *err)
 {
-	const char *address = getenv(variable);
+	if (!address || !*address || text_after(address, "unix://"))
+		return 0;
+	return error_refuse(err,
+			    text_after(address, "ssh://") ? REFUSAL_CONTAINER_OVER_SSH
+							  : REFUSAL_CONFINEMENT_UNAVAILABLE,
+			    "%s names an engine on another machine, which cannot mount this "
+			    "machine's files; %s",
+			    source, fix);
+}
+
+/*
+ * Returns the address of Docker's current context, which the client knows without connecting to it.
+ * Returns NULL if there are no contexts, as when `docker` is really podman.
+ */
+static const char *context_address(const struct engine *engine)
+{
+	struct strv arguments = { 0 };
+	struct error no_contexts;
+
+	strv_add(&arguments, "context", "inspect", NULL);
+	auto_json *contexts = call_for_json(engine, &arguments, &no_contexts);
+	const json_t *endpoints = json_object_get(json_array_get(contexts, 0), "Endpoints");
+	const char *address = json_text_at(json_object_get(endpoints, "docker"), "Host");
+
+	return address ? mem_dup(address) : NULL;
+}
+
+static int try_program(struct engine *engine, const struct program *program, struct error *err)
+{
 	struct strv arguments = { 0 };
 
-	if (address && *address && !text_after(address, "unix://"))
-		return error_refuse(
-			err,
-			text_after(address, "ssh://") ? REFUSAL_CONTAINER_OVER_SSH
-						      : REFUSAL_CONFINEMENT_UNAVAILABLE,
-			"%s names an engine on another machine, which cannot mount this "
-			"machine's files; unset it",
-			variable);
+	if (check_address(getenv(program->variable), program->variable, "unset it", err) < 0)
+		return -1;
+	if (program->has_contexts &&
+	    check_address(context_address(engine), "Docker's current context",
+			  "set DOCKER_CONTEXT=default", err) < 0)
+		return -1;
 	strv_add(&arguments, "info", "--format", "{{json .}}", NULL);
 	auto_json *info = call_for_json(engine, &arguments, err);
 
@@ -139,7 +166,7 @@ const struct engine *engine_find(const struct strv *agent_writable, struct error
 
 		if (!engine.program)
 			strv_push(&reasons, mem_dup(missing.text));
-		else if (try_program(&engine, programs[i].host, err) == 0)
+		else if (try_program(&engine, &programs[i], err) == 0)
 			found = engine;
 		else if (err->refusal != REFUSAL_NONE)
 			return NULL;
