@@ -83,10 +83,12 @@ static void set_roles(struct connection *connection)
 
 static int start_transport(struct connection *connection, struct error *err)
 {
-	const struct route *route = &connection->call->route;
+	struct route *route = &connection->call->route;
 	const bool prompts = connection->alone && (isatty(STDIN_FILENO) || isatty(STDERR_FILENO));
 	int in[2] = { -1, -1 }, out[2] = { -1, -1 }, errors[2] = { -1, -1 };
 	struct strv argv = { 0 };
+
+	slurm_limit_time(route, connection->timeouts.work_ms);
 	const bool made = route_command(route, connection->alone, &argv, err) == 0 &&
 			  fd_pipe(in, err) == 0 && fd_pipe(out, err) == 0 &&
 			  fd_pipe(errors, err) == 0;

@@ -1,6 +1,7 @@
 /* Validates and stores routes, and builds ssh and srun command lines. Runs in the local cordon. */
 #include "fleet/route.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -93,11 +94,23 @@ static void add_ssh(const struct route *route, bool may_prompt, struct strv *arg
 		 NULL);
 }
 
+const char *route_allocation(void)
+{
+	const char *job = getenv("SLURM_JOB_ID");
+
+	return job && *job ? job : NULL;
+}
+
 static void add_srun(const struct route *route, struct strv *argv)
 {
 	strv_add(argv, "--quiet", "--nodes=1", "--ntasks=1",
 		 mem_printf("--partition=%s", route->partition),
 		 mem_printf("--job-name=%s", route->job ? route->job : "cordon"), NULL);
+	/* Without this, a step would wait for the one in which cordon itself may be running. */
+	if (route_allocation())
+		strv_push(argv, "--overlap");
+	if (route->minutes)
+		strv_push(argv, mem_printf("--time=%" PRId64, route->minutes));
 	if (route->node)
 		strv_push(argv, mem_printf("--nodelist=%s", route->node));
 	if (route->avoid.count)

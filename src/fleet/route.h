@@ -15,7 +15,11 @@ struct route {
 	/* The nodes on which Slurm may, and may not, place the job. */
 	struct strv among, avoid;
 	const char *job; /* The name of a job that Slurm places. */
+	int64_t minutes; /* The job's time limit, or 0 for the partition's default. */
 };
+
+/* Returns the Slurm job inside which cordon was started, or NULL. srun then starts steps of it. */
+const char *route_allocation(void);
 
 /*
  * Rejects a route that ssh could parse as an option, or that a login shell could split or expand.

@@ -1,17 +1,24 @@
 /* Queries sinfo and squeue, and checks each node's records. Runs in the local cordon. */
 #include "fleet/slurm.h"
 
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "adapter/wrapper.h"
 #include "base/clock.h"
+#include "base/number.h"
 #include "base/path.h"
 #include "base/process.h"
 #include "base/text.h"
 #include "gate/claims.h"
 #include "probe/inventory.h"
+#include "sandbox/config/options.h"
 
-enum { ASK_MS = 60000, ANSWER_LIMIT = 8 << 20, REASONS_SHOWN = 3 };
+enum { ASK_MS = 60000, ANSWER_LIMIT = 8 << 20, REASONS_SHOWN = 3, MINUTE_MS = 60000 };
+
+/* A job outlasts its work by this much, for the checks and checkpoints around a run. */
+enum { MARGIN_MINUTES = 5 };
 
 /*
  * Runs the Slurm program `words[0]` with the remaining words, and splits its output into `lines`.
@@ -33,25 +40,42 @@ static int query_slurm(const char *const *words, struct strv *lines, struct erro
 	return capture.status ? error_set(err, "%s failed: %s", *words, strv_join(lines, " ")) : 0;
 }
 
-/* A trailing '*' is Slurm's mark for a node that does not respond. */
+/*
+ * Says whether a node in this state is in ordinary service. Of the marks that can follow a state,
+ * only '+' (some jobs are completing) and '-' (a job is planned) leave it so. The others mean that
+ * it does not respond, is changing its power state, is to reboot or is reserved for maintenance.
+ * A node of the caller's own allocation runs job steps for as long as it responds.
+ */
 static bool takes_jobs(const char *state)
 {
-	static const char *const out[] = { "down", "drain", "fail", "future", "inval", "maint" };
+	static const char *const in_service[] = { "idle",	"mixed",   "allocated",
+						  "completing", "planned", NULL };
+	const size_t length = strspn(state, "abcdefghijklmnopqrstuvwxyz");
 
-	for (size_t i = 0; i < COUNT(out); i++)
-		if (text_after(state, out[i]))
-			return false;
-	return !text_ends(state, "*");
+	if (route_allocation())
+		return !strchr(state, '*');
+	return text_index(in_service, mem_ndup(state, length)) >= 0 &&
+	       !state[length + strspn(state + length, "+-")];
 }
 
+/* Lists the partition's nodes or, inside an allocation, those of them that it holds. */
 static int list_nodes(const char *partition, struct fleet_calls *calls, struct error *err)
 {
+	const char *allocated = route_allocation() ? getenv("SLURM_JOB_NODELIST") : NULL;
 	struct strv lines = { 0 };
 
-	if (query_slurm((const char *const[]){ "sinfo", "--Node", "--partition", partition,
-					       "--format=%N %T", NULL },
-			&lines, err) < 0)
+	if (query_slurm(
+		    (const char *const[]){
+			    "sinfo", "--Node", "--partition", partition, "--format=%N %T",
+			    allocated ? mem_printf("--nodes=%s", allocated) : NULL, NULL },
+		    &lines, err) < 0)
 		return -1;
+	if (!lines.count && allocated)
+		return error_usage(
+			err,
+			"this is inside Slurm job %.20s, which has no node of a partition "
+			"'%s'; name the job's own partition, or run cordon outside the job",
+			route_allocation(), partition);
 	strv_foreach(line, &lines) {
 		const struct strv words = strv_split(line, ' ');
 
@@ -69,6 +93,54 @@ static int list_nodes(const char *partition, struct fleet_calls *calls, struct e
 		return error_usage(err, "Slurm has no node in a partition '%s'; see `sinfo`",
 				   partition);
 	return 0;
+}
+
+/* Parses sinfo's [[DAYS-]HOURS:]MINUTES:SECONDS into minutes. Returns 0 for "infinite". */
+static int64_t parse_minutes(const char *text)
+{
+	static const int64_t minutes_in[] = { 0, 1, 60, 1440 };
+	const struct strv halves = strv_split(text, '-');
+	const struct strv fields = strv_split(strv_join(&halves, ":"), ':');
+	int64_t minutes = 0, value;
+
+	for (size_t i = 0; i < fields.count; i++) {
+		if (i == COUNT(minutes_in) ||
+		    !number_parse(fields.at[fields.count - 1 - i], 0, INT32_MAX, &value))
+			return 0;
+		minutes += value * minutes_in[i];
+	}
+	return minutes;
+}
+
+/* Returns the partition's longest time for a job in minutes, or 0 if none is known. */
+static int64_t partition_minutes(const char *partition)
+{
+	/* A call to every node of a partition asks sinfo once. */
+	static char asked[256];
+	static int64_t minutes;
+	struct strv lines = { 0 };
+	struct error unknown;
+
+	if (text_equal(partition, asked))
+		return minutes;
+	const int status = query_slurm(
+		(const char *const[]){ "sinfo", "--partition", partition, "--format=%l", NULL },
+		&lines, &unknown);
+
+	(void)snprintf(asked, sizeof(asked), "%s", partition);
+	minutes = status == 0 && lines.count ? parse_minutes(*lines.at) : 0;
+	return minutes;
+}
+
+void slurm_limit_time(struct route *route, int64_t work_ms)
+{
+	if (!route->partition || !work_ms || getenv("SLURM_TIMELIMIT"))
+		return;
+	const int64_t wanted = (work_ms + MINUTE_MS - 1) / MINUTE_MS + MARGIN_MINUTES;
+	const int64_t most = partition_minutes(route->partition);
+
+	/* A job that asks for more than the partition allows would wait in the queue for ever. */
+	route->minutes = most && most < wanted ? most : wanted;
 }
 
 int slurm_calls(const char *partition, struct fleet_calls *calls, struct error *err)
@@ -219,6 +291,15 @@ static const char *command_to_measure(const struct cell_key *key, const char *pa
 	return text_command(&words);
 }
 
+/* Returns the shorter of --timeout and --max-time, or 0 if the run has neither. */
+static int64_t deadline_of(const struct settings *settings)
+{
+	const int64_t timeout = settings_number(settings, &opt_timeout, 0);
+	const int64_t budget = settings_number(settings, &opt_max_time, 0);
+
+	return budget && (!timeout || budget < timeout) ? budget : timeout;
+}
+
 int slurm_route(const char *partition, const struct settings *settings, struct route *route,
 		struct error *err)
 {
@@ -241,8 +322,13 @@ int slurm_route(const char *partition, const struct settings *settings, struct r
 		if (objection.text && reasons.count < REASONS_SHOWN)
 			strv_push(&reasons, mem_printf("%s: %s", node->machine, objection.text));
 	}
-	if (route->among.count)
+	if (route->among.count) {
+		/* A job step has no entry in the queue that would say where it was placed. */
+		if (route_allocation())
+			*route = (struct route){ .partition = partition, .node = *route->among.at };
+		slurm_limit_time(route, deadline_of(settings));
 		return 0;
+	}
 	return error_refuse(err, open ? REFUSAL_CELL_UNMEASURED : REFUSAL_CELL_FAILED,
 			    "no node of %s is known to support this run (%s%s); run `%s`",
 			    partition, strv_join(&reasons, "; "),
@@ -254,6 +340,8 @@ const char *slurm_placed(const struct route *route, struct error *err)
 {
 	struct strv lines = { 0 };
 
+	if (route->node)
+		return route->node;
 	if (query_slurm((const char *const[]){ "squeue", "--me", "--name", route->job,
 					       "--format=%N", NULL },
 			&lines, err) < 0)

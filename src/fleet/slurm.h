@@ -12,6 +12,11 @@
  * node that accepts no jobs has its `failure` set.
  */
 int slurm_calls(const char *partition, struct fleet_calls *calls, struct error *err);
+/*
+ * Sets the time limit of a route's job, if it has one, for work that may take `work_ms`. It sets
+ * none if `work_ms` is 0, or if the user has given srun a limit in SLURM_TIMELIMIT.
+ */
+void slurm_limit_time(struct route *route, int64_t work_ms);
 /* Fills a route to any node whose records permit this run. Refuses if there is no such node. */
 int slurm_route(const char *partition, const struct settings *settings, struct route *route,
 		struct error *err);
