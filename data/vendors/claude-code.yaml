@@ -13,6 +13,8 @@ variables: [ANTHROPIC_API_KEY, ANTHROPIC_AUTH_TOKEN, ANTHROPIC_BASE_URL, ANTHROP
   CLAUDE_CODE_USE_BEDROCK, CLAUDE_CODE_USE_VERTEX, CLAUDE_CODE_USE_FOUNDRY, CLAUDE_CODE_DISABLE_EXPERIMENTAL_BETAS,
   DISABLE_PROMPT_CACHING, DISABLE_TELEMETRY, DISABLE_ERROR_REPORTING, DISABLE_BUG_COMMAND, DO_NOT_TRACK,
   CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC, CLAUDE_CODE_DISABLE_FEEDBACK_SURVEY]
+temporary_variables: [CLAUDE_CODE_TMPDIR]
+managed_settings: [/Library/Application Support/ClaudeCode]
 watch: [.claude/settings.json, .claude/settings.local.json, ~/.claude/settings.json]
 subcommands: [auth, setup-token, mcp, plugin, plugins, doctor, accept-program, attach, auto-mode, gateway, import,
   install, kill, logs, purge, respawn, rm, stop, ultrareview, update, upgrade, --help, -h, --version, -v]

@@ -9,6 +9,7 @@ shell:
 hosts: [generativelanguage.googleapis.com, oauth2.googleapis.com, cloudcode-pa.googleapis.com]
 variables: [GEMINI_API_KEY, GEMINI_MODEL, GOOGLE_GEMINI_BASE_URL, GOOGLE_CLOUD_PROJECT, GOOGLE_GENAI_USE_VERTEXAI,
   GOOGLE_GENAI_USE_GCA, GOOGLE_CLOUD_LOCATION, GEMINI_TELEMETRY_ENABLED, DO_NOT_TRACK]
+managed_settings: [/Library/Application Support/GeminiCli]
 watch: [.gemini/settings.json, .gemini/.env, ~/.gemini/settings.json, ~/.gemini/trustedFolders.json]
 subcommands: [mcp, extensions, extension, skills, skill, hooks, hook, gemma, models, --help, -h, --version, -v]
 settings: {file: .gemini/settings.json}

@@ -9,6 +9,7 @@ shell:
 hosts: [dashscope.aliyuncs.com, dashscope-intl.aliyuncs.com, dashscope-us.aliyuncs.com, cn-hongkong.dashscope.aliyuncs.com, coding.dashscope.aliyuncs.com, coding-intl.dashscope.aliyuncs.com, token-plan.cn-beijing.maas.aliyuncs.com, token-plan.ap-southeast-1.maas.aliyuncs.com, chat.qwen.ai]
 variables: [OPENAI_API_KEY, OPENAI_BASE_URL, OPENAI_MODEL, DASHSCOPE_API_KEY, BAILIAN_CODING_PLAN_API_KEY,
   BAILIAN_TOKEN_PLAN_API_KEY, QWEN_USAGE_STATISTICS_ENABLED, QWEN_TELEMETRY_ENABLED, DO_NOT_TRACK]
+managed_settings: [/Library/Application Support/QwenCode]
 watch: [.qwen/settings.json, .qwen/.env, ~/.qwen/settings.json]
 subcommands: [auth, board, channel, mcp, extensions, hooks, sandbox, sessions, update, --help, -h, --version, -v]
 settings: {file: .qwen/settings.json}

@@ -103,7 +103,11 @@ struct command_builder command_begin(const struct vendor *vendor,
 {
 	struct command_builder builder = { vendor, request };
 
-	request->adaptation = (struct adaptation){ .vendor = vendor->name };
+	request->adaptation = (struct adaptation){
+		.vendor = vendor->name,
+		.temporary_variables = profile_list(vendor->profile, "temporary_variables"),
+		.readable = profile_list(vendor->profile, "managed_settings"),
+	};
 	strv_extend(&request->adaptation.files, &installation->files);
 	strv_push(&builder.given, installation->program);
 	if (vendor->helper)

@@ -51,6 +51,8 @@ static const char *fault_in(const char *text, const struct profile_field *field)
 		return is_object(text) ? NULL : "a JSON object, as text";
 	case SHAPE_INNER:
 		return is_inner(text) ? NULL : "a relative path without \"..\"";
+	case SHAPE_ABSOLUTE:
+		return *text == '/' ? NULL : "an absolute path";
 	case SHAPE_VARIABLE:
 		return is_variable(text) ? NULL : "a variable's name";
 	case SHAPE_VERSION:

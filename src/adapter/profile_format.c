@@ -259,6 +259,8 @@ const struct profile_field profile_fields[] = {
 	{ "finish", SHAPE_MAP, ONE, finish },
 	{ "hosts", SHAPE_TEXT, LIST },
 	{ "variables", SHAPE_VARIABLE, LIST },
+	{ "temporary_variables", SHAPE_VARIABLE, LIST },
+	{ "managed_settings", SHAPE_ABSOLUTE, LIST },
 	{ "unneeded_hosts", SHAPE_TEXT, LIST },
 	{ "providers", SHAPE_MAP, LIST, provider },
 	{ "endpoints", SHAPE_MAP, ONE, endpoints },

@@ -12,6 +12,7 @@ enum shape {
 	SHAPE_CHOICE,
 	SHAPE_JSON,	/* The text of a JSON object. */
 	SHAPE_INNER,	/* A relative path without "..". */
+	SHAPE_ABSOLUTE, /* An absolute path. */
 	SHAPE_VARIABLE, /* An environment variable's name. */
 	SHAPE_VERSION,	/* Numbers with dots between them. */
 	SHAPE_MAP,

@@ -42,6 +42,8 @@ static const char base_rules[] =
 	/* Allow sysctls by name only, because kern.procargs2 shows those environments too. */
 	"(allow sysctl-read (sysctl-name-prefix \"hw.\") (sysctl-name-prefix \"machdep.cpu.\")\n"
 	" (sysctl-name-prefix \"kern.os\") (sysctl-name-prefix \"kern.max\")\n"
+	" (sysctl-name-prefix \"kern.proc.pid.\") (sysctl-name-prefix \"kern.proc.pgrp.\")\n"
+	" (sysctl-name-prefix \"net.routetable.\") (sysctl-name \"kern.sysv.semmns\")\n"
 	" (sysctl-name \"kern.argmax\" \"kern.boottime\" \"kern.hostname\" \"kern.ngroups\"\n"
 	"  \"kern.secure_kernel\" \"kern.usrstack64\" \"kern.version\" \"sysctl.proc_cputype\"\n"
 	"  \"sysctl.proc_translated\" \"vm.loadavg\"))\n"
@@ -52,7 +54,11 @@ static const char base_rules[] =
 	"(allow mach-lookup (global-name \"com.apple.system.opendirectoryd.libinfo\"\n"
 	" \"com.apple.system.opendirectoryd.membership\" \"com.apple.system.notification_center\"\n"
 	" \"com.apple.logd\"))\n"
-	"(allow ipc-posix-shm-read* (ipc-posix-name \"apple.shm.notification_center\"))\n"
+	/* Programs that ask configd for the proxy settings can abort if it is out of reach. */
+	"(allow mach-lookup (global-name \"com.apple.SystemConfiguration.configd\"))\n"
+	/* CFPreferences fails without its shared memory. Its daemon, cfprefsd, stays denied. */
+	"(allow ipc-posix-shm-read* (ipc-posix-name \"apple.shm.notification_center\")\n"
+	" (ipc-posix-name-prefix \"apple.cfprefs.\"))\n"
 	/* Python's multiprocessing and OpenMP need these semaphores and shared memory names. */
 	"(allow ipc-posix-sem)\n"
 	"(allow ipc-posix-shm* (ipc-posix-name-prefix \"/psm_\")\n"
@@ -87,10 +93,8 @@ static const char open_network[] =
 	"(allow system-socket (socket-domain AF_ROUTE)\n"
 	" (require-all (socket-domain AF_SYSTEM) (socket-protocol 2)))\n"
 	"(allow network-outbound (control-name \"com.apple.netsrc\"))\n"
-	"(allow sysctl-read (sysctl-name-prefix \"net.routetable.\"))\n"
 	"(allow mach-lookup (global-name \"com.apple.dnssd.service\"\n"
-	" \"com.apple.SystemConfiguration.DNSConfiguration\"\n"
-	" \"com.apple.SystemConfiguration.configd\"))\n";
+	" \"com.apple.SystemConfiguration.DNSConfiguration\"))\n";
 
 /* Go, and any other user of the system's TLS library, asks trustd to verify each certificate. */
 static const char trust[] =
@@ -258,6 +262,7 @@ int seatbelt_check(struct plan *plan, struct error *err)
 				    SEATBELT_PATH_LIMIT);
 	strv_add(&plan->gaps, "/tmp is not writable (TMPDIR is)",
 		 "your POSIX semaphores, and Python's shared memory, are in reach",
+		 "settings that a device manager delivers as preferences do not reach the command",
 		 "if cordon's init process is killed, the command's processes can outlive the run",
 		 NULL);
 	if (fenced)

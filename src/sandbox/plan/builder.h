@@ -147,6 +147,10 @@ void toolchain_hide_credentials(struct plan_builder *builder, const char *direct
 void tools_grant(struct plan_builder *builder);
 /* Builds the command's environment. */
 int environment_build(struct plan_builder *builder);
+/* Sets a variable, unless the user asked for it. */
+void environment_set_default(struct plan *plan, const char *name, const char *value);
+/* Tells the common programs that ignore TMPDIR where the run's temporary directory is. */
+void environment_point_at_temporary(struct plan *plan);
 /* Grants the workspace's repository, and protects what git would execute from it. */
 int git_grant(struct plan_builder *builder);
 /* Returns the git directories that git_grant() would find: the shared one, then a worktree's. */

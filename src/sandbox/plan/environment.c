@@ -206,6 +206,9 @@ int environment_build(struct plan_builder *builder)
 	plan_set_env(plan, "PWD", plan->workdir, origin_cordon("working directory"));
 	plan_set_env(plan, "TMPDIR", plan->temporary ? plan->temporary : "/tmp",
 		     origin_cordon("cordon"));
+	strv_foreach(name, &builder->request->adaptation.temporary_variables)
+		if (plan->temporary)
+			plan_set_env(plan, name, plan->temporary, plan_vendor_origin(plan));
 	add_entries(plan, builder->request->adaptation.env.at, plan_vendor_origin(plan));
 	settings_foreach(setting, builder->settings, &opt_env) {
 		if (!env_is_entry(setting->text) && !is_pattern(setting->text))
@@ -223,4 +226,29 @@ int environment_build(struct plan_builder *builder)
 				     origin_cordon("a placeholder"));
 	plan_set_env(plan, HOST_RUN_VARIABLE, plan->id, origin_cordon("cordon"));
 	return 0;
+}
+
+void environment_set_default(struct plan *plan, const char *name, const char *value)
+{
+	if (!plan_env_was_asked(plan, name))
+		plan_set_env(plan, name, value, origin_cordon("cordon"));
+}
+
+void environment_point_at_temporary(struct plan *plan)
+{
+	/* screen and tmux ignore TMPDIR, and keep their sockets in /run/screen and /tmp. */
+	environment_set_default(plan, "SCREENDIR",
+				path_join(plan->temporary ? plan->temporary : "/tmp", "screens"));
+	if (!plan->temporary)
+		return;
+	environment_set_default(plan, "TMUX_TMPDIR", plan->temporary);
+	/* zsh's here-documents and the JVM use /tmp too, unless they are told otherwise. */
+	environment_set_default(plan, "TMPPREFIX", path_join(plan->temporary, "zsh"));
+	const char *java = env_get(&plan->env, "JAVA_TOOL_OPTIONS");
+
+	if (!java || !strstr(java, "java.io.tmpdir"))
+		plan_set_env(plan, "JAVA_TOOL_OPTIONS",
+			     mem_printf("%s%s-Djava.io.tmpdir=\"%s\"", java ? java : "",
+					java ? " " : "", plan->temporary),
+			     origin_cordon("cordon"));
 }

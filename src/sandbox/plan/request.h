@@ -70,6 +70,7 @@ struct adaptation {
 	bool is_subcommand; /* The command is one such as `login`, which starts no agent. */
 	struct strv env;    /* NAME=VALUE sets a variable; NAME passes the caller's on. */
 	struct strv hosts;  /* Hosts that the door (the egress proxy) allows. */
+	struct strv temporary_variables; /* Variables that the vendor reads in place of TMPDIR. */
 	/* Each base URL that the user chose, after the variable or setting that holds it. */
 	struct text_files endpoints;
 	/* Hosts that the vendor tries and does not need. The closing note leaves them out. */

@@ -125,32 +125,12 @@ static const char *login_shell(const struct plan_builder *builder)
 	return usable ? shell : "/bin/sh";
 }
 
-static void set_default(struct plan *plan, const char *name, const char *value)
-{
-	if (!plan_env_was_asked(plan, name))
-		plan_set_env(plan, name, value, origin_cordon("cordon"));
-}
-
 /* Tells the programs that depend on a part of the host how to do without it. */
 static void adapt_programs(struct plan *plan)
 {
 	/* fakeroot ignores EPERM from chown(), but not the EINVAL that a user namespace gives. */
-	set_default(plan, "FAKEROOTDONTTRYCHOWN", "1");
-	/* screen and tmux ignore TMPDIR, and keep their sockets in /run/screen and /tmp. */
-	set_default(plan, "SCREENDIR",
-		    path_join(plan->temporary ? plan->temporary : "/tmp", "screens"));
-	if (!plan->temporary)
-		return;
-	set_default(plan, "TMUX_TMPDIR", plan->temporary);
-	/* zsh's here-documents and the JVM use /tmp too, unless they are told otherwise. */
-	set_default(plan, "TMPPREFIX", path_join(plan->temporary, "zsh"));
-	const char *java = env_get(&plan->env, "JAVA_TOOL_OPTIONS");
-
-	if (!java || !strstr(java, "java.io.tmpdir"))
-		plan_set_env(plan, "JAVA_TOOL_OPTIONS",
-			     mem_printf("%s%s-Djava.io.tmpdir=\"%s\"", java ? java : "",
-					java ? " " : "", plan->temporary),
-			     origin_cordon("cordon"));
+	environment_set_default(plan, "FAKEROOTDONTTRYCHOWN", "1");
+	environment_point_at_temporary(plan);
 }
 
 void system_grant(struct plan_builder *builder)

@@ -55,8 +55,9 @@ int identity_choose(struct plan_builder *builder)
 	return 0;
 }
 
-/* A run on a Mac has no root directory of its own, so no file can be replaced. */
+/* A run on a Mac has no root directory of its own, so only variables can adapt programs. */
 void system_inject_files(struct plan_builder *builder)
 {
-	(void)builder;
+	if (!builder->request->scratch && builder->plan->boundary.confinement != CONFINEMENT_NONE)
+		environment_point_at_temporary(builder->plan);
 }
