@@ -14,6 +14,7 @@ base_sources = files(
   'json_bounded.c',
   'lines.c',
   'mem.c',
+  'moment.c',
   'number.c',
   'path.c',
   'pem.c',

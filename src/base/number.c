@@ -68,17 +68,17 @@ static const char *skip_joiner(const char *text)
 	return strncasecmp(text, "and ", 4) == 0 ? text + 4 : text;
 }
 
-bool number_parse_duration(const char *text, int64_t *milliseconds)
+/* Years come first, so that a duration can leave them out. */
+static const struct unit time_units[] = {
+	{ "y yr yrs year years ", 365 * 864e5 }, { "ms msec msecs millisecond milliseconds ", 1 },
+	{ "s sec secs second seconds ", 1e3 },	 { "m min mins minute minutes ", 6e4 },
+	{ "h hr hrs hour hours ", 36e5 },	 { "d day days ", 864e5 },
+	{ "w wk wks week weeks ", 6048e5 },	 { 0 },
+};
+
+static bool parse_time(const char *text, const struct unit *units, int64_t limit,
+		       int64_t *milliseconds)
 {
-	static const struct unit units[] = {
-		{ "ms msec msecs millisecond milliseconds ", 1 },
-		{ "s sec secs second seconds ", 1e3 },
-		{ "m min mins minute minutes ", 6e4 },
-		{ "h hr hrs hour hours ", 36e5 },
-		{ "d day days ", 864e5 },
-		{ "w wk wks week weeks ", 6048e5 },
-		{ 0 },
-	};
 	double total = quantity(&text, units, 1e3);
 
 	while (total >= 0 && *text) {
@@ -88,10 +88,20 @@ bool number_parse_duration(const char *text, int64_t *milliseconds)
 
 		total = part < 0 ? -1 : total + part;
 	}
-	if (total < 1 || total > (double)DURATION_LIMIT_MS)
+	if (total < 1 || total > (double)limit)
 		return false;
 	*milliseconds = (int64_t)(total + 0.001);
 	return true;
+}
+
+bool number_parse_duration(const char *text, int64_t *milliseconds)
+{
+	return parse_time(text, time_units + 1, DURATION_LIMIT_MS, milliseconds);
+}
+
+bool number_parse_period(const char *text, int64_t *milliseconds)
+{
+	return parse_time(text, time_units, PERIOD_LIMIT_MS, milliseconds);
 }
 
 bool number_parse_size(const char *text, int64_t *bytes)

@@ -23,10 +23,12 @@
 #include "gate/gate.h"
 #include "gate/sections.h"
 #include "ledger/ledger.h"
+#include "sandbox/config/audit_section.h"
 #include "sandbox/config/files.h"
 #include "sandbox/config/options.h"
 #include "sandbox/config/shims.h"
 #include "sandbox/config/writable.h"
+#include "sandbox/journal/audit.h"
 
 /* Finds the verb that `*args` starts with, and advances `*args` past its name. */
 static const struct verb *find_verb(const char *const **args, struct error *err)
@@ -133,6 +135,19 @@ static void reset_inherited_state(void)
 	(void)signal(SIGCHLD, SIG_DFL);
 }
 
+/* A refusal can come before the configuration is read, or from a verb that reads none. */
+static void finish_audit(const struct verb *verb, const struct error *failure)
+{
+	struct error ignored;
+
+	if (verb && failure && failure->refusal != REFUSAL_NONE) {
+		config_load_audit(&ignored);
+		audit_log_refusal(verb->name, failure);
+	}
+	if (audit_loss())
+		say("%s", audit_loss());
+}
+
 int main(int argc, const char *const *argv)
 {
 	const char *const *args = argv + 1;
@@ -159,6 +174,7 @@ int main(int argc, const char *const *argv)
 		code = verb ? call(verb, args, &err) : -1;
 	}
 	say_progress(NULL);
+	finish_audit(verb, code < 0 ? &err : NULL);
 	if (code >= 0 && (fflush(stdout) != 0 || ferror(stdout)))
 		code = error_sys(&err, "write", "standard output");
 	if (code >= 0)

@@ -14,7 +14,10 @@
 #include "cli/say.h"
 #include "cli/verb.h"
 #include "report/columns.h"
+#include "sandbox/config/audit_section.h"
 #include "sandbox/home/seats.h"
+#include "sandbox/journal/journal.h"
+#include "sandbox/journal/retention.h"
 
 static const struct opt opt_dry_run = {
 	.name = "dry-run",
@@ -30,9 +33,9 @@ static const struct opt opt_older_than = {
 	.by_default = "30d",
 };
 
-enum item_kind { ITEM_SEAT, ITEM_CHECKPOINT, ITEM_CACHE };
+enum item_kind { ITEM_SEAT, ITEM_CHECKPOINT, ITEM_CACHE, ITEM_JOURNAL };
 
-static const char *const kind_names[] = { "seat", "checkpoint", "cache" };
+static const char *const kind_names[] = { "seat", "checkpoint", "cache", "journal" };
 
 struct item {
 	enum item_kind kind;
@@ -95,6 +98,22 @@ static void find_checkpoints(const struct prune_limits *limits, struct items *it
 	}
 }
 
+/* If a configuration file cannot be read, it is unknown how long journals are to be kept. */
+static void find_journals(struct items *items)
+{
+	struct error err;
+
+	if (config_load_audit(&err) < 0) {
+		say("every journal is kept, because audit.keep is unknown: %s", err.text);
+		return;
+	}
+	const struct strv ids = retention_expired();
+
+	strv_foreach(id, &ids)
+		list_push(items, (struct item){ ITEM_JOURNAL, id, journal_path(id),
+						disk_usage(journal_path(id)).bytes });
+}
+
 static uint64_t total_of(const struct items *items)
 {
 	uint64_t bytes = 0;
@@ -132,6 +151,9 @@ static int remove_item(const struct item *item, const struct prune_limits *limit
 {
 	if (item->kind == ITEM_SEAT)
 		return seats_remove(item->seat, err);
+	if (item->kind == ITEM_JOURNAL)
+		return retention_remove(&(struct strv){ (const char *[]){ item->name, NULL }, 1 },
+					err);
 	if (item->kind == ITEM_CACHE)
 		return item->seat ? seats_remove_caches(item->seat, err)
 				  : file_remove_tree(item->path, err);
@@ -199,6 +221,7 @@ static int prune_main(const struct settings *settings, struct error *err)
 		if (!seat->in_use)
 			find_in_seat(seat, &items);
 	find_checkpoints(&limits, &items);
+	find_journals(&items);
 	add_cache(&items, "cordon's own cache", path_join(dirs()->state, "cache"), NULL);
 	return prune(settings, &items, &limits, err);
 }
@@ -215,8 +238,9 @@ const struct verb verb_prune = {
 	.summary = "free the space that earlier runs left in use",
 	.about =
 		"Remove the seats (the home directories of runs) whose workspace has been deleted, "
-		"old checkpoints, and the caches in the other seats. Logins, conversations, "
-		"records of runs and measurements stay. A seat that a live run uses is left alone, "
+		"old checkpoints, journals past audit.keep, and the caches in the other seats. "
+		"Logins, conversations, "
+		"newer journals and measurements stay. A seat that a live run uses is left alone, "
 		"and no link is followed out of one.",
 	.examples = examples,
 	.options = { (const struct opt *const[]){ &opt_older_than, &opt_dry_run, &opt_yes,

@@ -38,7 +38,8 @@ static int find_last(const struct strv *runs, const char **id, struct error *err
 int run_operand_resolve(const char *word, const struct strv *others, const char **id,
 			struct error *err)
 {
-	const struct strv runs = journal_list();
+	const struct strv runs =
+		text_equal(word, RUN_OPERAND_LAST) ? journal_list() : journal_list_all();
 	struct strv all = { 0 }, ids = { 0 };
 
 	if (text_equal(word, RUN_OPERAND_LAST))

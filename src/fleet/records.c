@@ -16,6 +16,8 @@
 #include "base/text.h"
 #include "ledger/export.h"
 #include "probe/inventory.h"
+#include "sandbox/config/audit_section.h"
+#include "sandbox/journal/chain.h"
 #include "sandbox/journal/journal.h"
 
 /* This directory in the state directory holds each machine's `since` time; see records_since(). */
@@ -65,11 +67,6 @@ int records_gather_export(struct queue *out, struct error *err)
 	return 0;
 }
 
-static const char *run_path(const char *id)
-{
-	return mem_printf("%s/runs/%s.jsonl", dirs()->state, id);
-}
-
 /*
  * Appends one run's journal if it is this machine's and changed at or after `since`. A run that is
  * still going is skipped, and lowers `*next` so that a later call collects it.
@@ -80,7 +77,7 @@ static bool gather_run(const char *id, int64_t since, int64_t *next, struct queu
 	struct error ignored;
 	struct stat status;
 
-	if (stat(run_path(id), &status) < 0 || status.st_mtime < since)
+	if (stat(journal_path(id), &status) < 0 || status.st_mtime < since)
 		return false;
 	auto_json *run = journal_read(id, &ignored);
 	const char *machine = json_text_at(run, "machine");
@@ -91,7 +88,7 @@ static bool gather_run(const char *id, int64_t since, int64_t *next, struct queu
 		*next = status.st_mtime < *next ? status.st_mtime : *next;
 		return false;
 	}
-	if (file_read(run_path(id), JOURNAL_SIZE_LIMIT, &text, &ignored) < 0)
+	if (file_read(journal_path(id), JOURNAL_SIZE_LIMIT, &text, &ignored) < 0)
 		return false;
 	queue_add(out, "", 1);
 	queue_add(out, buf_text(&text), strlen(buf_text(&text)));
@@ -180,6 +177,9 @@ static void copy_events(const char *machine, const char *id, const char *text, s
 			json_object_set_new(entry, "machine", json_text(machine));
 			json_object_del(entry, "events");
 		}
+		/* The copy differs from the original, so the remote's digests do not fit it. */
+		json_object_set(entry, "remote_digest", json_object_get(entry, "digest"));
+		json_object_del(entry, "digest");
 		if (length)
 			add_line(out, event ? json_line(entry) : "");
 		mem_release(mark);
@@ -219,11 +219,15 @@ static int store_run(const char *machine, const char *text, struct error *err)
 
 	if (!checked)
 		return error_set(err, "a run's journal is malformed, or over a day in the future");
-	if (path_exists(run_path(id)))
+	if (path_exists(journal_path(id)))
 		return 0;
-	if (!dirs_state("runs", err))
+	if (!dirs_state("runs", err) ||
+	    file_replace(journal_path(id), checked, strlen(checked), 0600, err) < 0)
 		return -1;
-	return file_replace(run_path(id), checked, strlen(checked), 0600, err);
+	return chain_add(
+		"fetched",
+		json_pack("{ssss}", "run", id, "journal", digest_bytes(checked, strlen(checked))),
+		NULL, err);
 }
 
 static int store_runs(const char *machine, const struct queue *runs, struct error *err)
@@ -242,7 +246,7 @@ static int store_runs(const char *machine, const struct queue *runs, struct erro
 			return -1;
 		mem_release(mark);
 	}
-	journal_prune();
+	config_prune_journals();
 	return set_mark(machine, next, err);
 }
 

@@ -1,7 +1,8 @@
 /*
  * A run's journal is the file STATE/runs/ID.jsonl, to which the supervisor appends one JSON object
  * a line. Each object has "event" and "at". The first event is "start", which also has "format". If
- * the supervisor saw the run end, there is an "end" event.
+ * the supervisor saw the run end, there is an "end" event. Each line is sealed (seal.h), and the
+ * start, each widening and the end are linked into the chain (chain.h).
  */
 #pragma once
 
@@ -11,8 +12,6 @@
 enum {
 	JOURNAL_FORMAT = 1,
 	JOURNAL_SIZE_LIMIT = 16 << 20,
-	JOURNAL_KEEP_DAYS = 90,
-	JOURNAL_KEEP_COUNT = 5000,
 };
 
 struct journal;
@@ -30,8 +29,14 @@ int journal_append(struct journal *journal, const char *event, json_t *fields, s
 /* Closes and unlocks the journal, which marks the run as over. `journal` may be NULL. */
 void journal_close(struct journal *journal);
 
-/* Returns the ids of all journals, oldest first. */
+/* Returns the ids of the journals that were written here or fetched, oldest first. */
 struct strv journal_list(void);
+/* Returns those and the ids of imported runs, which are only for showing. */
+struct strv journal_list_all(void);
+const char *journal_path(const char *id);
+/* The file of an imported run: a line that says how it arrived, and then its journal. */
+const char *journal_imported_path(const char *id);
+bool journal_is_live(const char *id);
 /*
  * Returns a run as one new object. It has the members of the "start" and "end" events,
  * "started_at", "ended_at", "ending" ("running" or "cut" if there is no end), and the other events
@@ -42,8 +47,3 @@ struct strv journal_list(void);
 json_t *journal_read(const char *id, struct error *err);
 /* Opens a journal for reading as it grows. A shared flock() fails while the run is live. */
 int journal_open(const char *id, struct error *err);
-/*
- * Removes finished journals beyond JOURNAL_KEEP_DAYS or JOURNAL_KEEP_COUNT. It does the work at
- * most once an hour.
- */
-void journal_prune(void);

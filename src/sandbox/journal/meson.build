@@ -1,4 +1,9 @@
 journal_sources = files(
+  'audit.c',
+  'chain.c',
   'ending.c',
   'journal.c',
+  'retention.c',
+  'seal.c',
 )
+journal_sources += files('../config/audit_section.c')

@@ -3,6 +3,7 @@
 
 #include "base/host.h"
 #include "base/version.h"
+#include "sandbox/config/audit_section.h"
 #include "sandbox/run/roster.h"
 
 struct journal *record_start(const struct plan *plan, struct live *live, struct error *err)
@@ -65,5 +66,5 @@ void record_end(struct journal *journal, const struct plan *plan, struct run_res
 	if (journal_append(journal, "end", fields, &err) < 0)
 		strv_push(&result->notes,
 			  mem_printf("this run's end is not recorded: %s", err.text));
-	journal_prune();
+	config_prune_journals();
 }
