@@ -56,8 +56,10 @@ static const char *counted(size_t count, const char *noun)
 
 const char *evidence_count(const struct export_counts *counts)
 {
-	return mem_printf("%s and %s of %s", counted(counts->cells, "cell"),
-			  counted(counts->probes, "probe"), counted(counts->machines, "machine"));
+	return mem_printf("%s%s and %s of %s",
+			  counts->runs ? mem_printf("%s, ", counted(counts->runs, "run")) : "",
+			  counted(counts->cells, "cell"), counted(counts->probes, "probe"),
+			  counted(counts->machines, "machine"));
 }
 
 static void print_text(const struct export_counts *counts, const char *signer, bool store)
@@ -77,6 +79,16 @@ static void print_text(const struct export_counts *counts, const char *signer, b
 	if (store)
 		printf("%zu new, %zu already in the ledger\n", counts->added,
 		       counts->cells + counts->probes - counts->added);
+	if (store && counts->runs)
+		printf("%s added\n", counted(counts->added_runs, "run"));
+	if (counts->faulty_runs)
+		printf("FAILED: %s did not verify when this was exported; see the `integrity` of "
+		       "each\n",
+		       counted(counts->faulty_runs, "run"));
+	if (counts->disputed_runs)
+		printf("disputed: for %s, another journal is stored under the same id, and is "
+		       "kept\n",
+		       counted(counts->disputed_runs, "run"));
 	if (counts->disputed)
 		printf("disputed: for %s, the ledger has another verdict under the same id, and "
 		       "keeps it\n",
@@ -90,12 +102,23 @@ static json_t *summary_of(const struct export_counts *counts, const char *signer
 	for (size_t i = 0; i < COUNT(counts->verdicts); i++)
 		json_object_set_new(verdicts, verdict_names[i],
 				    json_integer((json_int_t)counts->verdicts[i]));
-	return json_pack("{sb so sI sI sI sI so so* so*}", "signed", signer != NULL, "signer",
-			 json_text(signer), "machines", (json_int_t)counts->machines, "probes",
-			 (json_int_t)counts->probes, "cells", (json_int_t)counts->cells, "by_hand",
-			 (json_int_t)counts->by_hand, "verdicts", verdicts, "added",
-			 store ? json_integer((json_int_t)counts->added) : NULL, "disputed",
-			 store ? json_integer((json_int_t)counts->disputed) : NULL);
+	json_t *summary =
+		json_pack("{sb so sI sI sI sI so so* so*}", "signed", signer != NULL, "signer",
+			  json_text(signer), "machines", (json_int_t)counts->machines, "probes",
+			  (json_int_t)counts->probes, "cells", (json_int_t)counts->cells, "by_hand",
+			  (json_int_t)counts->by_hand, "verdicts", verdicts, "added",
+			  store ? json_integer((json_int_t)counts->added) : NULL, "disputed",
+			  store ? json_integer((json_int_t)counts->disputed) : NULL);
+
+	if (counts->runs)
+		json_object_update_new(summary,
+				       json_pack("{sIsI}", "runs", (json_int_t)counts->runs,
+						 "faulty_runs", (json_int_t)counts->faulty_runs));
+	if (counts->runs && store)
+		json_object_update_new(
+			summary, json_pack("{sIsI}", "added_runs", (json_int_t)counts->added_runs,
+					   "disputed_runs", (json_int_t)counts->disputed_runs));
+	return summary;
 }
 
 int evidence_read(const struct settings *settings, bool store, struct error *err)
@@ -116,5 +139,5 @@ int evidence_read(const struct settings *settings, bool store, struct error *err
 		print_json(summary_of(&counts, origin.signer, store));
 	else
 		print_text(&counts, origin.signer, store);
-	return 0;
+	return !store && counts.faulty_runs ? 1 : 0;
 }

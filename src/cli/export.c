@@ -10,6 +10,7 @@
 #include "cli/evidence.h"
 #include "cli/machine_option.h"
 #include "cli/say.h"
+#include "cli/since_option.h"
 #include "cli/verb.h"
 #include "ledger/signature.h"
 #include "probe/inventory.h"
@@ -31,7 +32,14 @@ static const struct opt opt_sign = {
 	.by_default = "unsigned",
 };
 
-static const struct opt *const options[] = { &opt_output, &opt_sign, &opt_machine, NULL };
+static const struct opt opt_runs = {
+	.name = "runs",
+	.kind = OPT_SWITCH,
+	.help = "add the journals of runs, with what `cordon verify --runs` finds of each",
+};
+
+static const struct opt *const options[] = { &opt_output, &opt_sign,  &opt_machine,
+					     &opt_runs,	  &opt_since, NULL };
 
 /*
  * Checks that the output file is safe to replace. It is renamed into place, which would destroy a
@@ -77,18 +85,26 @@ static int export_main(const struct settings *settings, struct error *err)
 	const char *file = settings_text(settings, &opt_output);
 	const char *key = settings_text(settings, &opt_sign);
 	const char *machine = settings_text(settings, &opt_machine);
-	struct export_choice choice = { .is_signed = key != NULL };
+	struct export_choice choice = { .is_signed = key != NULL,
+					.runs = settings_on(settings, &opt_runs) };
 	struct machines machines = { 0 };
 	struct export_counts counts = { 0 };
 	struct buf bytes = { 0 };
 
-	if (check_target(file, key, err) < 0 || ledger_select(machine, &machines, err) < 0)
+	if (!choice.runs && settings_get(settings, &opt_since))
+		return error_usage(err, "--since chooses among runs, so it needs --runs");
+	if (since_option_read(settings, &choice.since_ms, err) < 0 ||
+	    check_target(file, key, err) < 0 || ledger_select(machine, &machines, err) < 0)
 		return -1;
 	choice.machine = text_equal(machine, LEDGER_ALL) ? NULL : machine;
 	if (machines.at->local)
 		choice.inventory = json_line(json_keep(inventory_take(true)));
 	if (export_write(&choice, &bytes, &counts, err) < 0)
 		return -1;
+	if (counts.faulty_runs)
+		say("the export says that %zu of its runs do not verify; see `cordon verify "
+		    "--runs`",
+		    counts.faulty_runs);
 	if (text_equal(file, "-")) {
 		(void)fwrite(bytes.data, 1, bytes.length, stdout);
 		return 0;
@@ -108,6 +124,8 @@ static const struct opt_wording wording[] = {
 static const struct example examples[] = {
 	{ "Export this machine's measurements, signed",
 	  "cordon export -o results.cordon --sign ~/.ssh/id_ed25519" },
+	{ "Add the runs of the last 90 days",
+	  "cordon export -o results.cordon --runs --since 90d" },
 	{ 0 },
 };
 

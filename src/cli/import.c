@@ -18,7 +18,7 @@ const struct verb verb_import = {
 	.summary = "add measurements from a file",
 	.about = "Add the measurements in FILE, which `cordon export` or a person wrote, to "
 		 "those that `cordon matrix` shows. They never count as a check of an agent "
-		 "on this machine.",
+		 "on this machine. Runs in FILE are added to those that `cordon runs` lists.",
 	.examples = examples,
 	.operands = OPERANDS_WORDS,
 	.options = { evidence_options },

@@ -1,6 +1,6 @@
 /*
- * An export is one file of machines, probes and cells, in the format that docs/reference/formats.md
- * gives. These functions write and import one, in the cordon process.
+ * An export is one file of machines, probes, cells and runs, in the format that
+ * docs/reference/formats.md gives. These functions write and import one, in the cordon process.
  */
 #pragma once
 
@@ -10,7 +10,9 @@
 #define EXPORT_NAME "cordon-evidence"
 
 enum {
-	EXPORT_FORMAT = 1,
+	EXPORT_FORMAT = 2,
+	/* An export without runs keeps this number, so that an older cordon reads it. */
+	EXPORT_FORMAT_WITHOUT_RUNS = 1,
 	EXPORT_SIZE_LIMIT = 1 << 30,
 	/* This limits one line, and also a whole file of hand-written cells. */
 	EXPORT_RECORD_LIMIT = 16 << 20,
@@ -26,6 +28,9 @@ struct export_counts {
 	size_t disputed;
 	size_t by_hand;			    /* The cells that were written by hand. */
 	size_t verdicts[VERDICT_LEAKS + 1]; /* The number of cells with each verdict. */
+	size_t runs, added_runs;
+	size_t faulty_runs;   /* The runs that `verify --runs` found fault with at their export. */
+	size_t disputed_runs; /* The runs that are already stored with another journal. */
 };
 
 struct export_choice {
@@ -34,6 +39,8 @@ struct export_choice {
 	/* This machine's inventory as JSON (see probe/inventory.h), or NULL. */
 	const char *inventory;
 	bool is_signed; /* Tells readers to insist on a signature. */
+	bool runs;	/* Adds the runs that started at or after `since_ms`. */
+	int64_t since_ms;
 };
 
 /* Fills `out` from one snapshot of the ledger, superseded records included. */

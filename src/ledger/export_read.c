@@ -9,13 +9,17 @@
 #include "base/json_bounded.h"
 #include "base/text.h"
 #include "ledger/import.h"
+#include "ledger/runs.h"
 
 #define CUT_SHORT "it is cut short, or something follows its end; export it again"
 
 static const struct {
 	const char *name;
 	int (*import)(struct import *import, json_t *record, struct error *err);
-} kinds[] = { { "machine", import_machine }, { "probe", import_probe }, { "cell", import_cell } };
+} kinds[] = { { "machine", import_machine },
+	      { "probe", import_probe },
+	      { "cell", import_cell },
+	      { "run", import_run } };
 
 /* Parses one line. Returns a new reference, or NULL. */
 static json_t *parse_json(const char *start, const char *end, struct error *err)
@@ -82,7 +86,7 @@ static int import_line(struct import *import, json_t *line, struct error *err)
 		mem_release(mark);
 		return import->db.failed ? -1 : result; /* db_end() reports the cause. */
 	}
-	return error_set(err, "must hold one machine, probe or cell");
+	return error_set(err, "must hold one machine, probe, cell or run");
 }
 
 /* Imports the lines between the header, which is line 1, and the end line. */
@@ -206,8 +210,11 @@ int export_check(const struct buf *bytes, const struct export_origin *origin,
 int export_import(const struct buf *bytes, const struct export_origin *origin,
 		  struct export_counts *counts, struct error *err)
 {
-	struct import import = { .origin = origin, .counts = counts };
+	auto_json *runs = json_array();
+	struct import import = { .origin = origin, .counts = counts, .runs = runs };
 
 	*counts = (struct export_counts){ 0 };
-	return db_end(&import.db, read_export(&import, bytes, true, err), err);
+	if (db_end(&import.db, read_export(&import, bytes, true, err), err) < 0)
+		return -1;
+	return import_store_runs(&import, err);
 }

@@ -6,14 +6,17 @@
 #include "base/digest.h"
 #include "base/text.h"
 #include "base/version.h"
+#include "ledger/chain_verify.h"
 #include "ledger/db.h"
 #include "ledger/export.h"
+#include "ledger/runs.h"
 
 struct writer {
 	struct db db;
 	/* A struct buf would not survive the mem_release() after each record. */
 	FILE *stream;
 	struct export_counts *counts;
+	json_t *findings; /* From chain_verify(), or NULL for an export without runs. */
 };
 
 /*
@@ -57,6 +60,23 @@ static void put_records(struct writer *writer, const char *machine)
 	}
 }
 
+static void put_runs(struct writer *writer, const struct machines *machines,
+		     const struct machine *machine, int64_t since_ms)
+{
+	const struct strv ids = runs_ids(writer->findings);
+
+	strv_foreach(id, &ids) {
+		const void *mark = mem_mark();
+		json_t *run = runs_record(id, writer->findings, machines, machine, since_ms);
+
+		writer->counts->runs += run != NULL;
+		writer->counts->faulty_runs += chain_is_fault(json_text_at(run, "integrity"));
+		if (run)
+			put_line(writer, json_pack("{so}", "run", run));
+		mem_release(mark);
+	}
+}
+
 static void put_machines(struct writer *writer, const struct export_choice *choice)
 {
 	struct machines machines = { 0 };
@@ -71,6 +91,8 @@ static void put_machines(struct writer *writer, const struct export_choice *choi
 			 json_pack("{s{ss ss? so?}}", "machine", "name", machine->name, "identity",
 				   machine->identity, "inventory", json_loads(inventory, 0, NULL)));
 		put_records(writer, machine->name);
+		if (choice->runs)
+			put_runs(writer, &machines, machine, choice->since_ms);
 		writer->counts->machines++;
 	}
 }
@@ -78,15 +100,22 @@ static void put_machines(struct writer *writer, const struct export_choice *choi
 int export_write(const struct export_choice *choice, struct buf *out, struct export_counts *counts,
 		 struct error *err)
 {
+	auto_json *findings = choice->runs ? chain_verify(NULL, err) : NULL;
 	char *bytes = NULL;
 	size_t length = 0;
-	struct writer writer = { .stream = open_memstream(&bytes, &length), .counts = counts };
+
+	if (choice->runs && !findings)
+		return -1;
+	struct writer writer = { .stream = open_memstream(&bytes, &length),
+				 .counts = counts,
+				 .findings = findings };
 
 	if (!writer.stream)
 		return error_sys(err, "open_memstream", NULL);
 	put_line(&writer, json_pack("{ss si ss ss sb}", "type", EXPORT_NAME, "format",
-				    EXPORT_FORMAT, "exported_at", clock_now(), "cordon_version",
-				    cordon_version, "signed", choice->is_signed));
+				    choice->runs ? EXPORT_FORMAT : EXPORT_FORMAT_WITHOUT_RUNS,
+				    "exported_at", clock_now(), "cordon_version", cordon_version,
+				    "signed", choice->is_signed));
 	db_begin(&writer.db, false);
 	put_machines(&writer, choice);
 	int result = db_end(&writer.db, 0, err);
@@ -100,7 +129,7 @@ int export_write(const struct export_choice *choice, struct buf *out, struct exp
 	if (result == 0 && length > EXPORT_SIZE_LIMIT)
 		result = error_set(err,
 				   "the export would pass the limit of %d bytes; export one "
-				   "--machine at a time",
+				   "--machine at a time, or fewer runs with --since",
 				   EXPORT_SIZE_LIMIT);
 	if (result == 0)
 		buf_add(out, bytes, length);

@@ -14,6 +14,8 @@ ledger_sources = files(
   'ledger.c',
   'machine.c',
   'row.c',
+  'runs_import.c',
+  'runs_write.c',
   'signature.c',
   'stale.c',
   'verdict.c',

@@ -56,7 +56,7 @@ exports_it_all() {
 
 @test "a newer format is refused, and left as it was" {
 	install -D -m 600 "$FIXTURES/ledger.db" "$STATE/ledger.db"
-	head -n -1 "$FIXTURES/export.jsonl" | sed '1s/"format":1/"format":2/' | seal newer
+	head -n -1 "$FIXTURES/export.jsonl" | sed '1s/"format":1/"format":3/' | seal newer
 	sed 's/"format":1/"format":2/' "$FIXTURES/journal.jsonl" |
 		install -D -m 600 /dev/stdin "$STATE/runs/rnewer.jsonl"
 	before=$(cat "$STATE"/ledger.db* "$STATE"/runs/* | b2sum)

@@ -1,0 +1,76 @@
+/* Turns journals into an export's records, in the cordon process. */
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "ledger/runs.h"
+#include "sandbox/journal/journal.h"
+
+struct strv runs_ids(json_t *findings)
+{
+	struct strv ids = journal_list_all();
+	auto_json *listed = json_object();
+	const json_t *finding;
+	const char *key;
+
+	strv_foreach(id, &ids)
+		json_object_set_new(listed, id, json_true());
+	json_object_foreach(findings, key, finding)
+		if (!json_object_get(listed, key))
+			strv_push(&ids, key);
+	strv_sort(&ids);
+	return ids;
+}
+
+/* A run that names no other machine of the ledger is this one's, whose name may have changed. */
+static const struct machine *owner_of(const json_t *run, const struct machines *machines)
+{
+	list_foreach(machine, machines)
+		if (text_equal(machine->name, json_text_at(run, "machine")))
+			return machine;
+	return machines->at;
+}
+
+/* Returns the journal's text, or NULL. The line that an import put first is left out. */
+static const char *journal_text(const char *id, bool imported)
+{
+	struct buf text = { 0 };
+	struct error ignored;
+
+	if (file_read(imported ? journal_imported_path(id) : journal_path(id), JOURNAL_SIZE_LIMIT,
+		      &text, &ignored) < 0)
+		return NULL;
+	const char *whole = text_utf8(buf_text(&text), text.length), *rest = strchr(whole, '\n');
+
+	if (!imported)
+		return whole;
+	return rest && rest[1] ? rest + 1 : NULL;
+}
+
+json_t *runs_record(const char *id, const json_t *findings, const struct machines *machines,
+		    const struct machine *machine, int64_t since_ms)
+{
+	struct error ignored;
+	auto_json *run = journal_read(id, &ignored);
+	const json_t *own = json_object_get(findings, id), *finding = own ? own : run;
+	const char *started = json_text_at(run, "started_at");
+	const int64_t time_ms = started ? clock_parse(started) : clock_id_time(id);
+	const bool imported = !own && text_equal(json_text_at(run, "source"), "imported");
+
+	/* A run that began after the chain was checked has no finding. */
+	if ((!own && !imported) || (time_ms && time_ms < since_ms) ||
+	    owner_of(run, machines) != machine)
+		return NULL;
+	json_t *record = json_pack(
+		"{ss ss sO? sO? sb so}", "id", id, "machine", machine->name, "integrity",
+		json_object_get(finding, "integrity"), "detail", json_object_get(finding, "detail"),
+		"live", imported ? json_is_true(json_object_get(run, "live")) : journal_is_live(id),
+		"journal", json_text(journal_text(id, imported)));
+
+	/* One line over the limit would make every reader reject the whole file. */
+	if (json_dumpb(record, NULL, 0, JSON_ENSURE_ASCII) > EXPORT_RECORD_LIMIT - EXPORT_PEEK_SIZE)
+		json_object_update_new(record, json_pack("{snss}", "journal", "detail",
+							 "its journal is too large to export"));
+	return record;
+}
