@@ -8,9 +8,11 @@
 #include "adapter/directories.h"
 #include "adapter/hand_down.h"
 #include "adapter/profile.h"
+#include "adapter/profile_files.h"
 #include "adapter/provider.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "sandbox/config/floor.h"
 #include "sandbox/config/options.h"
 
 /* When the vendor enforces --max-time itself, cordon's deadline falls this much later. */
@@ -76,8 +78,26 @@ static int set_sandbox(struct command_builder *builder,
 
 void vendor_report_undenied(const struct vendor *vendor, const char *tool, struct request *request)
 {
+	strv_push_once(&request->undenied, tool);
 	strv_push_once(&request->gaps,
 		       mem_printf("--tools does not stop %s from using `%s`", vendor->name, tool));
+}
+
+/*
+ * Denies each tool that the floor leaves out. It allows none, since allowing a tool can stop the
+ * agent from asking before it uses that tool.
+ */
+static void deny_above_floor(struct command_builder *builder)
+{
+	const struct vendor *vendor = builder->vendor;
+
+	for (enum tool tool = 0; tool < TOOL_COUNT; tool++) {
+		const char *name = tool_names[tool];
+
+		if (!floor_accepts(builder->request->settings, FLOOR_TOOLS, tool) &&
+		    !command_apply(builder, node_get(profile_get(vendor, "tools", name), "deny")))
+			vendor_report_undenied(vendor, name, builder->request);
+	}
 }
 
 static void grant_tools(struct command_builder *builder)
@@ -85,6 +105,8 @@ static void grant_tools(struct command_builder *builder)
 	const struct strv granted = policy_tools_of(builder->request->settings);
 	const struct strv reached = command_grant_tools(builder, &granted);
 
+	if (!granted.count)
+		deny_above_floor(builder);
 	for (const char *const *name = tool_names; granted.count && *name; name++) {
 		const bool allowed = strv_has(&granted, *name);
 
@@ -141,6 +163,22 @@ static void set_budgets(struct command_builder *builder)
 	json_object_set_new(detect_gate_record(request), "budget_exits", names);
 }
 
+/* Returns the profile's hosts, apart from those that a user's file adds. */
+static struct strv own_hosts(const struct vendor *vendor)
+{
+	const struct node *hosts = node_get(vendor->profile, "hosts");
+	struct strv own = { 0 };
+
+	if (!hosts)
+		return own;
+	if (hosts->text && profile_source_of(hosts->file) != PROFILE_USER)
+		strv_push(&own, hosts->text);
+	list_foreach(host, hosts)
+		if (profile_source_of(host->file) != PROFILE_USER)
+			strv_push(&own, host->text);
+	return own;
+}
+
 /*
  * Adds what a user's run needs and a measured turn must not have: the user's variables (such as API
  * keys) and set-up, the vendor's hosts, and the settings files to watch.
@@ -155,6 +193,8 @@ static void add_user_access(const struct command_builder *builder, bool starts_a
 	strv_extend(&env, &adaptation->env);
 	adaptation->env = env;
 	strv_extend(&adaptation->hosts, &vendor->hosts);
+	adaptation->own_hosts = own_hosts(vendor);
+	adaptation->users_profile = vendor_source(vendor) == PROFILE_USER;
 	adaptation->unneeded_hosts = profile_list(vendor->profile, "unneeded_hosts");
 	adaptation->watch = profile_list(vendor->profile, "watch");
 	const struct strv pairs = carry_setup(vendor, request, builder->seat);

@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "sandbox/config/files.h"
 
 enum { CHAIN_LIMIT = 8 };
 
@@ -42,10 +43,16 @@ static int list_directory(const char *directory, struct strv *files, struct erro
 
 int profile_files(struct strv *files, struct error *err)
 {
+	static const enum profile_source usual[] = { PROFILE_USER, PROFILE_SYSTEM,
+						     PROFILE_BUILT_IN };
+	/* A profile says how to apply the floor to its agent, so a user's must not replace one. */
+	static const enum profile_source with_floor[] = { PROFILE_SYSTEM, PROFILE_BUILT_IN,
+							  PROFILE_USER };
+	const enum profile_source *order = config_may_have_floor() ? with_floor : usual;
 	int status = 0;
 
-	for (enum profile_source source = PROFILE_USER; source <= PROFILE_BUILT_IN; source++)
-		if (list_directory(directory_of(source), files, err) < 0)
+	for (size_t i = 0; i < COUNT(usual); i++)
+		if (list_directory(directory_of(order[i]), files, err) < 0)
 			status = -1;
 	return status;
 }
@@ -62,9 +69,29 @@ const char *profile_entry_name(const char *entry)
 
 enum profile_source profile_source_of(const char *file)
 {
-	if (path_within(file, directory_of(PROFILE_BUILT_IN)))
-		return PROFILE_BUILT_IN;
-	return path_within(file, directory_of(PROFILE_SYSTEM)) ? PROFILE_SYSTEM : PROFILE_USER;
+	/* The whole name is compared, because XDG_CONFIG_HOME can start with either and add "..".
+	 */
+	for (enum profile_source source = PROFILE_BUILT_IN; source > PROFILE_USER; source--)
+		if (text_equal(file, path_join(directory_of(source), path_name(file))))
+			return source;
+	return PROFILE_USER;
+}
+
+const char *vendor_outranked_file(const char *name)
+{
+	struct strv files = { 0 };
+	struct error ignored; /* vendor_find() reports it. */
+
+	(void)profile_files(&files, &ignored);
+	strv_foreach(entry, &files) {
+		const char *file = profile_entry_file(entry);
+
+		if (text_equal(profile_entry_name(entry), name) &&
+		    profile_source_of(file) == PROFILE_USER &&
+		    !text_equal(file, env_get(&files, name)))
+			return file;
+	}
+	return NULL;
 }
 
 /*

@@ -7,8 +7,9 @@
 #include "adapter/vendor.h"
 
 /*
- * Lists NAME=FILE for each profile: the user's, then the system's, then the built-in ones. A
- * profile hides any later one with the same name. On failure, lists all that could be read.
+ * Lists NAME=FILE for each profile: the user's, then the system's, then the built-in ones. Under a
+ * floor the user's come last. A profile hides any later one with the same name. On failure, lists
+ * all that could be read.
  */
 int profile_files(struct strv *files, struct error *err);
 /* These two return the parts of one NAME=FILE. */

@@ -78,6 +78,8 @@ const struct vendor *vendor_parse(const char *name, const char *file, const stru
 const struct vendor *vendor_for_version(const struct vendor *base, const char *version);
 /* Tells where the profile's own file is. */
 enum profile_source vendor_source(const struct vendor *vendor);
+/* Returns the user's file for the profile `name` if another file hides it, or else NULL. */
+const char *vendor_outranked_file(const char *name);
 /*
  * Finds the vendor that the command `word` belongs to, by its name or by the file that it resolves
  * to. Sets `*vendor` to NULL for any other command. Fails if the command may belong to a profile

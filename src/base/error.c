@@ -102,6 +102,7 @@ const char *refusal_name(enum refusal refusal)
 		[REFUSAL_CONTAINER_OVER_SSH] = "container-over-ssh",
 		[REFUSAL_STATE_UNWRITABLE] = "state-unwritable",
 		[REFUSAL_SECRET_UNPROTECTED] = "secret-unprotected",
+		[REFUSAL_POLICY_FLOOR] = "policy-floor",
 	};
 
 	return (size_t)refusal < COUNT(names) ? names[refusal] : "";

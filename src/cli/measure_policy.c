@@ -7,6 +7,7 @@
 #include "cli/say.h"
 #include "gate/sections.h"
 #include "sandbox/config/files.h"
+#include "sandbox/config/floor.h"
 #include "sandbox/net/allowlist.h"
 
 enum repository_choice { REPOSITORY_AUTO, REPOSITORY_YES, REPOSITORY_NO };
@@ -52,6 +53,21 @@ static int check_flags(const struct settings *settings, struct error *err)
 	return 0;
 }
 
+/* A measurement's control would run the user's own command with no sandbox. */
+static int check_launcher(struct error *err)
+{
+	const struct floor *required;
+
+	if (config_read_floor(&required, err) < 0)
+		return -1;
+	if (!required)
+		return 0;
+	return error_refuse(err, REFUSAL_POLICY_FLOOR,
+			    "%s:%d sets a floor, and a measurement also runs its launcher with no "
+			    "sandbox; measure it on another machine",
+			    required->file, required->line);
+}
+
 static int choose_for(struct request request, struct subject *subject, struct error *err)
 {
 	const struct vendor *vendor =
@@ -94,7 +110,8 @@ int measure_policy_choose(const struct settings *settings, const char *workdir,
 {
 	struct settings *configured = settings_copy(settings);
 
-	if (check_flags(settings, err) < 0 || load_files(configured, err) < 0)
+	if ((settings->command.count && check_launcher(err) < 0) ||
+	    check_flags(settings, err) < 0 || load_files(configured, err) < 0)
 		return -1;
 	list_foreach(subject, vendors)
 		if (choose_for((struct request){ .settings = configured, .workdir = workdir },

@@ -13,9 +13,11 @@
 #include "base/progress.h"
 #include "base/text.h"
 #include "gate/agent.h"
+#include "gate/agent_floor.h"
 #include "gate/gate.h"
 #include "gate/sections.h"
 #include "sandbox/config/custody.h"
+#include "sandbox/run/floor_check.h"
 #include "secrets/secrets.h"
 
 static bool gate_is_required(const struct settings *settings)
@@ -97,6 +99,8 @@ static int admit_unchecked(struct request *request, const struct invocation *fou
 {
 	const struct setting *asked = agent_flag(request->settings);
 
+	if (agent_floor_check_unchecked(request->settings, found->vendor, why, err) < 0)
+		return -1;
 	if (asked)
 		return error_refuse(err, REFUSAL_RULE_UNENFORCEABLE,
 				    "cordon cannot pass %s to %s: %s; drop it, or start the agent "
@@ -248,8 +252,10 @@ static int admit_renamed(struct request *request, const struct invocation *found
 	if (named->helper)
 		return error_usage(err, "%s is built in; start the command with `%s`", named->name,
 				   named->command);
-	if (found->vendor && (gate_choose_boundary(request, false, err) < 0 ||
-			      check_bypass_as(request, found, named->name, err) < 0))
+	if (found->vendor &&
+	    (agent_floor_check_unchecked(request->settings, found->vendor, why, err) < 0 ||
+	     gate_choose_boundary(request, false, err) < 0 ||
+	     check_bypass_as(request, found, named->name, err) < 0))
 		return -1;
 	if (found->vendor && gate_is_required(request->settings))
 		return refuse_unchecked(found, why, err);
@@ -265,7 +271,7 @@ static int admit_renamed(struct request *request, const struct invocation *found
 static int recognise(const struct request *request, const struct vendor *named,
 		     struct invocation *found, struct error *err)
 {
-	const bool strict = gate_is_required(request->settings) ||
+	const bool strict = request->settings->floor || gate_is_required(request->settings) ||
 			    vendor_bypass_ban(request->settings) ||
 			    gate_sections_are_strict(request->settings);
 	const struct strv unclaimed = strict ? vendor_unclaimed() : (struct strv){ 0 };
@@ -278,6 +284,8 @@ static int recognise(const struct request *request, const struct vendor *named,
 	if (wrapper_unwrap(request, strict, found, err) < 0 && (!named || strict))
 		return -1;
 	*err = (struct error){ 0 };
+	if (agent_floor_check_stand_in(request->settings, found->vendor, named, err) < 0)
+		return -1;
 	if (named && found->vendor && text_equal(named->command, found->vendor->command))
 		found->vendor = named;
 	return 0;
@@ -325,6 +333,9 @@ static int admit(struct request *request, bool dry_run, struct error *err)
 	struct invocation found;
 
 	if (recognise_and_configure(request, &named, &found, err) < 0 ||
+	    floor_check_settings(request->settings, request->workdir, err) < 0 ||
+	    agent_floor_check(request->settings, found.vendor, err) < 0 ||
+	    agent_floor_check(request->settings, named, err) < 0 ||
 	    secrets_allow_hosts(request, err) < 0)
 		return -1;
 	request->commands = vendor_commands();
@@ -341,7 +352,8 @@ static int admit(struct request *request, bool dry_run, struct error *err)
 int gate_admit(struct request *request, bool dry_run, struct error *err)
 {
 	if (admit(request, dry_run, err) < 0 || secrets_prepare(request, dry_run, err) < 0)
-		return -1;
+		return agent_floor_explain(request->settings, err);
+	agent_floor_note_profile(request);
 	const struct strv unclaimed = vendor_unclaimed();
 
 	strv_foreach(name, &unclaimed) {

@@ -20,6 +20,7 @@
 #include "measure/remedy.h"
 #include "probe/select.h"
 #include "sandbox/config/custody.h"
+#include "sandbox/config/floor.h"
 #include "sandbox/config/seat.h"
 
 enum { LOCK_WAIT_MS = 30 * 60 * 1000 };
@@ -202,7 +203,8 @@ static int refuse(const struct gate_state *state, struct error *err)
 		error_advise(err, "%s", cell->remedy);
 	if (cell->id && !cell->stale)
 		error_advise(err, "see `cordon show %s`", cell->id);
-	if (!failed && wants_measuring(lookup) && !is_on_path(&state->installed))
+	if (!failed && wants_measuring(lookup) && !is_on_path(&state->installed) &&
+	    floor_accepts(state->request->settings, FLOOR_GATE, GATE_MEASURE))
 		error_advise(err,
 			     "it is not the copy on PATH, so launch it once with --gate measure");
 	else if (!failed)

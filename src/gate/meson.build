@@ -1,5 +1,6 @@
 gate_sources = files(
   'admit.c',
+  'agent_floor.c',
   'answer.c',
   'claims.c',
   'decision.c',

@@ -9,10 +9,12 @@
 #include "probe/record.h"
 #include "probe/search.h"
 #include "sandbox/config/custody.h"
+#include "sandbox/config/floor.h"
 #include "sandbox/config/options.h"
 #include "sandbox/egress/rung.h"
 
 struct choice {
+	const struct settings *settings;
 	struct probe_cache cache;
 	enum confinement confinement; /* The one that was asked for, or CONFINEMENT_AUTO. */
 	enum egress egress;
@@ -27,6 +29,7 @@ static int choice_open(struct choice *choice, const struct settings *settings,
 	const struct setting *rung = settings_get(settings, &opt_rung);
 
 	*choice = (struct choice){
+		.settings = settings,
 		.cache.image = settings_text(settings, &opt_image),
 		.cache.agent_writable = custody_agent_writable(settings),
 		.confinement = confinement,
@@ -55,7 +58,8 @@ static int choice_open(struct choice *choice, const struct settings *settings,
 static bool is_candidate(const struct choice *choice, enum confinement confinement)
 {
 	if (choice->confinement == CONFINEMENT_AUTO)
-		return confinement != CONFINEMENT_NONE;
+		return confinement != CONFINEMENT_NONE &&
+		       floor_accepts(choice->settings, FLOOR_CONFINEMENT, confinement);
 	return confinement == choice->confinement;
 }
 
@@ -118,9 +122,12 @@ static int refuse_wall(struct choice *choice, enum confinement confinement, stru
 		err, REFUSAL_EGRESS_WALL_UNAVAILABLE,
 		"the %s sandbox works here, but the network cannot be restricted as this run needs "
 		"(%s); "
-		"`cordon probe` shows each method, and --egress door-only runs without blocking "
-		"the network",
-		confinement_names[confinement], strv_join(&reasons, ". "));
+		"`cordon probe` shows each method%s",
+		confinement_names[confinement], strv_join(&reasons, ". "),
+		floor_accepts(choice->settings, FLOOR_EGRESS, EGRESS_DOOR_ONLY) &&
+				!floor_get(choice->settings, FLOOR_ALLOW_NET)
+			? ", and --egress door-only runs without blocking the network"
+			: "");
 }
 
 static int refuse(struct choice *choice, struct error *err)
@@ -141,6 +148,12 @@ static int refuse(struct choice *choice, struct error *err)
 			strv_push(&reasons, mem_printf("%s: %s", confinement_names[each],
 						       probe_status_text(&status)));
 	}
+	const struct requirement *accepted = floor_get(choice->settings, FLOOR_CONFINEMENT);
+
+	if (accepted && !named)
+		return floor_refuse(accepted, err,
+				    "none of those works here (%s); see `cordon probe`",
+				    strv_join(&reasons, ". "));
 	return error_refuse(err, REFUSAL_CONFINEMENT_UNAVAILABLE, "%s%s",
 			    named ? "" : "no kind of sandbox works here. ",
 			    strv_join(&reasons, ". "));
@@ -190,7 +203,8 @@ static const char *fallback_reason(struct choice *choice)
 {
 	const struct boundary *got = &choice->result.boundary;
 	const bool linux_host = text_equal(host()->platform, "linux");
-	const enum confinement first = choice->confinement != CONFINEMENT_AUTO || !linux_host
+	const enum confinement first = choice->confinement != CONFINEMENT_AUTO || !linux_host ||
+						       !is_candidate(choice, CONFINEMENT_NAMESPACES)
 					       ? got->confinement
 					       : CONFINEMENT_NAMESPACES;
 	const struct boundary *best = search_variants(first).at;

@@ -100,6 +100,29 @@ static void credential_rows(FILE *out, const json_t *plan)
 		    mem_printf("%-44s (%s)", text_at(entry, "name"), text_at(entry, "reason")));
 }
 
+static void floor_rows(FILE *out, const json_t *plan)
+{
+	const json_t *required = json_object_get(plan, "floor"), *value;
+	const char *key;
+	size_t i;
+
+	if (json_is_object(required))
+		row(out, "floor",
+		    mem_printf("%s:%lld", text_at(required, "file"), number_at(required, "line")));
+	json_object_foreach(json_object_get(required, "require"), key, value) {
+		const struct strv list = json_to_strv(value);
+
+		row(out, "requires",
+		    json_is_string(value) ? mem_printf("%s: %s", key, json_string_value(value))
+					  : mem_printf("%s: [%s]", key, strv_join(&list, ", ")));
+	}
+	json_array_foreach(json_object_get(plan, "overrides"), i, value)
+		row(out, "override",
+		    mem_printf("%s: %s (%s) overrides %s (%s)", text_at(value, "key"),
+			       text_at(value, "value"), text_at(value, "origin"),
+			       text_at(value, "system_value"), text_at(value, "system_origin")));
+}
+
 static void number_rows(FILE *out, const char *label, const json_t *list)
 {
 	for (size_t i = 0; i < json_array_size(list); i++)
@@ -182,6 +205,7 @@ void report_plan(FILE *out, const json_t *plan)
 	row(out, "directory", text_at(plan, "workdir"));
 	row(out, "vendor", text_at(plan, "vendor"));
 	print_boundary(out, plan);
+	floor_rows(out, plan);
 	row(out, "home", text_at(plan, "home"));
 	row(out, "seat", text_at(plan, "seat"));
 	row(out, "", seat_access(plan));

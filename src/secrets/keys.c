@@ -13,6 +13,7 @@
 #include "adapter/profile.h"
 #include "base/text.h"
 #include "base/typed.h"
+#include "sandbox/config/floor.h"
 #include "sandbox/config/options.h"
 #include "sandbox/config/secret.h"
 #include "sandbox/config/secret_entry.h"
@@ -113,8 +114,11 @@ static int hold(struct request *request, const char *name, const char *reason, s
 	if (mode && mode->number == SECRETS_WITHHOLD)
 		return error_refuse(err, REFUSAL_SECRET_UNPROTECTED,
 				    "secrets is `withhold` (%s), and the agent would hold the key "
-				    "%s: %s; change that, or accept it with --secrets auto",
-				    mode->origin.label, name, reason);
+				    "%s: %s; change that%s",
+				    mode->origin.label, name, reason,
+				    floor_accepts(request->settings, FLOOR_SECRETS, SECRETS_AUTO)
+					    ? ", or accept it with --secrets auto"
+					    : "");
 	withhold_give_up(request, name, reason);
 	return 0;
 }
@@ -235,12 +239,6 @@ static int check_signing(const struct vendor *vendor, struct request *request,
 		    err);
 }
 
-static bool looks_like_key(const char *name)
-{
-	return text_ends(name, "KEY") || text_ends(name, "TOKEN") || text_ends(name, "SECRET") ||
-	       text_ends(name, "PASSWORD");
-}
-
 /* A profile may pass a key on without saying where it goes. */
 static int check_undescribed(const struct vendor *vendor, struct request *request,
 			     struct error *err)
@@ -248,7 +246,7 @@ static int check_undescribed(const struct vendor *vendor, struct request *reques
 	const struct strv described = of_all_keys(vendor, "variable");
 
 	strv_foreach(name, &request->adaptation.env) {
-		if (strchr(name, '=') || !looks_like_key(name) || strv_has(&described, name) ||
+		if (strchr(name, '=') || !secret_name_is_key(name) || strv_has(&described, name) ||
 		    secret_entries_name(request->settings, name))
 			continue;
 		if (given_by(request, name))

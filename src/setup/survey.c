@@ -14,6 +14,7 @@
 #include "sandbox/config/options.h"
 #include "sandbox/config/shims.h"
 #include "sandbox/net/allowlist.h"
+#include "sandbox/run/floor_check.h"
 #include "sandbox/run/run.h"
 #include "sandbox/run/scratch.h"
 #include "secrets/keys.h"
@@ -87,6 +88,14 @@ static bool is_reachable(const struct plan *plan, const struct registry *registr
 	       allow_target(&allowed, &wanted.at->target);
 }
 
+/* To save a host that the floor refuses would stop every later run. */
+static bool is_within_floor(const struct settings *settings, const struct registry *registry)
+{
+	return floor_allows_host(settings, registry->opt == &opt_host_port
+						   ? mem_printf("localhost:%s", registry->value)
+						   : registry->value);
+}
+
 static void read_plan(struct agent_survey *agent, const struct request *request,
 		      const struct plan *plan, const struct registries *registries)
 {
@@ -98,9 +107,11 @@ static void read_plan(struct agent_survey *agent, const struct request *request,
 	agent->left_out = plan->left_out;
 	needs_sort(plan, &request->adaptation.needs, &reads, &agent->withheld);
 	strv_foreach(path, &reads)
-		settings_force(&agent->reads, &opt_read, path);
+		if (floor_allows_reading(request->settings, path))
+			settings_force(&agent->reads, &opt_read, path);
 	list_foreach(registry, registries)
-		if (plan->boundary.egress != EGRESS_OPEN && !is_reachable(plan, registry))
+		if (plan->boundary.egress != EGRESS_OPEN && !is_reachable(plan, registry) &&
+		    is_within_floor(request->settings, registry))
 			list_push(&agent->registries,
 				  (struct setting){ .opt = registry->opt,
 						    .text = registry->value,

@@ -13,6 +13,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "sandbox/config/cache.h"
+#include "sandbox/config/floor.h"
 #include "sandbox/config/options.h"
 #include "sandbox/config/sections.h"
 #include "sandbox/config/worktree.h"
@@ -70,6 +71,74 @@ static int add_directory(struct settings *settings, enum origin_kind kind, const
 	if (!is_there(file))
 		return 0;
 	return check_one_spelling(file, err) < 0 ? -1 : add_file(settings, kind, file, err);
+}
+
+/* Whether the system's file may have a floor, once it has been read. */
+static enum { FLOOR_NOT_READ, FLOOR_ABSENT, FLOOR_POSSIBLE } floor_state;
+
+/* Nobody can tell that a file which cannot be read or parsed holds no floor. */
+static int refuse_unread_floor(struct error *err)
+{
+	error_advise(err, "cordon cannot tell what this machine requires, so ask its administrator "
+			  "to repair that");
+	return error_as(err, REFUSAL_POLICY_FLOOR);
+}
+
+/* Reads the system's file and its floor. `*file` is set only if there is such a file. */
+static int read_system_file(const char **file, struct buf *text, const struct floor **required,
+			    struct error *err)
+{
+	const char *path = spelling_in_use(path_join(DIRS_SYSTEM_CONFIG, CONFIG_FILE));
+	const struct node *root = NULL;
+
+	floor_state = FLOOR_POSSIBLE;
+	if (is_there(path)) {
+		*file = path;
+		if (check_one_spelling(path, err) < 0 ||
+		    file_read(path, DOCUMENT_SIZE_LIMIT, text, err) < 0 ||
+		    !(root = document_parse(path, text, err)))
+			return refuse_unread_floor(err);
+	}
+	const struct node *require = node_get(root, "require");
+
+	if (!require)
+		floor_state = FLOOR_ABSENT;
+	else if (!(*required = floor_parse(require, err)))
+		return refuse_unread_floor(err);
+	return 0;
+}
+
+int config_read_floor(const struct floor **required, struct error *err)
+{
+	const char *file = NULL;
+	struct buf text = { 0 };
+
+	*required = NULL;
+	return read_system_file(&file, &text, required, err);
+}
+
+bool config_may_have_floor(void)
+{
+	const struct floor *required;
+	struct error unread;
+
+	if (floor_state == FLOOR_NOT_READ)
+		(void)config_read_floor(&required, &unread);
+	return floor_state == FLOOR_POSSIBLE;
+}
+
+static int add_system_file(struct settings *settings, struct error *err)
+{
+	struct config_source source = { ORIGIN_SYSTEM_FILE };
+	struct buf text = { 0 };
+
+	if (read_system_file(&source.file, &text, &settings->floor, err) < 0)
+		return -1;
+	floor_raise_defaults(settings);
+	/* An unknown key may be `require`, misspelt. */
+	if (source.file && sections_add(settings, &source, &text, err) < 0)
+		return strcasestr(buf_text(&text), "requir") ? refuse_unread_floor(err) : -1;
+	return 0;
 }
 
 /* The user named the file, so it is obeyed. But a change to it may be an agent's, and is said once.
@@ -276,12 +345,13 @@ int config_load(struct settings *settings, struct error *err)
 	const char *shared = workdir ? config_workspace_file(workdir) : NULL;
 	struct settings all = { .words = settings->words, .command = settings->command };
 
-	if (!workdir || add_directory(&all, ORIGIN_SYSTEM_FILE, DIRS_SYSTEM_CONFIG, err) < 0 ||
+	if (!workdir || add_system_file(&all, err) < 0 ||
 	    (named ? add_named_file(&all, named, err) : add_user_files(&all, err)) < 0 ||
 	    (shared && add_workspace_file(&all, shared, err) < 0))
 		return -1;
 	list_foreach(flag, settings)
 		list_push(&all, *flag);
+	floor_add_hidden(&all, workdir);
 	*settings = all;
 	return 0;
 }

@@ -11,6 +11,10 @@
 
 /* Reads the files and adds their settings to `settings`, whose flags stay the strongest. */
 int config_load(struct settings *settings, struct error *err);
+/* Reads the system's floor alone, and sets `*required` to NULL if there is none. */
+int config_read_floor(const struct floor **required, struct error *err);
+/* Whether the system's file has a floor, or cannot be read. */
+bool config_may_have_floor(void);
 /* The file that `cordon setup` writes. It is read just before the user's own. */
 const char *config_setup_file(void);
 /* That file, and both names that the user's own can have, whether or not they exist. */

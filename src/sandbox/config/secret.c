@@ -27,6 +27,12 @@ bool secret_name_suggests(const char *name)
 	return false;
 }
 
+bool secret_name_is_key(const char *name)
+{
+	return text_ends(name, "KEY") || text_ends(name, "TOKEN") || text_ends(name, "SECRET") ||
+	       text_ends(name, "PASSWORD");
+}
+
 bool secret_names_password(const char *name)
 {
 	static const char *const endings[] = { "pass", "pwd", "pw" };

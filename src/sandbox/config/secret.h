@@ -6,6 +6,8 @@
 
 /* Whether a setting or a variable of this name is likely to hold a credential. */
 bool secret_name_suggests(const char *name);
+/* Whether a variable's name says that it holds a key, as API_KEY does and KEYMAP does not. */
+bool secret_name_is_key(const char *name);
 /* Whether `name` ends in the word "pass" or "pwd", as DB_PASS and --pass do. */
 bool secret_names_password(const char *name);
 

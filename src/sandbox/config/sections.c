@@ -3,9 +3,11 @@
 
 #include <string.h>
 
+#include "base/dirs.h"
 #include "base/document.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "sandbox/config/floor.h"
 #include "sandbox/config/options.h"
 #include "sandbox/config/secret_entry.h"
 #include "sandbox/config/writable.h"
@@ -31,15 +33,6 @@ struct projects {
 	struct project *at;
 	size_t count;
 };
-
-static const char *key_of(const struct opt *opt)
-{
-	char *key = mem_dup(opt->name);
-
-	for (char *dash = key; (dash = strchr(dash, '-'));)
-		*dash = '_';
-	return key;
-}
 
 /*
  * The user approved a path that leaves the checkout as seen from the checkout. Seen from a worktree
@@ -71,7 +64,8 @@ static int add_value(const struct section *section, const struct opt *opt, const
 	if (value->kind == NODE_EMPTY)
 		return 0;
 	if (value->kind != NODE_TEXT && !detailed)
-		return node_error(value, section->err, "%s.%s takes %s", section->name, key_of(opt),
+		return node_error(value, section->err, "%s.%s takes %s", section->name,
+				  option_key(opt),
 				  opt->many ? "a value or a list of values" : "a single value");
 	const char *text = pair ? mem_printf("%s=%s", value->key, value->text) : value->text;
 	const struct origin origin = { section->source->kind,
@@ -82,7 +76,7 @@ static int add_value(const struct section *section, const struct opt *opt, const
 	if (settings_add(settings, opt, text, directory_for(section, opt, text), origin,
 			 section->err) < 0)
 		return error_prefix(section->err, "%s: %s.%s", origin.label, section->name,
-				    key_of(opt));
+				    option_key(opt));
 	for (size_t i = first; i < settings->count; i++) {
 		settings->at[i].section = section->vendor;
 		settings->at[i].details = detailed ? value : NULL;
@@ -254,8 +248,22 @@ static int add_projects(const struct section *file, const struct node *projects)
 	return 0;
 }
 
+/* config_read_floor() has read the system's `require:`. In any other file it would bind nobody. */
+static int check_require(const struct section *file, const struct node *require)
+{
+	const struct floor *required = file->settings->floor;
+
+	if (!require || (required && text_equal(required->file, require->file)))
+		return 0;
+	return node_error(require, file->err,
+			  "only " DIRS_SYSTEM_CONFIG "/config.yaml can have `require:`; move it "
+			  "there, or use `run:`");
+}
+
 static int check_top_level(const struct section *file, const struct node *root)
 {
+	if (check_require(file, node_get(root, "require")) < 0)
+		return -1;
 	list_foreach(member, root) {
 		const char *dotted = member->key ? text_after(member->key, "run.") : NULL;
 		const char *key = dotted ? dotted : member->key;
@@ -266,8 +274,9 @@ static int check_top_level(const struct section *file, const struct node *root)
 					  "beneath `run:`?)",
 					  member->key, key);
 	}
-	return node_check_keys(root, (const char *const[]){ "run", "vendors", "projects", NULL },
-			       file->err);
+	return node_check_keys(
+		root, (const char *const[]){ "run", "vendors", "projects", "require", NULL },
+		file->err);
 }
 
 int sections_add(struct settings *settings, const struct config_source *source,
@@ -286,7 +295,7 @@ int sections_add(struct settings *settings, const struct config_source *source,
 	if (!file.workdir)
 		return -1;
 	for (const struct opt *const *opt = run_options; *opt; opt++)
-		strv_push(&file.keys, key_of(*opt));
+		strv_push(&file.keys, option_key(*opt));
 	if (check_top_level(&file, root) < 0 || (run && add_keys(&file, run) < 0) ||
 	    (vendors && add_vendors(file, vendors) < 0))
 		return -1;

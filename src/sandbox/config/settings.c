@@ -189,7 +189,9 @@ struct settings *settings_copy(const struct settings *settings)
 {
 	struct settings *copy = mem_alloc(sizeof(*copy));
 
-	*copy = (struct settings){ .words = settings->words, .command = settings->command };
+	*copy = (struct settings){ .words = settings->words,
+				   .command = settings->command,
+				   .floor = settings->floor };
 	strv_extend(&copy->notes, &settings->notes);
 	list_foreach(setting, settings)
 		list_push(copy, *setting);
@@ -231,6 +233,15 @@ int64_t settings_number(const struct settings *settings, const struct opt *opt, 
 bool settings_on(const struct settings *settings, const struct opt *opt)
 {
 	return settings_number(settings, opt, 0) != 0;
+}
+
+const char *option_key(const struct opt *opt)
+{
+	char *key = mem_dup(opt->name);
+
+	for (char *dash = key; (dash = strchr(dash, '-'));)
+		*dash = '_';
+	return key;
 }
 
 bool setting_is_flag(const struct setting *setting)

@@ -77,8 +77,12 @@ struct settings {
 	struct strv words;   /* Arguments that are not options. */
 	struct strv command; /* All that follows "--". */
 	struct strv notes;   /* A sentence for each part of a file that was passed over. */
+	/* The system's `require:`, or NULL: see sandbox/config/floor.h. */
+	const struct floor *floor;
 };
 
+/* Returns the option's key in a configuration file, which has _ for each -. */
+const char *option_key(const struct opt *opt);
 /* Makes a path absolute: ~ is the home, and a relative path starts from `directory`. */
 const char *settings_absolute(const char *text, const char *directory);
 /* Checks `text` and appends it, or returns -1. A relative path starts from `directory`. */

@@ -184,6 +184,37 @@ bool allow_target(const struct allow_list *list, const struct target *target)
 	return false;
 }
 
+static bool covers_hosts(const struct allow_rule *outer, const struct allow_rule *inner)
+{
+	if (inner->range.bits)
+		return outer->range.bits && outer->range.bits <= inner->range.bits &&
+		       has_address(outer, &inner->range.base);
+	if (inner->wildcard)
+		return outer->wildcard && (text_equal(outer->target.host, inner->target.host) ||
+					   target_is_beneath(&inner->target, outer->target.host));
+	return allow_rule_has_host(outer, &inner->target);
+}
+
+static bool covers_port(const struct allow_list *list, const struct allow_rule *rule, uint16_t port)
+{
+	list_foreach(outer, list) {
+		uint16_t ports[2];
+
+		allow_rule_ports(outer, ports);
+		if ((port == ports[0] || port == ports[1]) && covers_hosts(outer, rule))
+			return true;
+	}
+	return false;
+}
+
+bool allow_covers(const struct allow_list *list, const struct allow_rule *rule)
+{
+	uint16_t ports[2];
+
+	allow_rule_ports(rule, ports);
+	return covers_port(list, rule, ports[0]) && covers_port(list, rule, ports[1]);
+}
+
 bool allow_address(const struct allow_list *list, const struct target *target,
 		   const struct address *address)
 {

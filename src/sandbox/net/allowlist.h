@@ -36,6 +36,8 @@ size_t allow_rule_ports(const struct allow_rule *rule, uint16_t ports[2]);
 bool allow_rule_has_host(const struct allow_rule *rule, const struct target *target);
 /* Returns whether a rule matches the target's host and port. A target with no port matches any. */
 bool allow_target(const struct allow_list *list, const struct target *target);
+/* Returns whether the list allows every host and port that `rule` does. */
+bool allow_covers(const struct allow_list *list, const struct allow_rule *rule);
 /*
  * Returns whether the door may connect to `address` for an allowed target. The address must be
  * public, or a rule must name it or its range, with the target's port or with no port. A loopback

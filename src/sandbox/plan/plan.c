@@ -113,6 +113,7 @@ static void take_settings(const struct request *request, struct plan *plan)
 	const struct settings *settings = request->settings;
 	const struct adaptation *vendor = &request->adaptation;
 
+	plan->settings = settings;
 	plan->boundary = request->boundary;
 	plan->vendor = vendor->vendor;
 	plan->image = settings_text(settings, &opt_image);
@@ -142,6 +143,7 @@ static void take_settings(const struct request *request, struct plan *plan)
 		plan_leave_out(plan, omission->name, omission->reason, omission->announced);
 	plan->vendor_limits_network = vendor->limits_network;
 	strv_extend(&plan->unneeded_hosts, &vendor->unneeded_hosts);
+	plan->own_hosts = vendor->own_hosts;
 	strv_foreach(rule, &vendor->hosts)
 		list_push(&plan->allow_net, (struct sourced){ rule, plan_vendor_origin(plan) });
 	settings_foreach(setting, settings, &opt_allow_net)

@@ -155,7 +155,7 @@ struct plan {
 
 	struct sourced_list allow_net; /* The hosts that the door allows, as the user wrote them. */
 	bool vendor_limits_network;    /* See struct adaptation. */
-	struct strv unneeded_hosts;    /* See struct adaptation. */
+	struct strv unneeded_hosts, own_hosts; /* See struct adaptation. */
 	/* The methods and paths to which hosts are limited, as the user wrote them. */
 	struct sourced_list allow_http;
 	struct credentials credentials;
@@ -198,6 +198,7 @@ struct plan {
 	struct strv notes;
 	struct strv prominent; /* The notes and gaps that get a line of their own at launch. */
 	json_t *gate_record;
+	const struct settings *settings; /* For the record of the floor and of overrides. */
 };
 
 /*
@@ -234,6 +235,9 @@ const struct rule *rule_mounted(const struct rule *rule);
 /* Whether the rule is applied by mounting an empty, read-only directory. */
 bool rule_is_empty_directory(const struct rule *rule);
 bool rule_is_writable(const struct rule *rule); /* False for NULL. */
+/* Whether a file of this mode is a program, which a run may read because it could be the command.
+ */
+bool rule_is_program(mode_t mode);
 /* These two add a --host-port and a --publish. A repeat is ignored. */
 void plan_add_host_port(struct plan *plan, uint16_t port);
 void plan_add_published(struct plan *plan, struct port_pair pair);

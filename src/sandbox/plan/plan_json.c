@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "base/buf.h"
+#include "sandbox/config/floor.h"
+#include "sandbox/config/overrides.h"
 #include "sandbox/plan/plan.h"
 
 enum { SECRET_LEAST = 6 };
@@ -220,6 +222,8 @@ json_t *plan_to_json(const struct plan *plan)
 			    json_text(plan->limits.means)) },
 		{ "expect", json_texts(&plan->expect) },
 		{ "agent_note", json_text(plan->agent_note) },
+		{ "floor", floor_to_json(plan->settings ? plan->settings->floor : NULL) },
+		{ "overrides", plan->settings ? overrides_to_json(plan->settings) : json_array() },
 		{ "gaps", json_texts(&plan->gaps) },
 		{ "notes", json_texts(&plan->notes) },
 		{ "facts", plan->gate_record ? json_incref(plan->gate_record) : json_object() },

@@ -71,6 +71,9 @@ struct adaptation {
 	struct strv env;    /* NAME=VALUE sets a variable; NAME passes the caller's on. */
 	struct strv hosts;  /* Hosts that the door (the egress proxy) allows. */
 	struct strv temporary_variables; /* Variables that the vendor reads in place of TMPDIR. */
+	/* Those of `hosts` that the system's or a built-in profile lists, which a floor accepts. */
+	struct strv own_hosts;
+	bool users_profile; /* The profile is in the user's own directory. */
 	/* Each base URL that the user chose, after the variable or setting that holds it. */
 	struct text_files endpoints;
 	/* Hosts that the vendor tries and does not need. The closing note leaves them out. */
@@ -143,7 +146,8 @@ struct request {
 	struct strv notes; /* What was chosen for the user and why, a short sentence each. */
 	/* What the agent cannot do that the user would expect, each with its cure. */
 	struct strv warnings;
-	struct strv gaps; /* Restrictions that the user asked for and that the agent ignores. */
+	struct strv gaps;     /* Restrictions that the user asked for and that the agent ignores. */
+	struct strv undenied; /* The tools that were to be denied, and that the agent can use. */
 	/* NULL, or an object for the journal's "facts", such as the gate's evidence. */
 	json_t *gate_record;
 };

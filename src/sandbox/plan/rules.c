@@ -9,6 +9,7 @@
 
 #include "base/text.h"
 #include "sandbox/config/custody.h"
+#include "sandbox/config/floor.h"
 #include "sandbox/config/writable.h"
 #include "sandbox/plan/builder.h"
 
@@ -137,6 +138,28 @@ static void pass_over_link(struct plan_builder *builder, const struct path_link 
 	}
 }
 
+bool rule_is_program(mode_t mode)
+{
+	return S_ISREG(mode) && mode & (S_IXUSR | S_IXGRP | S_IXOTH);
+}
+
+/*
+ * Variables such as PATH choose what cordon grants unasked, so the floor's ceiling on reading holds
+ * for those paths too. It leaves alone a program, the agent's installation and the ssh relay.
+ */
+static bool is_above_ceiling(const struct plan_builder *builder, const char *path, const char *real,
+			     struct origin origin)
+{
+	struct stat status;
+
+	if (floor_allows_reading(builder->settings, real) ||
+	    rules_grant_already(builder, ACCESS_READ, real) || stat(real, &status) < 0 ||
+	    rule_is_program(status.st_mode))
+		return false;
+	return origin.kind != ORIGIN_VENDOR ||
+	       !(S_ISSOCK(status.st_mode) || strv_has(&builder->request->adaptation.files, path));
+}
+
 const char *rules_add_read_if_safe(struct plan_builder *builder, const char *path,
 				   struct origin origin)
 {
@@ -150,6 +173,13 @@ const char *rules_add_read_if_safe(struct plan_builder *builder, const char *pat
 
 	if (untrusted) {
 		pass_over_link(builder, untrusted, &links, real);
+		return NULL;
+	}
+	if (is_above_ceiling(builder, path, real, origin)) {
+		plan_leave_out(builder->plan, real,
+			       mem_printf("%s does not let a run read it",
+					  floor_get(builder->settings, FLOOR_READ)->place),
+			       true);
 		return NULL;
 	}
 	rules_keep_links(builder, &links);

@@ -1,6 +1,7 @@
 run_sources = files(
   'changes.c',
   'control.c',
+  'floor_check.c',
   'init.c',
   'live.c',
   'notifier.c',

@@ -15,6 +15,7 @@
 #include "sandbox/kernel/limits.h"
 #include "sandbox/plan/briefing.h"
 #include "sandbox/run/changes.h"
+#include "sandbox/run/floor_check.h"
 #include "sandbox/run/record.h"
 #include "sandbox/run/scratch.h"
 #include "sandbox/run/supervisor.h"
@@ -55,7 +56,8 @@ int run_prepare(const struct request *request, struct launch *launch, struct err
 	}
 	if (live_plan(&launch->live, boundary, plan, err) < 0 || plan_build(request, plan, err) < 0)
 		return -1;
-	if (notifier_new(request, plan, &launch->notifier, err) < 0)
+	if (floor_check_plan(request, plan, err) < 0 ||
+	    notifier_new(request, plan, &launch->notifier, err) < 0)
 		return -1;
 	if (!request->scratch)
 		live_note_others(plan);

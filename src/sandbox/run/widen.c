@@ -9,6 +9,7 @@
 #include "sandbox/egress/door_widen.h"
 #include "sandbox/egress/rung.h"
 #include "sandbox/run/control.h"
+#include "sandbox/run/floor_check.h"
 
 const struct opt *const widen_options[] = {
 	&opt_allow_net, &opt_host_port, &opt_publish, &opt_read, &opt_write, NULL,
@@ -160,6 +161,9 @@ static int judge(const struct widener *self, struct widening *widening, struct e
 {
 	struct plan *wider = &widening->wider;
 
+	/* The floor comes first, so that no restart is suggested which it would refuse. */
+	if (floor_check_widening(self->settings, wider, &widening->asked, err) < 0)
+		return -1;
 	if (settings_get(&widening->asked, &opt_read) ||
 	    settings_get(&widening->asked, &opt_write)) {
 		widening->needs_restart = true;
