@@ -72,8 +72,10 @@ const char *strv_join(const struct strv *list, const char *separator)
 {
 	struct buf joined = { 0 };
 
-	for (size_t i = 0; i < list->count; i++)
-		buf_printf(&joined, "%s%s", i ? separator : "", list->at[i]);
+	for (size_t i = 0; i < list->count; i++) {
+		buf_puts(&joined, i ? separator : "");
+		buf_puts(&joined, list->at[i]);
+	}
 	return buf_text(&joined);
 }
 

@@ -236,12 +236,10 @@ const struct verb verb_prune = {
 	.name = "prune",
 	.usage = "[OPTIONS]",
 	.summary = "free the space that earlier runs left in use",
-	.about =
-		"Remove the seats (the home directories of runs) whose workspace has been deleted, "
-		"old checkpoints, journals past audit.keep, and the caches in the other seats. "
-		"Logins, conversations, "
-		"newer journals and measurements stay. A seat that a live run uses is left alone, "
-		"and no link is followed out of one.",
+	.about = "Remove the home directories that runs kept for workspaces that have been "
+		 "deleted, old checkpoints, and the caches in the other home directories of runs. "
+		 "Logins, conversations, records of runs and measurements stay. A home directory "
+		 "that a live run uses is left alone, and no link is followed out of one.",
 	.examples = examples,
 	.options = { (const struct opt *const[]){ &opt_older_than, &opt_dry_run, &opt_yes,
 						  &opt_format, NULL } },

@@ -45,6 +45,10 @@ static int ps_main(const struct settings *settings, struct error *err)
 	struct roster_runs runs = { 0 };
 
 	(void)err;
+	if (all.closed && !host()->run)
+		say("a live run may be missing here, because the mode of %s was changed; to repair "
+		    "it: chmod 700 %s",
+		    all.closed, text_quote(all.closed));
 	/* A sweep tests each live run's locks again, so it waits for a sign that it is needed. */
 	if (all.has_leftovers)
 		sweep_after_killed();

@@ -88,6 +88,32 @@ load ../lib/vendors
 	run ! grep "$STATE/runs" "$T/calls"
 }
 
+@test "ps says so if a run's summary has been made unreadable" {
+	start_run -- :
+	chmod 0 "/var/tmp/cordon-$UID/live-$RUN/summary"
+	run -0 cordon ps
+	if ! is_root; then
+		said "a live run may be missing"
+		eval "$(sed -n 's/.*to repair it: //p' <<<"$output")"
+		run -0 cordon ps
+	fi
+	chmod 600 "/var/tmp/cordon-$UID/live-$RUN/summary"
+	never_said missing
+	said "$RUN"
+}
+
+@test "a directory that made a launch fail is not kept for the next" {
+	local user=(--user --map-current-user --keep-caps) drop="setpriv --inh-caps=-all --ambient-caps=-all"
+	local shared=/var/tmp/cordon-$UID
+	! is_root || user=() drop=
+	cordon run -q true
+	run -0 unshare "${user[@]}" --mount sh -ec "mount -n -t tmpfs -o mode=700 tmpfs $shared
+		$drop cordon run -q true; rm $shared/spare/summary; mkdir $shared/spare/summary
+		$drop cordon run -q true || $drop cordon run -q echo ran"
+	said state-unwritable
+	[[ ${lines[-1]} == ran ]]
+}
+
 @test "ps shows nothing of the run that had the directory before" {
 	cordon run -q --publish 39303 curl -s 'http://earlier[1-9].invalid/' >/dev/null || true
 	start_run -- 'curl -s http://later.invalid/'

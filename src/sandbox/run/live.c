@@ -146,10 +146,12 @@ static bool is_untouched(const struct live *live)
  */
 void live_end(struct live *live)
 {
+	/* If the launch failed on one of the directory's files, the next would fail too. */
+	const bool worked = live->roster.fd >= 0;
+
 	roster_leave(&live->roster);
 	fd_close(&live->workspace);
-	if (live->directory.lock >= 0 && is_untouched(live) &&
-	    rename(live->directory.path, spare_path(live)) == 0)
+	if (worked && is_untouched(live) && rename(live->directory.path, spare_path(live)) == 0)
 		fd_close(&live->directory.lock);
 	scratch_remove(&live->directory);
 }

@@ -10,6 +10,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -193,19 +194,36 @@ static int newer_first(const void *a, const void *b)
 	return strcmp(other->id, one->id);
 }
 
+/* scratch_list() skips this user's shared directory unless it has the mode that cordon gave it. */
+static const char *shared_if_changed(void)
+{
+	const char *path = dirs_shared_scratch();
+	struct stat status;
+
+	return lstat(path, &status) == 0 && status.st_uid == geteuid() &&
+			       (status.st_mode & ACCESSPERMS) != 0700
+		       ? path
+		       : NULL;
+}
+
 struct roster_runs roster_list(void)
 {
 	const struct strv directories = scratch_list();
-	struct roster_runs runs = { 0 };
+	struct roster_runs runs = { .closed = shared_if_changed() };
 	struct roster_run run;
 
 	strv_foreach(directory, &directories) {
 		if (!text_after(path_name(directory), LIVE_PREFIX))
 			continue;
-		if (read_summary(directory, BYTE_OF_RUN, &run))
+		if (read_summary(directory, BYTE_OF_RUN, &run)) {
 			list_push(&runs, run);
-		else
-			runs.has_leftovers = true;
+			continue;
+		}
+		const char *summary = path_join(directory, SUMMARY);
+
+		runs.has_leftovers = true;
+		if (access(summary, R_OK) < 0 && errno == EACCES)
+			runs.closed = access(directory, X_OK) < 0 ? directory : summary;
 	}
 	if (runs.count)
 		qsort(runs.at, runs.count, sizeof(*runs.at), newer_first);

@@ -50,8 +50,10 @@ struct roster_run {
 struct roster_runs {
 	struct roster_run *at;
 	size_t count;
-	bool has_leftovers; /* A directory was not a live run's, so a cordon may have been killed.
-			     */
+	/* A directory was not a live run's, so a cordon may have been killed. */
+	bool has_leftovers;
+	/* A path whose mode may hide a run, or NULL. Landlock alone does not stop chmod(). */
+	const char *closed;
 };
 
 /* Returns this user's live runs, newest first, whatever their state directory. */
