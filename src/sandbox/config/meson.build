@@ -1,4 +1,5 @@
 config_sources = files(
+  'audit_section.c',
   'boundary.c',
   'cache.c',
   'custody.c',

@@ -7,6 +7,7 @@
 #include "base/document.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "sandbox/config/audit_section.h"
 #include "sandbox/config/floor.h"
 #include "sandbox/config/options.h"
 #include "sandbox/config/secret_entry.h"
@@ -275,7 +276,8 @@ static int check_top_level(const struct section *file, const struct node *root)
 					  member->key, key);
 	}
 	return node_check_keys(
-		root, (const char *const[]){ "run", "vendors", "projects", "require", NULL },
+		root,
+		(const char *const[]){ "run", "vendors", "projects", "audit", "require", NULL },
 		file->err);
 }
 
@@ -296,8 +298,9 @@ int sections_add(struct settings *settings, const struct config_source *source,
 		return -1;
 	for (const struct opt *const *opt = run_options; *opt; opt++)
 		strv_push(&file.keys, option_key(*opt));
-	if (check_top_level(&file, root) < 0 || (run && add_keys(&file, run) < 0) ||
-	    (vendors && add_vendors(file, vendors) < 0))
+	if (check_top_level(&file, root) < 0 ||
+	    audit_section_add(node_get(root, "audit"), source->kind, err) < 0 ||
+	    (run && add_keys(&file, run) < 0) || (vendors && add_vendors(file, vendors) < 0))
 		return -1;
 	return projects ? add_projects(&file, projects) : 0;
 }

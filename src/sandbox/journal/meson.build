@@ -6,4 +6,3 @@ journal_sources = files(
   'retention.c',
   'seal.c',
 )
-journal_sources += files('../config/audit_section.c')
