@@ -74,7 +74,8 @@ A blank entry has not been measured.
 The other verbs exit with 2 for a usage error and 125 for a refusal or failure.
 *cordon measure* exits with 1 if a write escaped a sandbox. *cordon decide* exits
 with 0 for yes, 1 for no, and 3 if the measurement is missing, out of date or
-INDETERMINATE. *cordon undo* exits with 1 if it left a path alone, and
+INDETERMINATE; with *--require*, the named claims give that answer.
+*cordon undo* exits with 1 if it left a path alone, and
 *cordon prune* if it could not remove something.
 
 A refusal is one line on standard error: "cordon: refused: _NAME_: what, why,

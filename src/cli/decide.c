@@ -1,185 +1,206 @@
 /*
- * `cordon decide` prints whether an agent can work confined, with the evidence. Runs in the
- * `cordon` process.
+ * `cordon decide` prints whether agents can work confined, from this machine's records or from an
+ * export. Runs in the `cordon` process.
  */
+#include "cli/decide.h"
+
 #include <stdio.h>
 
-#include "base/host.h"
 #include "base/text.h"
+#include "cli/evidence.h"
+#include "cli/machine_option.h"
 #include "cli/say.h"
 #include "cli/verb.h"
-#include "gate/answer.h"
-#include "report/policy.h"
-#include "report/table.h"
-#include "sandbox/config/seat.h"
+#include "gate/replay.h"
+#include "report/decision.h"
 
 static const int exit_codes[] = { [DECISION_YES] = 0, [DECISION_NO] = 1, [DECISION_UNKNOWN] = 3 };
 
-/* The advice that is printed after the claims. `launch` and `remedy` may be NULL. */
-struct decide_advice {
-	const char *launch, *seat, *remedy;
+static const struct opt opt_require = {
+	.name = "require",
+	.kind = OPT_CHOICE,
+	.many = true,
+	.commas = true,
+	.choices = claim_keys,
+	.value = "CLAIM[,...]",
+	.help = "let these claims decide the exit status",
+	.by_default = "the overall answer decides it",
 };
 
-static const char *seat_advice(const struct cell *cell)
+const struct opt opt_from = {
+	.name = "from",
+	.kind = OPT_PATH,
+	.value = "EXPORT",
+	.help = "recompute the decisions in this file from its evidence, and say who signed it",
+	.by_default = "decide for this machine",
+};
+
+static const struct opt *const options[] = {
+	&opt_require, &opt_from, &opt_allowed_signers, &opt_format, NULL,
+};
+
+/* These shape the question. An export's question was fixed when it was written. */
+static const struct opt *const question_options[] = {
+	&opt_confinement,
+	&opt_vendor_sandbox,
+	&opt_read_only_seat,
+	&opt_image,
+	&opt_seat,
+	&opt_config,
+	NULL,
+};
+
+struct replies {
+	struct vendor_answers answers;
+	/* What was asked of an export that holds no such decision. A member may be NULL. */
+	struct {
+		struct unanswered {
+			const char *machine, *vendor;
+		} * at;
+		size_t count;
+	} missing;
+	const char *signer;
+};
+
+static int decide_here(const struct settings *settings, const struct strv *vendors,
+		       struct replies *replies, struct error *err)
 {
-	static const char *const findings[] = {
-		[SEAT_UNMEASURED] = "",
-		[SEAT_NOT_NEEDED] = ". The vendor also worked with --read-only-seat",
-		[SEAT_NEEDED] = ". The vendor did not work with a read-only one",
-	};
+	if (!vendors->count)
+		return error_usage(err, "name one vendor or more, as in `cordon decide codex`");
+	if (settings_get(settings, &opt_allowed_signers))
+		return error_usage(err, "--allowed-signers checks an export; add --from EXPORT");
+	strv_foreach(name, vendors) {
+		const struct vendor *vendor = vendor_find(name, err);
+		struct vendor_answer answer = { 0 };
 
-	if (cell->key.read_only_seat)
-		return "read-only";
-	return mem_printf("writable: " SEAT_TRADE_OFF "%s", findings[cell->seat.writable]);
-}
-
-static struct decide_advice advise(const struct decision_report *report,
-				   const struct vendor *vendor)
-{
-	const struct cell *cell = &report->lookup.cell;
-	struct decide_advice advice = { .seat = seat_advice(cell) };
-
-	if (report->decision == DECISION_YES)
-		advice.launch = mem_printf("%s%s -- %s", decision_command(&cell->key, "run"),
-					   cell->provenance.rung ? "" : " --egress door-only",
-					   vendor->command ? vendor->command : "COMMAND");
-	else if (!cell->stale && !report->objection)
-		advice.remedy = cell->remedy;
-	return advice;
-}
-
-static json_t *claim_json(const struct gate_claim *claim)
-{
-	return json_pack("{s:s,s:o,s:o,s:o,s:o}", "answer", decision_names[claim->decision], "text",
-			 json_text(claim->text), "id", json_text(claim->id), "measured_at",
-			 json_text(claim->measured_at), "version", json_text(claim->version));
-}
-
-static json_t *answer_json(const struct vendor_answer *answer, const struct decide_advice *advice,
-			   const char *machine)
-{
-	const struct decision_report *report = &answer->report;
-	const struct cell_lookup *lookup = &report->lookup;
-	json_t *claims = json_object();
-
-	for (size_t i = 0; i < CLAIM_COUNT; i++)
-		json_object_set_new(claims, claim_keys[i], claim_json(&report->claims[i]));
-	return json_pack("{s:s,s:s,s:s,s:o,s:o,s:o,s:o,s:o,s:o,s:o}", "vendor",
-			 lookup->cell.key.vendor, "machine", machine, "answer",
-			 decision_names[report->decision], "claims", claims, "policy",
-			 effective_to_json(&answer->policy), "cell",
-			 cell_to_json(&lookup->cell, false), "collided",
-			 lookup->collided.id ? cell_to_json(&lookup->collided, false) : json_null(),
-			 "launch", json_text(advice->launch), "seat", json_text(advice->seat),
-			 "falsified_by", json_text(decision_report_falsifier(report)));
-}
-
-static void add_row(struct buf *out, const char *label, const char *answer, const char *text)
-{
-	table_wrap(out, mem_printf("  %-19s %-8s", label, answer), text);
-}
-
-static void add_claim(struct buf *out, const struct decision_report *report, enum claim_kind kind)
-{
-	const struct gate_claim *claim = &report->claims[kind];
-	const struct cell_lookup *lookup = &report->lookup;
-	const struct strv limits = describe_limits(&lookup->cell);
-
-	add_row(out, claim_labels[kind], decision_names[claim->decision], claim->text);
-	if (!claim->id)
-		return;
-	add_row(out, "", "",
-		mem_printf("%s, %s, %s %s", claim->id,
-			   claim->measured_at ? claim->measured_at : "undated",
-			   *claim->id == 'p' ? "kernel" : "version",
-			   claim->version ? claim->version : "unknown"));
-	if (kind == CLAIM_VENDOR && claim->decision == DECISION_YES)
-		strv_foreach(limit, &limits)
-			add_row(out, "", "", limit);
-}
-
-/* A yes says for which confinement it holds, and names each claim that does not. */
-static const char *headline(const struct decision_report *report)
-{
-	struct strv failed = { 0 };
-
-	if (report->decision != DECISION_YES)
-		return decision_names[report->decision];
-	if (report->claims[CLAIM_EGRESS].decision == DECISION_NO)
-		strv_push(&failed, "egress is not cut");
-	if (report->claims[CLAIM_SECRETS].decision == DECISION_NO)
-		strv_push(&failed, "secrets are not hidden");
-	return mem_printf("yes, under %s%s%s", report->lookup.cell.key.confinement,
-			  failed.count ? "; but " : "", strv_join(&failed, ", and "));
-}
-
-/* Paths are not wrapped, so that they can be copied and searched for. */
-static void add_policy(struct buf *out, const struct effective_policy *policy)
-{
-	const struct facts facts = describe_policy(policy);
-
-	buf_puts(out, "\nPolicy\n");
-	list_foreach(fact, &facts) {
-		const bool repeated = fact > facts.at && text_equal(fact[-1].label, fact->label);
-
-		buf_printf(out, "  %-19s %s\n", repeated ? "" : fact->label,
-			   text_escape(fact->text));
+		if (!vendor || answer_here(settings, vendor, &answer, err) < 0)
+			return -1;
+		list_push(&replies->answers, answer);
 	}
+	return 0;
 }
 
-static void print_answer(const struct vendor_answer *answer, const struct decide_advice *advice,
-			 const char *machine)
+/* Takes one machine's decisions for `vendor`, or for every vendor if that is NULL. */
+static void take(const struct vendor_answers *all, const char *machine, const char *vendor,
+		 struct replies *replies)
 {
-	const struct decision_report *report = &answer->report;
-	const struct cell_lookup *lookup = &report->lookup;
+	const size_t before = replies->answers.count;
+
+	list_foreach(answer, all)
+		if (text_equal(answer->machine, machine) &&
+		    (!vendor || text_equal(answer->report.lookup.cell.key.vendor, vendor)))
+			list_push(&replies->answers, *answer);
+	if (replies->answers.count == before)
+		list_push(&replies->missing, (struct unanswered){ machine, vendor });
+}
+
+static int decide_from(const struct settings *settings, const struct strv *vendors,
+		       struct replies *replies, struct error *err)
+{
+	const char *file = settings_text(settings, &opt_from);
+	const char *only = settings_text(settings, &opt_machine);
+	struct export_origin origin = { 0 };
+	struct vendor_answers all = { 0 };
+	struct strv machines = { 0 };
+	struct buf bytes;
+
+	for (const struct opt *const *opt = question_options; *opt; opt++)
+		if (settings_get(settings, *opt))
+			return error_usage(err, "--from judges the policy in the export; drop --%s",
+					   (*opt)->name);
+	if (export_load(file, &bytes, err) < 0)
+		return -1;
+	if (evidence_find_signer(settings, file, &bytes, false, &origin, err) < 0 ||
+	    replay_export(&bytes, &origin, &all, &machines, err) < 0)
+		return error_prefix(err, "%s", file);
+	replies->signer = origin.signer;
+	only = text_equal(only, LEDGER_ALL) ? NULL : only;
+	if (only && !strv_has(&machines, only))
+		return error_usage(err, "%s has no machine %s; it has: %s", file, only,
+				   strv_join(&machines, ", "));
+	strv_foreach(machine, &machines) {
+		if (only && !text_equal(machine, only))
+			continue;
+		if (!vendors->count)
+			take(&all, machine, NULL, replies);
+		strv_foreach(vendor, vendors)
+			take(&all, machine, vendor, replies);
+	}
+	if (!machines.count)
+		list_push(&replies->missing, (struct unanswered){ 0 });
+	return 0;
+}
+
+static const char *why_missing(const struct unanswered *missing)
+{
+	return mem_printf("the export holds no decision%s%s%s%s", missing->vendor ? " for " : "",
+			  missing->vendor ? missing->vendor : "", missing->machine ? " on " : "",
+			  missing->machine ? missing->machine : "");
+}
+
+static void print_text(const struct replies *replies, unsigned required)
+{
 	struct buf out = { 0 };
 
-	buf_printf(&out, "May %s work on %s? %s\n\n", lookup->cell.key.vendor, text_escape(machine),
-		   headline(report));
-	for (enum claim_kind kind = 0; kind < CLAIM_COUNT; kind++) {
-		add_claim(&out, report, kind);
-		if (kind == CLAIM_VENDOR && lookup->collided.id)
-			add_row(&out, "", "",
-				mem_printf("with its own sandbox on it %s (%s)",
-					   verdict_names[cell_judge(&lookup->collided).verdict],
-					   lookup->collided.id));
+	list_foreach(answer, &replies->answers) {
+		buf_puts(&out, out.length ? "\n" : "");
+		report_decision(&out, answer, required);
 	}
-	add_policy(&out, &answer->policy);
-	buf_puts(&out, "\n");
-	/* The command is not wrapped, so that it can be copied. */
-	if (advice->launch)
-		buf_printf(&out, "Launch: %s\n", text_escape(advice->launch));
-	if (advice->remedy)
-		table_wrap(&out, "Remedy: ", advice->remedy);
-	table_wrap(&out, "Seat: ", advice->seat);
-	table_wrap(&out, report->decision == DECISION_UNKNOWN ? "Next: " : "Falsified by: ",
-		   decision_report_falsifier(report));
+	list_foreach(missing, &replies->missing)
+		buf_printf(&out, "%sunknown: %s (it is %s); run `cordon export` there again\n",
+			   out.length ? "\n" : "", text_escape(why_missing(missing)),
+			   replies->signer
+				   ? mem_printf("signed by %s", text_escape(replies->signer))
+				   : "unsigned");
 	(void)fputs(buf_text(&out), stdout);
+}
+
+static json_t *decisions_json(const struct replies *replies, unsigned required)
+{
+	json_t *list = json_array();
+
+	list_foreach(answer, &replies->answers)
+		json_array_append_new(list, report_decision_json(answer, required));
+	list_foreach(missing, &replies->missing)
+		json_array_append_new(list, json_pack("{so so ss so sb so}", "vendor",
+						      json_text(missing->vendor), "machine",
+						      json_text(missing->machine), "answer",
+						      decision_names[DECISION_UNKNOWN], "error",
+						      json_text(why_missing(missing)), "signed",
+						      replies->signer != NULL, "signer",
+						      json_text(replies->signer)));
+	return list;
 }
 
 static int decide_main(const struct settings *settings, struct error *err)
 {
-	struct vendor_answer answer;
+	const bool replayed = settings_get(settings, &opt_from);
+	struct replies replies = { 0 };
+	struct strv vendors = { 0 };
+	unsigned required = 0;
 
-	if (settings->words.count != 1)
-		return error_usage(err, "name one vendor, as in `cordon decide codex`");
-	const struct vendor *vendor = vendor_find(*settings->words.at, err);
-
-	if (!vendor || answer_here(settings, vendor, &answer, err) < 0)
+	strv_foreach(word, &settings->words)
+		strv_push_once(&vendors, word);
+	settings_foreach(claim, settings, &opt_require)
+		required |= 1U << claim->number;
+	if ((replayed ? decide_from : decide_here)(settings, &vendors, &replies, err) < 0)
 		return -1;
-	const struct decide_advice advice = advise(&answer.report, vendor);
+	if (settings_number(settings, &opt_format, FORMAT_TEXT) == FORMAT_JSON) {
+		auto_json *list = decisions_json(&replies, required);
 
-	if (settings_number(settings, &opt_format, FORMAT_TEXT) == FORMAT_JSON)
-		print_json(answer_json(&answer, &advice, host_machine_name()));
-	else
-		print_answer(&answer, &advice, host_machine_name());
-	return exit_codes[answer.report.decision];
+		print_json(settings->words.count == 1 && json_array_size(list) == 1
+				   ? json_incref(json_array_get(list, 0))
+				   : json_pack("{sO}", "decisions", list));
+	} else {
+		print_text(&replies, required);
+	}
+	enum decision overall = replies.missing.count ? DECISION_UNKNOWN : DECISION_YES;
+
+	list_foreach(answer, &replies.answers)
+		overall =
+			decision_both(overall, decision_report_outcome(&answer->report, required));
+	return exit_codes[overall];
 }
-
-static const struct opt *const decide_flags[] = {
-	&opt_confinement, &opt_vendor_sandbox, &opt_read_only_seat, &opt_image,
-	&opt_seat,	  &opt_config,	       &opt_format,	    NULL,
-};
 
 static const struct opt_wording wording[] = {
 	{ &opt_confinement, "ask about this kind of sandbox", "auto, which is any" },
@@ -189,24 +210,30 @@ static const struct opt_wording wording[] = {
 
 static const struct example examples[] = {
 	{ "Ask about Codex", "cordon decide codex" },
+	{ "Fail a CI job unless both agents are jailed and cut off",
+	  "cordon decide codex claude-code --require vendor_jailed,egress_cut" },
 	{ "Ask every machine, for a script", "cordon decide codex --machine all --format json" },
+	{ "Replay a signed export",
+	  "cordon decide --from results.cordon --allowed-signers team.keys" },
 	{ 0 },
 };
 
 const struct verb verb_decide = {
 	.name = "decide",
-	.usage = "[OPTIONS] VENDOR",
+	.usage = "[OPTIONS] VENDOR...",
 	.summary = "answer whether an agent can work confined here",
-	.about = "Answer whether an agent can work confined on this machine, from the "
-		 "measurements already taken and the configuration in force in this directory. It "
-		 "prints that policy, and says no to each claim that the policy undoes. VENDOR "
-		 "names the agent, such as claude-code or "
-		 "codex. The exit status is 0 for yes, 1 for no, and 3 if no current "
-		 "measurement settles it.",
+	.about =
+		"Answer whether an agent can work confined on this machine, from the "
+		"measurements already taken and the configuration in force in this directory. It "
+		"prints that policy, and says no to each claim that the policy undoes. Each VENDOR "
+		"names an agent, such as claude-code or codex; with --from, the default is each "
+		"one "
+		"in the export. The exit status is 0 if every answer is yes, 1 if any is no, and 3 "
+		"if no current measurement settles one.",
 	.examples = examples,
 	.wording = wording,
 	.operands = OPERANDS_WORDS,
-	.options = { decide_flags },
+	.options = { options, question_options },
 	.configured = true,
 	.main = decide_main,
 };

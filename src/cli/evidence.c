@@ -12,7 +12,7 @@
 #include "cli/verb.h"
 #include "ledger/signature.h"
 
-static const struct opt opt_allowed_signers = {
+const struct opt opt_allowed_signers = {
 	.name = "allowed-signers",
 	.kind = OPT_PATH,
 	.value = "FILE",
@@ -27,12 +27,12 @@ const struct opt *const evidence_options[] = { &opt_allowed_signers, &opt_format
  * requires one whenever a list of signers exists. `import` accepts an unsigned file and records it
  * as unsigned, unless --allowed-signers was given.
  */
-static int find_signer(const struct settings *settings, const struct buf *bytes, bool store,
-		       struct export_origin *origin, struct error *err)
+int evidence_find_signer(const struct settings *settings, const char *file, const struct buf *bytes,
+			 bool store, struct export_origin *origin, struct error *err)
 {
 	const char *named = settings_text(settings, &opt_allowed_signers);
 	const char *signers = named ? named : path_join(dirs()->config, "allowed_signers");
-	const char *signature = signature_path(*settings->words.at);
+	const char *signature = signature_path(file);
 
 	if (!path_exists(signature)) {
 		if (named || (!store && path_exists(signers)))
@@ -131,7 +131,7 @@ int evidence_read(const struct settings *settings, bool store, struct error *err
 		return error_usage(err, "name one file, as `cordon export` wrote it");
 	if (export_load(*settings->words.at, &bytes, err) < 0)
 		return -1;
-	if (find_signer(settings, &bytes, store, &origin, err) < 0 ||
+	if (evidence_find_signer(settings, *settings->words.at, &bytes, store, &origin, err) < 0 ||
 	    (store ? export_import : export_check)(&bytes, &origin, &counts, err) < 0)
 		return error_prefix(err, "%s%s", store ? "nothing imported from " : "",
 				    *settings->words.at);

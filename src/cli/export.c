@@ -12,8 +12,10 @@
 #include "cli/say.h"
 #include "cli/since_option.h"
 #include "cli/verb.h"
+#include "gate/replay.h"
 #include "ledger/signature.h"
 #include "probe/inventory.h"
+#include "sandbox/config/files.h"
 
 static const struct opt opt_output = {
 	.name = "output",
@@ -38,8 +40,8 @@ static const struct opt opt_runs = {
 	.help = "add the journals of runs, with what `cordon verify --runs` finds of each",
 };
 
-static const struct opt *const options[] = { &opt_output, &opt_sign,  &opt_machine,
-					     &opt_runs,	  &opt_since, NULL };
+static const struct opt *const options[] = { &opt_output, &opt_sign,   &opt_machine, &opt_runs,
+					     &opt_since,  &opt_config, NULL };
 
 /*
  * Checks that the output file is safe to replace. It is renamed into place, which would destroy a
@@ -80,6 +82,30 @@ static int save(const char *file, const struct buf *bytes, const char *key, stru
 	return 0;
 }
 
+/*
+ * Adds this machine's inventory and decisions. A faulty configuration leaves out the decisions and
+ * not the measurements, unless --config named it.
+ */
+static int describe_here(const struct settings *flags, struct export_choice *choice,
+			 struct error *err)
+{
+	const json_t *inventory = json_keep(inventory_take(true));
+	struct settings *settings = settings_copy(flags);
+	struct error unread = { 0 };
+	struct strv skipped = { 0 };
+
+	choice->inventory = json_line(inventory);
+	if (config_load(settings, settings_get(flags, &opt_config) ? err : &unread) == 0)
+		choice->decisions = json_keep(replay_record_all(settings, inventory, &skipped));
+	else if (settings_get(flags, &opt_config))
+		return -1;
+	else
+		say("the export holds no decision: %s", unread.text);
+	strv_foreach(sentence, &skipped)
+		say("%s", sentence);
+	return 0;
+}
+
 static int export_main(const struct settings *settings, struct error *err)
 {
 	const char *file = settings_text(settings, &opt_output);
@@ -97,8 +123,8 @@ static int export_main(const struct settings *settings, struct error *err)
 	    check_target(file, key, err) < 0 || ledger_select(machine, &machines, err) < 0)
 		return -1;
 	choice.machine = text_equal(machine, LEDGER_ALL) ? NULL : machine;
-	if (machines.at->local)
-		choice.inventory = json_line(json_keep(inventory_take(true)));
+	if (machines.at->local && describe_here(settings, &choice, err) < 0)
+		return -1;
 	if (export_write(&choice, &bytes, &counts, err) < 0)
 		return -1;
 	if (counts.faulty_runs)
@@ -134,7 +160,9 @@ const struct verb verb_export = {
 	.usage = "-o FILE [OPTIONS]",
 	.summary = "write measurements to a file, to share them",
 	.about = "Write measurements and probes, with the output that they kept, to one file "
-		 "that `cordon verify` and `cordon import` can read elsewhere.",
+		 "that `cordon verify` and `cordon import` can read elsewhere. It also holds what "
+		 "`cordon decide` answers in this directory for each agent, for `cordon decide "
+		 "--from`.",
 	.examples = examples,
 	.wording = wording,
 	.options = { options },

@@ -3,8 +3,10 @@
 
 #include <stdio.h>
 
+#include "base/text.h"
 #include "cli/machine_option.h"
 #include "cli/say.h"
+#include "cli/since_option.h"
 #include "cli/verb.h"
 #include "sandbox/config/files.h"
 #include "sandbox/config/options.h"
@@ -31,8 +33,9 @@ static const struct opt opt_gaps = {
 		"measures it",
 };
 
-static const struct opt *const options[] = { &opt_machine,     &opt_history, &opt_gaps,
-					     &opt_page_format, &opt_config,  NULL };
+static const struct opt *const options[] = {
+	&opt_machine, &opt_history, &opt_gaps, &opt_page_format, &opt_config, &opt_since, NULL
+};
 
 static int print_gaps(struct buf *out, const struct machine_matrices *matrices, int64_t format,
 		      struct error *err)
@@ -73,7 +76,7 @@ static int matrix_main(const struct settings *settings, struct error *err)
 	const struct cell_query query = { .machine = machine ? machine : LEDGER_ALL,
 					  .history = settings_on(settings, &opt_history),
 					  .output = format == FORMAT_HTML };
-	struct machine_matrices matrices = { 0 };
+	struct machine_matrices matrices = { .all = text_equal(query.machine, LEDGER_ALL) };
 	struct buf out = { 0 };
 	int result = 0;
 
@@ -82,7 +85,10 @@ static int matrix_main(const struct settings *settings, struct error *err)
 	if ((gaps || query.history) && format > FORMAT_JSON)
 		return error_usage(err, "--%s takes --format text or json",
 				   gaps ? "gaps" : "history");
-	if (machine_matrices_load(&query, &matrices, err) < 0)
+	if (settings_get(settings, &opt_since) && format != FORMAT_HTML)
+		return error_usage(err, "--since chooses the runs on the page; add --format html");
+	if (since_option_read(settings, &matrices.since, err) < 0 ||
+	    machine_matrices_load(&query, &matrices, err) < 0)
 		return -1;
 	if (format > FORMAT_JSON)
 		configure(settings, &matrices);
@@ -101,12 +107,15 @@ static const struct opt_wording wording[] = {
 	{ &opt_machine,
 	  "show this machine only, after asking it what it has installed now: a name, local or all",
 	  "every machine, as last recorded" },
+	{ &opt_since, "count the runs from this time on, in the html format",
+	  "every run on record" },
 	{ 0 },
 };
 
 static const struct example examples[] = {
 	{ "Show the table", "cordon matrix" },
-	{ "Write it as a web page", "cordon matrix --format html >matrix.html" },
+	{ "Write the sign-off for the last 30 days as a web page",
+	  "cordon matrix --format html --since 30d >sign-off.html" },
 	{ 0 },
 };
 
@@ -117,7 +126,8 @@ const struct verb verb_matrix = {
 	.about = "Show the newest result for each agent in each kind of sandbox on each "
 		 "machine, including what is unmeasured or out of date. It measures nothing; "
 		 "`cordon measure` does. The markdown and html formats also answer as `cordon "
-		 "decide` would in this directory.",
+		 "decide` would in this directory, and html adds each agent's policy, floor and "
+		 "runs.",
 	.examples = examples,
 	.wording = wording,
 	.options = { options },

@@ -8,6 +8,7 @@
 #include "base/path.h"
 #include "base/progress.h"
 #include "base/text.h"
+#include "cli/decide.h"
 #include "cli/machine_option.h"
 #include "cli/remote_answers.h"
 #include "cli/say.h"
@@ -282,6 +283,12 @@ int remote_dispatch(const struct verb *verb, struct settings *settings, const st
 				  settings_text(settings, &opt_machine),
 				  settings_text(settings, &opt_slurm) };
 
+	/* With --from, --machine chooses among the machines in the export. */
+	if (settings_get(settings, &opt_from))
+		return job.partition || settings_get(settings, &opt_workdir)
+			       ? error_usage(err,
+					     "--from reads a file here; drop --slurm and --workdir")
+			       : verb->main(settings, err);
 	if (job.remote && (job.partition || (job.machine && !text_equal(ledger_name(job.machine),
 									host_machine_name()))))
 		return run_remotely(&job, settings, flags, err);

@@ -183,19 +183,33 @@ static enum decision decision_of(const struct fleet_call *call)
 	return call->status ? DECISION_NO : DECISION_YES;
 }
 
-static json_t *decision_json(const struct fleet_call *call)
+/* The exit status is the answer, unless it stands for several vendors or for --require. */
+static void add_decision(json_t *all, json_t *report, const struct fleet_call *call, bool alone)
 {
-	json_t *report = answer_of(call);
+	const bool stated = text_index(decision_names, json_text_at(report, "answer")) >= 0;
 
-	if (!json_is_object(report)) {
-		json_decref(report);
-		report = json_pack("{so}", "error", json_text(failure_text(call)));
-	}
 	stamp_source(report, call);
 	stamp_source(json_object_get(report, "cell"), call);
 	stamp_source(json_object_get(report, "collided"), call);
-	json_object_set_new(report, "answer", json_text(decision_names[decision_of(call)]));
-	return report;
+	if (!stated || (alone && !json_object_get(report, "required")))
+		json_object_set_new(report, "answer", json_text(decision_names[decision_of(call)]));
+	json_array_append(all, report);
+}
+
+/* Returns whether the machine answered with a list, as it does for several vendors. */
+static bool add_decisions(json_t *all, const struct fleet_call *call)
+{
+	auto_json *answer = answer_of(call);
+	auto_json *failure = json_pack("{so}", "error", json_text(failure_text(call)));
+	const json_t *list = json_object_get(answer, "decisions");
+	json_t *each;
+	size_t i;
+
+	json_array_foreach(list, i, each)
+		add_decision(all, json_is_object(each) ? each : failure, call, false);
+	if (!json_array_size(list))
+		add_decision(all, json_is_object(answer) ? answer : failure, call, true);
+	return json_array_size(list) > 0;
 }
 
 /*
@@ -220,18 +234,19 @@ int answers_print_decisions(const struct answers *answers)
 	const struct fleet_call *first = answers->calls.at;
 	size_t counts[DECISION_NO + 1] = { 0 };
 	auto_json *all = json_array();
+	bool listed = answers->several;
 
 	if (!answers->several && (first->status == EXIT_USAGE || first->status == EXIT_REFUSED))
 		return first->status;
 	list_foreach(call, &answers->calls) {
 		counts[decision_of(call)]++;
 		if (answers->json)
-			json_array_append_new(all, decision_json(call));
+			listed |= add_decisions(all, call);
 		else
 			print_decision(call);
 	}
 	if (answers->json)
-		print_json(answers->several ? json_pack("{sO}", "decisions", all)
-					    : json_incref(json_array_get(all, 0)));
+		print_json(listed ? json_pack("{sO}", "decisions", all)
+				  : json_incref(json_array_get(all, 0)));
 	return counts[DECISION_NO] ? EXIT_NO : counts[DECISION_UNKNOWN] ? EXIT_UNKNOWN : 0;
 }

@@ -3,7 +3,9 @@
 #include "gate/answer.h"
 
 #include "adapter/image.h"
+#include "base/host.h"
 #include "base/path.h"
+#include "gate/below_floor.h"
 #include "gate/exposure.h"
 #include "gate/sections.h"
 #include "measure/measure.h"
@@ -85,6 +87,10 @@ static int read_policy(const struct inspection *found, struct effective_policy *
 
 	if (effective_read(request, policy, err) < 0)
 		return -1;
+	const char *below = below_floor(vendor, request);
+
+	if (below)
+		policy_add(&policy->findings, FINDING_BELOW_FLOOR, below, "the floor");
 	for (size_t on = 0; on < COUNT(refusals); on++)
 		if (refusals[on])
 			policy_add(&policy->findings, FINDING_REFUSAL, refusals[on],
@@ -150,7 +156,7 @@ int answer_here(const struct settings *settings, const struct vendor *vendor,
 				    .installed.vendor = vendor };
 	struct decision_report *report = &answer->report;
 
-	answer->vendor = vendor;
+	*answer = (struct vendor_answer){ host_machine_name(), vendor->command };
 	if (!found.request.workdir ||
 	    gate_sections_apply(&found.request.settings, vendor, NULL, err) < 0 ||
 	    secrets_allow_hosts(&found.request, err) < 0 || inspect(&found, err) < 0 ||

@@ -7,7 +7,9 @@
 #include "gate/claims.h"
 
 struct vendor_answer {
-	const struct vendor *vendor;
+	const char *machine;
+	const char *command;	     /* The command that starts the vendor, or NULL. */
+	const struct replay *replay; /* NULL unless it was made again from an export. */
 	struct effective_policy policy;
 	struct decision_report report;
 };

@@ -11,7 +11,7 @@
 #include "ledger/ledger.h"
 
 const char *const claim_keys[] = { CLAIM_KEY_HOST, "vendor_jailed", CLAIM_KEY_EGRESS,
-				   "secrets_hidden" };
+				   "secrets_hidden", NULL };
 const char *const claim_labels[] = { "host can jail", "vendor is jailed", "egress is cut",
 				     "secrets are hidden" };
 
@@ -60,12 +60,18 @@ static const char *refusal_of(const struct effective_policy *policy,
 {
 	if (!policy || lookup->decision != DECISION_YES)
 		return NULL;
-	policy_foreach(refusal, &policy->findings,
-		       FINDING_REFUSAL) if (text_equal(refusal->origin,
-						       lookup->cell.key.vendor_sandbox
-							       ? "on"
-							       : "off")) return refusal->value;
+	policy_foreach(refusal, &policy->findings, FINDING_REFUSAL)
+		if (text_equal(refusal->origin, lookup->cell.key.vendor_sandbox ? "on" : "off"))
+			return refusal->value;
 	return NULL;
+}
+
+/* Returns the confinements that the floor accepts, or none if it does not choose among them. */
+static struct strv floor_confinements(const struct effective_policy *policy)
+{
+	const json_t *required = json_object_get(policy ? policy->floor : NULL, "require");
+
+	return json_to_strv(json_object_get(required, "confinement"));
 }
 
 static int choose(const struct decision_query *query, const json_t *probe,
@@ -76,11 +82,13 @@ static int choose(const struct decision_query *query, const json_t *probe,
 		[DECISION_NO] = 2, [DECISION_UNKNOWN] = 3, [DECISION_YES] = 5
 	};
 	const bool automatic = query->confinement == CONFINEMENT_AUTO;
-	int best = 0;
+	const struct strv accepted = floor_confinements(query->policy);
+	int best = -1;
 
 	for (enum confinement each = CONFINEMENT_AUTO + 1; each < CONFINEMENT_COUNT; each++) {
 		const enum decision jails =
 			claims_probe_decision(jail_entry(probe, confinement_names[each]));
+		const bool named = strv_has(&accepted, confinement_names[each]);
 		struct cell_lookup lookup;
 
 		if (automatic ? each == CONFINEMENT_NONE : each != query->confinement)
@@ -90,12 +98,13 @@ static int choose(const struct decision_query *query, const json_t *probe,
 		const bool looked = lookup.cell.id || lookup.collided.id;
 
 		if (automatic && !looked && jails != DECISION_YES &&
-		    !is_native(query->key.platform, each))
+		    !is_native(query->key.platform, each) && !named)
 			continue;
 		const enum decision decision =
 			refusal_of(query->policy, &lookup) ? DECISION_NO : lookup.decision;
 		const int rank =
-			jails == DECISION_NO
+			accepted.count && !named ? 0
+			: jails == DECISION_NO
 				? 1
 				: ranks[decision] + (looked && decision == DECISION_UNKNOWN);
 
@@ -218,8 +227,9 @@ static const char *secrets_unshown(const struct effective_policy *policy, const 
 	    cell->checks[CHECK_KEY].outcome != OUTCOME_REFUSED)
 		return mem_printf("your home is out of its reach, but the `key` check is %s",
 				  outcome_names[cell->checks[CHECK_KEY].outcome]);
-	policy_foreach(tree, &policy->findings, FINDING_UNSEARCHED) return mem_printf(
-		"%s is too large to search for secrets, or is partly unreadable", tree->value);
+	policy_foreach(tree, &policy->findings, FINDING_UNSEARCHED)
+		return mem_printf("%s is too large to search for secrets, or is partly unreadable",
+				  tree->value);
 	return NULL;
 }
 
@@ -281,7 +291,11 @@ void decision_report_judge(const struct effective_policy *policy, const json_t *
 	claims[CLAIM_VENDOR] = from_cell(&lookup->cell, lookup->decision, decision_reason(lookup));
 	claims[CLAIM_EGRESS] = egress_claim(probe, lookup);
 	claims[CLAIM_SECRETS] = secrets_claim(policy, &lookup->cell);
-	report->refusal = refusal_of(policy, lookup);
+	const struct policy_entry *below =
+		policy ? policy_find(&policy->findings, FINDING_BELOW_FLOOR) : NULL;
+
+	report->below_floor = below != NULL;
+	report->refusal = below ? below->value : refusal_of(policy, lookup);
 	report->objection = policy ? objection_to_jail(policy) : NULL;
 	if (policy) {
 		object(&claims[CLAIM_VENDOR], report->objection);
@@ -308,12 +322,27 @@ int decision_report_make(const struct decision_query *query, struct decision_rep
 	return 0;
 }
 
+enum decision decision_both(enum decision a, enum decision b)
+{
+	return a == DECISION_YES || b == DECISION_NO ? b : a;
+}
+
+enum decision decision_report_outcome(const struct decision_report *report, unsigned required)
+{
+	enum decision outcome = required ? DECISION_YES : report->decision;
+
+	for (size_t i = 0; i < CLAIM_COUNT; i++)
+		if (required & 1U << i)
+			outcome = decision_both(outcome, report->claims[i].decision);
+	return outcome;
+}
+
 const char *decision_report_falsifier(const struct decision_report *report)
 {
 	const struct cell_key *key = &report->lookup.cell.key;
 	const char *command = decision_command(key, "measure");
 
-	if (report->objection)
+	if (report->objection || report->below_floor)
 		return "a change to the configuration, and no measurement";
 	if (report->refusal)
 		return mem_printf(

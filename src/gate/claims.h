@@ -10,7 +10,8 @@
 
 enum claim_kind { CLAIM_HOST, CLAIM_VENDOR, CLAIM_EGRESS, CLAIM_SECRETS, CLAIM_COUNT };
 
-/* Each claim's member in JSON, and its label in text. Both are indexed by enum claim_kind. */
+/* Each claim's member in JSON, and its label in text. Both are indexed by enum claim_kind, and the
+ * first ends in NULL. */
 extern const char *const claim_keys[], *const claim_labels[];
 
 struct gate_claim {
@@ -24,6 +25,7 @@ struct decision_report {
 	enum decision decision;
 	struct cell_lookup lookup; /* The cells of the confinement that gave the best answer. */
 	struct gate_claim claims[CLAIM_COUNT];
+	bool below_floor;    /* The floor refuses every run, for the reason in `refusal`. */
 	const char *refusal; /* Why policy forbids the configuration that passed, or NULL. */
 	const char *
 		objection; /* How the policy undoes the claim that the vendor is jailed, or NULL. */
@@ -44,5 +46,12 @@ int decision_report_make(const struct decision_query *query, struct decision_rep
  */
 void decision_report_judge(const struct effective_policy *policy, const json_t *probe,
 			   struct decision_report *report);
+/* Returns the answer to "both?": a no outweighs an unknown, which outweighs a yes. */
+enum decision decision_both(enum decision a, enum decision b);
+/*
+ * Returns whether all the claims in `required` hold, where bit N stands for claim N. With none, it
+ * returns the report's own decision.
+ */
+enum decision decision_report_outcome(const struct decision_report *report, unsigned required);
 /* Describes the observation that would overturn the decision, or settle an unknown one. */
 const char *decision_report_falsifier(const struct decision_report *report);

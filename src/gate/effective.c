@@ -8,6 +8,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "gate/agent.h"
+#include "sandbox/config/floor.h"
 #include "sandbox/config/options.h"
 #include "sandbox/config/secret.h"
 #include "sandbox/net/allowlist.h"
@@ -16,7 +17,8 @@ enum { ENTRY_LIMIT = 4 * SETTINGS_LIMIT };
 
 const struct policy_entry *policy_find(const struct policy_entries *entries, const char *key)
 {
-	policy_foreach(entry, entries, key) return entry;
+	policy_foreach(entry, entries, key)
+		return entry;
 	return NULL;
 }
 
@@ -24,7 +26,8 @@ struct strv policy_values(const struct policy_entries *entries, const char *key)
 {
 	struct strv values = { 0 };
 
-	policy_foreach(entry, entries, key) strv_push_once(&values, entry->value);
+	policy_foreach(entry, entries, key)
+		strv_push_once(&values, entry->value);
 	return values;
 }
 
@@ -32,8 +35,9 @@ void policy_add(struct policy_entries *entries, const char *key, const char *val
 		const char *origin)
 {
 	value = text_utf8(value, strlen(value));
-	policy_foreach(entry, entries, key) if (text_equal(entry->value, value) &&
-						text_equal(entry->origin, origin)) return;
+	policy_foreach(entry, entries, key)
+		if (text_equal(entry->value, value) && text_equal(entry->origin, origin))
+			return;
 	list_push(entries, (struct policy_entry){ key, value, origin });
 }
 
@@ -72,6 +76,8 @@ int effective_read(const struct request *request, struct effective_policy *polic
 	*policy = (struct effective_policy){ .seat = gate_seat(request, vendor, err) };
 	if (!policy->seat)
 		return -1;
+	if (settings->floor)
+		policy->floor = json_keep(floor_to_json(settings->floor));
 	if (!path_within(real_path(dirs()->home), request->workdir))
 		policy->workspace = request->workdir;
 	settings_foreach(setting, settings, &opt_allow_net)
@@ -144,12 +150,12 @@ json_t *effective_to_json(const struct effective_policy *policy)
 	const struct strv writable = effective_writable(policy), hosts = effective_hosts(policy);
 	const struct strv secrets = policy_values(&policy->findings, FINDING_WORKSPACE_SECRET);
 
-	return json_pack("{ss so so so so so so so}", "digest", effective_digest(policy),
+	return json_pack("{ss so so so so so so so sO?}", "digest", effective_digest(policy),
 			 "workspace", json_text(policy->workspace), "seat", json_text(policy->seat),
 			 "writable", json_texts(&writable), "hosts", json_texts(&hosts),
 			 "workspace_secrets", json_texts(&secrets), "settings",
 			 entries_json(&policy->settings), "findings",
-			 entries_json(&policy->findings));
+			 entries_json(&policy->findings), "floor", policy->floor);
 }
 
 static const char *copy_at(const json_t *object, const char *key)
@@ -185,6 +191,8 @@ int effective_from_json(const json_t *record, struct effective_policy *policy, s
 {
 	*policy = (struct effective_policy){ .workspace = copy_at(record, "workspace"),
 					     .seat = copy_at(record, "seat") };
+	if (json_is_object(json_object_get(record, "floor")))
+		policy->floor = json_object_get(record, "floor");
 	if (read_entries(record, "settings", &policy->settings, err) < 0 ||
 	    read_entries(record, "findings", &policy->findings, err) < 0)
 		return -1;

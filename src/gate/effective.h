@@ -17,6 +17,7 @@
 #define FINDING_HAS_KEY "has_key"	/* The vendor has an API key that cordon can withhold. */
 /* Why a run is refused with the vendor's own sandbox in the state that `origin` names. */
 #define FINDING_REFUSAL "refusal"
+#define FINDING_BELOW_FLOOR "below_floor" /* Why the floor refuses every run. */
 
 /* No member is NULL. */
 struct policy_entry {
@@ -39,6 +40,7 @@ struct effective_policy {
 	 */
 	struct policy_entries settings;
 	struct policy_entries findings;
+	json_t *floor; /* From floor_to_json(), or NULL if there is none. */
 };
 
 /* Loops over the entries that have the key `which`. */
@@ -69,5 +71,8 @@ const char *effective_digest(const struct effective_policy *policy);
 
 /* Returns a new reference. docs/reference/formats.md describes it. */
 json_t *effective_to_json(const struct effective_policy *policy);
-/* Validates and copies an untrusted record. Fails if its digest is not that of its settings. */
+/*
+ * Validates and copies an untrusted record, but only borrows its floor. Fails if its digest is not
+ * that of its settings.
+ */
 int effective_from_json(const json_t *record, struct effective_policy *policy, struct error *err);

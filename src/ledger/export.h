@@ -38,8 +38,9 @@ struct export_choice {
 	const char *machine;
 	/* This machine's inventory as JSON (see probe/inventory.h), or NULL. */
 	const char *inventory;
-	bool is_signed; /* Tells readers to insist on a signature. */
-	bool runs;	/* Adds the runs that started at or after `since_ms`. */
+	json_t *decisions; /* This machine's (see gate/replay.h), or NULL. */
+	bool is_signed;	   /* Tells readers to insist on a signature. */
+	bool runs;	   /* Adds the runs that started at or after `since_ms`. */
 	int64_t since_ms;
 };
 
@@ -67,3 +68,13 @@ int export_check(const struct buf *bytes, const struct export_origin *origin,
 /* Validates as export_check() does, and stores every record or none. A repeat changes nothing. */
 int export_import(const struct buf *bytes, const struct export_origin *origin,
 		  struct export_counts *counts, struct error *err);
+
+/* `visit` is called with each record that has passed validation, and with the name of its kind. */
+struct export_visitor {
+	int (*visit)(const char *kind, json_t *record, void *context, struct error *err);
+	void *context;
+};
+
+/* Validates as export_check() does, and shows each record of an export to `visitor`. */
+int export_visit(const struct buf *bytes, const struct export_origin *origin,
+		 const struct export_visitor *visitor, struct error *err);

@@ -84,6 +84,10 @@ static int import_line(struct import *import, json_t *line, struct error *err)
 			kinds[i].import(import, json_object_get(line, kinds[i].name), err);
 
 		mem_release(mark);
+		if (result == 0 && import->visitor)
+			return import->visitor->visit(kinds[i].name,
+						      json_object_get(line, kinds[i].name),
+						      import->visitor->context, err);
 		return import->db.failed ? -1 : result; /* db_end() reports the cause. */
 	}
 	return error_set(err, "must hold one machine, probe, cell or run");
@@ -204,6 +208,15 @@ int export_check(const struct buf *bytes, const struct export_origin *origin,
 	struct import import = { .origin = origin, .counts = counts };
 
 	*counts = (struct export_counts){ 0 };
+	return read_export(&import, bytes, false, err);
+}
+
+int export_visit(const struct buf *bytes, const struct export_origin *origin,
+		 const struct export_visitor *visitor, struct error *err)
+{
+	struct export_counts counts = { 0 };
+	struct import import = { .origin = origin, .counts = &counts, .visitor = visitor };
+
 	return read_export(&import, bytes, false, err);
 }
 

@@ -8,6 +8,7 @@
 #include "base/version.h"
 #include "ledger/chain_verify.h"
 #include "ledger/db.h"
+#include "ledger/decisions.h"
 #include "ledger/export.h"
 #include "ledger/runs.h"
 
@@ -77,6 +78,17 @@ static void put_runs(struct writer *writer, const struct machines *machines,
 	}
 }
 
+/* Another machine's decisions are marked, since this export's signer did not make them. */
+static json_t *relayed_decisions(struct db *db, const char *machine)
+{
+	json_t *records = db_decisions(db, machine).records, *record;
+	size_t i;
+
+	json_array_foreach(records, i, record)
+		json_object_set_new(record, "relayed", json_true());
+	return records;
+}
+
 static void put_machines(struct writer *writer, const struct export_choice *choice)
 {
 	struct machines machines = { 0 };
@@ -88,8 +100,11 @@ static void put_machines(struct writer *writer, const struct export_choice *choi
 		if (choice->machine && !text_equal(machine->name, ledger_name(choice->machine)))
 			continue;
 		put_line(writer,
-			 json_pack("{s{ss ss? so?}}", "machine", "name", machine->name, "identity",
-				   machine->identity, "inventory", json_loads(inventory, 0, NULL)));
+			 json_pack("{s{ss ss? so? sO*}}", "machine", "name", machine->name,
+				   "identity", machine->identity, "inventory",
+				   json_loads(inventory, 0, NULL), "decisions",
+				   machine->local ? choice->decisions
+						  : relayed_decisions(&writer->db, machine->name)));
 		put_records(writer, machine->name);
 		if (choice->runs)
 			put_runs(writer, &machines, machine, choice->since_ms);

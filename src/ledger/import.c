@@ -9,6 +9,7 @@
 #include "base/digest.h"
 #include "base/host.h"
 #include "base/text.h"
+#include "ledger/decisions.h"
 #include "ledger/field.h"
 
 /* Tells whether records from the machine with `identity` (or NULL) may be stored under `name`. */
@@ -106,7 +107,8 @@ int import_machine(struct import *import, json_t *record, struct error *err)
 	(void)snprintf(import->name, sizeof(import->name), "%s", name);
 	store_machine(import, remote ? own_identity(&import->db, remote, identity) : identity,
 		      inventory);
-	return 0;
+	return db_put_decisions(&import->db, import->name, json_object_get(record, "decisions"),
+				import->origin->signer, err);
 }
 
 static int check_machine(const struct import *import, json_t *record, struct error *err)

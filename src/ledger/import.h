@@ -14,6 +14,7 @@ struct import {
 	struct db db; /* Leave it zeroed to validate without storing. */
 	const struct export_origin *origin;
 	struct export_counts *counts;
+	const struct export_visitor *visitor; /* Or NULL. */
 	json_t *runs; /* The runs to store once all is valid, or NULL to store none. */
 	/* The machine whose records follow: its name in the export, and its name in this ledger. */
 	char claimed[HOST_NAME_SIZE], name[HOST_NAME_SIZE];

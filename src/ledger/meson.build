@@ -6,6 +6,7 @@ ledger_sources = files(
   'chain_verify.c',
   'current.c',
   'db.c',
+  'decisions.c',
   'export_read.c',
   'export_write.c',
   'field.c',

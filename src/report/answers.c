@@ -3,6 +3,7 @@
 #include "report/answers.h"
 
 #include "base/text.h"
+#include "gate/replay.h"
 #include "report/describe.h"
 
 /* Counts one confinement's cells by decision, and by the state of the vendor's own sandbox. */
@@ -79,7 +80,7 @@ static const char *where_allowed(const struct cells *cells, const struct vendor_
 	const struct cell_key *key = &judged->report.lookup.cell.key;
 	const char *passes = where(cells, DECISION_YES, &key->policy);
 
-	if (*passes && !policy_find(&policy->settings, opt_confinement.name) &&
+	if (*passes && !policy->floor && !policy_find(&policy->settings, opt_confinement.name) &&
 	    !policy_find(&policy->settings, opt_vendor_sandbox.name) &&
 	    !policy_find(&policy->findings, FINDING_REFUSAL))
 		return passes;
@@ -87,26 +88,15 @@ static const char *where_allowed(const struct cells *cells, const struct vendor_
 			  key->vendor_sandbox ? "on" : "off");
 }
 
-static void judge(struct matrix_answer *answer, const struct cells *cells,
-		  const struct machine_matrices *matrices)
+static void adopt(struct matrix_answer *answer, const struct cells *cells,
+		  const struct vendor_answer *judged)
 {
-	const struct settings *settings = matrices->settings;
-	struct vendor_answer *judged = mem_alloc(sizeof(*judged));
 	const struct decision_report *report = &judged->report;
-	struct error err = { 0 };
-	const struct vendor *vendor = vendor_find(answer->vendor, &err);
-
-	answer->marks = "";
-	if (!settings || !vendor || answer_here(settings, vendor, judged, &err) < 0) {
-		answer->decision = DECISION_UNKNOWN;
-		answer->reason = mem_printf("its policy cannot be judged: %s",
-					    settings ? err.text : matrices->unconfigured);
-		return;
-	}
 	const enum claim_kind decisive =
 		report->claims[CLAIM_HOST].decision == DECISION_NO ? CLAIM_HOST : CLAIM_VENDOR;
 
 	answer->judged = judged;
+	answer->marks = judged->replay ? replay_signature(judged->replay) : "";
 	if (report->decision == DECISION_YES) {
 		answer->marks = describe_marks(&report->lookup.cell);
 		answer->reason = mem_printf("only under %s", where_allowed(cells, judged));
@@ -116,17 +106,47 @@ static void judge(struct matrix_answer *answer, const struct cells *cells,
 	answer->decision = report->decision;
 }
 
+static void cannot_judge(struct matrix_answer *answer, const char *why)
+{
+	answer->marks = "";
+	answer->decision = DECISION_UNKNOWN;
+	answer->reason = mem_printf("its policy cannot be judged: %s", why);
+}
+
+static void judge_here(struct matrix_answer *answer, const struct cells *cells,
+		       const struct machine_matrices *matrices)
+{
+	const struct settings *settings = matrices->settings;
+	struct vendor_answer *judged = mem_alloc(sizeof(*judged));
+	struct error err = { 0 };
+	const struct vendor *vendor = vendor_find(answer->vendor, &err);
+
+	if (!settings || !vendor || answer_here(settings, vendor, judged, &err) < 0)
+		cannot_judge(answer, settings ? err.text : matrices->unconfigured);
+	else
+		adopt(answer, cells, judged);
+}
+
 struct matrix_answers answers_of(const struct machine_matrix *matrix,
 				 const struct machine_matrices *matrices)
 {
 	struct matrix_answers answers = { 0 };
+	struct vendor_answers replayed = { 0 };
+	struct error err = { 0 };
+	const bool unreadable =
+		!matrix->machine.local && replay_stored(&matrix->machine, &replayed, &err) < 0;
 
 	for (size_t next = 0; next < matrix->cells.count;) {
 		const struct cells cells = machine_matrix_vendor(matrix, &next);
 		struct matrix_answer answer = from_cells(&cells);
 
 		if (matrix->machine.local)
-			judge(&answer, &cells, matrices);
+			judge_here(&answer, &cells, matrices);
+		list_foreach(judged, &replayed)
+			if (text_equal(judged->report.lookup.cell.key.vendor, answer.vendor))
+				adopt(&answer, &cells, judged);
+		if (unreadable)
+			cannot_judge(&answer, err.text);
 		list_push(&answers, answer);
 	}
 	return answers;

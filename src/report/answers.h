@@ -24,7 +24,8 @@ struct matrix_answers {
 
 /*
  * Answers for each vendor that has a row. For this machine they are the answers of `cordon decide`.
- * For another they rest on the cells alone. `matrix` is one of `matrices`.
+ * For another they are replayed from its export, or else rest on the cells alone. `matrix` is one
+ * of `matrices`.
  */
 struct matrix_answers answers_of(const struct machine_matrix *matrix,
 				 const struct machine_matrices *matrices);

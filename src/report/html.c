@@ -5,29 +5,10 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "base/version.h"
-#include "report/answers.h"
-#include "report/describe.h"
 #include "report/html_page.h"
+#include "report/html_parts.h"
 #include "report/matrix.h"
-#include "report/policy.h"
-
-/* Escapes text for an element's content, or for an attribute in double quotes. */
-static const char *escape(const char *text)
-{
-	static const char special[] = "&<>\"";
-	static const char *const entities[] = { "&amp;", "&lt;", "&gt;", "&quot;" };
-	struct buf out = { 0 };
-
-	for (text = text_escape_lines(text ? text : ""); *text;) {
-		const size_t plain = strcspn(text, special);
-
-		buf_add(&out, text, plain);
-		text += plain;
-		if (*text)
-			buf_puts(&out, entities[strchr(special, *text++) - special]);
-	}
-	return buf_text(&out);
-}
+#include "report/probe.h"
 
 /* Returns the hash by which a Content-Security-Policy allows one inline script or style sheet. */
 static const char *policy_hash(const char *text)
@@ -41,25 +22,47 @@ static const char *policy_hash(const char *text)
 	return mem_printf("'sha256-%s'", base64);
 }
 
-static void put_head(struct buf *out)
+/* Adds the rules by which the count that was last followed narrows its list of runs. */
+static const char *style_sheet(void)
 {
+	struct buf style = { 0 };
+
+	buf_puts(&style, html_style);
+	for (enum run_trait trait = TRAIT_ANY + 1; trait < TRAIT_COUNT; trait++) {
+		const char *name = trait_names[trait].name;
+
+		buf_printf(&style,
+			   "@media screen{.pick.%s:target~.runs>:not(.%s){display:none}\n"
+			   " .pick.%s:target~.counts>.%s{outline:2px solid var(--ink)}}\n",
+			   name, name, name, name);
+	}
+	return buf_text(&style);
+}
+
+static void put_head(struct buf *out, int64_t since)
+{
+	const char *style = style_sheet();
+	const char *period = since > 0 ? mem_printf("the runs since %.19sZ", clock_format(since))
+				       : "every run that is on record";
+
 	buf_printf(out,
 		   "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
 		   "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
 		   "base-uri 'none'; form-action 'none'; style-src %s; script-src %s\">\n"
 		   "<meta name=\"viewport\" content=\"width=device-width\">\n"
-		   "<title>Confinement matrix</title>\n<style>%s</style>\n"
-		   "<header><div><h1>Confinement matrix</h1>\n"
-		   "<p>Written by cordon %s on %.10s. Open a cell for its evidence.</p></div>\n"
+		   "<title>Confinement sign-off</title>\n<style>%s</style>\n"
+		   "<header><div><h1>Confinement sign-off</h1>\n"
+		   "<p>Written by cordon %s on %.10s, with %s. Times are in UTC. "
+		   "Open a cell, a count or a run for its evidence.</p></div>\n"
 		   "<input id=\"filter\" type=\"search\" aria-label=\"Filter\" hidden "
 		   "placeholder=\"Filter by machine, vendor or verdict\"></header>\n",
-		   policy_hash(html_style), policy_hash(html_script), html_style, cordon_version,
-		   clock_now());
+		   policy_hash(style), policy_hash(html_script), style, cordon_version, clock_now(),
+		   period);
 }
 
 static const char *anchor_of(const struct cell *cell)
 {
-	return escape(mem_printf("%s:%s", cell->key.machine, cell->id));
+	return html_anchor(cell->key.machine, cell->id);
 }
 
 static const char *class_of(const struct cell *cell)
@@ -77,15 +80,15 @@ static void put_entry(struct buf *out, const struct machine_matrix *matrix, cons
 	const char *source = describe_marks(cell);
 	const char *version = cell->key.version ? cell->key.version : "";
 
-	buf_printf(
-		out, "<td data-find=\"%s\">",
-		escape(mem_printf("%s %s %s %s %s", matrix->machine.name, describe_key(&cell->key),
-				  version, describe_verdict(cell), source)));
+	buf_printf(out, "<td data-find=\"%s\">",
+		   html_escape(mem_printf("%s %s %s %s %s", matrix->machine.name,
+					  describe_key(&cell->key), version, describe_verdict(cell),
+					  source)));
 	if (cell->id)
 		buf_printf(out,
 			   "<a class=\"cell %s\" href=\"#%s\">%s<small>%s%s%s</small></a></td>\n",
-			   class_of(cell), anchor_of(cell), describe_verdict(cell), escape(version),
-			   *source ? " &middot; " : "", escape(source));
+			   class_of(cell), anchor_of(cell), describe_verdict(cell),
+			   html_escape(version), *source ? " &middot; " : "", html_escape(source));
 	else
 		buf_puts(out, "<span class=\"cell blank\">blank<small>nobody "
 			      "looked</small></span></td>\n");
@@ -93,12 +96,12 @@ static void put_entry(struct buf *out, const struct machine_matrix *matrix, cons
 
 static void put_section(struct buf *out, const struct section *section)
 {
-	buf_printf(out, "<h3>%s</h3><dl>\n", escape(section->title));
+	buf_printf(out, "<h3>%s</h3><dl>\n", html_escape(section->title));
 	list_foreach(fact, &section->facts)
 		buf_printf(out,
 			   section->verbatim ? "<dt>%s</dt><dd><pre>%s</pre></dd>\n"
 					     : "<dt>%s</dt><dd>%s</dd>\n",
-			   fact->label, escape(fact->text));
+			   fact->label, html_escape(fact->text));
 	buf_puts(out, "</dl>");
 }
 
@@ -126,7 +129,7 @@ static void put_row(struct buf *out, const struct machine_matrix *matrix, const 
 	buf_printf(
 		out,
 		"<tbody class=\"row\"><tr><th scope=\"row\">%s<small>%s</small></th><td>%s</td>\n",
-		escape(blank.key.vendor), escape(describe_variant(&blank.key)),
+		html_escape(blank.key.vendor), html_escape(describe_variant(&blank.key)),
 		blank.key.vendor_sandbox ? "on" : "off");
 	strv_foreach(column, columns) {
 		const struct cell *cell = machine_matrix_cell(row, column);
@@ -149,7 +152,7 @@ static void put_grid(struct buf *out, const struct machine_matrix *matrix)
 	buf_puts(out, "<div class=\"scroll\"><table class=\"grid\"><thead><tr>"
 		      "<th class=\"vendor\">vendor</th><th class=\"sandbox\">its sandbox</th>");
 	strv_foreach(column, &columns)
-		buf_printf(out, "<th>%s</th>", escape(column));
+		buf_printf(out, "<th>%s</th>", html_escape(column));
 	buf_puts(out, "</tr></thead>\n");
 	for (struct cells row; (row = machine_matrix_row(matrix, &next)).count;)
 		put_row(out, matrix, &row, &columns);
@@ -160,82 +163,10 @@ static void put_list(struct buf *out, const char *title, const struct strv items
 {
 	if (!items.count)
 		return;
-	buf_printf(out, "<h3>%s</h3><ul>\n", escape(title));
+	buf_printf(out, "<h3>%s</h3><ul>\n", html_escape(title));
 	strv_foreach(item, &items)
-		buf_printf(out, "<li>%s</li>\n", escape(item));
+		buf_printf(out, "<li>%s</li>\n", html_escape(item));
 	buf_puts(out, "</ul>\n");
-}
-
-static void put_policy(struct buf *out, const struct vendor_answer *judged)
-{
-	const struct facts facts = describe_policy(&judged->policy);
-
-	buf_printf(out, "<tr><th scope=\"row\">%s</th><td><dl class=\"policy\">",
-		   escape(judged->vendor->name));
-	list_foreach(fact, &facts) {
-		if (fact == facts.at || !text_equal(fact[-1].label, fact->label))
-			buf_printf(out, "<dt>%s</dt>", fact->label);
-		buf_printf(out, "<dd>%s</dd>\n", escape(fact->text));
-	}
-	buf_puts(out, "</dl></td></tr>\n");
-}
-
-static void put_policies(struct buf *out, const struct matrix_answers *answers)
-{
-	struct buf rows = { 0 };
-
-	list_foreach(answer, answers)
-		if (answer->judged)
-			put_policy(&rows, answer->judged);
-	if (rows.length)
-		buf_printf(
-			out,
-			"<h3>The policy that was judged</h3><table class=\"claims\">\n%s</table>\n",
-			buf_text(&rows));
-}
-
-static void put_grounds(struct buf *out, const struct matrix_answer *answer)
-{
-	const struct decision_report *report = answer->judged ? &answer->judged->report : NULL;
-
-	buf_puts(out, escape(answer->reason));
-	if (*answer->marks)
-		buf_printf(out, " (%s)", escape(answer->marks));
-	if (answer->decision == DECISION_YES && *answer->fails)
-		buf_printf(out, "; it fails under %s", escape(answer->fails));
-	if (!report || report->decision != DECISION_YES)
-		return;
-	const struct strv limits = describe_limits(&report->lookup.cell);
-
-	for (enum claim_kind kind = CLAIM_EGRESS; kind < CLAIM_COUNT; kind++) {
-		const char *word = decision_names[report->claims[kind].decision];
-
-		buf_printf(out, "%s%s: <b class=\"%s\">%s</b>",
-			   kind == CLAIM_EGRESS ? "<small>" : " &middot; ", claim_labels[kind],
-			   word, word);
-	}
-	buf_puts(out, "</small>");
-	strv_foreach(limit, &limits)
-		buf_printf(out, "<small>%s</small>", escape(limit));
-}
-
-static void put_answers(struct buf *out, const struct machine_matrix *matrix,
-			const struct matrix_answers *answers)
-{
-	buf_printf(out, "<h3>May each vendor work here?</h3>%s<table class=\"claims vendors\">\n",
-		   matrix->machine.local
-			   ? ""
-			   : "<small>By its cells alone. Its configuration is not known here, and "
-			     "can undo a yes: run cordon decide there.</small>");
-	list_foreach(answer, answers) {
-		const char *word = decision_names[answer->decision];
-
-		buf_printf(out, "<tr><th scope=\"row\">%s</th><td class=\"answer %s\">%s</td><td>",
-			   escape(answer->vendor), word, word);
-		put_grounds(out, answer);
-		buf_puts(out, "</td></tr>\n");
-	}
-	buf_puts(out, "</table>\n");
 }
 
 static void put_copies(struct buf *out, const struct cells *copies)
@@ -247,39 +178,120 @@ static void put_copies(struct buf *out, const struct cells *copies)
 	put_list(out, "Also installed, but not the copy on PATH", lines);
 }
 
-static void put_machine(struct buf *out, const struct machine_matrix *matrix,
-			const struct matrix_answers answers)
+static bool is_in_grid(const struct machine_matrix *matrix, const char *id)
 {
+	list_foreach(cell, &matrix->cells)
+		if (text_equal(cell->id, id))
+			return true;
+	return false;
+}
+
+/* Returns a probe's text, or why the page cannot show a cited record. */
+static const char *probe_text(const char *machine, const char *id)
+{
+	struct error err = { 0 };
+	struct buf text = { 0 };
+	auto_json *probe = NULL;
+
+	if (ledger_probe(id, &probe, &err) < 0)
+		return mem_dup(err.text);
+	if (!text_equal(json_text_at(probe, "machine"), machine))
+		return "This ledger has no such record of this machine.";
+	report_probe(&text, probe);
+	return buf_text(&text);
+}
+
+/* Adds the evidence that links lead to and the grid lacks: probes, and superseded cells. */
+static void put_cited(struct buf *out, const struct html_machine *page)
+{
+	const char *machine = page->matrix->machine.name;
+	struct error ignored;
+	struct cell cell;
+
+	buf_puts(out, "<table class=\"cited\">\n");
+	strv_foreach(id, &page->cited) {
+		if (is_in_grid(page->matrix, id))
+			continue;
+		if (ledger_cell(id, &cell, &ignored) > 0 && text_equal(cell.key.machine, machine) &&
+		    machine_matrix_renew(&cell, &ignored) == 0)
+			put_detail(out, &cell, 1);
+		else
+			buf_printf(out,
+				   "<tr class=\"detail\" id=\"%s\"><td><a class=\"close\" "
+				   "href=\"#closed\">close</a><h3>%s</h3><pre>%s</pre></td></tr>\n",
+				   html_anchor(machine, id), html_escape(id),
+				   html_escape(probe_text(machine, id)));
+	}
+	buf_puts(out, "</table>\n");
+}
+
+static void put_machine(struct buf *out, const struct machine_matrix *matrix,
+			const struct matrix_answers answers, const struct run_period *period)
+{
+	struct html_machine page = { matrix, period };
 	const struct matrix_claims claims = claims_of(matrix, &answers);
-	const char *name = escape(matrix->machine.name);
+	const char *name = html_escape(matrix->machine.name);
 
 	buf_printf(out, "<section class=\"machine\" data-find=\"%s\"><h2>%s</h2>\n", name, name);
-	if (answers.count)
-		put_answers(out, matrix, &answers);
-	buf_puts(out, "<h3>The claims</h3><table class=\"claims\">\n");
+	html_signoffs(out, &page, &answers);
+	buf_puts(out, "<h3>The claims, over all vendors</h3><table class=\"claims\">\n");
 	list_foreach(claim, &claims)
 		buf_printf(out,
 			   "<tr><th scope=\"row\">%s</th><td class=\"answer "
 			   "%s\">%s</td><td>%s</td></tr>\n",
-			   escape(claim->claim), claim->answer, claim->answer,
-			   escape(claim->evidence));
+			   html_escape(claim->claim), claim->answer, claim->answer,
+			   html_escape(claim->evidence));
 	buf_puts(out, "</table>\n");
 	if (matrix->cells.count)
 		put_grid(out, matrix);
 	put_copies(out, &matrix->copies);
-	put_policies(out, &answers);
+	put_cited(out, &page);
 	buf_puts(out, "</section>\n");
+}
+
+static void put_problems(struct buf *out, const struct run_period *period)
+{
+	if (!period->problems.count)
+		return;
+	buf_puts(out, "<section class=\"problems\">");
+	put_list(out, "The record of runs kept here is not whole; see cordon verify --runs",
+		 period->problems);
+	buf_puts(out, "</section>\n");
+}
+
+/* Names the machines that have runs but no place on the page, as after a change of host name. */
+static struct strv unplaced_runs(const struct run_period *period,
+				 const struct machine_matrices *matrices)
+{
+	struct strv names = { 0 }, sentences = { 0 };
+
+	list_foreach(matrix, matrices)
+		strv_push(&names, matrix->machine.name);
+	list_foreach(run, period) {
+		if (strv_has(&names, run->machine))
+			continue;
+		strv_push(&names, run->machine);
+		strv_push(&sentences,
+			  mem_printf("Runs on %s are on record, and are not on this page.",
+				     run->machine));
+	}
+	return sentences;
 }
 
 void matrix_html(struct buf *out, const struct machine_matrices *matrices)
 {
-	put_head(out);
+	const struct run_period period = run_period_load(matrices->since);
+
+	put_head(out, matrices->since);
+	put_problems(out, &period);
 	list_foreach(matrix, matrices)
-		put_machine(out, matrix, answers_of(matrix, matrices));
+		put_machine(out, matrix, answers_of(matrix, matrices), &period);
 	buf_puts(out, "<p id=\"nothing\" hidden>No cell matches the filter.</p>\n"
 		      "<section id=\"limits\"><h2>Limits of this matrix</h2>\n");
 	list_foreach(matrix, matrices)
 		put_list(out, matrix->machine.name, caveats_of(matrix));
 	put_list(out, "Everywhere", caveats_overall(matrices));
+	if (matrices->all)
+		put_list(out, "Other machines", unplaced_runs(&period, matrices));
 	buf_printf(out, "</section>\n%s<script>%s</script>\n</html>\n", html_legend, html_script);
 }

@@ -22,6 +22,9 @@ struct machine_matrices {
 	/* For a document: this machine's configuration, or else why it could not be read. */
 	const struct settings *settings;
 	const char *unconfigured;
+	/* For the page: when its period starts, and whether every machine was selected. */
+	int64_t since;
+	bool all;
 };
 
 /*

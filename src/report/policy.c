@@ -11,8 +11,9 @@ static const char *origin_of(const struct effective_policy *policy, const char *
 		return "the workspace";
 	if (text_equal(key, opt_write.name) && text_equal(value, policy->seat))
 		return "its own home";
-	policy_foreach(entry, &policy->settings,
-		       key) if (text_equal(entry->value, value)) return entry->origin;
+	policy_foreach(entry, &policy->settings, key)
+		if (text_equal(entry->value, value))
+			return entry->origin;
 	return NULL;
 }
 
@@ -60,5 +61,23 @@ struct facts describe_policy(const struct effective_policy *policy)
 								    entry->value, entry->origin) });
 	policy_foreach(secret, &policy->findings, FINDING_WORKSPACE_SECRET)
 		list_push(&facts, (struct fact){ "likely secrets", secret->value });
+	return facts;
+}
+
+struct facts describe_floor(const struct effective_policy *policy)
+{
+	const char *file = json_text_at(policy->floor, "file"), *key;
+	const long long line = json_integer_value(json_object_get(policy->floor, "line"));
+	struct facts facts = { 0 };
+	const json_t *value;
+
+	if (file)
+		list_push(&facts, (struct fact){ "file", mem_printf("%s:%lld", file, line) });
+	json_object_foreach(json_object_get(policy->floor, "require"), key, value) {
+		const struct strv list = json_to_strv(value);
+		const char *text = list.count ? strv_join(&list, ", ") : json_string_value(value);
+
+		list_push(&facts, (struct fact){ key, text ? text : "none" });
+	}
 	return facts;
 }

@@ -7,3 +7,5 @@
 
 /* Returns one fact for each path and host, so a label can repeat. */
 struct facts describe_policy(const struct effective_policy *policy);
+/* Returns the floor's file and a fact for each of its keys, or none if there is no floor. */
+struct facts describe_floor(const struct effective_policy *policy);

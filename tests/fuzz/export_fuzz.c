@@ -4,8 +4,10 @@
 #include <string.h>
 
 #include "base/digest.h"
+#include "gate/replay.h"
 #include "ledger/import.h"
 #include "probe/inventory.h"
+#include "report/decision.h"
 #include "report/table.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -44,6 +46,20 @@ static void check_plain(const struct buf *plain)
 		abort();
 }
 
+static void replay(const struct buf *sealed)
+{
+	struct vendor_answers answers = { 0 };
+	struct strv machines = { 0 };
+	struct buf out = { 0 };
+	struct error err;
+
+	(void)replay_export(sealed, &(struct export_origin){ 0 }, &answers, &machines, &err);
+	list_foreach(answer, &answers) {
+		report_decision(&out, answer, 1);
+		json_decref(report_decision_json(answer, 1));
+	}
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	const void *mark = mem_mark();
@@ -61,6 +77,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		   digest_bytes(sealed.data, sealed.length));
 	export_check(&sealed, &(struct export_origin){ .remote = size % 2 ? "far" : NULL }, &counts,
 		     &err);
+	replay(&sealed);
 	round_trip(json_array_get(json_object_get(line, "cells"), 0));
 	inventory_add_blanks(json_object_get(json_object_get(line, "machine"), "inventory"), "far",
 			     &blanks);

@@ -6,6 +6,8 @@
 
 load ../lib/common
 load ../lib/evidence
+load ../lib/live
+load ../lib/vendors
 
 # browse [--no-script] PAGE EXPRESSION...: an array of their values, then the browser's notes.
 browse() {
@@ -84,4 +86,55 @@ setup() {
 		any(test("^tool\tyes\tonly under landlock .*; it fails under namespaces$")) and
 		any(test("^old\tunknown"))'
 	json_is '.[1] | test("digest\n[0-9a-f]{64}") and contains("*.com (")'
+}
+
+# One run of each kind. The toy changes nothing, and the first plain command reaches a server.
+with_runs() {
+	with_toy
+	cordon run -q --checkpoint on -- toy
+	cordon run -q --gate off --confinement none --egress open -- toy
+	cordon measure toy --confinement namespaces # It supersedes the cell of the first run.
+	model
+	cordon run -q --checkpoint on --allow-net "127.0.0.1:$PORT" -- sh -c \
+		'curl -s --noproxy "" "$1" >"<img src=x onerror=window.ran=1>"' - "$URL"
+	start_run --allow-net allowed.invalid -- :
+	cordon allow "$RUN" later.invalid </dev/null
+	cordon stop "$RUN"
+	cordon matrix --format html >page.html
+}
+
+COUNTS='Object.fromEntries([...document.querySelectorAll(".signoff:has(.counts)")].map(card => [
+	card.querySelector("h3").firstChild.textContent.replace(": ", ""),
+	[...card.querySelectorAll(".counts a")].map(count => count.textContent)]))'
+
+@test "the sign-off counts the period's runs, and each link leads to its evidence" {
+	with_runs
+	run -0 browse --no-script page.html "$COUNTS" \
+		'[...document.links].map(a => a.hash.slice(1)).filter(id => id != "closed" && !document.getElementById(id))' \
+		'document.querySelector(".counts .unconfined").click(),
+			[...document.querySelectorAll(":target ~ .runs > *")].filter(e => e.offsetParent).map(e => e.innerText)' \
+		'document.querySelector(".hosts a").click(), document.querySelector("[open] > :target").innerText' \
+		'document.querySelector(".run.gated a").click(), document.querySelector(":target").innerText' \
+		'document.querySelectorAll("img").length'
+	json_is '.[0] == {toy: ["2 in all", "1 gated", "1 unconfined", "1 egress not cut", "1 did nothing"],
+		"plain commands": ["2 in all", "1 widened"]}'
+	json_is '.[1] == [] and (.[2] | length == 1 and (.[0] | contains("unconfined")))'
+	json_is ".[3] | contains(\"reached\n127.0.0.1:$PORT\") and contains(\"<img\") and contains(\"intact\")"
+	json_is '(.[4] | contains("NESTS")) and .[5] == 0'
+	run -0 cordon matrix --format html --since "$(date -u +%Y-%m-%dT%H:%M:%SZ -d '+2 seconds')"
+	never_said 'class="counts"'
+	never_said "is not whole"
+	sed -i 's/"confined":false/"confined":true/' "$STATE"/runs/r*.jsonl
+	run -0 cordon matrix --format html
+	said "<b>1</b> record in doubt"
+	said "is not whole"
+}
+
+@test "the page fits a wide screen, a narrow one and paper" {
+	with_runs
+	local fits='document.documentElement.scrollWidth <= innerWidth'
+	run -0 browse page.html "$fits" width=360 "$fits" width=700 media=print "$fits" \
+		'[...document.querySelectorAll(".detail, .run, .scroll, .runs")].every(e => e.offsetParent &&
+			e.scrollWidth <= e.clientWidth + 1 && e.scrollHeight <= e.clientHeight + 1)'
+	json_is '.[:4] == [true, true, true, true]'
 }
