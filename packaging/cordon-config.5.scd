@@ -47,6 +47,13 @@ Within one file, each of these sections is stronger than the one before it.
 	from that directory. Where several match, the deepest is the strongest.
 	Only your own file can have this section.
 
+*audit:*
+	With *syslog: true*, each start, end, widening and refusal goes to the
+	system's log as a line of JSON. *keep* is how long journals are kept, such
+	as 400d or forever; by default it is 90 days, for at most 5000 journals. The
+	log is on if any file turns it on, and the longest *keep* holds. A
+	workspace's file cannot have this section.
+
 # KEYS
 
 Each key means the same as the flag of *cordon run* with that name.

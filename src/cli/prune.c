@@ -152,8 +152,9 @@ static int remove_item(const struct item *item, const struct prune_limits *limit
 	if (item->kind == ITEM_SEAT)
 		return seats_remove(item->seat, err);
 	if (item->kind == ITEM_JOURNAL)
-		return retention_remove(&(struct strv){ (const char *[]){ item->name, NULL }, 1 },
-					err);
+		return path_exists(item->path)
+			       ? error_set(err, "the journal of %s stays", item->name)
+			       : 0;
 	if (item->kind == ITEM_CACHE)
 		return item->seat ? seats_remove_caches(item->seat, err)
 				  : file_remove_tree(item->path, err);
@@ -166,12 +167,26 @@ static int remove_item(const struct item *item, const struct prune_limits *limit
 			 item->name);
 }
 
+/* They go together, so that they share their marks in the chain and the system's log. */
+static void remove_journals(const struct items *items)
+{
+	struct strv ids = { 0 };
+	struct error err;
+
+	list_foreach(item, items)
+		if (item->kind == ITEM_JOURNAL)
+			strv_push(&ids, item->name);
+	if (retention_remove(&ids, &err) < 0)
+		say_error(&err);
+}
+
 /* Goes on past a failure, and returns the items that are gone. */
 static struct items remove_items(const struct items *items, const struct prune_limits *limits)
 {
 	struct items removed = { 0 };
 	struct error err;
 
+	remove_journals(items);
 	list_foreach(item, items)
 		if (remove_item(item, limits, &err) == 0)
 			list_push(&removed, *item);

@@ -83,7 +83,8 @@ static void print_text(const json_t *runs, const struct tally *tally, bool with_
 	json_array_foreach(runs, i, run) {
 		const char *integrity = json_text_at(run, "integrity");
 
-		if (chain_is_fault(integrity) || text_equal(integrity, "unchained"))
+		if (chain_is_fault(integrity) || text_equal(integrity, "unchained") ||
+		    json_object_get(run, "early"))
 			printf("%s %s: %s\n", json_text_at(run, "id"), integrity,
 			       text_escape(json_text_at(run, "detail")));
 	}

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 
+#include "base/clock.h"
 #include "base/digest.h"
 #include "base/file.h"
 #include "base/text.h"
@@ -19,6 +20,7 @@ const char *const integrity_names[] = { "intact",    "unchained", "pruned",    "
 struct finding {
 	enum integrity integrity;
 	const char *detail;
+	bool early; /* It was pruned before it was as old as the mark says that runs are kept. */
 };
 
 /* All that is known of one run. */
@@ -74,7 +76,15 @@ static struct finding judge_pruned(const struct evidence *run, const json_t *mar
 		return (struct finding){ INTEGRITY_REMOVED,
 					 "the chain says that it was pruned, but the system's log "
 					 "does not" };
-	return (struct finding){ INTEGRITY_PRUNED, mem_printf("on %.24s", at ? at : "no date") };
+	const bool early = clock_parse(at) - clock_id_time(run->id) <
+			   json_integer_value(json_object_get(mark, "keep_ms"));
+
+	return (struct finding){ INTEGRITY_PRUNED,
+				 mem_printf("on %.24s%s", at ? at : "no date",
+					    early ? ", which is early; its file's date was set "
+						    "back, or there were too many journals"
+						  : ""),
+				 early };
 }
 
 static struct finding judge_missing(const struct evidence *run, const json_t *log)
@@ -160,9 +170,8 @@ static struct finding judge(const struct evidence *run, const json_t *log)
 	if (fetched && !text_equal(fetched, digest_bytes(text.data, text.length)))
 		return (struct finding){ INTEGRITY_EDITED, "it has changed since it was fetched" };
 	if (fetched)
-		return json_object_get(run->logged, "ran")
-			       ? against_log(run, NULL)
-			       : (struct finding){ INTEGRITY_INTACT, "since it was fetched" };
+		return run->logged ? against_log(run, NULL)
+				   : (struct finding){ INTEGRITY_INTACT, "since it was fetched" };
 	struct journal_check check = journal_check(buf_text(&text), text.length);
 	const struct finding found = judge_lines(run, &check);
 
@@ -185,6 +194,10 @@ static int add_finding(json_t *findings, struct chain_index *index, const char *
 		const size_t lines = index->lines;
 
 		run.links = json_object_get(index->runs, id);
+		/* A log of several machines has digests of the original that a fetched copy lacks.
+		 */
+		if (json_object_get(run.links, "fetched") && !json_object_get(run.logged, "ran"))
+			run.logged = NULL;
 		found = judge(&run, log);
 		if (found.integrity < INTEGRITY_EDITED || attempt == ATTEMPTS)
 			break;
@@ -197,9 +210,10 @@ static int add_finding(json_t *findings, struct chain_index *index, const char *
 	if (found.integrity != INTEGRITY_INTACT || !json_object_get(run.links, "refusal") ||
 	    json_object_get(run.links, "previous"))
 		json_object_set_new(findings, id,
-				    json_pack("{ss so so*}", "integrity",
+				    json_pack("{ss so so* so*}", "integrity",
 					      integrity_names[found.integrity], "detail",
-					      json_text(found.detail), "in_log",
+					      json_text(found.detail), "early",
+					      found.early ? json_true() : NULL, "in_log",
 					      log ? json_boolean(run.logged) : NULL));
 	mem_release(mark);
 	return 0;

@@ -55,7 +55,9 @@ json_t *runs_record(const char *id, const json_t *findings, const struct machine
 	auto_json *run = journal_read(id, &ignored);
 	const json_t *own = json_object_get(findings, id), *finding = own ? own : run;
 	const char *started = json_text_at(run, "started_at");
-	const int64_t time_ms = started ? clock_parse(started) : clock_id_time(id);
+	/* The later of the two, so that editing a journal's date cannot keep it out. */
+	const int64_t time_ms =
+		clock_parse(started) > clock_id_time(id) ? clock_parse(started) : clock_id_time(id);
 	const bool imported = !own && text_equal(json_text_at(run, "source"), "imported");
 
 	/* A run that began after the chain was checked has no finding. */

@@ -324,6 +324,9 @@ void report_run(FILE *out, const json_t *run)
 
 	row(out, "run", text_at(run, "id"));
 	row(out, "machine", text_at(run, "machine"));
+	row(out, "source", text_at(run, "source"));
+	row(out, "signed by", text_at(run, "signer"));
+	row(out, "integrity", text_at(run, "integrity"));
 	row(out, "started", text_at(run, "started_at"));
 	row(out, "ended",
 	    !json_is_integer(json_object_get(run, "duration_ms"))

@@ -151,6 +151,7 @@ FIXTURES=$BATS_TEST_DIRNAME/../fixtures/format-1
 	cordon prune --yes
 	run -0 cordon verify --runs
 	said '4 runs: 2 intact, 2 pruned'
+	said 'which is early'
 	sed -i "/pruned/s/$B/$C/" "$STATE/chain"
 	found "$B" removed
 }
