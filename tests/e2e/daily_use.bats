@@ -38,16 +38,18 @@ serve() {
 
 @test "MCP servers" {
 	mkdir "$HOME/servers"
-	echo 'echo "server has $GITHUB_TOKEN"' >"$HOME/servers/one"
+	echo 'echo "server has $DB_PASSWORD and $GITHUB_TOKEN"' >"$HOME/servers/one"
 	jq -n '{mcpServers: {one: {command: "sh", args: ["\(env.HOME)/servers/one"],
-		env: {GITHUB_TOKEN: "dummy-token"}}}}' >"$HOME/.claude.json"
+		env: {GITHUB_TOKEN: "dummy-token", DB_PASSWORD: "dummy-password"}}}}' >"$HOME/.claude.json"
 	fake_vendor claude 'eval "$(jq -r ".mcpServers.one | (.env // {} | to_entries[] |
 		\"export \(.key)=\(.value)\"), \"sh \(.args[0])\"" ~/.claude.json)"'
 	run ! cordon run --gate off -- claude
 	never_said dummy-token
 	configure 'MCP servers'
 	run -0 cordon run --gate off -- claude
-	said 'server has dummy-token'
+	said 'server has dummy-password and '
+	said CordonPlaceholder
+	never_said dummy-token
 }
 
 @test "dev servers" {

@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # The shape of a policy: how cells are looked up by it, and what a launch says of their reach.
-# Needs: bubblewrap
 # shellcheck disable=SC2016
 
 load ../lib/common
