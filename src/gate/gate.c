@@ -22,6 +22,7 @@
 #include "sandbox/config/custody.h"
 #include "sandbox/config/floor.h"
 #include "sandbox/config/seat.h"
+#include "sandbox/run/floor_check.h"
 
 enum { LOCK_WAIT_MS = 30 * 60 * 1000 };
 
@@ -356,7 +357,8 @@ static int admit_vendor(struct gate_state *state, bool dry_run, struct error *er
 		return error_refuse(err, REFUSAL_RULE_UNENFORCEABLE,
 				    "%s has no sandbox of its own; leave out --vendor-sandbox on",
 				    vendor->name);
-	if (image_settle(&request->settings, vendor, &state->installed.installation, err) < 0 ||
+	if (floor_check_asked_hosts(request->settings, &vendor->hosts, err) < 0 ||
+	    image_settle(&request->settings, vendor, &state->installed.installation, err) < 0 ||
 	    find_update(state, err) < 0 ||
 	    gate_choose_boundary(request, vendor->hosts.count > 0, err) < 0 ||
 	    vendor_check_bypass(vendor, request, err) < 0 ||

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/dirs.h"
 #include "base/text.h"
 #include "sandbox/config/options.h"
 #include "sandbox/config/secret.h"
@@ -90,6 +91,47 @@ static int check_hidden_not_asked(const struct settings *settings, const char *w
 	return 0;
 }
 
+/* Whether the ceilings leave `path` alone as the run's workspace, which a whole home never is. */
+static bool is_workspace(const struct floor *required, const char *workdir, const char *path)
+{
+	const char *home = path_resolve(dirs()->home, NULL);
+
+	return path_within(path, workdir) && !(home && path_within(home, workdir)) &&
+	       !(required->home && path_within(required->home, workdir));
+}
+
+static int check_path(const struct settings *settings, const char *workdir, const struct rule *rule,
+		      struct error *err)
+{
+	const struct requirement *writing = floor_get(settings, FLOOR_WRITE);
+	const bool unwritable = rule->access == ACCESS_WRITE && writing &&
+				!path_within_any(rule->path, &writing->paths);
+
+	if ((!unwritable && floor_allows_reading(settings, rule->path)) ||
+	    is_workspace(settings->floor, workdir, rule->path))
+		return 0;
+	return floor_refuse(unwritable ? writing : floor_get(settings, FLOOR_READ), err,
+			    "%s (%s) is not within that; do without it", rule->path,
+			    rule->origin.label);
+}
+
+/* Checks each `read` and `write` in `asked`. A path that is missing grants nothing. */
+static int check_asked_paths(const struct settings *settings, const char *workdir,
+			     const struct settings *asked, struct error *err)
+{
+	list_foreach(setting, asked) {
+		if ((setting->opt != &opt_read && setting->opt != &opt_write) || setting->section ||
+		    !origin_is_asked(setting->origin))
+			continue;
+		const struct rule rule = { setting->opt == &opt_write ? ACCESS_WRITE : ACCESS_READ,
+					   path_resolve(setting->text, NULL), setting->origin };
+
+		if (rule.path && check_path(settings, workdir, &rule, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
 int floor_check_settings(const struct settings *settings, const char *workdir, struct error *err)
 {
 	if (!settings->floor)
@@ -103,7 +145,9 @@ int floor_check_settings(const struct settings *settings, const char *workdir, s
 	settings_foreach(tool, settings, &opt_tools)
 		if (check_choice(settings, FLOOR_TOOLS, tool, err) < 0)
 			return -1;
-	return check_means(settings, err) < 0 ? -1 : check_hidden_not_asked(settings, workdir, err);
+	if (check_means(settings, err) < 0 || check_hidden_not_asked(settings, workdir, err) < 0)
+		return -1;
+	return check_asked_paths(settings, workdir, settings, err);
 }
 
 static int check_boundary(const struct settings *settings, const struct boundary *boundary,
@@ -200,13 +244,6 @@ static int check_network(const struct settings *settings, const struct plan *pla
 	return 0;
 }
 
-/* Whether the ceilings leave `path` alone as the run's workspace, which a whole home never is. */
-static bool is_workspace(const struct floor *required, const struct plan *plan, const char *path)
-{
-	return path_within(path, plan->workdir) && !path_within(plan->real_home, plan->workdir) &&
-	       !(required->home && path_within(required->home, plan->workdir));
-}
-
 /*
  * Whether the user chose the rule's path. What cordon grants for reading unasked has already been
  * kept within the ceiling, by rules_add_read_if_safe().
@@ -220,26 +257,11 @@ static bool is_users_choice(const struct request *request, const struct plan *pl
 	return origin_is_asked(rule->origin) || text_equal(rule->path, plan->workdir);
 }
 
-static int check_path(const struct settings *settings, const struct plan *plan,
-		      const struct rule *rule, struct error *err)
-{
-	const struct requirement *writing = floor_get(settings, FLOOR_WRITE);
-	const bool unwritable = rule->access == ACCESS_WRITE && writing &&
-				!path_within_any(rule->path, &writing->paths);
-
-	if (is_workspace(settings->floor, plan, rule->path) ||
-	    (!unwritable && floor_allows_reading(settings, rule->path)))
-		return 0;
-	return floor_refuse(unwritable ? writing : floor_get(settings, FLOOR_READ), err,
-			    "%s (%s) is not within that; do without it", rule->path,
-			    rule->origin.label);
-}
-
 static int check_ceilings(const struct request *request, const struct plan *plan, struct error *err)
 {
 	list_foreach(rule, &plan->rules)
 		if (rule->access <= ACCESS_WRITE && is_users_choice(request, plan, rule) &&
-		    check_path(request->settings, plan, rule, err) < 0)
+		    check_path(request->settings, plan->workdir, rule, err) < 0)
 			return -1;
 	return 0;
 }
@@ -329,16 +351,21 @@ int floor_check_widening(const struct settings *settings, const struct plan *wid
 {
 	if (!settings->floor)
 		return 0;
-	list_foreach(setting, asked) {
-		const struct rule rule = {
-			setting->opt == &opt_write ? ACCESS_WRITE : ACCESS_READ,
-			setting->opt->kind == OPT_PATH ? path_resolve_missing(setting->text, NULL)
-						       : NULL,
-			setting->origin,
-		};
-
-		if (rule.path && check_path(settings, wider, &rule, err) < 0)
-			return -1;
-	}
+	if (check_asked_paths(settings, wider->workdir, asked, err) < 0)
+		return -1;
 	return check_network(settings, wider, err);
+}
+
+int floor_check_asked_hosts(const struct settings *settings, const struct strv *own_hosts,
+			    struct error *err)
+{
+	struct plan asked = { .own_hosts = *own_hosts };
+
+	settings_foreach(setting, settings, &opt_allow_net)
+		list_push(&asked.allow_net, (struct sourced){ setting->text, setting->origin });
+	settings_foreach(setting, settings, &opt_allow_http)
+		list_push(&asked.allow_http, (struct sourced){ setting->text, setting->origin });
+	settings_foreach(setting, settings, &opt_host_port)
+		plan_add_host_port(&asked, (uint16_t)setting->number);
+	return check_network(settings, &asked, err);
 }

@@ -14,6 +14,9 @@ int floor_check_plan(const struct request *request, const struct plan *plan, str
  * probed, measured or fetched for a run that will be refused.
  */
 int floor_check_settings(const struct settings *settings, const char *workdir, struct error *err);
+/* Likewise for the hosts in `settings`, once the agent and so its `own_hosts` are known. */
+int floor_check_asked_hosts(const struct settings *settings, const struct strv *own_hosts,
+			    struct error *err);
 /* Checks the `wider` plan that `cordon allow` would give a run, and the paths in `asked`. */
 int floor_check_widening(const struct settings *settings, const struct plan *wider,
 			 const struct settings *asked, struct error *err);
