@@ -8,7 +8,7 @@ cordon-config - the configuration files of *cordon*(1)
 
 cordon reads these YAML files in order, and then the flags. A later value
 replaces an earlier one, except that the values of a repeatable key add up, and
-that nothing overrides *bypass: never*.
+that nothing overrides *bypass: never* or goes below *require:*.
 
 . /etc/cordon/config.yaml
 . $XDG_CONFIG_HOME/cordon/setup.yaml, which *cordon setup* writes
@@ -53,6 +53,27 @@ Within one file, each of these sections is stronger than the one before it.
 	as 400d or forever; by default it is 90 days, for at most 5000 journals. The
 	log is on if any file turns it on, and the longest *keep* holds. A
 	workspace's file cannot have this section.
+
+# THE FLOOR
+
+*require:*, in /etc/cordon/config.yaml alone, sets what no flag, variable, file,
+profile or *cordon allow* can lower. A default rises to it. A run that asks for
+less is refused with *policy-floor*, as is every run if the file cannot be read.
+The system's and the built-in profiles then win over a user's.
+
+*confinement*, *vendors*
+	The only kinds of sandbox, and the only agents, to accept.
+
+*egress*, *gate*, *bypass*, *secrets*
+	The weakest mode to accept.
+
+*hide*
+	Paths that are always hidden.
+
+*allow_net*, *write*, *read*, *tools*
+	The most that a run may be given, beside the agent's own hosts, the
+	workspace and the system. These grant nothing. *localhost:*_PORT_ covers a
+	host port, and ~/ is the home in the user database.
 
 # KEYS
 
