@@ -175,6 +175,11 @@ cells_are() {
 	run -0 cordon runs --format json
 	json_is '[.runs[] | [.machine == "box", .exit_code]] == [[false, 0], [true, 9]]'
 	[[ ! -e $STATE/escaped.jsonl ]]
+	run -0 cordon verify --runs
+	said '2 intact'
+	sed -i 's/"exit_code":9/"exit_code":0/' "$STATE/runs/r00000001aaaaaaa.jsonl"
+	run -1 cordon verify --runs
+	said 'r00000001aaaaaaa edited'
 }
 
 @test "remote text stays text" {
