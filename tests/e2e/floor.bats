@@ -327,6 +327,16 @@ plan() { run -0 --separate-stderr cordon run --dry-run --format json "$@"; }
 	XDG_CONFIG_HOME=/etc/cordon/vendors/../../..$HOME/.config below cordon run --gate off -- mine
 }
 
+@test "with --machine, the far side's floor applies" {
+	# Only the far side has the test's /etc.
+	fake_vendor ssh "exec '$T/own/cordon' serve"
+	"$CORDON" machine add box --ssh box.invalid
+	table 'egress: wall' <<-ROWS
+		$CORDON run --machine box --egress open true </dev/null
+		+ $CORDON run --machine box true </dev/null
+	ROWS
+}
+
 @test "a floor that cannot be read refuses, and no other file can have one" {
 	local text
 	for text in 'egress: [' 'egress: wal' 'egres: wall' 'egress: [wall, open]' 'allow_net:' \

@@ -318,8 +318,9 @@ json_t *floor_to_json(const struct floor *required)
 
 		if (requirement->place)
 			json_object_set_new(keys, requirement->key,
-					    takes_one_value(requirement) ? json_text(*texts.at)
-									 : json_texts(&texts));
+					    takes_one_value(requirement)
+						    ? json_text(strv_join(&texts, ""))
+						    : json_texts(&texts));
 	}
 	return json_pack("{sosiso}", "file", json_text(required->file), "line", required->line,
 			 "require", keys);
