@@ -208,7 +208,7 @@ journal_has() {
 	said "$TOKEN"
 	run -0 withheld <<<'
 		ask -i --compressed "https://api.test:$API/echo?status=200" "https://api.test:$API/echo?status=401" \
-			"https://api.test:$API/echo?status=403&gzip"'
+			"https://api.test:$API/echo?status=403&gzip" "https://api.test:$API/echo?status=200&gzip"'
 	never_said "$TOKEN"
 	said "you sent Bearer *****"
 	said "the server's message was dropped"

@@ -187,15 +187,45 @@ static void a_delay_does_not_tell_a_right_guess_from_a_wrong_one(void **state)
 	redactor_clear(&redactor);
 }
 
-static void a_compressed_error_is_dropped(void **state)
+static void a_compressed_body_is_dropped_unless_it_is_an_archive(void **state)
+{
+	static const struct {
+		const char *status, *type, *seen;
+		bool passed;
+	} cases[] = {
+		{ "403", "application/gzip", "HTTP/1.1 403", false },
+		{ "200", "application/json", "HTTP/1.1 502", false },
+		{ "302", "text/html", "HTTP/1.1 502", false },
+		{ "200", "application/x-tar; name=a", "HTTP/1.1 200", true },
+		{ "304", "application/json", "HTTP/1.1 304", false },
+	};
+
+	(void)state;
+	for (size_t i = 0; i < COUNT(cases); i++) {
+		reconnect("api.test");
+		client_sends(GET);
+		const char *answer = server_sends(
+			mem_printf("HTTP/1.1 %s X\r\nContent-Encoding: gzip\r\nContent-Type: %s\r\n"
+				   "Content-Length: 6\r\n\r\nzipped",
+				   cases[i].status, cases[i].type));
+
+		assert_contains(answer, cases[i].seen);
+		assert_int_equal(strstr(answer, "zipped") != NULL, cases[i].passed);
+	}
+	assert_int_equal(reported[INJECTOR_FAILED], 3);
+}
+
+static void value_is_removed_from_a_frame_that_arrives_in_pieces(void **state)
 {
 	(void)state;
-	client_sends(GET);
-	const char *answer = server_sends(
-		"HTTP/1.1 403 No\r\nContent-Encoding: gzip\r\nContent-Length: 6\r\n\r\nzipped");
-
-	assert_contains(answer, "HTTP/1.1 403");
-	assert_null(strstr(answer, "zipped"));
+	client_sends("GET / HTTP/1.1\r\n" HEADERS "Upgrade: websocket\r\n\r\n");
+	server_sends("HTTP/1.1 101 Go\r\nUpgrade: websocket\r\n\r\n");
+	assert_string_equal(server_sends("\x81\x1b<" REAL ">"), "\x81\x1b<" STARS ">");
+	assert_string_equal(server_sends(mem_printf("\x81\x7e\x01\x01%257s", REAL)),
+			    mem_printf("\x81\x7e\x01\x01%257s", STARS));
+	/* Neither the end of a frame, nor bytes that are no frame, wait for more. */
+	assert_string_equal(server_sends("\x81\x02sk"), "\x81\x02sk");
+	assert_string_equal(server_sends("plain sk"), "plain sk");
 }
 
 static void only_a_websocket_that_was_asked_for_is_copied(void **state)
@@ -288,7 +318,8 @@ int main(void)
 		TEST(a_body_that_a_server_may_ignore_ends_the_connection),
 		TEST(value_is_removed_across_chunks_and_in_other_spellings),
 		TEST(a_delay_does_not_tell_a_right_guess_from_a_wrong_one),
-		TEST(a_compressed_error_is_dropped),
+		TEST(a_compressed_body_is_dropped_unless_it_is_an_archive),
+		TEST(value_is_removed_from_a_frame_that_arrives_in_pieces),
 		TEST(only_a_websocket_that_was_asked_for_is_copied),
 		TEST(a_request_waits_for_an_expired_value),
 		TEST(a_rejected_request_is_repeated_once_with_the_new_value),

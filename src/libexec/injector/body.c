@@ -23,6 +23,24 @@ const char *body_start(struct body *body, const struct http_head *head, bool unt
 	return NULL;
 }
 
+/* The layout of a frame's first bytes is in RFC 6455, section 5.2. */
+bool body_start_frame(struct body *body, struct evbuffer *in)
+{
+	enum { RESERVED_BITS = 0x74, MASKED = 0x80, LENGTH_IN_2 = 126, LENGTH_IN_8 = 127 };
+	unsigned char bytes[10] = { 0 };
+	const ssize_t copied = evbuffer_copyout(in, bytes, sizeof(bytes));
+	const int size = bytes[1] == LENGTH_IN_8 ? 10 : bytes[1] == LENGTH_IN_2 ? 4 : 2;
+	uint64_t length = size == 2 ? bytes[1] : 0;
+
+	for (int i = 2; i < size; i++)
+		length = length << 8 | bytes[i];
+	if (bytes[0] & RESERVED_BITS || bytes[1] & MASKED || length > INT64_MAX)
+		*body = (struct body){ BODY_UNTIL_CLOSE, BODY_DATA, UINT64_MAX };
+	else if (copied >= size)
+		*body = (struct body){ BODY_SIZED, BODY_DATA, length + (uint64_t)size };
+	return body->stage == BODY_DATA;
+}
+
 static enum body_stage read_size(struct body *body, const char *line)
 {
 	const size_t digits = strspn(line, "0123456789abcdefABCDEF");

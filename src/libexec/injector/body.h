@@ -36,6 +36,12 @@ struct body {
  * Returns NULL, or what is wrong with the head.
  */
 const char *body_start(struct body *body, const struct http_head *head, bool until_close);
+/*
+ * Starts, in place of a finished body, one that is the server's next WebSocket frame with its
+ * header. If `in` starts with no plain frame, the body is the rest of the stream. Returns false if
+ * the header is not all there.
+ */
+bool body_start_frame(struct body *body, struct evbuffer *in);
 /* Moves what `in` holds of the body to `data`, without its framing. Updates `body->stage`. */
 void body_decode(struct body *body, struct evbuffer *in, struct evbuffer *data);
 /* Moves `count` bytes from `data` to `out` with framing, which it ends if the body is done. */

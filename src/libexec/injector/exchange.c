@@ -4,8 +4,6 @@
  */
 #include "libexec/injector/exchange.h"
 
-#include <string.h>
-
 #include "base/text.h"
 #include "libexec/injector/response.h"
 
@@ -99,9 +97,6 @@ static bool read_request(struct exchange *exchange)
 				       EXCHANGE_HEAD_LIMIT));
 	if (!head.length)
 		return false;
-	/* Some clients send an empty line after a body. */
-	if (head.length <= strlen("\r\n"))
-		return evbuffer_drain(exchange->from_client, head.length) == 0;
 	const struct request_refusal refusal = request_read(request, head.at, head.length);
 
 	evbuffer_drain(exchange->from_client, head.length);
@@ -216,6 +211,15 @@ static bool ends_connection(const struct exchange *exchange, const struct http_h
 	       http_is(head->version, "HTTP/1.0") || http_has_token(head, "connection", "close");
 }
 
+/* An error keeps its status, on which the client may act. A success must not pass for one. */
+static bool drop_compressed(struct exchange *exchange, int status)
+{
+	return fail(exchange, INJECTOR_FAILED,
+		    status >= 400 ? mem_printf("%d Error", status) : BAD_GATEWAY,
+		    "the server's message was dropped, because it was compressed against cordon's "
+		    "request and could have quoted the real credential");
+}
+
 static bool pass_final(struct exchange *exchange, const struct http_head *head, size_t length)
 {
 	struct run_request *request = &exchange->request;
@@ -232,10 +236,9 @@ static bool pass_final(struct exchange *exchange, const struct http_head *head, 
 		exchange->fate = RESPONSE_PASSED;
 		report_each(exchange, INJECTOR_REJECTED,
 			    head->status == 401 ? exchange->secrets : 0);
-		if (exchange->secrets && head->status >= 400 && response_is_compressed(head))
-			return answer(exchange, mem_printf("%d Error", head->status),
-				      "the server's message was dropped, because it was compressed "
-				      "and could have quoted the real credential");
+		if (exchange->secrets && exchange->response.stage != BODY_DONE &&
+		    response_is_compressed_message(head))
+			return drop_compressed(exchange, head->status);
 		response_write(head, request->last, &exchange->redactor, exchange->to_client);
 		report_redacted(exchange);
 	}
@@ -316,12 +319,22 @@ static bool pass_response_body(struct exchange *exchange)
 	return exchange->server_ended && enter(exchange, EXCHANGE_OVER);
 }
 
-/* Frames are not parsed, so nothing is held back: only a value that arrives whole is removed. */
+/* No byte is changed but a value's, and none is held back unless its frame has more to come. */
 static bool copy_frames(struct exchange *exchange)
 {
+	struct body *frame = &exchange->response;
+	struct evbuffer *in = exchange->from_server, *data = exchange->response_data;
+
 	evbuffer_add_buffer(exchange->to_server, exchange->from_client);
-	redact_data(exchange, exchange->from_server, true);
-	evbuffer_add_buffer(exchange->to_client, exchange->from_server);
+	while (evbuffer_get_length(in) &&
+	       (frame->stage != BODY_DONE || body_start_frame(frame, in))) {
+		body_decode(frame, in, data);
+		const bool complete =
+			frame->stage == BODY_DONE || frame->framing == BODY_UNTIL_CLOSE;
+
+		body_encode(frame, data, redact_data(exchange, data, complete),
+			    exchange->to_client);
+	}
 	return exchange->server_ended && enter(exchange, EXCHANGE_OVER);
 }
 

@@ -56,10 +56,28 @@ bool response_has_body(const struct run_request *request, const struct http_head
 	       head->status != 304;
 }
 
-bool response_is_compressed(const struct http_head *head)
+/* Some servers label a stored .tar.gz with Content-Encoding, whatever the request accepts. */
+static bool is_archive(const struct http_head *head)
+{
+	static const char *const types[] = {
+		"application/gzip",
+		"application/x-gzip",
+		"application/x-tar",
+		"application/x-tgz",
+		"application/octet-stream",
+		"binary/octet-stream",
+		NULL,
+	};
+	struct http_span type = { 0 };
+
+	return head->status < 300 && http_find_field(head, "content-type", &type) == 1 &&
+	       http_is_one_of(http_trim(http_cut(&type, ';')), types);
+}
+
+bool response_is_compressed_message(const struct http_head *head)
 {
 	struct http_span coding = { 0 };
 	const size_t count = http_find_field(head, "content-encoding", &coding);
 
-	return count > 1 || (coding.length && !http_is(coding, "identity"));
+	return (count > 1 || (coding.length && !http_is(coding, "identity"))) && !is_archive(head);
 }

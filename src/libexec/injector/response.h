@@ -11,5 +11,5 @@ void response_write_own(const struct run_request *request, const char *status, c
 			struct evbuffer *out);
 /* Whether the response to `request` has a body, if its head announces one. */
 bool response_has_body(const struct run_request *request, const struct http_head *head);
-/* Whether the body is compressed, so that a value in it could not be found. */
-bool response_is_compressed(const struct http_head *head);
+/* Whether the body is compressed, so that a value in it could not be found, and is no archive. */
+bool response_is_compressed_message(const struct http_head *head);
