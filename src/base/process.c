@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -14,6 +15,29 @@
 #include "base/number.h"
 
 enum { CHILD_FD_LIMIT = 300 };
+
+static char **visible_arguments;
+
+const char *const *process_copy_arguments(char **argv)
+{
+	size_t count = 0;
+
+	while (argv[count])
+		count++;
+	const char **copy = mem_alloc((count + 1) * sizeof(*copy));
+
+	for (size_t i = 0; i < count; i++)
+		copy[i] = mem_dup(argv[i]);
+	visible_arguments = argv;
+	return copy;
+}
+
+void process_mask_arguments(const char *secret)
+{
+	for (char **word = visible_arguments; *secret && word && *word; word++)
+		for (char *at = *word; (at = strstr(at, secret)); at += strlen(secret))
+			memset(at, '*', strlen(secret));
+}
 
 void process_reset_signals(void)
 {

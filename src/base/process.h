@@ -26,6 +26,13 @@ int process_die_with(pid_t parent);
 void process_hide_memory(void);
 /* On Linux, undoes that if it was done. A hidden process cannot write its own files in /proc. */
 void process_show_memory(void);
+/*
+ * Any process can read another's arguments, as a run can read its init's. process_copy_arguments()
+ * returns a copy of main()'s for the program to use. process_mask_arguments() then overwrites
+ * `secret` wherever the originals hold it.
+ */
+const char *const *process_copy_arguments(char **argv);
+void process_mask_arguments(const char *secret);
 /* Returns the parent of `pid`, or 0 if that process is gone or is not visible to the caller. */
 pid_t process_parent(pid_t pid);
 /*

@@ -11,6 +11,7 @@
 #include "base/dirs.h"
 #include "base/host.h"
 #include "base/path.h"
+#include "base/process.h"
 #include "base/progress.h"
 #include "base/text.h"
 #include "base/version.h"
@@ -148,9 +149,9 @@ static void finish_audit(const struct verb *verb, const struct error *failure)
 		say("%s", audit_loss());
 }
 
-int main(int argc, const char *const *argv)
+int main(int argc, char **argv)
 {
-	const char *const *args = argv + 1;
+	const char *const *args = process_copy_arguments(argv) + 1;
 	const struct verb *verb = NULL;
 	struct error err = { 0 };
 	int code = 0;

@@ -4,14 +4,17 @@
  */
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "adapter/carry.h"
 #include "base/dirs.h"
 #include "base/path.h"
+#include "base/platform.h"
 #include "base/process.h"
 #include "base/text.h"
 #include "base/typed.h"
 #include "sandbox/config/options.h"
+#include "sandbox/config/secret.h"
 #include "sandbox/net/allowlist.h"
 #include "secrets/placeholder.h"
 #include "secrets/source.h"
@@ -28,7 +31,7 @@ static const char *exact_host(const struct secret_entry *entry, const char *text
 {
 	struct allow_list list = { 0 };
 
-	if (allow_add(&list, text, err) == 0 && list.at->wildcard)
+	if (allow_add(&list, text, err) == 0 && (list.at->wildcard || list.at->range.bits))
 		error_usage(err, "a secret goes to exact hosts, so name each in place of %s", text);
 	else if (list.count && strstr(text, "://") && strncasecmp(text, "https", 5) != 0)
 		error_usage(err, "a secret is sent over HTTPS alone, and %s is not that", text);
@@ -43,17 +46,6 @@ static const char *exact_host(const struct secret_entry *entry, const char *text
 	return NULL;
 }
 
-static int parse(const struct settings *settings, struct secret_entries *entries, struct error *err)
-{
-	if (secret_entries_parse(settings, entries, err) < 0)
-		return -1;
-	list_foreach(entry, entries)
-		list_foreach(host, &entry->hosts)
-			if (!(*host = exact_host(entry, *host, err)))
-				return -1;
-	return 0;
-}
-
 /* Returns the strongest entry that gives `name` a file or a command, or NULL. */
 static const struct secret_entry *find_source(const struct secret_entries *entries,
 					      const char *name)
@@ -64,6 +56,33 @@ static const struct secret_entry *find_source(const struct secret_entries *entri
 		if (text_equal(entry->name, name) && secret_entry_has_source(entry))
 			last = entry;
 	return last;
+}
+
+/* `--secret $TOKEN@HOST` is an easy slip, and no message may then repeat the "name". */
+static bool is_value(const char *name)
+{
+	if (getenv(name))
+		return false;
+	for (char **entry = environ; *entry; entry++)
+		if (text_ends(*entry, mem_printf("=%s", name)))
+			return true;
+	return secret_looks_random(name);
+}
+
+static int parse(const struct settings *settings, struct secret_entries *entries, struct error *err)
+{
+	if (secret_entries_parse(settings, entries, err) < 0)
+		return -1;
+	list_foreach(entry, entries) {
+		if (setting_is_flag(entry->setting) && is_value(entry->name) &&
+		    !find_source(entries, entry->name))
+			return error_usage(err, "--secret takes a variable's name, and this looks "
+						"like a value; write the name without '$'");
+		list_foreach(host, &entry->hosts)
+			if (!(*host = exact_host(entry, *host, err)))
+				return -1;
+	}
+	return 0;
 }
 
 /* A workspace's file, even a trusted one, cannot add a host to a secret that the user stores. */

@@ -6,6 +6,7 @@
 #include <fnmatch.h>
 #include <string.h>
 
+#include "base/process.h"
 #include "base/text.h"
 #include "sandbox/config/options.h"
 #include "secrets/withhold.h"
@@ -51,6 +52,7 @@ void withhold_add(struct request *request, struct credential credential)
 	list_push(&request->credentials, credential);
 	if (strlen(credential.value.text) < RECOGNISABLE_LENGTH)
 		return;
+	process_mask_arguments(credential.value.text);
 	strv_foreach(word, &request->argv)
 		strv_push(&argv, argv.count ? replaced(word, &credential) : word);
 	request->argv = argv;

@@ -7,7 +7,6 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
@@ -117,8 +116,10 @@ static void remove_socket(const char *path)
 _Noreturn static void run_relay(int listener, int lifeline, const char *agent, const char *path)
 {
 	const int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
-	bool ready = setsid() >= 0 && setrlimit(RLIMIT_CORE, &(struct rlimit){ 0 }) == 0;
+	bool ready = setsid() >= 0;
 
+	/* As a fork of the supervisor, it has the caller's variables. */
+	process_hide_memory();
 	for (int fd = 0; fd <= STDERR_FILENO; fd++)
 		ready = ready && dup2(nothing, fd) >= 0;
 	if (ready && fd_close_others((int[]){ listener, lifeline }, 2) == 0)

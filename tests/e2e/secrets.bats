@@ -49,6 +49,19 @@ with_repository() {
 	[[ $output == *$'key: \n'* ]]
 }
 
+@test "a key that was typed in the command is gone from the arguments of cordon's processes" {
+	configure 'run: {gate: off, checkpoint: off}'
+	fake_vendor claude 'tr "\0" " " </proc/1/cmdline; echo "other: $OTHER"'
+	export ANTHROPIC_API_KEY=$KEY
+	run -0 cordon run --confinement namespaces -- claude -p "use $KEY"
+	said 'use *****'
+	never_said CANARY
+	run -0 cordon run --confinement namespaces --env "OTHER=$KEY" -- claude
+	said "other: $KEY"
+	run -0 cordon run --confinement namespaces --secrets pass -- claude -p "use $KEY"
+	said "use $KEY"
+}
+
 @test "where a key cannot be withheld, auto says that the agent holds it and withhold refuses" {
 	with_fake_claude
 	export ANTHROPIC_API_KEY=$KEY
@@ -107,7 +120,8 @@ with_repository() {
 @test "a bad --secret is explained, and what may be a value is not repeated" {
 	export MY_TOKEN=$TOKEN
 	for bad in MY_TOKEN MY_TOKEN@ @a.test "MY_TOKEN=$TOKEN@a.test" "MY_TOKEN@me:$TOKEN@a.test" \
-		'MY_TOKEN@*.a.test' MY_TOKEN@http://a.test MY_TOKEN@a.test:0 UNSET@a.test; do
+		'MY_TOKEN@*.a.test' MY_TOKEN@http://a.test MY_TOKEN@a.test:0 UNSET@a.test \
+		MY_TOKEN@10.0.0.0/8 "$TOKEN@a.test" "$TOKEN@*.a.test" "${TOKEN}2@a.test"; do
 		run -125 cordon run --secret "$bad" -- touch ran
 		said --secret
 		never_said CANARY
