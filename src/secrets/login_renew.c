@@ -21,7 +21,13 @@
 #include "sandbox/run/scratch.h"
 #include "secrets/login.h"
 
-enum { CLIENT_WAIT_MS = 90000, CLIENT_GRACE_MS = 5000, LOOK_INTERVAL_MS = 50 };
+enum {
+	CLIENT_WAIT_MS = 90000,
+	CLIENT_GRACE_MS = 5000,
+	LOOK_INTERVAL_MS = 50,
+	/* A renewal gives up before it would be killed, so that it can say what to do. */
+	PATIENCE_MS = CREDENTIAL_RENEWAL_MS - 5000,
+};
 
 static int64_t now_ms(void)
 {
@@ -107,17 +113,21 @@ static void run_client(const struct login *login, const struct strv *argv, const
 /*
  * A client that is killed after it has spent the refresh token, and before it has saved the next,
  * logs the user out. So it runs under a process with a session of its own, which outlives the run,
- * and which holds the lock that it inherits. That process ends by killing what the client left.
+ * and which holds the lock. That process ends by killing what the client left.
+ *
+ * It closes all else that it inherits, since the supervisor waits for the end of one such pipe. Its
+ * directory is never in a shared place, since a client reads settings in the directories above.
  */
 _Noreturn static void supervise_client(const struct login *login, const struct strv *argv,
-				       const char *old)
+				       const char *old, int lock)
 {
 	struct scratch empty = { .lock = -1 };
 	struct error ignored;
+	const char *parent = dirs_state("scratch", &ignored);
 
-	if (setsid() < 0)
+	if (!parent || setsid() < 0 || fd_close_others(&lock, 1) < 0)
 		_exit(1);
-	if (scratch_create(clock_new_id('r'), &empty, &ignored) == 0)
+	if (scratch_create_at(path_join(parent, clock_new_id('r')), &empty, &ignored) == 0)
 		run_client(login, argv, old, empty.path);
 	scratch_remove(&empty);
 	kill(0, SIGKILL);
@@ -140,7 +150,8 @@ static int renewal_command(const struct login *login, struct strv *argv, struct 
 	return 0;
 }
 
-static int renew_locked(const struct login *login, const char *old, struct error *err)
+static int renew_locked(const struct login *login, const char *old, int lock, int64_t deadline,
+			struct error *err)
 {
 	struct strv argv = { 0 };
 
@@ -149,18 +160,18 @@ static int renew_locked(const struct login *login, const char *old, struct error
 	const pid_t pid = fork();
 
 	if (pid == 0)
-		supervise_client(login, &argv, old);
+		supervise_client(login, &argv, old, lock);
 	if (pid < 0)
 		return error_sys(err, "fork", NULL);
-	(void)has_exited(pid, CREDENTIAL_RENEWAL_MS, login, old);
+	(void)has_exited(pid, deadline - clock_ms(), login, old);
 	return 0;
 }
 
 /* Takes the lock, unless another run's renewal finishes first. Returns it, or -1. */
-static int take_turn(const struct login *login, const char *old, struct error *err)
+static int take_turn(const struct login *login, const char *old, int64_t deadline,
+		     struct error *err)
 {
 	const char *locks = dirs_state("locks", err);
-	const int64_t deadline = clock_ms() + CREDENTIAL_RENEWAL_MS;
 	int lock = -1;
 
 	while (locks && lock < 0 && clock_ms() < deadline && !is_renewed(login, old))
@@ -174,12 +185,16 @@ int login_renew(const struct credential *credential, bool rejected,
 {
 	const struct login *login = credential->context;
 	const char *old = credential->value.text;
-	auto_close int lock = take_turn(login, old, err);
+	const int64_t deadline = clock_ms() + PATIENCE_MS;
+	auto_close int lock = take_turn(login, old, deadline, err);
 
 	/* The user's own client, or another run's, may have renewed it already. */
 	if (has_newer(login, old, renewed))
 		return 0;
-	if (lock < 0 || renew_locked(login, old, err) < 0)
+	/* A lock that stayed taken means that another renewal is getting nowhere. */
+	if (lock < 0 && clock_ms() < deadline)
+		return -1;
+	if (lock >= 0 && renew_locked(login, old, lock, deadline, err) < 0)
 		return -1;
 	if (has_newer(login, old, renewed))
 		return 0;
