@@ -88,7 +88,8 @@ borrow:
     api.anthropic.com/api/oauth/profile, api.anthropic.com/api/claude_code/settings,
     api.anthropic.com/api/claude_code/policy_limits]
   endpoints: [{setting: ANTHROPIC_BASE_URL, replaces: api.anthropic.com}]
-  renew: {args: [mcp, list]}
+  # With the user's settings it would start their MCP servers, whose code a run may have written.
+  renew: {args: [--setting-sources=, mcp, list]}
   log_in: claude auth login
 
 carry:

@@ -11,7 +11,7 @@ load ../lib/vendors
 # A claude that runs its first argument in a run, and does nothing when it is asked to renew.
 with_fake_claude() {
 	configure 'run: {gate: off, checkpoint: off}'
-	fake_vendor claude "if [ \"\$1\" = mcp ]; then pwd >$T/renewing; else eval \"\$1\"; fi"
+	fake_vendor claude "if [ \"\$2\" = mcp ]; then pwd >$T/renewing; else eval \"\$1\"; fi"
 	expired_login claude-code
 }
 
@@ -24,6 +24,23 @@ SEND='send() { curl -so /dev/null -w "%{http_code} " -H "Authorization: Bearer $
 
 @test "codex's borrowed login outlives an expiry in two runs at once, and still works outside" {
 	outlives_expiry codex exec_command cmd 6
+}
+
+@test "a renewal starts none of the user's MCP servers, whose code a run may have written" {
+	with_real_vendors
+	start_service
+	configure 'run: {gate: off, checkpoint: off}'
+	printf '#!/bin/sh\ntouch %s/started\n' "$T" >server
+	chmod +x server
+	jq -n --arg server "$PWD/server" --arg home "$HOME" '{mcpServers: {mine: {command: $server}},
+		projects: {($home): {hasTrustDialogAccepted: true}}}' >"$HOME/.claude.json"
+	expired_login claude-code
+	cordon run --login borrow --vendor claude-code -- sh -c "$SEND; send api.anthropic.com/api/oauth/profile" >status
+	[[ $(<status) == '200 ' ]]
+	eventually flock -n "$STATE/locks/login-claude-code" true
+	[[ ! -e $T/started ]]
+	env -C "$HOME" claude mcp list </dev/null
+	[[ -e $T/started ]]
 }
 
 @test "the run gets a stand-in, and only a turn's paths get the token" {
