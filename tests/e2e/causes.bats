@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # Which of several refusals a failed cell names as its cause.
-# Needs: strace
 # shellcheck disable=SC2016
 
 load ../lib/common
