@@ -37,7 +37,7 @@ wanted = {
 } + (linux ? {'seccomp': ['libseccomp', 'seccomp_init']} : {})
 libseccomp = []
 foreach name, about : wanted
-  library = dependency(about[0])
+  library = dependency(about[0], version: name == 'seccomp' ? '>=2.5' : [])
   if get_option('static_libraries')
     archive = cc.find_library(name, static: true, required: false)
     trial = 'void @0@(void); int main(void) { @0@(); return 0; }'.format(about[1])

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
-# Builds, installs and stages cordon.
+# Builds, installs and stages cordon. Ubuntu 22.04's Ninja 1.10 has no --quiet, and its Meson 0.61
+# has no `install --strip`.
 
 # configure DIRECTORY [MESON OPTION...]. cordon can be moved, so every build has the prefix /.
 configure() {
@@ -26,7 +27,7 @@ configure_kind() {
 build() {
 	say "building ($1)"
 	configure_kind "$1"
-	quietly ninja -C "$BUILD" --quiet -k 0
+	quietly ninja -C "$BUILD" -k 0
 }
 
 # install_into BUILD PREFIX [OPTION...]
@@ -36,9 +37,9 @@ install_into() {
 
 # install_release PREFIX [MESON OPTION...]: leaves nothing in the checkout, so sudo may run it.
 install_release() {
-	configure "$SCRATCH/build" -Dtests=disabled "${@:2}"
-	quietly ninja -C "$SCRATCH/build" --quiet
-	install_into "$SCRATCH/build" "$1" --strip
+	configure "$SCRATCH/build" -Dtests=disabled -Dstrip=true "${@:2}"
+	quietly ninja -C "$SCRATCH/build"
+	install_into "$SCRATCH/build" "$1"
 }
 
 # Copies the checkout, without what git ignores, into a new directory.
