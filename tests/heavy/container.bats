@@ -124,6 +124,12 @@ engine() {
 	said '--image is for a container'
 }
 
+@test "a container starts under a low hard limit on processes, and can write /dev/shm" {
+	ulimit -u 2000
+	run -0 contained -- sh -c 'touch /dev/shm/made && grep "^Max processes" /proc/self/limits'
+	[[ $output =~ 2000\ +2000 ]]
+}
+
 @test "podman under the name docker is still podman" {
 	engine docker 'PATH=/usr/bin:/usr/sbin exec podman "$@"'
 	run -0 env PATH="$T/bin" "$CORDON" run --image "$CORDON_TEST_IMAGE" --dry-run --format json -- true

@@ -109,6 +109,40 @@ ran_on() { cordon runs --format json | jq -e --arg node "$1" '.runs[0].machine =
 	[[ ! -e $T/n1/cordon/runs ]]
 }
 
+@test "a job has a time limit that fits its work and its partition" {
+	limit_of() {
+		background "$@" sh -c 'touch up; until [ -e go ]; do sleep 0.1; done'
+		eventually test -e up
+		squeue -h -o %l >"$T/limit"
+		touch go
+		wait $!
+		rm up go
+		eventually no_jobs
+	}
+	scontrol update partitionname=work maxtime=1-02:00:00 defaulttime=3
+	cordon probe --slurm work
+	limit_of cordon run --slurm work --timeout 90s
+	[[ $(<"$T/limit") == 7:00 ]]
+	limit_of cordon run --slurm work --timeout 48h
+	[[ $(<"$T/limit") == 1-02:00:00 ]]
+	limit_of env SLURM_TIMELIMIT=44 cordon run --slurm work --timeout 90s
+	[[ $(<"$T/limit") == 44:00 ]]
+	limit_of cordon run --slurm work
+	[[ $(<"$T/limit") == 3:00 ]]
+}
+
+@test "inside an allocation, cordon uses that job's nodes and queues no other job" {
+	run -0 --separate-stderr salloc -p work -w n2 cordon measure agent-loop --confinement namespaces --slurm work --format json
+	json_is '[.cells[] | [.machine, .verdict]] == [["n2", "NESTS"]] and .errors == []'
+	run -0 salloc -p work -N 2 cordon run --slurm work --timeout 1min agent-loop --help
+	ran_on n2
+	refused cell-unmeasured salloc -p work -w n1 cordon run --slurm work agent-loop --help
+	# Here cordon is itself a step, which holds the job's only CPU.
+	run -0 srun -p work -w n2 env -u XDG_STATE_HOME cordon probe --slurm work
+	run -2 salloc -p work cordon probe --slurm absent
+	said "has no node of a partition 'absent'"
+}
+
 @test "the node's own gate checks again, and what it finds comes back" {
 	measure --quiet
 	run -0 agent

@@ -91,6 +91,7 @@ static void both_engines_get_the_boundary(void **state)
 
 		for (size_t i = 0; i < COUNT(wanted); i++)
 			assert_contains(text, wanted[i]);
+		assert_contains(text, " --tmpfs=/dev/shm:rw,");
 		assert_null(strstr(text, "work/disk"));
 		assert_int_equal(!!strstr(text, " --userns=keep-id "), kind == ENGINE_PODMAN);
 		assert_int_equal(!!strstr(text, "unmask"), kind == ENGINE_PODMAN);
@@ -102,7 +103,8 @@ static void limits_use_what_the_engine_has(void **state)
 	struct plan plan = sample();
 
 	(void)state;
-	assert_contains(for_engine(&plan, (struct engine){ 0 }), " --ulimit=nproc=4097:4097 ");
+	plan.limits.processes = 99;
+	assert_contains(for_engine(&plan, (struct engine){ 0 }), " --ulimit=nproc=100:100 ");
 	plan.limits = (struct limits){ 9, 1024 };
 	assert_contains(for_engine(&plan, (struct engine){ ENGINE_DOCKER, .pids = true }),
 			" --pids-limit=10 --memory=1024 --memory-swap=1024 ");

@@ -138,6 +138,23 @@ static void the_wall_opens_the_named_ports_alone(void **state)
 	assert_null(strstr(profile_of(&plan), " ip)"));
 }
 
+static void the_agents_start_up_needs_are_met_behind_the_wall(void **state)
+{
+	static const char *const needed[] = {
+		"apple.cfprefs.", "kern.sysv.semmns", "net.routetable.",
+		"kern.proc.pid.", "kern.proc.pgrp.",  "SystemConfiguration.configd",
+	};
+	const struct plan plan = walled_plan("/work");
+	const char *text = profile_of(&plan);
+
+	(void)state;
+	for (size_t i = 0; i < COUNT(needed); i++)
+		assert_contains(text, needed[i]);
+	assert_null(strstr(text, "cfprefsd"));
+	assert_null(strstr(text, "kern.procargs"));
+	assert_null(strstr(text, "\"kern.proc.\""));
+}
+
 static void the_control_has_the_wall_and_no_file_rule(void **state)
 {
 	struct plan plan = walled_plan("/work");
@@ -214,6 +231,7 @@ int main(void)
 		cmocka_unit_test(a_path_is_never_profile_text),
 		cmocka_unit_test(every_kind_of_profile_is_balanced),
 		cmocka_unit_test(the_wall_opens_the_named_ports_alone),
+		cmocka_unit_test(the_agents_start_up_needs_are_met_behind_the_wall),
 		cmocka_unit_test(the_control_has_the_wall_and_no_file_rule),
 		cmocka_unit_test(a_blanket_grant_leaves_other_terminals_closed),
 		cmocka_unit_test(too_many_paths_are_refused),
