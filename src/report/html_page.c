@@ -76,6 +76,8 @@ const char html_style[] =
 	" border:1px solid var(--line)}\n"
 	".legend{grid-template-columns:minmax(9rem,11rem) minmax(8rem,1fr);gap:.4rem "
 	"1rem;align-items:center}\n"
+	"@media (max-width:40rem){.legend,.detail dl{display:block}\n"
+	" .legend dd,.detail dd{margin-bottom:.5rem}}\n"
 	"ul{margin:.3rem 0;padding-left:1.2rem}\n"
 	"@media print{*{print-color-adjust:exact}input,.close{display:none}\n"
 	" body{font-size:12px;margin:0;padding:0}html{font-size:13px}\n"

@@ -24,5 +24,7 @@ void html_facts(struct buf *out, const char *class, struct facts facts);
 /* Appends the table of answers, and a sign-off for each vendor that has an answer or a run. */
 void html_signoffs(struct buf *out, struct html_machine *page,
 		   const struct matrix_answers *answers);
+/* Returns one line of markup with the counts of a vendor's runs, or NULL if it has none. */
+const char *html_runs_line(const struct html_machine *page, const char *vendor);
 /* Appends the counts, hosts and list of one vendor's runs. NULL stands for plain commands. */
 void html_runs(struct buf *out, struct html_machine *page, const char *vendor);

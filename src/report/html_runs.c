@@ -1,4 +1,6 @@
 /* Writes one vendor's runs into the HTML page. Runs in the cordon process. */
+#include <string.h>
+
 #include "base/text.h"
 #include "report/html_parts.h"
 
@@ -107,6 +109,15 @@ static void put_hosts(struct buf *out, const struct group *group)
 			      "nothing recorded them.</small>\n");
 }
 
+static const char *time_of(const struct run_digest *run)
+{
+	char *time = mem_printf("%.19s", run->started_at), *separator = strchr(time, 'T');
+
+	if (separator)
+		*separator = ' ';
+	return time;
+}
+
 /* The id is inside <details>, because a browser opens that element to show a link's target. */
 static void put_run(struct buf *out, struct html_machine *page, const struct run_digest *run)
 {
@@ -122,9 +133,9 @@ static void put_run(struct buf *out, struct html_machine *page, const struct run
 	buf_printf(out,
 		   "<details class=\"run%s\"><summary><code>%s</code> <span>%s</span> "
 		   "<span>%s</span> <span>%s</span>%s</summary><div id=\"%s\">",
-		   buf_text(&classes), html_escape(run->id),
-		   html_escape(mem_printf("%.19s", run->started_at)), html_escape(run->project),
-		   html_escape(run->outcome), buf_text(&tags), html_anchor(run->machine, run->id));
+		   buf_text(&classes), html_escape(run->id), html_escape(time_of(run)),
+		   html_escape(run->project), html_escape(run->outcome), buf_text(&tags),
+		   html_anchor(run->machine, run->id));
 	html_facts(out, "facts", run->facts);
 	if (run->cell)
 		buf_printf(out, "<p>The cell %s permitted it.</p>",
@@ -133,13 +144,37 @@ static void put_run(struct buf *out, struct html_machine *page, const struct run
 		   html_escape(run->id));
 }
 
+static const char *anchor_of(const char *machine, const char *vendor)
+{
+	return html_anchor(machine, mem_printf("runs:%s", vendor ? vendor : ""));
+}
+
+const char *html_runs_line(const struct html_machine *page, const char *vendor)
+{
+	const char *machine = page->matrix->machine.name;
+	struct strv links = { 0 };
+
+	for (enum run_trait trait = 0; trait < TRAIT_COUNT; trait++) {
+		size_t count = 0;
+
+		list_foreach(run, page->period)
+			count += run->traits & 1U << trait && text_equal(run->machine, machine) &&
+				 text_equal(run->vendor, vendor);
+		if (count)
+			strv_push(&links,
+				  mem_printf("<a class=\"count%s\" href=\"#%s:%s\">%zu %s</a>",
+					     tone_of(trait), anchor_of(machine, vendor),
+					     trait_names[trait].name, count,
+					     trait_names[trait].label));
+	}
+	return links.count ? mem_printf("runs: %s", strv_join(&links, " &middot; ")) : NULL;
+}
+
 void html_runs(struct buf *out, struct html_machine *page, const char *vendor)
 {
 	const char *machine = page->matrix->machine.name;
 	auto_json *hosts = json_object();
-	struct group group = { machine,
-			       html_anchor(machine, mem_printf("runs:%s", vendor ? vendor : "")),
-			       .hosts = hosts };
+	struct group group = { machine, anchor_of(machine, vendor), .hosts = hosts };
 
 	list_foreach(run, page->period)
 		if (text_equal(run->machine, machine) && text_equal(run->vendor, vendor))

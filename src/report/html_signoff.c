@@ -37,9 +37,10 @@ static void put_grounds(struct buf *out, const struct matrix_answer *answer)
 		buf_printf(out, "<small>%s</small>", html_escape(limit));
 }
 
-static void put_answers(struct buf *out, const struct machine_matrix *matrix,
+static void put_answers(struct buf *out, const struct html_machine *page,
 			const struct matrix_answers *answers)
 {
+	const struct machine_matrix *matrix = page->matrix;
 	bool judged = matrix->machine.local;
 
 	list_foreach(answer, answers)
@@ -51,6 +52,7 @@ static void put_answers(struct buf *out, const struct machine_matrix *matrix,
 			 "can undo a yes: run cordon decide there, or import its export.</small>");
 	list_foreach(answer, answers) {
 		const char *word = decision_names[answer->decision];
+		const char *runs = html_runs_line(page, answer->vendor);
 
 		buf_printf(out,
 			   "<tr><th scope=\"row\"><a href=\"#%s\">%s</a></th><td class=\"answer "
@@ -58,6 +60,8 @@ static void put_answers(struct buf *out, const struct machine_matrix *matrix,
 			   anchor_of(matrix, answer->vendor), html_escape(answer->vendor), word,
 			   word);
 		put_grounds(out, answer);
+		if (runs)
+			buf_printf(out, "<small>%s</small>", runs);
 		buf_puts(out, "</td></tr>\n");
 	}
 	buf_puts(out, "</table>\n");
@@ -139,16 +143,44 @@ static void put_signoff(struct buf *out, struct html_machine *page, const char *
 	buf_puts(out, "</article>\n");
 }
 
+static bool is_unused(const struct html_machine *page, const struct matrix_answer *answer)
+{
+	list_foreach(cell, &page->matrix->cells)
+		if (cell->id && text_equal(cell->key.vendor, answer->vendor))
+			return false;
+	return !html_runs_line(page, answer->vendor);
+}
+
+static void put_unused(struct buf *out, struct html_machine *page,
+		       const struct matrix_answers *answers)
+{
+	struct strv names = { 0 };
+	struct buf signoffs = { 0 };
+
+	list_foreach(answer, answers) {
+		if (!is_unused(page, answer))
+			continue;
+		strv_push(&names, answer->vendor);
+		put_signoff(&signoffs, page, answer->vendor, answer);
+	}
+	if (names.count)
+		buf_printf(
+			out,
+			"<details><summary>Neither measured nor run: %s</summary>\n%s</details>\n",
+			html_escape(strv_join(&names, ", ")), buf_text(&signoffs));
+}
+
 void html_signoffs(struct buf *out, struct html_machine *page, const struct matrix_answers *answers)
 {
 	struct strv shown = { 0 };
 	bool plain = false;
 
 	if (answers->count)
-		put_answers(out, page->matrix, answers);
+		put_answers(out, page, answers);
 	list_foreach(answer, answers) {
 		strv_push(&shown, answer->vendor);
-		put_signoff(out, page, answer->vendor, answer);
+		if (!is_unused(page, answer))
+			put_signoff(out, page, answer->vendor, answer);
 	}
 	list_foreach(run, page->period) {
 		if (!text_equal(run->machine, page->matrix->machine.name))
@@ -161,4 +193,5 @@ void html_signoffs(struct buf *out, struct html_machine *page, const struct matr
 	}
 	if (plain)
 		put_signoff(out, page, NULL, NULL);
+	put_unused(out, page, answers);
 }

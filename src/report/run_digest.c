@@ -127,6 +127,14 @@ static void add_events(struct run_digest *digest, const json_t *run)
 	add_fact(digest, "refused", strv_join(&refused, ", "));
 }
 
+static const char *describe_override(const json_t *override)
+{
+	return mem_printf("%s: %s (%s), in place of %s (%s)", copy_at(override, "key", ""),
+			  copy_at(override, "value", ""), copy_at(override, "origin", ""),
+			  copy_at(override, "system_value", ""),
+			  copy_at(override, "system_origin", ""));
+}
+
 static void add_plan(struct run_digest *digest, const json_t *plan, bool started)
 {
 	const struct strv command = json_to_strv(json_object_get(plan, "command"));
@@ -150,7 +158,7 @@ static void add_plan(struct run_digest *digest, const json_t *plan, bool started
 	add_fact(digest, "floor", json_text_at(json_object_get(plan, "floor"), "file"));
 	json_array_foreach(json_object_get(plan, "overrides"), i, each) {
 		mark(digest, TRAIT_OVERRIDING, true);
-		add_fact(digest, "override", json_line(each));
+		add_fact(digest, "override", describe_override(each));
 	}
 }
 

@@ -161,10 +161,10 @@ claim_is() {
 @test "a page with a configuration that cannot be read says unknown" {
 	launch
 	run -0 cordon matrix --format html
-	said 'toy</th><td class="answer yes">yes</td><td>only under namespaces'
+	said 'toy</a></th><td class="answer yes">yes</td><td>only under namespaces'
 	configure 'run: ['
 	run -0 cordon matrix --format html
-	said 'toy</th><td class="answer unknown">unknown</td><td>its policy cannot be judged'
+	said 'toy</a></th><td class="answer unknown">unknown</td><td>its policy cannot be judged'
 }
 
 @test "decide advises only a measurement that could give an answer" {

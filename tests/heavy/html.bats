@@ -92,7 +92,7 @@ setup() {
 with_runs() {
 	with_toy
 	cordon run -q --checkpoint on -- toy
-	cordon run -q --gate off --confinement none --egress open -- toy
+	cordon run -q --checkpoint off --gate off --confinement none --egress open -- toy
 	cordon measure toy --confinement namespaces # It supersedes the cell of the first run.
 	model
 	cordon run -q --checkpoint on --allow-net "127.0.0.1:$PORT" -- sh -c \
