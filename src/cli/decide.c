@@ -80,16 +80,29 @@ static int decide_here(const struct settings *settings, const struct strv *vendo
 	return 0;
 }
 
-/* Takes one machine's decisions for `vendor`, or for every vendor if that is NULL. */
+/*
+ * Takes one machine's decision for `vendor`. NULL stands for each vendor that was measured there,
+ * since every machine also has built-in agents that nobody may use.
+ */
 static void take(const struct vendor_answers *all, const char *machine, const char *vendor,
 		 struct replies *replies)
 {
 	const size_t before = replies->answers.count;
+	struct strv unmeasured = { 0 };
 
-	list_foreach(answer, all)
-		if (text_equal(answer->machine, machine) &&
-		    (!vendor || text_equal(answer->report.lookup.cell.key.vendor, vendor)))
+	list_foreach(answer, all) {
+		const char *name = answer->report.lookup.cell.key.vendor;
+
+		if (!text_equal(answer->machine, machine))
+			continue;
+		if (vendor ? text_equal(name, vendor) : answer->replay->measured)
 			list_push(&replies->answers, *answer);
+		else if (!vendor)
+			strv_push(&unmeasured, name);
+	}
+	if (unmeasured.count)
+		say("never measured on %s, and left out unless you name them: %s", machine,
+		    strv_join(&unmeasured, ", "));
 	if (replies->answers.count == before)
 		list_push(&replies->missing, (struct unanswered){ machine, vendor });
 }
@@ -110,8 +123,12 @@ static int decide_from(const struct settings *settings, const struct strv *vendo
 					   (*opt)->name);
 	if (export_load(file, &bytes, err) < 0)
 		return -1;
-	if (evidence_find_signer(settings, file, &bytes, false, &origin, err) < 0 ||
-	    replay_export(&bytes, &origin, &all, &machines, err) < 0)
+	if (evidence_find_signer(settings, file, &bytes, false, &origin, err) < 0)
+		return error_prefix(err, "%s", file);
+	const int result = replay_export(&bytes, &origin, &all, &machines, err);
+
+	json_keep(all.held);
+	if (result < 0)
 		return error_prefix(err, "%s", file);
 	replies->signer = origin.signer;
 	only = text_equal(only, LEDGER_ALL) ? NULL : only;
@@ -147,7 +164,7 @@ static void print_text(const struct replies *replies, unsigned required)
 		report_decision(&out, answer, required);
 	}
 	list_foreach(missing, &replies->missing)
-		buf_printf(&out, "%sunknown: %s (it is %s); run `cordon export` there again\n",
+		buf_printf(&out, "%sunknown: %s (it is %s); measure it there, and export again\n",
 			   out.length ? "\n" : "", text_escape(why_missing(missing)),
 			   replies->signer
 				   ? mem_printf("signed by %s", text_escape(replies->signer))
@@ -227,9 +244,8 @@ const struct verb verb_decide = {
 		"measurements already taken and the configuration in force in this directory. It "
 		"prints that policy, and says no to each claim that the policy undoes. Each VENDOR "
 		"names an agent, such as claude-code or codex; with --from, the default is each "
-		"one "
-		"in the export. The exit status is 0 if every answer is yes, 1 if any is no, and 3 "
-		"if no current measurement settles one.",
+		"one that was measured. The exit status is 0 if every answer is yes, 1 if any is "
+		"no, and 3 if no current measurement settles one.",
 	.examples = examples,
 	.wording = wording,
 	.operands = OPERANDS_WORDS,

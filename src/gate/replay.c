@@ -40,7 +40,7 @@ static int read_citation(const json_t *record, struct cell *cited, struct error 
 	return 0;
 }
 
-/* `record` and `inventory` must last until exit. */
+/* `record` and `inventory` must outlast the answer. */
 static int begin(const json_t *record, const char *machine, const json_t *inventory,
 		 const char *signer, struct pending *pending, struct error *err)
 {
@@ -61,6 +61,7 @@ static int begin(const json_t *record, const char *machine, const json_t *invent
 	*pending->replay = (struct replay){ json_text_at(record, "decided_at"), signer,
 					    json_is_true(json_object_get(record, "relayed")),
 					    (enum decision)recorded };
+	pending->replay->measured = pending->cited.id != NULL;
 	pending->cited.key.machine = pending->answer.machine = machine;
 	pending->answer.command = json_text_at(record, "command");
 	pending->answer.report.lookup.cell.key = pending->cited.key;
@@ -93,6 +94,7 @@ static bool offer_cell(struct pending *pending, struct cell cell)
 
 	if (cell.source == SOURCE_HAND || !text_equal(cell.key.vendor, pending->cited.key.vendor))
 		return false;
+	pending->replay->measured |= !cell.key.launcher;
 	if (text_equal(cell.id, json_text_at(pending->record, "collided"))) {
 		lookup->collided = cell;
 		return true;
@@ -109,14 +111,16 @@ static bool offer_cell(struct pending *pending, struct cell cell)
 	return true;
 }
 
-static void offer_probe(struct pending *pending, json_t *probe)
+/* Returns whether the probe was taken, and so must be kept. */
+static bool offer_probe(struct pending *pending, const json_t *probe)
 {
 	const char *cited = json_text_at(pending->record, "probe");
 
 	if (cited && text_equal(cited, json_text_at(probe, "id")) &&
 	    !inventory_outdates(pending->inventory, json_text_at(probe, "kernel"),
 				json_text_at(probe, "boundary_digest")))
-		pending->probe = json_keep(json_incref(probe));
+		pending->probe = probe;
+	return pending->probe == probe;
 }
 
 static void compare(struct replay *replay, const char *what, const json_t *recorded,
@@ -161,6 +165,7 @@ struct export_replay {
 	struct pendings pendings;
 	size_t first; /* The decisions of the machine whose records are being read start here. */
 	struct strv *machines;
+	json_t *held;
 };
 
 static int visit_machine(struct export_replay *state, json_t *record, struct error *err)
@@ -172,7 +177,7 @@ static int visit_machine(struct export_replay *state, json_t *record, struct err
 	strv_push_once(state->machines, name);
 	if (!json_array_size(records))
 		return 0;
-	json_keep(json_incref(record));
+	json_array_append(state->held, record);
 	return begin_all(records, name, json_object_get(record, "inventory"), state->signer,
 			 &state->pendings, err);
 }
@@ -209,15 +214,17 @@ static int visit(const char *kind, json_t *record, void *context, struct error *
 	if (text_equal(kind, "cell"))
 		return visit_cell(state, record, err);
 	for (size_t i = state->first; text_equal(kind, "probe") && i < state->pendings.count; i++)
-		offer_probe(&state->pendings.at[i], record);
+		if (offer_probe(&state->pendings.at[i], record))
+			json_array_append(state->held, record);
 	return 0;
 }
 
 int replay_export(const struct buf *bytes, const struct export_origin *origin,
 		  struct vendor_answers *answers, struct strv *machines, struct error *err)
 {
-	struct export_replay state = { origin->signer, .machines = machines };
+	struct export_replay state = { origin->signer, .machines = machines, .held = json_array() };
 
+	answers->held = state.held;
 	if (export_visit(bytes, origin, &(struct export_visitor){ visit, &state }, err) < 0)
 		return -1;
 	list_foreach(pending, &state.pendings)
@@ -240,7 +247,7 @@ static int offer_stored(struct pending *pending, struct error *err)
 	for (size_t i = cells.count; i-- > 0;)
 		offer_cell(pending, cells.at[i]);
 	if (text_equal(json_text_at(probe, "machine"), machine))
-		offer_probe(pending, probe);
+		offer_probe(pending, json_keep(json_incref(probe)));
 	return 0;
 }
 

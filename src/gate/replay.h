@@ -15,12 +15,14 @@ struct replay {
 	const char *signer; /* Who signed the export, or NULL. */
 	bool relayed;	    /* The exporter had imported the decision from a third machine. */
 	enum decision recorded;
+	bool measured; /* The decision cites a cell, or its machine has one of the vendor. */
 	struct strv differences; /* A phrase for each way in which the evidence contradicts it. */
 };
 
 struct vendor_answers {
 	struct vendor_answer *at;
 	size_t count;
+	json_t *held; /* From replay_export(): a new reference to what the answers point into. */
 };
 
 /*

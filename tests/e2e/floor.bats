@@ -377,3 +377,34 @@ plan() { run -0 --separate-stderr cordon run --dry-run --format json "$@"; }
 	json_is '.. | objects | select(has("overrides")) | .overrides == [] and
 		.floor == {file: "/etc/cordon/config.yaml", line: 2, require: {egress: "wall", vendors: ["codex"]}}'
 }
+
+@test "decide says no below the floor, and an export and the page carry the floor" {
+	with_toy
+	mv "$PROFILES/toy.yaml" "$SYSTEM/vendors"
+	floor 'confinement: [namespaces]' 'egress: wall' 'vendors: [toy]' 'allow_net: ["*.corp.example"]' \
+		"write: [$T/allowed]"
+	cordon measure toy --confinement namespaces
+	run -0 --separate-stderr cordon decide toy --format json
+	json_is '.policy.floor.require.egress == "wall" and .refusal == null'
+	run -1 cordon decide toy --confinement landlock
+	said "below the floor"
+	run -1 cordon decide agent-loop
+	said 'vendors: [toy]'
+	for setting in 'allow_net: git.corp.example' "write: $T/allowed/deep"; do
+		echo "run: {$setting}" >"$CONFIG/config.yaml"
+		run -3 --separate-stderr cordon decide toy --format json
+		json_is '.refusal == null'
+	done
+	for setting in 'egress: open' 'allow_net: other.example' 'host_port: 8090' "write: $T/own"; do
+		echo "run: {$setting}" >"$CONFIG/config.yaml"
+		run -1 --separate-stderr cordon decide toy --format json
+		json_is '.refusal | contains("policy-floor: /etc/cordon/config.yaml:")'
+	done
+	cordon export -o out
+	run -0 cordon matrix --format html
+	said '<dt>allow_net</dt><dd>*.corp.example</dd>'
+	rm "$SYSTEM/config.yaml"
+	run -1 cordon decide --from out toy
+	said "below the floor"
+	never_said Warning
+}

@@ -82,7 +82,9 @@ LEAK='.checks.outside = {outcome: "allowed"} | del(.verdict)'
 @test "the answer comes from the evidence and the policy, whatever the record says" {
 	cordon export -o out
 	forge .
-	run -0 auditor decide --from forged toy
+	run -0 auditor decide --from forged
+	said "May toy work"
+	said "left out unless you name them: agent-loop"
 	said unsigned
 	never_said Warning
 	forge "if .cell then .cell |= ($LEAK) else . end"
@@ -92,7 +94,7 @@ LEAK='.checks.outside = {outcome: "allowed"} | del(.verdict)'
 	run -1 auditor decide --from forged toy
 	said "a later one replaces"
 	forge 'select(.cell | not)'
-	run -3 auditor decide --from forged toy
+	run -3 auditor decide --from forged
 	said "is not in the evidence"
 	for change in '.cell.source = "hand"' '.cell.source = "imported"' '.cell.provenance.kernel = "0.1"'; do
 		forge "if .cell then $change else . end"
@@ -130,16 +132,18 @@ LEAK='.checks.outside = {outcome: "allowed"} | del(.verdict)'
 @test "an imported decision reaches the page and a further export, and goes with its machine" {
 	configure 'run: {allow_net: "*.com"}'
 	cordon run -q -- toy
-	cordon export -o out
-	forge 'if .machine then .machine.name = "far" else (.cell, .probe | objects).machine = "far" end'
-	auditor import forged
-	run -0 auditor matrix --format html --machine far
+	cordon export -o out --runs
+	auditor import out
+	local far
+	far=$(auditor machine list --format json | jq -r '.machines[] | select(.local | not).name')
+	run -0 auditor matrix --format html --machine "$far"
+	said "<b>2</b> gated"
 	said "Recomputed from an export"
 	said "allows *.com"
 	never_said Warning
 	auditor export --machine all -o relayed
-	run -0 --separate-stderr auditor decide --from relayed --machine far toy --format json
+	run -0 --separate-stderr auditor decide --from relayed --machine "$far" toy --format json
 	json_is '.relayed and .claims.egress_cut.answer == "no" and .differences == []'
-	auditor machine remove far
+	auditor machine remove "$far"
 	[[ $(sqlite3 "$T/auditor/.local/state/cordon/ledger.db" 'SELECT count(*) FROM decisions') == 0 ]]
 }

@@ -58,6 +58,7 @@ static void replay(const struct buf *sealed)
 		report_decision(&out, answer, 1);
 		json_decref(report_decision_json(answer, 1));
 	}
+	json_decref(answers.held);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
