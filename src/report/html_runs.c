@@ -45,7 +45,7 @@ static void add_run(struct group *group, const struct run_digest *run)
 
 static const char *tone_of(enum run_trait trait)
 {
-	if (trait == TRAIT_ANY || trait == TRAIT_GATED)
+	if (trait == TRAIT_ANY || trait == TRAIT_GATED || trait == TRAIT_FLOORED)
 		return "";
 	return alarming & 1U << trait ? " alarm" : " notice";
 }

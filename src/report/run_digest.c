@@ -17,11 +17,13 @@ enum { FACT_LIMIT = 1024 };
 const struct trait_name trait_names[TRAIT_COUNT] = {
 	[TRAIT_ANY] = { "all", "in all" },
 	[TRAIT_GATED] = { "gated", "gated" },
+	[TRAIT_FLOORED] = { "floored", "under a floor" },
 	[TRAIT_UNCONFINED] = { "unconfined", "unconfined" },
 	[TRAIT_OPEN] = { "open", "egress not cut" },
 	[TRAIT_WIDENED] = { "widened", "widened" },
 	[TRAIT_OVERRIDING] = { "overriding", "overrode the system" },
 	[TRAIT_IDLE] = { "idle", "did nothing" },
+	[TRAIT_UNCHAINED] = { "unchained", "unchained" },
 	[TRAIT_DOUBTFUL] = { "doubtful", "record in doubt" },
 };
 
@@ -145,6 +147,7 @@ static void add_plan(struct run_digest *digest, const json_t *plan, bool started
 
 	digest->cell = copy_at(json_object_get(facts, "gate"), "cell", NULL);
 	mark(digest, TRAIT_GATED, started && digest->cell);
+	mark(digest, TRAIT_FLOORED, json_is_object(json_object_get(plan, "floor")));
 	mark(digest, TRAIT_UNCONFINED, started && json_is_false(json_object_get(plan, "confined")));
 	mark(digest, TRAIT_OPEN, started && open);
 	add_fact(digest, "command", text_command(&command));
@@ -162,15 +165,18 @@ static void add_plan(struct run_digest *digest, const json_t *plan, bool started
 	}
 }
 
-/* `verified` is this machine's finding about its own run. An imported run carries its exporter's.
+/*
+ * `verified` is this machine's finding about its own run, and outranks whatever the journal says of
+ * itself. An imported run carries its exporter's finding.
  */
 static void add_integrity(struct run_digest *digest, const json_t *run, const json_t *verified)
 {
-	const bool imported =
+	const bool imported = !verified &&
 		text_equal(json_text_at(run, "source"), source_names[SOURCE_IMPORTED]);
 	const json_t *finding = imported ? run : verified;
 	const char *integrity = json_text_at(finding, "integrity");
 
+	mark(digest, TRAIT_UNCHAINED, text_equal(integrity, integrity_names[INTEGRITY_UNCHAINED]));
 	mark(digest, TRAIT_DOUBTFUL,
 	     json_text_at(run, "damage") || (integrity && chain_is_fault(integrity)));
 	add_fact(digest, "record", integrity ? integrity : "not verified here");
@@ -207,15 +213,25 @@ static void add_faults(struct run_period *period, json_t *verified)
 {
 	const json_t *finding;
 	const char *id;
+	size_t pruned = 0;
 
 	json_object_foreach(verified, id, finding) {
 		const char *integrity = json_text_at(finding, "integrity");
 		const int64_t time = clock_id_time(id);
 
-		if (chain_is_fault(integrity) && (!time || time >= period->since))
+		if (time && time < period->since)
+			continue;
+		/* Without a period the page claims only what is on record. */
+		pruned += text_equal(integrity, integrity_names[INTEGRITY_PRUNED]) &&
+			  (period->since > 0 || json_object_get(finding, "early"));
+		if (chain_is_fault(integrity))
 			strv_push(&period->problems, mem_printf("%s is %s: %s", id, integrity,
 								copy_at(finding, "detail", "")));
 	}
+	if (pruned)
+		strv_push(&period->problems,
+			  mem_printf("%zu of the period's runs %s pruned, and so not counted", pruned,
+				     pruned == 1 ? "was" : "were"));
 }
 
 struct run_period run_period_load(int64_t since)

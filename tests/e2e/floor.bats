@@ -383,7 +383,7 @@ plan() { run -0 --separate-stderr cordon run --dry-run --format json "$@"; }
 	mv "$PROFILES/toy.yaml" "$SYSTEM/vendors"
 	floor 'confinement: [namespaces]' 'egress: wall' 'vendors: [toy]' 'allow_net: ["*.corp.example"]' \
 		"write: [$T/allowed]"
-	cordon measure toy --confinement namespaces
+	cordon run -q -- toy
 	run -0 --separate-stderr cordon decide toy --format json
 	json_is '.policy.floor.require.egress == "wall" and .refusal == null'
 	run -1 cordon decide toy --confinement landlock
@@ -403,6 +403,7 @@ plan() { run -0 --separate-stderr cordon run --dry-run --format json "$@"; }
 	cordon export -o out
 	run -0 cordon matrix --format html
 	said '<dt>allow_net</dt><dd>*.corp.example</dd>'
+	said '<b>1</b> under a floor'
 	rm "$SYSTEM/config.yaml"
 	run -1 cordon decide --from out toy
 	said "below the floor"
