@@ -11,6 +11,7 @@
 #include "cli/verb.h"
 #include "ledger/audit_lines.h"
 #include "ledger/chain_verify.h"
+#include "sandbox/config/audit_section.h"
 
 const struct opt opt_verify_runs = {
 	.name = "runs",
@@ -84,7 +85,7 @@ static void print_text(const json_t *runs, const struct tally *tally, bool with_
 		const char *integrity = json_text_at(run, "integrity");
 
 		if (chain_is_fault(integrity) || text_equal(integrity, "unchained") ||
-		    json_object_get(run, "early"))
+		    json_object_get(run, "early") || json_object_get(run, "end_not_in_log"))
 			printf("%s %s: %s\n", json_text_at(run, "id"), integrity,
 			       text_escape(json_text_at(run, "detail")));
 	}
@@ -113,7 +114,7 @@ int verify_runs(const struct settings *settings, struct error *err)
 				 "the record of runs is out of a run's reach; check it outside");
 	/* The log is read first, so that it names nothing that is newer than the chain. */
 	if (since_option_read(settings, &since_ms, err) < 0 ||
-	    (log && read_logs(settings, log, err) < 0))
+	    (log && (config_load_audit(err) < 0 || read_logs(settings, log, err) < 0)))
 		return -1;
 	auto_json *findings = chain_verify(log, err);
 

@@ -61,8 +61,10 @@ static int add_line(struct chain_index *index, const char *line, size_t length, 
 	if (fits && json_integer_value(json_object_get(link, "format")) > CHAIN_FORMAT)
 		return error_set(err, "the chain has a newer format than %d; upgrade cordon",
 				 CHAIN_FORMAT);
-	add_link(index, link, &previous);
-	if (!fits)
+	/* A line that does not fit can state any digest, so it vouches for nothing. */
+	if (fits)
+		add_link(index, link, &previous);
+	else
 		json_object_set_new(entry_of(index, json_text_at(link, "run")), "broken",
 				    json_integer((json_int_t)index->lines));
 	return 0;

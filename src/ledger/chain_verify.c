@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "ledger/chain_read.h"
 #include "ledger/journal_check.h"
+#include "sandbox/journal/audit.h"
 #include "sandbox/journal/chain.h"
 #include "sandbox/journal/journal.h"
 
@@ -21,6 +22,7 @@ struct finding {
 	enum integrity integrity;
 	const char *detail;
 	bool early; /* It was pruned before it was as old as the mark says that runs are kept. */
+	bool end_not_in_log;
 };
 
 /* All that is known of one run. */
@@ -60,22 +62,26 @@ static struct finding against_log(const struct evidence *run, const json_t *dige
 					    event) };
 }
 
-/* Whoever can remove a journal can also add a mark for it, but cannot put that in an old log. */
+/*
+ * Whoever can remove a journal can also add a mark for it, and send that mark to the log. So a mark
+ * excuses a logged run only once the run is older than `audit.keep`.
+ */
 static struct finding judge_pruned(const struct evidence *run, const json_t *mark,
 				   const json_t *log)
 {
 	const json_t *ids = json_object_get(mark, "runs");
 	const json_t *logged = json_object_get(log, json_string_value(json_array_get(ids, 0)));
 	const char *at = json_text_at(mark, "at");
-	const struct finding found = against_log(run, json_object_get(run->links, "digests"));
+	const bool ran = json_object_get(run->logged, "ran");
 
-	if (found.integrity != INTEGRITY_INTACT)
-		return found;
-	if (json_object_get(run->logged, "ran") &&
+	if (ran &&
 	    !json_object_get(json_object_get(logged, "digests"), json_text_at(mark, "digest")))
 		return (struct finding){ INTEGRITY_REMOVED,
 					 "the chain says that it was pruned, but the system's log "
 					 "does not" };
+	if (ran && clock_parse(clock_now()) - clock_id_time(run->id) < audit_settings().keep_ms)
+		return (struct finding){ INTEGRITY_REMOVED,
+					 "it was pruned, but audit.keep still requires it" };
 	const bool early = clock_parse(at) - clock_id_time(run->id) <
 			   json_integer_value(json_object_get(mark, "keep_ms"));
 
@@ -87,13 +93,20 @@ static struct finding judge_pruned(const struct evidence *run, const json_t *mar
 				 early };
 }
 
+/* A refusal to launch has a link of its own, and no journal. */
+static bool is_refusal(const struct evidence *run)
+{
+	return json_object_get(run->links, "refusal") && !json_object_get(run->links, "previous") &&
+	       !json_object_get(run->links, "fetched");
+}
+
 static struct finding judge_missing(const struct evidence *run, const json_t *log)
 {
 	const json_t *mark = json_object_get(run->links, "pruned");
 
 	if (mark)
 		return judge_pruned(run, mark, log);
-	if (json_object_get(run->links, "refusal"))
+	if (is_refusal(run))
 		return against_log(run, NULL);
 	return (struct finding){ INTEGRITY_REMOVED,
 				 run->links ? "its journal is gone, and was not pruned"
@@ -142,13 +155,25 @@ static struct finding judge_lines(const struct evidence *run, const struct journ
 						 "its journal lacks the %.20s line that the chain "
 						 "has",
 						 lost) };
+	if (check->misplaced)
+		return (struct finding){ INTEGRITY_EDITED,
+					 mem_printf("line %zu was added to its journal",
+						    check->misplaced) };
 	if (check->torn && json_object_get(run->links, "ended"))
 		return (struct finding){ INTEGRITY_EDITED, "text was added after its end" };
 	if (!text_equal(json_text_at(check->start, "previous"), previous))
 		return (struct finding){ INTEGRITY_REORDERED,
 					 "the chain has something else before it than its journal "
 					 "says" };
-	return against_log(run, check->digests);
+	const json_t *logged = json_object_get(run->logged, "digests");
+	const struct finding found = against_log(run, check->digests);
+
+	/* The line may have been lost, or be newer than the log. Or the end was made up. */
+	if (found.integrity == INTEGRITY_INTACT && logged && *check->end.hex &&
+	    !json_object_get(logged, check->end.hex))
+		return (struct finding){ INTEGRITY_INTACT, "but the system's log lacks its end",
+					 .end_not_in_log = true };
+	return found;
 }
 
 static struct finding judge(const struct evidence *run, const json_t *log)
@@ -194,8 +219,7 @@ static int add_finding(json_t *findings, struct chain_index *index, const char *
 		const size_t lines = index->lines;
 
 		run.links = json_object_get(index->runs, id);
-		/* A log of several machines has digests of the original that a fetched copy lacks.
-		 */
+		/* A shared log has the original's digests, which a fetched copy lacks. */
 		if (json_object_get(run.links, "fetched") && !json_object_get(run.logged, "ran"))
 			run.logged = NULL;
 		found = judge(&run, log);
@@ -206,15 +230,15 @@ static int add_finding(json_t *findings, struct chain_index *index, const char *
 		if (index->lines == lines)
 			break;
 	}
-	/* A refusal to launch is no run. */
-	if (found.integrity != INTEGRITY_INTACT || !json_object_get(run.links, "refusal") ||
-	    json_object_get(run.links, "previous"))
-		json_object_set_new(findings, id,
-				    json_pack("{ss so so* so*}", "integrity",
-					      integrity_names[found.integrity], "detail",
-					      json_text(found.detail), "early",
-					      found.early ? json_true() : NULL, "in_log",
-					      log ? json_boolean(run.logged) : NULL));
+	if (found.integrity != INTEGRITY_INTACT || !is_refusal(&run))
+		json_object_set_new(
+			findings, id,
+			json_pack("{ss so so* so* so*}", "integrity",
+				  integrity_names[found.integrity], "detail",
+				  json_text(found.detail), "early",
+				  found.early ? json_true() : NULL, "end_not_in_log",
+				  found.end_not_in_log ? json_true() : NULL, "in_log",
+				  log ? json_boolean(run.logged && !found.end_not_in_log) : NULL));
 	mem_release(mark);
 	return 0;
 }

@@ -21,8 +21,9 @@ enum { SKEW_LIMIT_SECONDS = 86400, DETAIL_LIMIT = 2048 };
 static bool is_intact(const char *id, const char *journal)
 {
 	struct journal_check check = journal_check(journal, strlen(journal));
-	const bool intact = text_equal(json_text_at(check.start, "id"), id) &&
-			    (!check.bad_line || !json_object_size(check.digests));
+	const bool intact =
+		text_equal(json_text_at(check.start, "id"), id) &&
+		((!check.bad_line && !check.misplaced) || !json_object_size(check.digests));
 
 	journal_check_free(&check);
 	return intact;

@@ -171,8 +171,8 @@ static void add_plan(struct run_digest *digest, const json_t *plan, bool started
  */
 static void add_integrity(struct run_digest *digest, const json_t *run, const json_t *verified)
 {
-	const bool imported = !verified &&
-		text_equal(json_text_at(run, "source"), source_names[SOURCE_IMPORTED]);
+	const bool imported =
+		!verified && text_equal(json_text_at(run, "source"), source_names[SOURCE_IMPORTED]);
 	const json_t *finding = imported ? run : verified;
 	const char *integrity = json_text_at(finding, "integrity");
 
@@ -230,8 +230,8 @@ static void add_faults(struct run_period *period, json_t *verified)
 	}
 	if (pruned)
 		strv_push(&period->problems,
-			  mem_printf("%zu of the period's runs %s pruned, and so not counted", pruned,
-				     pruned == 1 ? "was" : "were"));
+			  mem_printf("%zu of the period's runs %s pruned, and so not counted",
+				     pruned, pruned == 1 ? "was" : "were"));
 }
 
 struct run_period run_period_load(int64_t since)

@@ -10,13 +10,13 @@
 enum run_trait {
 	TRAIT_ANY,
 	TRAIT_GATED,	  /* A measurement permitted the launch. */
-	TRAIT_FLOORED, /* Its plan was checked against a floor. */
+	TRAIT_FLOORED,	  /* Its plan was checked against a floor. */
 	TRAIT_UNCONFINED, /* It had no file boundary. */
 	TRAIT_OPEN,	  /* Its egress was not cut. */
 	TRAIT_WIDENED,	  /* `cordon allow` added to its grant. */
 	TRAIT_OVERRIDING, /* It overrode a setting of the system's file. */
 	TRAIT_IDLE,	  /* It exited with 0, and left no work. */
-	TRAIT_UNCHAINED, /* No digest vouches for its journal. */
+	TRAIT_UNCHAINED,  /* No digest vouches for its journal. */
 	TRAIT_DOUBTFUL,	  /* Its journal is damaged, or fails verification. */
 	TRAIT_COUNT,
 };

@@ -40,7 +40,14 @@ FIXTURES=$BATS_TEST_DIRNAME/../fixtures/format-1
 		$C|edited|printf '{"event":"end","exit_code":7}' >>$c
 		$C|edited|printf x >>$c
 		$B|edited|rm $b; mkfifo $b
+		$B|edited|append_sealed $b '{"event":"start","plan":{"confined":true}}'
+		$B|edited|append_sealed $b '{"event":"end","exit_code":7}'
+		$B|edited|append_sealed $b '{"event":"door","host":"a.test"}'
+		$C|edited|sed -i '\$d' $c $chain; append_sealed $c '{"event":"start","plan":{}}'
+		$C|edited|sed -i '\$d' $c $chain; append_sealed $c '{"event":"end","plan":{}}'
 		$A|removed|rm $a
+		$B|removed|rm $b; append_sealed $chain '{"event":"refusal","run":"$B"}'
+		$B|removed|rm $b; echo '{"event":"pruned","run":"r00000001aaaaaaa","runs":["$B"]}' >>$chain
 		$C|removed|rm $c
 		$B|removed|rm -r $STATE/runs
 		$A|reordered|mv $a $T/x; mv $b $a; mv $T/x $b
@@ -50,6 +57,8 @@ FIXTURES=$BATS_TEST_DIRNAME/../fixtures/format-1
 		$A|unlinked|rm $chain
 		r00000001aaaaaaa|unlinked|cp $a $STATE/runs/r00000001aaaaaaa.jsonl
 	E
+	append_sealed "$b" '{"event":"checkpoint"}'
+	cordon verify --runs
 }
 
 @test "a byte changed at random is caught, in a finished run, a killed one and the chain" {
@@ -131,6 +140,8 @@ FIXTURES=$BATS_TEST_DIRNAME/../fixtures/format-1
 	json_is --arg id "$id" '.runs | map({(.integrity): .id}) | add | .unchained == $id and length == 2'
 	run -0 cordon show "$id" --format json
 	json_is 'has("previous") and .previous == null'
+	run -0 cordon matrix --format html
+	said '<b>1</b> unchained'
 	cmp "$FIXTURES/journal.jsonl" "$STATE/runs/$id.jsonl"
 }
 
@@ -152,6 +163,8 @@ FIXTURES=$BATS_TEST_DIRNAME/../fixtures/format-1
 	run -0 cordon verify --runs
 	said '4 runs: 2 intact, 2 pruned'
 	said 'which is early'
+	run -0 cordon matrix --format html
+	said 'runs were pruned'
 	sed -i "/pruned/s/$B/$C/" "$STATE/chain"
 	found "$B" removed
 }

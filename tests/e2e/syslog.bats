@@ -66,6 +66,19 @@ logged() { sed -n 's/^[^{]* cordon\[[0-9]*\]: //p' "$LOG" | jq -se "$@" >/dev/nu
 	run -0 cordon verify --runs --log "$LOG"
 	said 'verified 1 run: 1 intact'
 	said 'has 1 of them, and cannot vouch for 0'
+	grep -v '"event":"end"' "$LOG" >"$T/cut"
+	run -0 cordon verify --runs --log "$T/cut"
+	said "$id intact: but the system's log lacks its end"
+	said 'cannot vouch for 1'
+
+	# Setting a journal's date back makes cordon prune it, and log that.
+	touch -d '401 days ago' "$STATE/runs/$id.jsonl"
+	cordon prune --yes
+	eventually logged --arg id "$id" 'last.runs == [$id]'
+	found "$id" removed --log "$LOG"
+	said 'audit.keep still requires it'
+	echo 'audit: {keep: 1s}' >"$T/etc/cordon/config.yaml"
+	eventually cordon verify --runs --log "$LOG"
 }
 
 @test "without audit.syslog nothing is sent" {
@@ -122,12 +135,7 @@ logged() { sed -n 's/^[^{]* cordon\[[0-9]*\]: //p' "$LOG" | jq -se "$@" >/dev/nu
 	rewrite_record absent absent "$B"
 	cordon verify --runs
 	found "$B" removed --log "$LOG"
-	restore
-	touch -d '401 days ago' "$STATE/runs/$B.jsonl"
-	cordon prune --yes
-	eventually logged --arg id "$B" 'last.runs == [$id]'
-	run -0 cordon verify --runs --log "$LOG"
-	said '2 intact, 1 pruned'
+	said "but the system's log does not"
 }
 
 @test "a log that is absent or has stopped reading delays no run for long, and the loss is said" {

@@ -20,6 +20,13 @@ found() {
 
 own_config() { install -D -m 644 /dev/stdin "$HOME/.config/cordon/config.yaml" <<<"$1"; }
 
+# append_sealed FILE JSON: adds a line whose digest fits, as the owner of the file can.
+append_sealed() {
+	local digest
+	digest=$(printf %s "$(tail -1 "$1" | jq -r .digest)${2%\}}" | b2sum -l 256)
+	echo "${2%\}},\"digest\":\"${digest%% *}\"}" >>"$1"
+}
+
 # rewrite_record OLD NEW [ID]: replaces text in every journal, marks ID as pruned, and computes every
 # digest again, as the owner of the files can. It follows docs/audit.md, and shares no code with cordon.
 rewrite_record() {
