@@ -232,6 +232,9 @@ static struct explain_advice advise(const struct plan *plan, const struct failur
 		advise_busy(plan, &advice);
 	else if (failure->blame < BLAME_UNSEEN)
 		return advice;
+	else if (text_equal(failure->call, "socket") && plan->boundary.rung == RUNG_SOCKET_BROKER)
+		advice.why = "socket-broker allows only TCP; UDP, "
+			     "and so DNS, needs --egress door-only, which leaves the network open";
 	else if (failure->want == WANT_OTHER || *failure->path != '/' ||
 		 path_within(failure->path, "/proc"))
 		advice.why = "no cordon flag allows this call";

@@ -8,8 +8,8 @@ load ../lib/common
 # The calls that Docker's default filter refuses, of those that cordon could use.
 DOCKER=userns,pidfd_getfd=EPERM,mount=EPERM,keyctl=EPERM,bpf=EPERM,io_uring_setup=EPERM
 WAYS=(tcp tcp6 mapped unspecified second_loopback other_address udp udp6 fast_open fast_open_message
-	untie link_local bind_other_address share_port)
-OWN=(own own6 own_unspecified own_thread own_free_port own_asyncio own_busy)
+	fast_open_later untie link_local bind_other_address share_port)
+OWN=(own own6 own_unspecified own_thread own_free_port own_retry own_unbound own_asyncio own_busy)
 
 # Root is needed only to give this test's network a second device. All else runs as USER.
 setup() {
@@ -54,12 +54,65 @@ all_ok() { [[ $output == "$(printf '%s ok\n' "$@")" ]] || fail "$output"; }
 			udp6 EPERM
 			fast_open ENOTSUP
 			fast_open_message ENOTSUP
+			fast_open_later ENOTSUP
 			untie EPERM
 			link_local EADDRNOTAVAIL
 			bind_other_address EADDRNOTAVAIL
 			share_port EADDRINUSE
 		END
 	done
+}
+
+@test "a server on :: does not share the port of the host's IPv4 server" {
+	background "${USER_IS[@]}" python3 -c 'import socket, time
+server = socket.create_server(("", 8002), reuse_port=True); open("up", "w"); time.sleep(60)'
+	eventually test -e up
+	run -0 "${USER_IS[@]}" python3 attempts.py 8000 share_port_dual
+	all_ok share_port_dual
+	run -0 on_host userns cordon run -q -- python3 attempts.py 8000 share_port_dual
+	[[ $output == "share_port_dual EADDRINUSE" ]]
+}
+
+# The kernel itself answers an empty name with EINVAL.
+@test "no protocol can be put on top of a TCP socket" {
+	run -0 python3 attempts.py 8000 upper_protocol
+	[[ $output == "upper_protocol EINVAL" ]]
+	run -0 on_host userns cordon run -q -- python3 attempts.py 8000 upper_protocol
+	[[ $output == "upper_protocol ENOENT" ]]
+}
+
+# With no confinement the command can signal cordon, as every command can before Linux 6.12.
+against_supervisor() {
+	on_host userns sh -c 'exec cordon run -q --confinement none -- python3 supervisor.py "$1" $$' sh "$1"
+}
+
+@test "a process that outlives the supervisor cannot take its place" {
+	run -0 "${USER_IS[@]}" python3 supervisor.py listen 0
+	[[ $output == ok ]]
+	run against_supervisor outlive
+	eventually test -s outlived
+	[[ $(<outlived) == EBUSY ]]
+}
+
+@test "a socket that lingers does not hold the supervisor up" {
+	run -0 against_supervisor linger
+	[[ $output == answered ]]
+}
+
+@test "socket() returns a socket while the supervisor gets signals, as from a resized terminal" {
+	run -0 against_supervisor signals
+	[[ $output == "0 wrong" ]]
+}
+
+@test "a 32-bit program is behind the same boundary" {
+	[[ $(uname -m) == x86_64 ]] || skip "the call numbers here are x86-64's"
+	cp "$CORDON_TEST_TOOLS/socket32" .
+	run -0 ./socket32 8000
+	[[ $output == "tcp 0 connect 0 udp 0 socketcall 0 fast_open 0" ]]
+	run -0 on_host userns cordon run -q -- ./socket32 8000
+	[[ $output == "tcp 0 connect 13 udp 1 socketcall 1 fast_open 95" ]]
+	run -0 on_host userns cordon run -q --host-port 8000 -- ./socket32 8000
+	said "tcp 0 connect 0 udp 1"
 }
 
 @test "the boundary needs no access to the command's memory" {
@@ -73,6 +126,20 @@ all_ok() { [[ $output == "$(printf '%s ok\n' "$@")" ]] || fail "$output"; }
 		run -0 on_host "$host" cordon run -q -- python3 attempts.py 8000 "${OWN[@]}"
 		all_ok "${OWN[@]}"
 	done
+}
+
+@test "curl reaches the run's server at 0.0.0.0, the address that it prints, but not the host's" {
+	echo served >page
+	run -0 on_host userns cordon run -q -- sh -c '
+		python3 -m http.server 8001 >/dev/null 2>&1 &
+		curl -sf --retry 20 --retry-delay 1 --retry-connrefused http://0.0.0.0:8001/page
+		curl -s http://0.0.0.0:8000/; echo $?'
+	[[ $(xargs <<<"$output") == "served 7" ]]
+}
+
+@test "--explain says why there is no UDP" {
+	run -0 on_host userns cordon run --explain -- python3 attempts.py 8000 udp
+	said "socket-broker allows only TCP"
 }
 
 @test "an allowed host and a host port are reached, and their neighbours are not" {

@@ -285,12 +285,21 @@ int door_listeners_plan(struct plan *plan, struct door_listeners *config, struct
 	return 0;
 }
 
+/* Returns the value of NO_PROXY. */
+static const char *direct_hosts(const struct plan *plan, const struct door_listeners *config)
+{
+	/* Servers print 0.0.0.0 as their address, and a door on the host cannot tell the run's. */
+	const bool wildcard = plan->boundary.rung == RUNG_SOCKET_BROKER;
+
+	if (config->listeners.at->on_host && inspected_on_loopback(&config->inspected, 0))
+		return "";
+	return wildcard ? "localhost,127.0.0.1,::1,0.0.0.0" : "localhost,127.0.0.1,::1";
+}
+
 void door_listeners_set_proxy_env(struct plan *plan, const struct door_listeners *config)
 {
 	const struct door_listener *proxy = config->listeners.at;
-	const char *direct = proxy->on_host && inspected_on_loopback(&config->inspected, 0)
-				     ? ""
-				     : "localhost,127.0.0.1,::1";
+	const char *direct = direct_hosts(plan, config);
 	const char *key = env_get(&config->env, DOOR_KEY_VARIABLE);
 	const char *url =
 		mem_printf("http://%s%s127.0.0.1:%u", key ? key : "", key ? "@" : "", proxy->port);

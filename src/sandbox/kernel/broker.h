@@ -6,7 +6,8 @@
  *  1. The supervisor makes every IP socket. It makes only TCP sockets, and binds each to the
  *     loopback device, which only CAP_NET_RAW can undo.
  *  2. Landlock lets the command connect to the proxy's port and each --host-port, and bind to none.
- *  3. The seccomp filter refuses the other socket families, TCP Fast Open and io_uring.
+ *  3. The seccomp filter refuses the other socket families, TCP Fast Open, protocols on top of a
+ *     TCP socket, io_uring, and a second listener.
  *
  * So that the run's own servers work, bind() and connect() come here too. The supervisor copies the
  * address once, and makes the call itself if it binds to loopback or connects to a socket that was
@@ -22,9 +23,10 @@ struct broker *broker_new(void);
 /* Closes all that the broker holds. */
 void broker_close(struct broker *broker);
 
-/* The handlers of socket(), bind() and connect(): see notification.h for what they return. */
+/* The handlers of the socket calls: see notification.h for what they return. */
 int broker_socket(const struct notification *call);
 int broker_bind(const struct notification *call);
+int broker_listen(const struct notification *call);
 int broker_connect(const struct notification *call);
 
 /* Returns a descriptor that is readable when broker_resume() has work to do, or -1. */

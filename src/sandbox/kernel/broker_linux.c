@@ -18,8 +18,8 @@
 #include "sandbox/net/platform.h"
 
 enum {
-	WAITING_LIMIT = 256,		/* Blocking connect() calls that wait for a busy server. */
-	CONNECT_PATIENCE_NS = 10000000, /* How long one connect() may hold the supervisor up. */
+	WAITING_LIMIT = 256,	/* Blocking connect() calls that wait for a busy server. */
+	PATIENCE_NS = 10000000, /* How long one system call may hold the supervisor up. */
 	FIRST_UNPRIVILEGED_PORT = 1024,
 };
 
@@ -52,108 +52,6 @@ struct broker *broker_new(void)
 	return broker;
 }
 
-void broker_close(struct broker *broker)
-{
-	if (broker->epoll >= 0)
-		timer_delete(broker->timer);
-	fd_close(&broker->epoll);
-	for (size_t i = 0; i < WAITING_LIMIT; i++)
-		fd_close(&broker->waiting[i].socket);
-	broker_sockets_close(&broker->sockets);
-}
-
-/*
- * Whether the caller is in a network namespace that the run has made, as an agent's own sandbox
- * does. Such a namespace leads nowhere, and a socket of the host's would be a way out of it.
- */
-static bool has_own_network(const struct notification *call)
-{
-	struct stat ours, theirs;
-
-	return stat(mem_printf("/proc/%u/ns/net", call->request.pid), &theirs) == 0 &&
-	       stat("/proc/self/ns/net", &ours) == 0 && ours.st_ino != theirs.st_ino;
-}
-
-int broker_socket(const struct notification *call)
-{
-	const int family = (int)notification_argument(call, 0);
-	const int type = (int)notification_argument(call, 1);
-	const int protocol = (int)notification_argument(call, 2);
-
-	if (call->plan->boundary.isolation != ISOLATION_NONE && has_own_network(call))
-		return NOTIFICATION_CONTINUE;
-	if ((type & ~(SOCK_NONBLOCK | SOCK_CLOEXEC)) != SOCK_STREAM)
-		return -EPERM;
-	/* Landlock's port rules do not cover other stream protocols, such as MPTCP. */
-	if (protocol != 0 && protocol != IPPROTO_TCP)
-		return -EPROTONOSUPPORT;
-	auto_close int fd = socket(family, type | SOCK_CLOEXEC, IPPROTO_TCP);
-	struct seccomp_notif_addfd handover = { .id = call->request.id,
-						.flags = SECCOMP_ADDFD_FLAG_SEND,
-						.srcfd = (uint32_t)fd,
-						.newfd_flags =
-							type & SOCK_CLOEXEC ? O_CLOEXEC : 0 };
-
-	if (fd < 0 || socket_tie_to_loopback(fd) < 0 ||
-	    ioctl(call->listener, SECCOMP_IOCTL_NOTIF_ADDFD, &handover) < 0)
-		return -errno;
-	broker_sockets_keep(&call->broker->sockets, &fd);
-	return NOTIFICATION_TAKEN;
-}
-
-/* Returns false if the address cannot be read, or is not a whole IP address. */
-static bool read_endpoint(const struct notification *call, struct endpoint *endpoint)
-{
-	const uint32_t given = (uint32_t)notification_argument(call, 2);
-	const union address_socket *raw = &endpoint->raw;
-
-	*endpoint = (struct endpoint){ .length = given < sizeof(*raw) ? given : sizeof(*raw) };
-	if (endpoint->length < sizeof(raw->v4) ||
-	    !notification_read(call, notification_argument(call, 1), &endpoint->raw,
-			       endpoint->length) ||
-	    (raw->any.sa_family != AF_INET && raw->any.sa_family != AF_INET6))
-		return false;
-	endpoint->address = address_of_socket(raw);
-	endpoint->port =
-		ntohs(raw->any.sa_family == AF_INET ? raw->v4.sin_port : raw->v6.sin6_port);
-	return true;
-}
-
-static int bind_locally(struct broker_sockets *sockets, int fd, const struct endpoint *at)
-{
-	const struct address arrival = address_destination(&at->address);
-
-	/* Binding to a link-local address would move the socket to that address's device. */
-	if (!address_is_loopback(&arrival))
-		return -EADDRNOTAVAIL;
-	/* The supervisor's privilege is not the command's. */
-	if (host()->root && at->port && at->port < FIRST_UNPRIVILEGED_PORT)
-		return -EACCES;
-	/* With SO_REUSEPORT the kernel would let the run share another server's clients. */
-	if (at->port && broker_sockets_server_at(sockets, &arrival, at->port) == SERVER_FOREIGN)
-		return -EADDRINUSE;
-	if (bind(fd, &at->raw.any, at->length) < 0)
-		return -errno;
-	broker_sockets_note_bound(sockets, fd);
-	return 0;
-}
-
-int broker_bind(const struct notification *call)
-{
-	struct broker_sockets *sockets = &call->broker->sockets;
-	auto_close int fd = broker_sockets_take_kept(sockets, call);
-	struct endpoint at;
-
-	if (!read_endpoint(call, &at) || (fd < 0 && (fd = broker_sockets_borrow(call)) < 0))
-		return NOTIFICATION_CONTINUE;
-	const int answer = bind_locally(sockets, fd, &at);
-
-	/* A server may try another port with the same socket. */
-	if (answer < 0)
-		broker_sockets_keep(sockets, &fd);
-	return answer;
-}
-
 static void interrupt(int signal)
 {
 	(void)signal;
@@ -176,6 +74,200 @@ static int prepare_waiting(struct broker *broker)
 	return 0;
 }
 
+/*
+ * The command can make two calls on its socket block: connect(), by clearing O_NONBLOCK, and the
+ * last close(), with SO_LINGER. It can change either setting after any check. So the supervisor
+ * uses and closes the command's sockets only while this alarm keeps interrupting it.
+ */
+static int start_alarm(struct broker *broker)
+{
+	static const struct itimerspec patience = { { 0, PATIENCE_NS }, { 0, PATIENCE_NS } };
+
+	if (broker->epoll < 0 && prepare_waiting(broker) < 0)
+		return -1;
+	return timer_settime(broker->timer, 0, &patience, NULL);
+}
+
+static void stop_alarm(const struct broker *broker)
+{
+	timer_settime(broker->timer, 0, &(struct itimerspec){ 0 }, NULL);
+}
+
+static int under_alarm(int (*handle)(const struct notification *), const struct notification *call)
+{
+	if (start_alarm(call->broker) < 0)
+		return -errno;
+	const int answer = handle(call);
+
+	stop_alarm(call->broker);
+	return answer;
+}
+
+void broker_close(struct broker *broker)
+{
+	const bool armed = broker->epoll >= 0 && start_alarm(broker) == 0;
+
+	for (size_t i = 0; i < WAITING_LIMIT; i++)
+		fd_close(&broker->waiting[i].socket);
+	broker_sockets_close(&broker->sockets);
+	if (armed)
+		timer_delete(broker->timer);
+	fd_close(&broker->epoll);
+}
+
+/*
+ * Whether the caller is in a network namespace that the run has made, as an agent's own sandbox
+ * does. Such a namespace leads nowhere, and a socket of the host's would be a way out of it.
+ */
+static bool has_own_network(const struct notification *call)
+{
+	struct stat ours, theirs;
+
+	return stat(mem_printf("/proc/%u/ns/net", call->request.pid), &theirs) == 0 &&
+	       stat("/proc/self/ns/net", &ours) == 0 && ours.st_ino != theirs.st_ino;
+}
+
+/*
+ * Gives the caller `fd` as its call's result. Signals are blocked meanwhile: if one interrupted the
+ * request, the kernel would end the call with no descriptor, and socket() would return 0.
+ */
+static int hand_over(const struct notification *call, int fd, bool close_on_exec)
+{
+	struct seccomp_notif_addfd request = { .id = call->request.id,
+					       .flags = SECCOMP_ADDFD_FLAG_SEND,
+					       .srcfd = (uint32_t)fd,
+					       .newfd_flags = close_on_exec ? O_CLOEXEC : 0 };
+	sigset_t all, before;
+
+	sigfillset(&all);
+	sigprocmask(SIG_BLOCK, &all, &before);
+	const int answer = ioctl(call->listener, SECCOMP_IOCTL_NOTIF_ADDFD, &request) < 0
+				   ? -errno
+				   : NOTIFICATION_TAKEN;
+
+	sigprocmask(SIG_SETMASK, &before, NULL);
+	return answer;
+}
+
+static int make_socket(const struct notification *call)
+{
+	const int family = (int)notification_argument(call, 0);
+	const int type = (int)notification_argument(call, 1);
+	const int protocol = (int)notification_argument(call, 2);
+
+	if (call->plan->boundary.isolation != ISOLATION_NONE && has_own_network(call))
+		return NOTIFICATION_CONTINUE;
+	if ((type & ~(SOCK_NONBLOCK | SOCK_CLOEXEC)) != SOCK_STREAM)
+		return -EPERM;
+	/* Landlock's port rules do not cover other stream protocols, such as MPTCP. */
+	if (protocol != 0 && protocol != IPPROTO_TCP)
+		return -EPROTONOSUPPORT;
+	auto_close int fd = socket(family, type | SOCK_CLOEXEC, IPPROTO_TCP);
+
+	if (fd < 0 || socket_tie_to_loopback(fd) < 0)
+		return -errno;
+	const int answer = hand_over(call, fd, type & SOCK_CLOEXEC);
+
+	if (answer == NOTIFICATION_TAKEN)
+		broker_sockets_keep(&call->broker->sockets, &fd);
+	return answer;
+}
+
+/* Unless the supervisor keeps the socket, it closes it before the command can have connected it. */
+int broker_socket(const struct notification *call)
+{
+	return call->broker->sockets.keeps ? under_alarm(make_socket, call) : make_socket(call);
+}
+
+/* Returns false if the address cannot be read, or is not a whole IP address. */
+static bool read_endpoint(const struct notification *call, struct endpoint *endpoint)
+{
+	const uint32_t given = (uint32_t)notification_argument(call, 2);
+	const union address_socket *raw = &endpoint->raw;
+
+	*endpoint = (struct endpoint){ .length = given < sizeof(*raw) ? given : sizeof(*raw) };
+	if (endpoint->length < sizeof(raw->v4) ||
+	    !notification_read(call, notification_argument(call, 1), &endpoint->raw,
+			       endpoint->length) ||
+	    (raw->any.sa_family != AF_INET && raw->any.sa_family != AF_INET6))
+		return false;
+	endpoint->address = address_of_socket(raw);
+	endpoint->port =
+		ntohs(raw->any.sa_family == AF_INET ? raw->v4.sin_port : raw->v6.sin6_port);
+	return true;
+}
+
+/* With SO_REUSEPORT the kernel would let the run share another server's clients. */
+static bool is_taken(struct broker_sockets *sockets, int fd, const struct endpoint *at)
+{
+	static const struct address any_v6;
+	const struct address arrival = address_destination(&at->address);
+	socklen_t size = sizeof(int);
+	int v6_only = 0;
+
+	if (broker_sockets_server_at(sockets, &arrival, at->port) == SERVER_FOREIGN)
+		return true;
+	/* A server on :: takes IPv4 clients too. */
+	getsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &v6_only, &size);
+	return address_equal(&at->address, &any_v6) && !v6_only &&
+	       broker_sockets_server_at(sockets, &address_localhost[0], at->port) == SERVER_FOREIGN;
+}
+
+static int bind_locally(struct broker_sockets *sockets, int fd, const struct endpoint *at)
+{
+	const struct address arrival = address_destination(&at->address);
+
+	/* Binding to a link-local address would move the socket to that address's device. */
+	if (!address_is_loopback(&arrival))
+		return -EADDRNOTAVAIL;
+	/* The supervisor's privilege is not the command's. */
+	if (host()->root && at->port && at->port < FIRST_UNPRIVILEGED_PORT)
+		return -EACCES;
+	if (at->port && is_taken(sockets, fd, at))
+		return -EADDRINUSE;
+	if (bind(fd, &at->raw.any, at->length) < 0)
+		return -errno;
+	broker_sockets_note_bound(sockets, fd);
+	return 0;
+}
+
+static int bind_socket(const struct notification *call)
+{
+	struct broker_sockets *sockets = &call->broker->sockets;
+	auto_close int fd = broker_sockets_take_kept(sockets, call);
+	struct endpoint at;
+
+	if (!read_endpoint(call, &at) || (fd < 0 && (fd = broker_sockets_borrow(call)) < 0))
+		return NOTIFICATION_CONTINUE;
+	const int answer = bind_locally(sockets, fd, &at);
+
+	/* A server may try another port with the same socket. */
+	if (answer < 0)
+		broker_sockets_keep(sockets, &fd);
+	return answer;
+}
+
+int broker_bind(const struct notification *call)
+{
+	return under_alarm(bind_socket, call);
+}
+
+/* listen() binds a socket that has no port yet, and that makes a server of the run's too. */
+static int note_listener(const struct notification *call)
+{
+	struct broker_sockets *sockets = &call->broker->sockets;
+	auto_close int fd = broker_sockets_take_kept(sockets, call);
+
+	if (fd >= 0 || (fd = broker_sockets_borrow(call)) >= 0)
+		broker_sockets_note_bound(sockets, fd);
+	return NOTIFICATION_CONTINUE;
+}
+
+int broker_listen(const struct notification *call)
+{
+	return under_alarm(note_listener, call);
+}
+
 /* Leaves the caller waiting, and takes `*fd`, until broker_resume() finds the connection made. */
 static int answer_later(struct broker *broker, int *fd, uint64_t id)
 {
@@ -193,25 +285,13 @@ static int answer_later(struct broker *broker, int *fd, uint64_t id)
 	return -EAGAIN;
 }
 
-/*
- * connect() blocks while the server's queue is full. O_NONBLOCK could not prevent that, since the
- * command shares the flag and can clear it, so a timer interrupts the call.
- */
+/* connect() blocks while the server's queue is full, until the alarm interrupts it. */
 static int connect_to_own_server(const struct notification *call, int *fd,
 				 const struct endpoint *to)
 {
-	static const struct itimerspec patience = { { 0, CONNECT_PATIENCE_NS },
-						    { 0, CONNECT_PATIENCE_NS } };
-	static const struct itimerspec never;
-	struct broker *broker = call->broker;
-
-	if ((broker->epoll < 0 && prepare_waiting(broker) < 0) ||
-	    timer_settime(broker->timer, 0, &patience, NULL) < 0)
-		return -errno;
-	const int answer = connect(*fd, &to->raw.any, to->length) < 0 ? -errno : 0;
-
-	timer_settime(broker->timer, 0, &never, NULL);
-	return answer == -EINTR ? answer_later(broker, fd, call->request.id) : answer;
+	if (connect(*fd, &to->raw.any, to->length) == 0)
+		return 0;
+	return errno == EINTR ? answer_later(call->broker, fd, call->request.id) : -errno;
 }
 
 static bool has_port(const struct ports *ports, uint16_t port)
@@ -230,7 +310,7 @@ static bool is_allowed_on_host(const struct plan *plan, const struct address *ad
 	       (has_port(&plan->door_ports, port) || has_port(&plan->host_ports, port));
 }
 
-int broker_connect(const struct notification *call)
+static int connect_socket(const struct notification *call)
 {
 	struct broker_sockets *sockets = &call->broker->sockets;
 	auto_close int fd = broker_sockets_take_kept(sockets, call);
@@ -247,8 +327,11 @@ int broker_connect(const struct notification *call)
 		return NOTIFICATION_CONTINUE;
 	const enum server server = broker_sockets_server_at(sockets, &arrival, to.port);
 
-	if (server != SERVER_OWN)
+	if (server != SERVER_OWN) {
+		/* A client that waits for its server may try again with the same socket. */
+		broker_sockets_keep(sockets, &fd);
 		return server == SERVER_NONE ? -ECONNREFUSED : -EACCES;
+	}
 	if (fd < 0 && (fd = broker_sockets_borrow(call)) < 0)
 		return NOTIFICATION_CONTINUE;
 	/* The kernel chooses by the socket's own address where 0.0.0.0 or :: stands for loopback.
@@ -258,6 +341,11 @@ int broker_connect(const struct notification *call)
 	else
 		memcpy(&to.raw.v6.sin6_addr, arrival.bytes, sizeof(arrival.bytes));
 	return connect_to_own_server(call, &fd, &to);
+}
+
+int broker_connect(const struct notification *call)
+{
+	return under_alarm(connect_socket, call);
 }
 
 int broker_poll_fd(const struct broker *broker)
@@ -273,10 +361,13 @@ void broker_resume(struct broker *broker, int listener)
 
 	if (epoll_wait(broker->epoll, &event, 1, 0) != 1)
 		return;
-	auto_close int fd = fd_take(&broker->waiting[event.data.u32].socket);
+	int fd = fd_take(&broker->waiting[event.data.u32].socket);
 
 	/* Closing would not end the watch, because the command has the same socket open. */
 	epoll_ctl(broker->epoll, EPOLL_CTL_DEL, fd, NULL);
 	getsockopt(fd, SOL_SOCKET, SO_ERROR, &failure, &size);
 	notification_answer(listener, broker->waiting[event.data.u32].id, -failure);
+	start_alarm(broker);
+	fd_close(&fd);
+	stop_alarm(broker);
 }

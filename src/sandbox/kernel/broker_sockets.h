@@ -8,7 +8,7 @@
 
 enum {
 	BROKER_KEPT_LIMIT = 128,
-	/* A server is forgotten, and counts as foreign, after this many later bind() calls. */
+	/* A server is forgotten, and counts as foreign, after this many more were noted. */
 	BROKER_BOUND_LIMIT = 65536,
 };
 

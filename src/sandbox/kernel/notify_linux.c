@@ -205,6 +205,7 @@ static const struct handler {
 	{ "renameat2", has_copied_file, handle_renameat2 },
 	{ "socket", is_brokered, broker_socket },
 	{ "bind", is_brokered, broker_bind },
+	{ "listen", is_brokered, broker_listen },
 	{ "connect", is_brokered, broker_connect },
 };
 
@@ -246,7 +247,7 @@ static int number_of(uint32_t arch, const char *name)
 	static const struct {
 		const char *name;
 		int number;
-	} x86[] = { { "socket", 359 }, { "bind", 361 }, { "connect", 362 } };
+	} x86[] = { { "socket", 359 }, { "bind", 361 }, { "connect", 362 }, { "listen", 363 } };
 
 	for (size_t i = 0; arch == SCMP_ARCH_X86 && i < COUNT(x86); i++)
 		if (text_equal(name, x86[i].name))

@@ -7,6 +7,8 @@
 #include <fcntl.h>
 #include <linux/filter.h>
 #include <linux/net.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <seccomp.h>
 #include <stddef.h>
 #include <sys/ioctl.h>
@@ -120,6 +122,13 @@ static void deny_families(struct filter *filter, int call, bool ip)
 			deny_when(filter, call, EPERM, 1, &SCMP_A0(SCMP_CMP_EQ, family));
 }
 
+static void deny_tcp_option(struct filter *filter, scmp_datum_t option, unsigned int errnum)
+{
+	const struct scmp_arg_cmp tests[] = { LOW_BITS(1, IPPROTO_TCP), LOW_BITS(2, option) };
+
+	deny_when(filter, SCMP_SYS(setsockopt), errnum, COUNT(tests), tests);
+}
+
 /*
  * With MSG_FASTOPEN a send call makes a connection, which older kernels do not put to Landlock. A
  * filter cannot read the flags or the address in socketcall(), so all of that call is denied.
@@ -132,6 +141,11 @@ static void deny_around_broker(struct filter *filter)
 	deny_when(filter, SCMP_SYS(sendto), EOPNOTSUPP, 1, &HAS_BITS(3, MSG_FASTOPEN));
 	deny_when(filter, SCMP_SYS(sendmsg), EOPNOTSUPP, 1, &HAS_BITS(2, MSG_FASTOPEN));
 	deny_when(filter, SCMP_SYS(sendmmsg), EOPNOTSUPP, 1, &HAS_BITS(3, MSG_FASTOPEN));
+	/* This would put off a connection until some other server has the port. */
+	deny_tcp_option(filter, TCP_FASTOPEN_CONNECT, EOPNOTSUPP);
+	/* On some kernels this turns a TCP socket into an SMC one, which Landlock does not cover.
+	 */
+	deny_tcp_option(filter, TCP_ULP, ENOENT);
 }
 
 /*
@@ -192,11 +206,29 @@ static void refer_when(struct filter *filter, int call, unsigned int count,
 							count, tests);
 }
 
+/*
+ * The kernel refuses a second listener only while the first is open. A process that outlived the
+ * supervisor could install its own, which takes precedence, and let every referred call through.
+ * Given no filter, the call is how libseccomp tests for the flag, and gets the kernel's answer.
+ */
+static void deny_second_listener(struct filter *filter)
+{
+	struct scmp_arg_cmp tests[] = { LOW_BITS(0, SECCOMP_SET_MODE_FILTER),
+					HAS_BITS(1, SECCOMP_FILTER_FLAG_NEW_LISTENER),
+					SCMP_A2(SCMP_CMP_NE, 0) };
+
+	deny_when(filter, SCMP_SYS(seccomp), EBUSY, COUNT(tests), tests);
+	tests[2] = SCMP_A2(SCMP_CMP_EQ, 0);
+	deny_when(filter, SCMP_SYS(seccomp), EFAULT, COUNT(tests), tests);
+}
+
 /* socket() is referred for IP alone, so that the rules for the other families still apply. */
 static void refer_to_supervisor(struct filter *filter, const struct plan *plan)
 {
 	const char *name;
 
+	if (notify_call(plan, 0))
+		deny_second_listener(filter);
 	for (size_t i = 0; (name = notify_call(plan, i)); i++) {
 		const int call = seccomp_syscall_resolve_name(name);
 
