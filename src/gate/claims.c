@@ -190,12 +190,25 @@ static struct gate_claim host_claim(const json_t *probe, const struct cell_looku
 						       name) };
 }
 
+/* Returns the first rung with a door that the probe shows to hold without root, or else netns. */
+static const char *likely_rung(const json_t *probe)
+{
+	static const enum rung rungs[] = { RUNG_NETNS, RUNG_SEATBELT, RUNG_SOCKET_BROKER };
+	const json_t *egress = claims_find(probe, CLAIM_KEY_EGRESS);
+
+	for (size_t i = 0; i < COUNT(rungs); i++)
+		if (claims_probe_decision(entry_in(egress, "rungs", rung_names[rungs[i]])) ==
+		    DECISION_YES)
+			return rung_names[rungs[i]];
+	return rung_names[RUNG_NETNS];
+}
+
 /* The probe tries more ways round a wall than a cell does, so a yes rests on the probe. */
 static struct gate_claim egress_claim(const json_t *probe, const struct cell_lookup *lookup)
 {
 	const struct cell *cell = &lookup->cell;
 	const bool fresh = cell->id && !cell->stale;
-	const char *rung = fresh ? cell->provenance.rung : rung_names[RUNG_NETNS];
+	const char *rung = fresh ? cell->provenance.rung : likely_rung(probe);
 	const json_t *entry = entry_in(claims_find(probe, CLAIM_KEY_EGRESS), "rungs", rung);
 
 	if (fresh && !rung)

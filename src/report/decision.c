@@ -185,7 +185,11 @@ void report_decision(struct buf *out, const struct vendor_answer *answer, unsign
 		add_claim(out, report, kind);
 		if (kind == CLAIM_VENDOR && lookup->collided.id)
 			add_row(out, "", "",
-				mem_printf("with its own sandbox on it %s (%s)",
+				mem_printf("with its own sandbox on it %s%s (%s)",
+					   cell_judge(&lookup->collided).verdict ==
+							   VERDICT_INDETERMINATE
+						   ? "is "
+						   : "",
 					   verdict_names[cell_judge(&lookup->collided).verdict],
 					   lookup->collided.id));
 	}

@@ -99,6 +99,7 @@ against_supervisor() {
 	[[ $output == answered ]]
 }
 
+# Linux 6.18 and earlier end the call with 0 if a signal interrupts the handover.
 @test "socket() returns a socket while the supervisor gets signals, as from a resized terminal" {
 	run -0 against_supervisor signals
 	[[ $output == "0 wrong" ]]
@@ -135,6 +136,8 @@ against_supervisor() {
 		curl -sf --retry 20 --retry-delay 1 --retry-connrefused http://0.0.0.0:8001/page
 		curl -s http://0.0.0.0:8000/; echo $?'
 	[[ $(xargs <<<"$output") == "served 7" ]]
+	run -0 on_host userns cordon run -q --allow-net 0.0.0.0:8000 -- printenv NO_PROXY
+	never_said 0.0.0.0
 }
 
 @test "--explain says why there is no UDP" {
@@ -209,6 +212,8 @@ print(socket.create_connection(("192.0.2.2", int(sys.argv[1]))).recv(1))' "$port
 		([.checks["tcp", "udp", "tcp6", "udp6", "beside_door"].outcome] | unique) == ["refused"]'
 	run -0 on_host userns cordon run --dry-run --format json true
 	json_is '.plan.rung == "socket-broker" and any(.plan.gaps[]; contains("UDP does not work"))'
+	run -3 on_host userns cordon decide proc
+	said "the socket-broker wall holds"
 }
 
 @test "where the listener is taken or Landlock is too old, the refusal says what to do" {

@@ -31,6 +31,8 @@ works() {
 @test "codex launches, with cordon as the single boundary because its own sandbox cannot start" {
 	works codex exec_command cmd userns
 	said "codex's own sandbox cannot start on this machine, so it is off and only cordon confines it"
+	run -0 on_host userns cordon decide codex
+	said "with its own sandbox on it is INDETERMINATE"
 	refused cell-unmeasured on_host userns cordon run --vendor-sandbox on --tools shell,edit "${AGENT[@]}" </dev/null
 	rm made beside
 	run -0 on_host $DOCKER cordon run --tools shell,edit --allow-net 127.0.0.2:8080 "${AGENT[@]}" </dev/null

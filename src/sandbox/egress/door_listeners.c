@@ -289,10 +289,13 @@ int door_listeners_plan(struct plan *plan, struct door_listeners *config, struct
 static const char *direct_hosts(const struct plan *plan, const struct door_listeners *config)
 {
 	/* Servers print 0.0.0.0 as their address, and a door on the host cannot tell the run's. */
-	const bool wildcard = plan->boundary.rung == RUNG_SOCKET_BROKER;
+	bool wildcard = plan->boundary.rung == RUNG_SOCKET_BROKER;
 
 	if (config->listeners.at->on_host && inspected_on_loopback(&config->inspected, 0))
 		return "";
+	strv_foreach(rule, &config->rules)
+		if (text_after(rule, "0.0.0.0") || strstr(rule, "//0.0.0.0"))
+			wildcard = false; /* The user has given that address to the host. */
 	return wildcard ? "localhost,127.0.0.1,::1,0.0.0.0" : "localhost,127.0.0.1,::1";
 }
 
