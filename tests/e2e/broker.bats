@@ -73,6 +73,22 @@ server = socket.create_server(("", 8002), reuse_port=True); open("up", "w"); tim
 	[[ $output == "share_port_dual EADDRINUSE" ]]
 }
 
+# If the run closed its server during such a connect(), the host's would get the connection.
+@test "the run's server is not reached once a server of the host's lies behind it" {
+	background "${USER_IS[@]}" "$CORDON_TEST_TOOLS/without" userns cordon run -q -- sh -ec '
+		python3 server.py 8002 own & until [ -e own ]; do sleep 0.1; done
+		python3 attempts.py 8002 tcp tcp6 >alone
+		until [ -e behind ]; do sleep 0.1; done
+		python3 attempts.py 8002 tcp tcp6 >shared'
+	local confined=$!
+	eventually grep -qs tcp6 alone
+	background "${USER_IS[@]}" python3 server.py 8002 behind
+	wait "$confined"
+	[[ $(cat alone shared | xargs) == "tcp ok tcp6 ok tcp EACCES tcp6 EACCES" ]]
+	run -0 python3 attempts.py 8002 tcp tcp6
+	all_ok tcp tcp6
+}
+
 # The kernel itself answers an empty name with EINVAL.
 @test "no protocol can be put on top of a TCP socket" {
 	run -0 python3 attempts.py 8000 upper_protocol

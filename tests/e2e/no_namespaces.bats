@@ -2,7 +2,7 @@
 # A working day on a host with no user namespaces, such as a CI runner or a stock container.
 # Runs as: user
 # Needs: codex claude zsh tmux java
-# shellcheck disable=SC2016
+# shellcheck disable=SC2016,SC2153
 
 load ../lib/common
 load ../lib/vendors
@@ -31,7 +31,8 @@ works() {
 @test "codex launches, with cordon as the single boundary because its own sandbox cannot start" {
 	works codex exec_command cmd userns
 	said "codex's own sandbox cannot start on this machine, so it is off and only cordon confines it"
-	run -0 on_host userns cordon decide codex
+	echo "run: {tools: [shell, edit], allow_net: '127.0.0.2:8080', host_port: $PORT}" >"$T/same.yaml"
+	run -0 on_host userns cordon decide --config "$T/same.yaml" codex
 	said "with its own sandbox on it is INDETERMINATE"
 	refused cell-unmeasured on_host userns cordon run --vendor-sandbox on --tools shell,edit "${AGENT[@]}" </dev/null
 	rm made beside

@@ -128,8 +128,9 @@ static bool was_bound(const struct broker_sockets *sockets, uint64_t cookie)
 	return false;
 }
 
-enum server broker_sockets_server_at(struct broker_sockets *sockets, const struct address *address,
-				     uint16_t port)
+/* With the device 0, the kernel passes over every listener that is tied to a device. */
+static enum server look_up(struct broker_sockets *sockets, const struct address *address,
+			   uint16_t port, uint32_t device)
 {
 	const bool v4 = address_is_v4(address);
 	const size_t size = v4 ? sizeof(struct in_addr) : sizeof(struct in6_addr);
@@ -141,7 +142,7 @@ enum server broker_sockets_server_at(struct broker_sockets *sockets, const struc
 		{ .sdiag_family = v4 ? AF_INET : AF_INET6,
 		  .sdiag_protocol = IPPROTO_TCP,
 		  .id = { .idiag_sport = htons(port),
-			  .idiag_if = LOOPBACK_INDEX,
+			  .idiag_if = device,
 			  .idiag_cookie = { INET_DIAG_NOCOOKIE, INET_DIAG_NOCOOKIE } } },
 	};
 	struct {
@@ -171,4 +172,18 @@ enum server broker_sockets_server_at(struct broker_sockets *sockets, const struc
 
 	return was_bound(sockets, (uint64_t)halves[1] << 32 | halves[0]) ? SERVER_OWN
 									 : SERVER_FOREIGN;
+}
+
+/*
+ * With SO_REUSEPORT a server of the host's can lie behind one of the run's. It would get the
+ * connection if the run closed its own at the right moment.
+ */
+enum server broker_sockets_server_at(struct broker_sockets *sockets, const struct address *address,
+				     uint16_t port)
+{
+	const enum server front = look_up(sockets, address, port, LOOPBACK_INDEX);
+
+	if (front == SERVER_OWN && look_up(sockets, address, port, 0) != SERVER_NONE)
+		return SERVER_FOREIGN;
+	return front;
 }
