@@ -19,8 +19,7 @@
 struct restorer {
 	const struct undo *undo;
 	struct cursor cursor;
-	/* Each undo of a run uses the same name, and so removes what a killed one left. */
-	const char *draft;
+	const char *draft; /* The name of a file until it is complete. */
 };
 
 /*
@@ -176,23 +175,34 @@ static void take_step(struct restorer *restorer, struct undo_step *step, bool re
 		step->obstacle = mem_dup(err.text);
 }
 
+/*
+ * The run could not know a new id, and so has not taken that name. An undo that finishes a killed
+ * one takes the name from its mark, and so removes the draft that it left.
+ */
+static const char *draft_name(const char *mark, const char *id)
+{
+	const char *earlier = file_text(mark);
+
+	return earlier && *earlier ? earlier : mem_printf(".cordon-undo-%s", id);
+}
+
 int undo_apply(struct undo *undo, struct error *err)
 {
 	const struct checkpoint *checkpoint = undo->checkpoint;
 	const struct store *store = &checkpoint->store;
 	const char *mark = store_path(store, checkpoint->id, UNDO_MARK);
 	const bool resumed = path_exists(mark);
+	struct checkpoint own = { .id = clock_new_id('u'), .before = undo->now, .stored = true };
 	struct restorer restorer = { .undo = undo,
 				     .cursor = { .roots = &undo->now.scope.roots, .writes = true },
-				     .draft = mem_printf(".cordon-undo-%s", checkpoint->id) };
-	struct checkpoint own = { .id = clock_new_id('u'), .before = undo->now, .stored = true };
+				     .draft = draft_name(mark, own.id) };
 	struct error ignored;
 
 	/* Saving a killed run's second listing lets a repeat of this undo find the same changes. */
 	if ((checkpoint->open_ended &&
 	     store_save(store, checkpoint->id, STORE_AFTER, &checkpoint->after, err) < 0) ||
 	    store_save(store, own.id, STORE_BEFORE, &own.before, err) < 0 ||
-	    file_replace(mark, "", 0, 0600, err) < 0)
+	    file_replace(mark, restorer.draft, strlen(restorer.draft), 0600, err) < 0)
 		return -1;
 	undo->id = own.id;
 	for (size_t i = undo->count; i-- > 0;)

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "base/json.h"
 #include "base/text.h"
 #include "checkpoint/classify.h"
 #include "checkpoint/contents.h"
@@ -105,13 +106,18 @@ static const char *obstacle_to(const struct undo *undo, const struct change *cha
 
 	if (!listing_knows(&undo->now, change->path))
 		return "it cannot be examined now";
-	if (!compare_entries(now, change->after) && !(resumed && is_half_undone(change, now)) &&
+	/* The user is told below to move such a file away. */
+	const bool made_way = !now && entry_is_file(change->after) && !change->after->stored;
+
+	if (!made_way && !compare_entries(now, change->after) &&
+	    !(resumed && is_half_undone(change, now)) &&
 	    !stages_the_same(undo, &undo->checkpoint->after, change->after, now))
 		return changed_since;
 	if (entry_is_file(wanted) && !wanted->stored)
 		return mem_printf("the checkpoint left it out: %s", gap_reason(wanted->gap));
 	if (entry_is_file(now) && !now->stored)
-		return mem_printf("no copy of it could be kept: %s", gap_reason(now->gap));
+		return mem_printf("no copy of it could be kept: %s%s", gap_reason(now->gap),
+				  wanted ? "; move it away, and undo again" : "");
 	if (wanted && !S_ISREG(wanted->mode) && !S_ISDIR(wanted->mode) && !S_ISLNK(wanted->mode) &&
 	    !S_ISFIFO(wanted->mode))
 		return "a socket or a device cannot be made again";
@@ -144,6 +150,52 @@ static void add_step(struct undo *undo, const struct change *change, bool resume
 
 	if (!obstacle || !stages_the_same(undo, before, change->before, now))
 		list_push(undo, (struct undo_step){ change->path, now, change->before, obstacle });
+}
+
+/*
+ * A run can flood the workspace, so that the second listing misses what it destroyed. Whoever
+ * changed those paths, a missing one is put back. One that differs is reverted only if it is named.
+ */
+static void add_unlisted(struct undo *undo, const struct strv *paths)
+{
+	const struct checkpoint *checkpoint = undo->checkpoint;
+	const struct changes changes = compare_listings(&checkpoint->before, &undo->now);
+
+	list_foreach(change, &changes) {
+		if (!change->before || listing_knows(&checkpoint->after, change->path) ||
+		    !is_chosen(change, paths))
+			continue;
+		const char *obstacle =
+			change->after && undo->whole
+				? "the run may not be what changed it; name it to revert it"
+				: obstacle_to(undo, change, change->after, false);
+
+		list_push(undo, (struct undo_step){ change->path, change->after, change->before,
+						    obstacle });
+	}
+}
+
+/* What a rename leaves as it was. */
+static const char *identity_of(const struct entry *entry)
+{
+	return mem_printf("%llx:%llx:%llx.%lx", (unsigned long long)entry->inode,
+			  (unsigned long long)entry->size,
+			  (unsigned long long)entry->modified.tv_sec, entry->modified.tv_nsec);
+}
+
+/* A file that was left out cannot be restored, so it must not be removed from its new place. */
+static void hold_renamed(struct undo *undo, const struct changes *changes)
+{
+	auto_json *left_out = json_object();
+
+	list_foreach(change, changes)
+		if (entry_is_file(change->before) && !change->before->stored &&
+		    (!change->after || change->after->inode != change->before->inode))
+			json_object_set_new(left_out, identity_of(change->before), json_null());
+	list_foreach(step, undo)
+		if (!step->obstacle && entry_is_file(step->now) &&
+		    json_object_get(left_out, identity_of(step->now)))
+			step->obstacle = "the run moved it here, and the checkpoint left it out";
 }
 
 /* An undo that was killed inside a directory has left it with its owner's permissions added. */
@@ -280,6 +332,8 @@ int undo_plan(struct undo *undo, const struct checkpoint *checkpoint, const stru
 	list_foreach(change, &changes)
 		if (is_chosen(change, paths))
 			add_step(undo, change, resumed);
+	if (!changes.complete)
+		add_unlisted(undo, paths);
 	if (resumed)
 		add_widened(undo);
 	if (!undo->count)
@@ -287,6 +341,7 @@ int undo_plan(struct undo *undo, const struct checkpoint *checkpoint, const stru
 	qsort(undo->at, undo->count, sizeof(*undo->at), by_path);
 	if (undo->whole)
 		hold_set_aside(undo, &changes);
+	hold_renamed(undo, &changes);
 	hold_git_directories(undo);
 	for (size_t i = undo->count; i-- > 0;)
 		if (removes_directory(&undo->at[i]) && holds_more(undo, undo->at[i].now))

@@ -158,7 +158,7 @@ static int undo_main(const struct settings *settings, struct error *err)
 		say("%s has no recorded end, so every change since it started counts as its own",
 		    id);
 	if (!complete)
-		say("some directories could not be listed in full, so changes there are not "
+		say("some directories could not be listed in full, so not every change there is "
 		    "undone");
 	const int outcome = offer(settings, &undo, json, err);
 

@@ -88,6 +88,18 @@ is_over() { [[ $(cordon show last --format json | jq -r .ending) != running ]]; 
 	said "not stored   large"
 }
 
+@test "a run cannot keep a stored file from coming back, by its size or by the name of a draft" {
+	echo mine | tee grown plain >/dev/null
+	run -0 changing 'echo theirs >plain; mkdir .cordon-undo-$CORDON_RUN
+		truncate -s 129M grown .cordon-undo-$CORDON_RUN/large'
+	run -1 cordon undo --yes
+	said "move it away, and undo again"
+	[[ $(<plain) == mine && $(stat -c %s grown) -gt 1000 ]]
+	rm -r grown .cordon-undo-*
+	run -0 cordon undo --yes
+	[[ $(<grown) == mine ]]
+}
+
 @test "--expect DIR is met by any change beneath it" {
 	mkdir -p out/deep
 	echo 1 >out/deep/file

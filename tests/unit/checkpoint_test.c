@@ -210,6 +210,60 @@ static void a_tree_past_the_depth_limit_is_incomplete(void **unused)
 	assert_true(compare_listings(&before, &after).complete);
 }
 
+/* Plans an undo of `name`, or of everything, and takes its steps. */
+static struct undo undo_of(const struct checkpoint *checkpoint, const char *name)
+{
+	struct strv paths = { 0 };
+	struct undo undo;
+
+	if (name)
+		strv_push(&paths, path_join(checkpoint->before.scope.workspace, name));
+	assert_int_equal(undo_plan(&undo, checkpoint, &paths, &err), 0);
+	assert_int_equal(undo_apply(&undo, &err), 0);
+	return undo;
+}
+
+static void undo_keeps_the_only_copy_of_a_file_that_was_renamed(void **unused)
+{
+	const struct scope scope = new_scope("work");
+	struct checkpoint checkpoint;
+
+	(void)unused;
+	unit_put("work/data", "mine");
+	assert_int_equal(checkpoint_begin(&checkpoint, clock_new_id('r'), &scope, &err), 0);
+	checkpoint.before.at[1].stored = false;
+	checkpoint.before.at[1].gap = GAP_NO_TIME;
+	assert_int_equal(rename("work/data", "work/moved"), 0);
+	unit_put("work/new", "the run's");
+	assert_int_equal(checkpoint_end(&checkpoint, &err), 0);
+	undo_of(&checkpoint, NULL);
+	assert_true(path_exists("work/moved"));
+	assert_false(path_exists("work/new"));
+}
+
+static void undo_restores_what_a_flooded_second_listing_missed(void **unused)
+{
+	const struct scope scope = new_scope("work");
+	struct checkpoint checkpoint;
+
+	(void)unused;
+	unit_put("work/changed", "mine");
+	unit_put("work/source/removed", "mine");
+	assert_int_equal(checkpoint_begin(&checkpoint, clock_new_id('r'), &scope, &err), 0);
+	unit_put("work/changed", "theirs");
+	unit_put("work/added", "theirs");
+	assert_int_equal(file_remove_tree("work/source", &err), 0);
+	assert_int_equal(checkpoint_end(&checkpoint, &err), 0);
+	checkpoint.after.count = 1;
+	checkpoint.after.at->gap = GAP_TOO_MANY;
+	undo_of(&checkpoint, NULL);
+	assert_true(text_equal(file_text("work/source/removed"), "mine"));
+	assert_string_equal(file_text("work/changed"), "theirs");
+	undo_of(&checkpoint, "changed");
+	assert_string_equal(file_text("work/changed"), "mine");
+	assert_true(path_exists("work/added"));
+}
+
 static void a_listing_that_is_damaged_or_leaves_its_root_is_refused(void **unused)
 {
 	const struct scope scope = new_scope("work");
@@ -268,6 +322,8 @@ int main(void)
 		unit_scratch_test(undo_gives_the_first_tree_back),
 		unit_scratch_test(limits_leave_ignored_directories_out_first),
 		unit_scratch_test(a_tree_past_the_depth_limit_is_incomplete),
+		unit_scratch_test(undo_keeps_the_only_copy_of_a_file_that_was_renamed),
+		unit_scratch_test(undo_restores_what_a_flooded_second_listing_missed),
 		unit_scratch_test(a_listing_that_is_damaged_or_leaves_its_root_is_refused),
 		unit_scratch_test(pruning_keeps_what_the_remaining_checkpoints_need),
 	};
