@@ -18,6 +18,7 @@
 enum {
 	OPEN_READ = O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC,
 	OPEN_DIRECTORY = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC,
+	OPEN_SEARCH = PLATFORM_OPEN_SEARCH | O_DIRECTORY | O_CLOEXEC,
 	DEPTH_LIMIT = 512,
 	TEXT_LIMIT = 65536,
 	SCRIPT_LIMIT = 8192,
@@ -260,7 +261,7 @@ const char *file_stamp(const struct stat *status)
 static int open_parent(const char *directory, const char *name, bool make)
 {
 	const struct strv parts = strv_split(name, '/');
-	int fd = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	int fd = open(directory, OPEN_SEARCH);
 
 	for (size_t i = 0; fd >= 0 && i + 1 < parts.count; i++) {
 		auto_close int parent = fd;
@@ -268,12 +269,12 @@ static int open_parent(const char *directory, const char *name, bool make)
 		errno = EINVAL;
 		if (strcmp(parts.at[i], "..") == 0)
 			return -1;
-		fd = openat(parent, parts.at[i], OPEN_DIRECTORY);
+		fd = openat(parent, parts.at[i], OPEN_SEARCH | O_NOFOLLOW);
 		if (fd >= 0 || !make)
 			continue;
 		unlinkat(parent, parts.at[i], 0);
 		mkdirat(parent, parts.at[i], 0700);
-		fd = openat(parent, parts.at[i], OPEN_DIRECTORY);
+		fd = openat(parent, parts.at[i], OPEN_SEARCH | O_NOFOLLOW);
 	}
 	return fd;
 }

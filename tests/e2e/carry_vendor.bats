@@ -361,6 +361,23 @@ assert tomllib.loads(sys.argv[1]) == tomllib.load(open(sys.argv[2], "rb")) | {"p
 	[[ ${stderr-} == *"~/.claude/hooks/guard was in the way"* ]]
 	run -0 as claude 'cat ~/.claude/hooks/guard; tail -n 2 ~/.npmrc' -q
 	[[ $output == $'exit 2\nown=1\nignore-scripts=true' ]]
+	chmod +x ~/.claude/hooks/guard
+	run -0 as claude 'test -x ~/.claude/hooks/guard && chmod -x ~/.claude/hooks/guard'
+	run -2 as claude '~/.claude/hooks/guard'
+}
+
+# strace makes the link look like a plain file while cordon judges the path, as a live run could.
+@test "a link that appears after a path was judged is not followed into the seat" {
+	put private/notes CANARY
+	put .claude/skills/a/SKILL.md skilled
+	ln -s "$HOME/private/notes" ~/.claude/CLAUDE.md
+	run -0 as claude 'cat ~/.claude/CLAUDE.md' --seat before
+	said CANARY
+	ASAN_OPTIONS=${ASAN_OPTIONS-}:detect_leaks=0 run -0 strace -o /dev/null -P ~/.claude/CLAUDE.md \
+		-e 'trace=/^readlink' -e 'inject=/^readlink:error=EINVAL' \
+		cordon run --gate off --env 'DO=find ~/.claude -type f | xargs cat' -- claude
+	said skilled
+	never_said CANARY
 }
 
 @test "a launch leaves the settings of another live run on the seat alone" {

@@ -35,7 +35,8 @@ int carry_read(const char *path, const struct strv *agent_writable, struct buf *
 			return error_set(
 				err, "it leads through the link %s, which an agent could have made",
 				link->path);
-	return file_read(real, CARRY_FILE_LIMIT, bytes, err) < 0 ? -1 : 1;
+	/* A live run may have put a link on the way since, so none is followed now. */
+	return file_read_beneath("/", real + 1, CARRY_FILE_LIMIT, bytes, err) < 0 ? -1 : 1;
 }
 
 static const char *record_path(const char *records, const char *name)
@@ -112,14 +113,15 @@ static int write_copy(struct seat *seat, int parent, const struct carried_file *
  * at every launch, so that a run cannot take a rule or a hook away from later runs.
  */
 static int renew(struct seat *seat, int parent, const struct carried_file *file,
-		 const struct buf *base, struct error *err)
+		 const struct buf *base, bool executable, struct error *err)
 {
 	struct buf own = { 0 }, merged = { 0 };
 	const bool readable =
 		file_read_beneath(seat->plan->seat, file->path, CARRY_FILE_LIMIT, &own, err) == 0;
 
 	if (readable && are_equal(&own, &file->bytes))
-		return 0;
+		return executable == file->executable ? 0
+						      : write_copy(seat, parent, file, &own, err);
 	/* An empty file has nothing to lose. */
 	if (readable && (!own.length || (base && are_equal(&own, base))))
 		return write_copy(seat, parent, file, &file->bytes, err);
@@ -186,7 +188,8 @@ static int carry_one(struct seat *seat, const struct carried_file *file, struct 
 	const bool present =
 		fstatat(parent, path_name(file->path), &status, AT_SYMLINK_NOFOLLOW) == 0;
 
-	if ((present ? renew(seat, parent, file, known ? &base : NULL, err)
+	if ((present ? renew(seat, parent, file, known ? &base : NULL, status.st_mode & S_IXUSR,
+			     err)
 		     : write_copy(seat, parent, file, &file->bytes, err)) < 0)
 		return -1;
 	if (known && are_equal(&base, &file->bytes))
