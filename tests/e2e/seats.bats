@@ -90,15 +90,25 @@ fill() {
 @test "prune keeps the seat of a workspace whose disk is not mounted" {
 	local user=(--user --map-current-user --keep-caps) drop="setpriv --inh-caps=-all --ambient-caps=-all"
 	! is_root || user=() drop=
-	mkdir "$T/disk"
-	run -0 unshare "${user[@]}" --mount sh -ec "mount -n -t tmpfs -o mode=755 tmpfs $T/disk
-		for name in kept deleted; do mkdir $T/disk/\$name; cd $T/disk/\$name; $drop cordon run -q true; done
+	mkdir -p "$T"/{disk,bound,source/kept,media/stick,media/other}
+	run -0 unshare "${user[@]}" --mount sh -ec "cd $T; mount -n --bind source bound
+		for top in disk media/stick; do mount -n -t tmpfs -o mode=755 tmpfs \$top; done
+		for name in disk/kept disk/deleted bound/kept media/stick; do
+			mkdir -p $T/\$name; cd $T/\$name; $drop cordon run -q true
+		done
 		cd /; rmdir $T/disk/deleted; $drop cordon prune --yes"
 	said "of the deleted $T/disk/deleted"
 	never_said kept
-	run -0 cordon prune --yes
+	rmdir "$T/media/stick"
+	# Another disk is mounted in the first one's place.
+	run -0 unshare "${user[@]}" --mount sh -ec "mount -n -t tmpfs tmpfs $T/disk; $drop cordon prune --yes"
+	never_said deleted
 	run -0 cordon seat list --format json
-	json_is --arg path "$T/disk/kept" '.seats | map([.workspace, .workspace_gone]) == [[$path, false]]'
+	json_is '.seats | map(.workspace_gone) == [false, false, false]'
+	# An older cordon kept no records.
+	rm -r "$STATE"/seats/workspaces/kept-*/.default.records
+	run -0 cordon prune --yes
+	never_said deleted
 }
 
 @test "a seat is removed however deep its tree is" {

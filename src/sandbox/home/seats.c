@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "base/digest.h"
@@ -18,34 +19,55 @@
 
 /* In the seat's records: the path of the workspace that the seat belongs to. */
 #define WORKSPACE "workspace"
-/* And the mount point of the file system that held that workspace. */
-#define MOUNT_POINT "mount-point"
+/* And the directories that held that workspace: see parents_of(). */
+#define PARENTS "parents"
 
 /* What tools fetch or build again by themselves. */
 static const char *const caches[] = { ".cache", ".npm/_cacache" };
 
-/* Whether `path` is the top of a mounted file system. */
-static bool is_mount_point(const char *path)
+/* Returns a word that tells the directory `path` from one on another disk, or NULL. */
+static const char *identity_of(const char *path)
 {
+	struct statvfs disk;
+	struct stat status;
+
+	if (stat(path, &status) < 0 || statvfs(path, &disk) < 0)
+		return NULL;
+	return digest_key(mem_printf("%llx:%llx:%s", (unsigned long long)disk.f_fsid,
+				     (unsigned long long)status.st_ino, path));
+}
+
+/* The identities of the directories above `workspace`, as far as they are on its disk. */
+static const char *parents_of(const char *workspace)
+{
+	struct strv identities = { 0 };
 	struct stat own, above;
 
-	return text_equal(path, "/") ||
-	       (stat(path, &own) == 0 && stat(path_parent(path), &above) == 0 &&
-		own.st_dev != above.st_dev);
+	if (stat(workspace, &own) < 0)
+		return "";
+	for (const char *at = workspace; at[1];) {
+		at = path_parent(at);
+		const char *identity = identity_of(at);
+
+		if (!identity || stat(at, &above) < 0 || above.st_dev != own.st_dev)
+			break;
+		strv_push(&identities, identity);
+	}
+	return strv_join(&identities, "\n");
 }
 
 /* A failure only means that `cordon seat list` knows less. */
 void seats_mark_used(const struct plan *plan, int lock)
 {
-	const char *record = path_join(plan->seat_records, WORKSPACE), *top = plan->workdir;
+	const char *record = path_join(plan->seat_records, WORKSPACE);
 	struct error ignored;
 
 	(void)futimens(lock, NULL);
 	if (plan->vendor || path_exists(record))
 		return;
-	while (!is_mount_point(top))
-		top = path_parent(top);
-	if (file_replace(path_join(plan->seat_records, MOUNT_POINT), top, strlen(top), 0600,
+	const char *parents = parents_of(plan->workdir);
+
+	if (file_replace(path_join(plan->seat_records, PARENTS), parents, strlen(parents), 0600,
 			 &ignored) == 0)
 		file_replace(record, plan->workdir, strlen(plan->workdir), 0600, &ignored);
 }
@@ -173,16 +195,27 @@ int seats_list(struct stored_seats *seats, struct error *err)
 	return 0;
 }
 
+/*
+ * A workspace on a disk that is not mounted only looks deleted. So it counts as deleted only if the
+ * nearest directory that is left above it is the very one that held it.
+ */
 bool seats_workspace_is_gone(const struct stored_seat *seat)
 {
 	struct stat status;
 
 	if (!seat->workspace || lstat(seat->workspace, &status) == 0 || !errno_means_absent(errno))
 		return false;
-	/* A workspace on a disk that is not mounted only looks deleted. */
-	const char *top = file_text(record_of(seat, MOUNT_POINT));
+	const char *parents = file_text(record_of(seat, PARENTS));
+	const char *above = path_parent(seat->workspace);
 
-	return !top || is_mount_point(top);
+	/* An older cordon kept no such record. An unused mount point is empty, as a rule. */
+	if (!parents)
+		return file_list(above).count;
+	while (above[1] && !path_exists(above))
+		above = path_parent(above);
+	const char *identity = identity_of(above);
+
+	return identity && strstr(parents, identity);
 }
 
 struct strv seats_caches(const struct stored_seat *seat)
