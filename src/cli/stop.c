@@ -52,6 +52,21 @@ static bool wait_while(bool (*holds)(const char *id), const char *id, int limit_
 	return true;
 }
 
+static int explain_unlisted(const char *id, struct error *err)
+{
+	const char *closed = roster_list().closed;
+
+	if (closed)
+		return error_set(err,
+				 "run %s cannot be found, because the mode of %s was changed; to "
+				 "repair it: chmod 700 %s",
+				 id, closed, text_quote(closed));
+	return error_set(
+		err,
+		"run %s was started on another machine or by an older cordon; end it where it runs",
+		id);
+}
+
 /*
  * The supervisor passes SIGTERM on, and init kills a command that ignores it. SIGCONT wakes a run
  * that was suspended. A supervisor that does not react is killed, and init then kills the rest.
@@ -59,10 +74,7 @@ static bool wait_while(bool (*holds)(const char *id), const char *id, int limit_
 static int end_run(const char *id, struct error *err)
 {
 	if (!roster_has_run(id) && is_being_recorded(id))
-		return error_set(err,
-				 "run %s was started on another machine or by an older cordon; end "
-				 "it where it runs",
-				 id);
+		return explain_unlisted(id, err);
 	if (roster_signal(id, SIGTERM, err) < 0 || roster_signal(id, SIGCONT, err) < 0)
 		return -1;
 	if (!wait_while(roster_has_command, id, COMMAND_WAIT_MS) &&

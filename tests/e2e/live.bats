@@ -94,6 +94,8 @@ load ../lib/vendors
 	run -0 cordon ps
 	if ! is_root; then
 		said "a live run may be missing"
+		run -125 cordon stop "$RUN" </dev/null
+		said "cannot be found, because the mode"
 		eval "$(sed -n 's/.*to repair it: //p' <<<"$output")"
 		run -0 cordon ps
 	fi
