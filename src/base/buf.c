@@ -39,3 +39,8 @@ const char *buf_text(const struct buf *buf)
 {
 	return buf->data ? buf->data : "";
 }
+
+bool buf_equal(const struct buf *a, const struct buf *b)
+{
+	return a->length == b->length && memcmp(buf_text(a), buf_text(b), a->length) == 0;
+}

@@ -1,6 +1,7 @@
 /* A growing byte buffer, always followed by a NUL, for any process. Start it zeroed. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #include "base/macro.h"
@@ -17,3 +18,4 @@ void buf_puts(struct buf *buf, const char *text);
 void buf_printf(struct buf *buf, const char *format, ...) PRINTF(2);
 /* Returns the contents as a string, which is "" while the buffer is empty. */
 const char *buf_text(const struct buf *buf);
+bool buf_equal(const struct buf *a, const struct buf *b);

@@ -36,9 +36,14 @@ int clock_until(int64_t deadline)
 	return left < 0 ? 0 : left > INT_MAX ? INT_MAX : (int)left;
 }
 
+int64_t clock_now_ms(void)
+{
+	return milliseconds(CLOCK_REALTIME);
+}
+
 const char *clock_now(void)
 {
-	return clock_format(milliseconds(CLOCK_REALTIME));
+	return clock_format(clock_now_ms());
 }
 
 const char *clock_format(int64_t time_ms)
@@ -80,7 +85,7 @@ const char *clock_new_id(char kind)
 	if (getentropy(&entropy, sizeof(entropy)) < 0)
 		entropy = (uint64_t)getpid() * 1000003 + (uint64_t)clock();
 	id[0] = kind;
-	put_digits(id + 1, ID_TIME, (uint64_t)milliseconds(CLOCK_REALTIME));
+	put_digits(id + 1, ID_TIME, (uint64_t)clock_now_ms());
 	put_digits(id + 1 + ID_TIME, ID_RANDOM, entropy);
 	return id;
 }

@@ -10,6 +10,8 @@ int64_t clock_ms(void);
  * none, and gives -1.
  */
 int clock_until(int64_t deadline);
+/* Returns the present time in milliseconds since 1970. */
+int64_t clock_now_ms(void);
 /* Returns the present UTC time as RFC 3339 with milliseconds. Such timestamps sort as text. */
 const char *clock_now(void);
 /* Formats milliseconds since 1970 in the same way. */

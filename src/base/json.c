@@ -29,6 +29,25 @@ const char *json_text_at(const json_t *object, const char *key)
 	return json_string_value(json_object_get(object, key));
 }
 
+const char *json_text_or_empty(const json_t *object, const char *key)
+{
+	const char *text = json_text_at(object, key);
+
+	return text ? text : "";
+}
+
+const char *json_copy_text(const json_t *object, const char *key)
+{
+	const char *text = json_text_at(object, key);
+
+	return text ? mem_dup(text) : NULL;
+}
+
+json_int_t json_integer_at(const json_t *object, const char *key)
+{
+	return json_integer_value(json_object_get(object, key));
+}
+
 struct strv json_to_strv(const json_t *array)
 {
 	struct strv list = { 0 };

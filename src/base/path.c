@@ -148,3 +148,37 @@ const char *path_current(struct error *err)
 	error_advise(err, "change to a directory that exists");
 	return NULL;
 }
+
+const char *path_normalise(const char *path)
+{
+	const struct strv names = strv_split(path, '/');
+	const char *result = "/";
+
+	strv_foreach(name, &names)
+		if (!text_equal(name, "."))
+			result = text_equal(name, "..") ? path_parent(result)
+							: path_join(result, name);
+	return result;
+}
+
+const char *path_abbreviate(const char *path, const char *home)
+{
+	if (text_equal(home, "/") || !path_within(path, home))
+		return path;
+	return mem_printf("~%s", path + strlen(home));
+}
+
+bool path_may_exist(const char *path)
+{
+	struct stat status;
+
+	return lstat(path, &status) == 0 || !errno_means_absent(errno);
+}
+
+const char *path_read_link(int directory, const char *name)
+{
+	char target[PATH_MAX];
+	const ssize_t length = readlinkat(directory, name, target, sizeof(target));
+
+	return length < 0 ? NULL : mem_ndup(target, (size_t)length);
+}

@@ -14,6 +14,10 @@ const char *path_join(const char *directory, const char *name);
 /* These two return what precedes and what follows the last slash. Neither looks at the disk. */
 const char *path_parent(const char *path);
 const char *path_name(const char *path);
+/* Removes "." and ".." from an absolute path, also without looking at the disk. */
+const char *path_normalise(const char *path);
+/* Returns `path` with "~" in place of `home`, unless that is the root directory. */
+const char *path_abbreviate(const char *path, const char *home);
 /*
  * Returns whether `path` is `directory` or lies beneath it. It compares whole components as text,
  * so both paths should be real.
@@ -24,6 +28,10 @@ bool path_within_any(const char *path, const struct strv *directories);
 /* These two follow symbolic links. */
 bool path_exists(const char *path); /* A dangling link gives false. */
 bool path_is_directory(const char *path);
+/* Returns false only if nothing is at `path`. A dangling link and EACCES both give true. */
+bool path_may_exist(const char *path);
+/* Returns the target of the link `name` in `directory` (or AT_FDCWD), or NULL with errno. */
+const char *path_read_link(int directory, const char *name);
 
 /*
  * Returns the canonical spelling of a real path that has several, as on a disk that ignores case.

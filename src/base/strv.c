@@ -5,8 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/buf.h"
-
 void strv_push(struct strv *list, const char *text)
 {
 	list_push(list, text);
@@ -128,4 +126,30 @@ bool env_is_entry(const char *entry)
 					    "abcdefghijklmnopqrstuvwxyz0123456789");
 
 	return length && (*entry < '0' || *entry > '9') && (!entry[length] || entry[length] == '=');
+}
+
+void strv_add_array(struct strv *list, const char *const *more)
+{
+	for (; *more; more++)
+		strv_push(list, *more);
+}
+
+struct strv strv_split_nul(const struct buf *bytes)
+{
+	struct strv list = { 0 };
+
+	for (size_t at = 0; at < bytes->length; at += strlen(&bytes->data[at]) + 1)
+		strv_push(&list, &bytes->data[at]);
+	return list;
+}
+
+const char *strv_join_first(const struct strv *list, size_t limit, const char *last)
+{
+	struct buf out = { 0 };
+
+	for (size_t i = 0; i < list->count && i < limit; i++)
+		buf_printf(&out, "%s%s", i ? ", " : "", list->at[i]);
+	if (list->count > limit)
+		buf_printf(&out, "%s%zu more", last, list->count - limit);
+	return buf_text(&out);
 }

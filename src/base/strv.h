@@ -7,6 +7,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "base/buf.h"
 #include "base/mem.h"
 
 struct strv {
@@ -26,14 +27,20 @@ void strv_add(struct strv *list, ...) __attribute__((sentinel));
 void strv_push_once(struct strv *list, const char *text);
 /* Appends every string of `more`. */
 void strv_extend(struct strv *list, const struct strv *more);
+/* Appends every string of the NULL-terminated `more`. */
+void strv_add_array(struct strv *list, const char *const *more);
 /* Returns whether the list has a string equal to `text`. */
 bool strv_has(const struct strv *list, const char *text);
 /* Sorts the list in strcmp() order. */
 void strv_sort(struct strv *list);
 /* Splits at each `separator`, dropping empty pieces. NULL gives an empty list. */
 struct strv strv_split(const char *text, char separator);
+/* Splits a buffer into the strings that NULs end, empty ones too. They point into the buffer. */
+struct strv strv_split_nul(const struct buf *bytes);
 /* Returns the strings joined by `separator`, or "" for an empty list. */
 const char *strv_join(const struct strv *list, const char *separator);
+/* Joins at most `limit` strings with commas. If N are left, `last` and "N more" follow. */
+const char *strv_join_first(const struct strv *list, size_t limit, const char *last);
 /* Returns the list in the form that execve() takes. The result is never NULL. */
 char *const *strv_vector(const struct strv *list);
 

@@ -1,6 +1,8 @@
 /* Compares, escapes and quotes strings without depending on the locale, in any process. */
 #include "base/text.h"
 
+#include <ctype.h>
+#include <fnmatch.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -199,4 +201,58 @@ const char *text_choices(const char *const *names)
 	for (size_t i = 0; names[i]; i++)
 		buf_printf(&out, "%s%s", !i ? "" : names[i + 1] ? ", " : " or ", names[i]);
 	return buf_text(&out);
+}
+
+bool text_matches(const char *const *patterns, const char *text, int flags)
+{
+	for (; patterns && *patterns; patterns++)
+		if (fnmatch(*patterns, text, flags) == 0)
+			return true;
+	return false;
+}
+
+const char *text_replace(const char *text, const char *mark, const char *value)
+{
+	struct buf out = { 0 };
+
+	for (const char *at; (at = strstr(text, mark)); text = at + strlen(mark))
+		buf_printf(&out, "%.*s%s", (int)(at - text), text, value);
+	return out.length ? mem_printf("%s%s", out.data, text) : text;
+}
+
+const char *text_unquote(const char *text)
+{
+	const size_t length = strlen(text);
+
+	return length >= 2 && strchr("\"'", *text) && text[length - 1] == *text
+		       ? mem_ndup(text + 1, length - 2)
+		       : text;
+}
+
+const char *text_first_line(const char *text)
+{
+	return mem_ndup(text, strcspn(text, "\n"));
+}
+
+char *text_lower(const char *text)
+{
+	char *lower = mem_dup(text);
+
+	for (char *at = lower; *at; at++)
+		*at = (char)tolower((unsigned char)*at);
+	return lower;
+}
+
+const char *text_variable_name(const char *text)
+{
+	char *name = mem_dup(text);
+
+	for (char *at = name; *at; at++)
+		*at = isalnum((unsigned char)*at) ? (char)toupper((unsigned char)*at) : '_';
+	return name;
+}
+
+const char *text_count(size_t count, const char *noun)
+{
+	return mem_printf("%zu %s%s", count, noun, count == 1 ? "" : "s");
 }

@@ -1,6 +1,6 @@
 /*
- * String helpers for any process: comparison, and the escaping that stops untrusted bytes from
- * acting as terminal controls or shell syntax.
+ * String helpers for any process: comparison, small edits, and the escaping that stops untrusted
+ * bytes from acting as terminal controls or shell syntax.
  */
 #pragma once
 
@@ -19,6 +19,21 @@ bool text_ends(const char *text, const char *suffix);
  * with neither "." nor "-".
  */
 bool text_is_name(const char *text);
+/* Returns whether fnmatch() with `flags` matches one of the NULL-terminated `patterns`, if any. */
+bool text_matches(const char *const *patterns, const char *text, int flags);
+
+/* Returns `text` with each `mark`, which is not empty, replaced by `value`. */
+const char *text_replace(const char *text, const char *mark, const char *value);
+/* Returns `text` without a pair of single or double quotes that encloses it. */
+const char *text_unquote(const char *text);
+/* Returns a copy of what precedes the first newline. */
+const char *text_first_line(const char *text);
+/* Returns a copy in lower case. */
+char *text_lower(const char *text);
+/* Returns a copy in upper case, with "_" for all but letters and digits, to name a variable. */
+const char *text_variable_name(const char *text);
+/* Formats a count with a noun whose plural ends in "s", such as "1 file" or "2 files". */
+const char *text_count(size_t count, const char *noun);
 
 /*
  * Escapes `text` for a terminal: control characters, direction overrides and invalid UTF-8 become

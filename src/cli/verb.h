@@ -53,6 +53,7 @@ enum format { FORMAT_TEXT, FORMAT_JSON, FORMAT_MARKDOWN, FORMAT_HTML };
 
 /* --format, for the verbs that print text or JSON. */
 extern const struct opt opt_format;
+bool format_is_json(const struct settings *settings);
 
 /* Every verb, in the order of --help, ending in NULL. */
 extern const struct verb *const verbs[];

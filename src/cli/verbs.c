@@ -12,6 +12,11 @@ const struct opt opt_format = {
 	.by_default = "text",
 };
 
+bool format_is_json(const struct settings *settings)
+{
+	return settings_number(settings, &opt_format, FORMAT_TEXT) == FORMAT_JSON;
+}
+
 extern const struct verb verb_run, verb_allow, verb_diff, verb_undo, verb_approve, verb_setup,
 	verb_vendors, verb_probe, verb_measure, verb_matrix, verb_show, verb_runs, verb_decide,
 	verb_trust, verb_writable_list, verb_writable_clear, verb_machine_add, verb_machine_list,

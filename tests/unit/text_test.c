@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/digest.h"
 #include "base/number.h"
+#include "base/path.h"
 #include "base/process.h"
 #include "base/text.h"
 
@@ -201,6 +202,24 @@ static void a_digest_is_what_b2sum_prints(void **state)
 			    "bddd813c634239723171ef3fee98579b94964e3bb1cb3e427262c8c068d52319");
 }
 
+static void a_long_list_says_how_many_are_left_out(void **state)
+{
+	const struct strv list = strv_split("a b c", ' ');
+
+	(void)state;
+	assert_string_equal(strv_join_first(&list, 3, " and "), "a, b, c");
+	assert_string_equal(strv_join_first(&list, 2, " and "), "a, b and 1 more");
+	assert_string_equal(strv_join_first(&(struct strv){ 0 }, 2, " and "), "");
+}
+
+static void only_a_whole_home_becomes_a_tilde(void **state)
+{
+	(void)state;
+	assert_string_equal(path_abbreviate("/home/a/b", "/home/a"), "~/b");
+	assert_string_equal(path_abbreviate("/home/ab", "/home/a"), "/home/ab");
+	assert_string_equal(path_abbreviate("/etc", "/"), "/etc");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -213,6 +232,8 @@ int main(void)
 		cmocka_unit_test(durations_and_sizes_parse_whole_or_not_at_all),
 		cmocka_unit_test(an_id_carries_its_time),
 		cmocka_unit_test(a_digest_is_what_b2sum_prints),
+		cmocka_unit_test(a_long_list_says_how_many_are_left_out),
+		cmocka_unit_test(only_a_whole_home_becomes_a_tilde),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -65,12 +65,18 @@ void plan_leave_out(struct plan *plan, const char *name, const char *reason, boo
 	list_push(&plan->left_out, (struct omission){ name, reason, announced });
 }
 
-static void add_port(struct ports *ports, uint16_t port)
+bool ports_has(const struct ports *ports, uint16_t port)
 {
 	list_foreach(each, ports)
 		if (*each == port)
-			return;
-	list_push(ports, port);
+			return true;
+	return false;
+}
+
+static void add_port(struct ports *ports, uint16_t port)
+{
+	if (!ports_has(ports, port))
+		list_push(ports, port);
 }
 
 void plan_add_host_port(struct plan *plan, uint16_t port)

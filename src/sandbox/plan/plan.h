@@ -215,6 +215,8 @@ bool boundary_runtime_has_network(const struct boundary *boundary);
 bool plan_has_rootfs(const struct plan *plan);
 /* The deepest rule at or above `path`, or NULL if the path is outside the grant. */
 const struct rule *plan_rule_for(const struct plan *plan, const char *path);
+/* Whether `path` is granted and not hidden. */
+bool plan_shows(const struct plan *plan, const char *path);
 /* The deepest rule strictly above `path`. */
 const struct rule *plan_rule_above(const struct plan *plan, const char *path);
 /* Whether `path` has no granted host directory above it, so that its mount point must be made. */
@@ -238,6 +240,7 @@ bool rule_is_writable(const struct rule *rule); /* False for NULL. */
 /* Whether a file of this mode is a program, which a run may read because it could be the command.
  */
 bool rule_is_program(mode_t mode);
+bool ports_has(const struct ports *ports, uint16_t port);
 /* These two add a --host-port and a --publish. A repeat is ignored. */
 void plan_add_host_port(struct plan *plan, uint16_t port);
 void plan_add_published(struct plan *plan, struct port_pair pair);

@@ -215,6 +215,13 @@ const struct rule *plan_rule_for(const struct plan *plan, const char *path)
 	return deepest;
 }
 
+bool plan_shows(const struct plan *plan, const char *path)
+{
+	const struct rule *rule = plan_rule_for(plan, path);
+
+	return rule && rule->access != ACCESS_HIDE;
+}
+
 const struct rule *plan_rule_above(const struct plan *plan, const char *path)
 {
 	return strcmp(path, "/") == 0 ? NULL : plan_rule_for(plan, path_parent(path));
