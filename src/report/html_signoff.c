@@ -37,10 +37,36 @@ static void put_grounds(struct buf *out, const struct matrix_answer *answer)
 		buf_printf(out, "<small>%s</small>", html_escape(limit));
 }
 
+static bool is_unused(const struct html_machine *page, const struct matrix_answer *answer)
+{
+	list_foreach(cell, &page->matrix->cells)
+		if (cell->id && text_equal(cell->key.vendor, answer->vendor))
+			return false;
+	return !html_runs_line(page, answer->vendor);
+}
+
+static void put_answer(struct buf *out, const struct html_machine *page,
+		       const struct matrix_answer *answer)
+{
+	const char *word = decision_names[answer->decision];
+	const char *runs = html_runs_line(page, answer->vendor);
+
+	buf_printf(out,
+		   "<tr><th scope=\"row\"><a href=\"#%s\">%s</a></th>"
+		   "<td class=\"answer %s\">%s</td><td>",
+		   anchor_of(page->matrix, answer->vendor), html_escape(answer->vendor), word,
+		   word);
+	put_grounds(out, answer);
+	if (runs)
+		buf_printf(out, "<small>%s</small>", runs);
+	buf_puts(out, "</td></tr>\n");
+}
+
 static void put_answers(struct buf *out, const struct html_machine *page,
 			const struct matrix_answers *answers)
 {
 	const struct machine_matrix *matrix = page->matrix;
+	const char *plain_runs = html_runs_line(page, NULL);
 	bool judged = matrix->machine.local;
 
 	list_foreach(answer, answers)
@@ -50,20 +76,17 @@ static void put_answers(struct buf *out, const struct html_machine *page,
 		judged ? ""
 		       : "<small>By its cells alone. Its configuration is not known here, and "
 			 "can undo a yes: run cordon decide there, or import its export.</small>");
-	list_foreach(answer, answers) {
-		const char *word = decision_names[answer->decision];
-		const char *runs = html_runs_line(page, answer->vendor);
-
+	list_foreach(answer, answers)
+		if (!is_unused(page, answer))
+			put_answer(out, page, answer);
+	if (plain_runs)
 		buf_printf(out,
-			   "<tr><th scope=\"row\"><a href=\"#%s\">%s</a></th><td class=\"answer "
-			   "%s\">%s</td><td>",
-			   anchor_of(matrix, answer->vendor), html_escape(answer->vendor), word,
-			   word);
-		put_grounds(out, answer);
-		if (runs)
-			buf_printf(out, "<small>%s</small>", runs);
-		buf_puts(out, "</td></tr>\n");
-	}
+			   "<tr><th scope=\"row\"><a href=\"#%s\">plain commands</a></th>"
+			   "<td class=\"answer\"></td><td><small>%s</small></td></tr>\n",
+			   anchor_of(matrix, NULL), plain_runs);
+	list_foreach(answer, answers)
+		if (is_unused(page, answer))
+			put_answer(out, page, answer);
 	buf_puts(out, "</table>\n");
 }
 
@@ -120,8 +143,7 @@ static void put_decision(struct buf *out, struct html_machine *page,
 	buf_puts(out, "</div></div>\n");
 }
 
-/* `answer` is NULL for a vendor that is known only from its runs, and `vendor` for plain commands.
- */
+/* `answer` is NULL for a vendor known only from its runs, and `vendor` for plain commands. */
 static void put_signoff(struct buf *out, struct html_machine *page, const char *vendor,
 			const struct matrix_answer *answer)
 {
@@ -141,14 +163,6 @@ static void put_signoff(struct buf *out, struct html_machine *page, const char *
 			   answer ? "" : ", and it has no cell");
 	html_runs(out, page, vendor);
 	buf_puts(out, "</article>\n");
-}
-
-static bool is_unused(const struct html_machine *page, const struct matrix_answer *answer)
-{
-	list_foreach(cell, &page->matrix->cells)
-		if (cell->id && text_equal(cell->key.vendor, answer->vendor))
-			return false;
-	return !html_runs_line(page, answer->vendor);
 }
 
 static void put_unused(struct buf *out, struct html_machine *page,

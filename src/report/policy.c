@@ -77,7 +77,8 @@ struct facts describe_floor(const struct effective_policy *policy)
 		const struct strv list = json_to_strv(value);
 		const char *text = list.count ? strv_join(&list, ", ") : json_string_value(value);
 
-		list_push(&facts, (struct fact){ key, text ? text : "none" });
+		/* "none" would read as the confinement, or as no limit. */
+		list_push(&facts, (struct fact){ key, text ? text : "(the empty list)" });
 	}
 	return facts;
 }

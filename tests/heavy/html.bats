@@ -115,12 +115,14 @@ COUNTS='Object.fromEntries([...document.querySelectorAll(".signoff:has(.counts)"
 			[...document.querySelectorAll(":target ~ .runs > *")].filter(e => e.offsetParent).map(e => e.innerText)' \
 		'document.querySelector(".hosts a").click(), document.querySelector("[open] > :target").innerText' \
 		'document.querySelector(".run.gated a").click(), document.querySelector(":target").innerText' \
-		'document.querySelectorAll("img").length'
+		'document.querySelectorAll("img").length' \
+		'[...document.querySelectorAll(".vendors th")].map(e => e.innerText)'
 	json_is '.[0] == {toy: ["2 in all", "1 gated", "1 unconfined", "1 egress not cut", "1 did nothing"],
 		"plain commands": ["2 in all", "1 widened"]}'
 	json_is '.[1] == [] and (.[2] | length == 1 and (.[0] | contains("unconfined")))'
 	json_is ".[3] | contains(\"reached\n127.0.0.1:$PORT\") and contains(\"<img\") and contains(\"intact\")"
 	json_is '(.[4] | contains("NESTS")) and .[5] == 0'
+	json_is '.[6][:3] == ["proc", "toy", "plain commands"]'
 	run -0 cordon matrix --format html --since "$(date -u +%Y-%m-%dT%H:%M:%SZ -d '+2 seconds')"
 	never_said 'class="counts"'
 	never_said "is not whole"
