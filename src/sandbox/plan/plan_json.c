@@ -153,7 +153,9 @@ static json_t *command_json(const struct plan *plan, const struct strv *words)
 {
 	struct strv shown = { 0 };
 
-	strv_extend(&shown, words);
+	/* `words` may be the start of a longer list, so it need not end in NULL. */
+	list_foreach(word, words)
+		strv_push(&shown, *word);
 	list_foreach(variable, &plan->env_origins) {
 		const char *secret = secret_of(plan, variable);
 
