@@ -191,6 +191,7 @@ static int withhold_key(struct request *request, const struct node *key, struct 
 	const struct strv prefixes = profile_list(key, "prefixes");
 	struct credential credential = { .name = name,
 					 .variable = name,
+					 .is_agents_key = true,
 					 .headers = profile_list(key, "headers") };
 
 	if (secret_entries_name(request->settings, name))

@@ -62,6 +62,25 @@ with_repository() {
 	said "use $KEY"
 }
 
+@test "a plain command's plan has no wrapper" {
+	run -0 cordon run --dry-run --format json -- true
+	json_is '.plan | .command == ["true"] and .wrapper == []'
+}
+
+@test "an agent that fails at a server which is not its key's is told how to send the key there" {
+	start_service
+	configure 'run: {gate: off, checkpoint: off}'
+	fake_vendor claude 'curl -fso /dev/null -H "Authorization: Bearer $ANTHROPIC_API_KEY" https://gateway.corp.test/; exit ${STATUS-$?}'
+	export ANTHROPIC_API_KEY=$TOKEN
+	run -22 cordon run --allow-net gateway.corp.test -- claude
+	said 'add --secret ANTHROPIC_API_KEY@HOST'
+	run -0 cordon run --allow-net gateway.corp.test --env STATUS=0 -- claude
+	never_said 'no request got'
+	ANTHROPIC_BASE_URL=https://gateway.corp.test run -1 cordon run --env STATUS=1 -- claude
+	never_said 'no request got'
+	cordon run --secret ANTHROPIC_API_KEY@gateway.corp.test -- claude
+}
+
 @test "where a key cannot be withheld, auto says that the agent holds it and withhold refuses" {
 	with_fake_claude
 	export ANTHROPIC_API_KEY=$KEY

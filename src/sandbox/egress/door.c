@@ -24,6 +24,7 @@ struct door {
 	struct door_listeners config;
 	struct door_stats stats;
 	struct injector *injector;
+	const char *unused_key; /* What injector_unused_key() said when the door closed. */
 	const char *run;
 	bool opened;
 	/*
@@ -401,8 +402,15 @@ void door_close(struct door *door, struct strv *notes)
 		if (clock_ms() >= deadline || !serve_within(door, clock_until(deadline)))
 			reap(door);
 	injector_close(door->injector, notes ? notes : &discarded);
+	door->unused_key = injector_unused_key(door->injector);
 	door->injector = NULL;
 	if (door->opened)
 		door_stats_finish(&door->stats, notes ? notes : &discarded);
 	door->opened = false;
+}
+
+void door_explain_failure(const struct door *door, struct strv *notes)
+{
+	if (door && door->unused_key)
+		strv_push(notes, door->unused_key);
 }

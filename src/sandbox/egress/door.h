@@ -60,6 +60,8 @@ void door_on_refusal(struct door *door,
  * (unless NULL) if the door refused or failed a connection, or died.
  */
 void door_close(struct door *door, struct strv *notes);
+/* After door_close(), appends to `notes` what the door saw that may be why the command failed. */
+void door_explain_failure(const struct door *door, struct strv *notes);
 
 /* The rest serves door_widen.c, and needs a door that is not NULL. */
 

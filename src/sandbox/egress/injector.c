@@ -305,3 +305,20 @@ void injector_close(struct injector *injector, struct strv *notes)
 				     "secret or a rule of --allow-http were closed from then on",
 				     injector->death));
 }
+
+const char *injector_unused_key(const struct injector *injector)
+{
+	if (!injector || !injector->stats->counts[DOOR_ALLOWED] ||
+	    injector->log.written[INJECTOR_REPLACED] || injector->log.written[INJECTOR_FAILED])
+		return NULL;
+	list_foreach(held, &injector->credentials) {
+		const struct credential *key = &held->credential;
+
+		if (key->is_agents_key)
+			return mem_printf(
+				"no request got the real %s, which goes only to %s; if the "
+				"agent uses another server, add --secret %s@HOST",
+				key->name, strv_join(&key->hosts, ", "), key->name);
+	}
+	return NULL;
+}

@@ -25,3 +25,8 @@ size_t injector_poll(const struct injector *injector, struct pollfd fds[INJECTOR
 void injector_serve(struct injector *injector, const struct pollfd *fds, size_t count);
 /* Stops cordon-injector, waits for any renewal, and appends the closing notes to `notes`. */
 void injector_close(struct injector *injector, struct strv *notes);
+/*
+ * After injector_close(), returns a sentence if the agent made connections and its key went into
+ * none of them, and otherwise NULL.
+ */
+const char *injector_unused_key(const struct injector *injector);

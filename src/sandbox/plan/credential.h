@@ -30,6 +30,7 @@ struct credential {
 	const char *name; /* For messages and the journal, such as "GITHUB_TOKEN". */
 	const char *placeholder;
 	const char *variable; /* The variable of the run that holds the placeholder, or NULL. */
+	bool is_agents_key;   /* Its hosts were worked out by cordon, which may have missed one. */
 	struct credential_value value;
 	/*
 	 * Each is HOST or HOST:PORT, with no wildcard. The port is 443 unless it is given. Naming a

@@ -141,6 +141,8 @@ int run_execute(struct launch *launch, const struct run_io *io, struct run_resul
 		}
 	}
 	door_close(launch->door, &result->notes);
+	if (outcome == 0 && result->status && !result->interrupted)
+		door_explain_failure(launch->door, &result->notes);
 	notifier_finish(launch->notifier, &result->notes);
 	launch->door = NULL;
 	if (launch->journal)
