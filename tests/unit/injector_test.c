@@ -75,6 +75,28 @@ static void value_goes_into_named_headers_alone(void **state)
 	assert_int_equal(reported[INJECTOR_REPLACED], 1);
 }
 
+static void a_value_goes_with_no_header_that_names_another_host(void **state)
+{
+	(void)state;
+	assert_null(strstr(client_sends("GET / HTTP/1.1\r\n" HEADERS
+					"X-Forwarded-Host: other.test\r\nX_Host: other.test\r\n"
+					"Forwarded: host=other.test\r\n\r\n"),
+			   "other.test"));
+	assert_int_equal(reported[INJECTOR_REPLACED], 1);
+	server_sends(OK);
+	assert_contains(client_sends("GET / HTTP/1.1\r\nHost: api.test\r\n"
+				     "X-Forwarded-Host: other.test\r\n\r\n"),
+			"other.test");
+}
+
+static void framing_headers_spelt_with_underscores_are_dropped(void **state)
+{
+	(void)state;
+	assert_string_equal(client_sends("POST / HTTP/1.1\r\nHost: api.test\r\nX_Kept: 1\r\n"
+					 "Transfer_Encoding: chunked\r\nContent_Length: 9\r\n\r\n"),
+			    "POST / HTTP/1.1\r\nHost: api.test\r\nX_Kept: 1\r\n\r\n");
+}
+
 static void a_value_that_the_run_knew_is_not_reported(void **state)
 {
 	(void)state;
@@ -311,6 +333,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(value_goes_into_named_headers_alone),
+		TEST(a_value_goes_with_no_header_that_names_another_host),
+		TEST(framing_headers_spelt_with_underscores_are_dropped),
 		TEST(a_value_that_the_run_knew_is_not_reported),
 		TEST(basic_is_decoded_and_its_echo_removed),
 		TEST(plain_http_other_hosts_and_other_paths_keep_the_placeholder),

@@ -23,8 +23,20 @@ static const char *const rewritten[] = {
 	NULL,
 };
 
-/* A value cannot be found in a compressed response, so the server is not offered compression. */
-static const char *const compression[] = { "accept-encoding", "sec-websocket-extensions", NULL };
+/* These headers are dropped from a request that has a real value. */
+static const char *const unsafe_with_value[] = {
+	/* A value cannot be found in a compressed response. */
+	"accept-encoding",
+	"sec-websocket-extensions",
+	/* Some servers choose the site by one of these, and not by Host. */
+	"forwarded",
+	"x-forwarded-host",
+	"x-forwarded-server",
+	"x-host",
+	"x-http-host-override",
+	"x-original-host",
+	NULL,
+};
 
 struct report_subject request_subject(const struct run_request *request)
 {
@@ -61,18 +73,22 @@ static bool has_right_host(const struct run_request *request)
 }
 
 /* Some servers read "_" in a header's name as "-". */
+static bool may_be_read_as(struct http_span name, const char *const *names)
+{
+	char *read = mem_ndup(name.at, name.length);
+
+	for (char *at = read; (at = strchr(at, '_'));)
+		*at = '-';
+	return http_is_one_of(http_span_of(read), names);
+}
+
 static bool has_override(const struct run_request *request)
 {
 	struct http_span rest = request->head.fields;
 
-	for (struct http_field field; http_next_field(&rest, &field);) {
-		char *name = mem_ndup(field.name.at, field.name.length);
-
-		for (char *at = name; (at = strchr(at, '_'));)
-			*at = '-';
-		if (http_is_one_of(http_span_of(name), overrides))
+	for (struct http_field field; http_next_field(&rest, &field);)
+		if (may_be_read_as(field.name, overrides))
 			return true;
-	}
 	return false;
 }
 
@@ -245,8 +261,8 @@ void request_write(const struct run_request *request, struct redactor *redactor,
 			    HTTP_SPAN(head->target), http_is(head->version, "HTTP/1.1"),
 			    HTTP_SPAN(host));
 	for (struct http_field field; http_next_field(&rest, &field);)
-		if (!http_is_one_of(field.name, rewritten) &&
-		    !(secrets && http_is_one_of(field.name, compression)))
+		if (!may_be_read_as(field.name, rewritten) &&
+		    !(secrets && may_be_read_as(field.name, unsafe_with_value)))
 			write_field(field, secrets, redactor, out);
 	if (secrets)
 		evbuffer_add_printf(out, "Accept-Encoding: identity\r\n");
