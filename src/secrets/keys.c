@@ -43,9 +43,14 @@ static struct strv of_all_keys(const struct vendor *vendor, const char *member)
 	return all;
 }
 
+struct strv keys_prefixes(const struct vendor *vendor)
+{
+	return vendor ? of_all_keys(vendor, "prefixes") : (struct strv){ 0 };
+}
+
 const char *keys_canary(const struct vendor *vendor)
 {
-	const struct strv prefixes = of_all_keys(vendor, "prefixes");
+	const struct strv prefixes = keys_prefixes(vendor);
 	unsigned char bytes[20];
 	char text[2 * sizeof(bytes) + 1];
 
@@ -57,7 +62,7 @@ const char *keys_canary(const struct vendor *vendor)
 const char *keys_withhold_canary(const struct vendor *vendor, const char *canary, const char *host,
 				 struct request *request)
 {
-	const struct strv prefixes = of_all_keys(vendor, "prefixes");
+	const struct strv prefixes = keys_prefixes(vendor);
 	struct credential credential = { .name = "the canary key",
 					 .placeholder = placeholder_for(canary, &prefixes),
 					 .value = { canary },
@@ -80,20 +85,45 @@ static const char *passed_value(const struct request *request, const char *name)
 	return value && *typed_trim(value) ? value : NULL;
 }
 
-/* Returns how the user gave the run a real value in `name`, or NULL. */
+/* Returns how the user's --env gives the run a real value in `name`, or NULL. */
 static const char *given_by(const struct request *request, const char *name)
 {
 	const struct setting *setting = withhold_env_setting(request->settings, name, true);
 	const char *equals = setting ? strchr(setting->text, '=') : NULL;
 	const char *value = equals ? equals + 1 : getenv(name);
 
-	/* A wrapper, such as env, can set it. */
-	strv_foreach(word, &request->argv)
-		if (text_after(word, mem_printf("%s=", name)) && word[strlen(name) + 1])
-			return "the command line sets it";
 	if (!setting || (value ? !*value : !passed_value(request, name)))
 		return NULL;
 	return mem_printf("%s passes it", setting->origin.label);
+}
+
+/*
+ * Whether the command line assigns a real value to `name`, as the wrapper env does. A prompt can
+ * look the same, and a stranger may have written it. So this never lets the caller's value in.
+ */
+static bool is_typed(const struct request *request, const char *name)
+{
+	const char *assignment = mem_printf("%s=", name);
+
+	strv_foreach(word, &request->argv) {
+		const char *value = text_after(word, assignment);
+		bool real = value && *value;
+
+		list_foreach(credential, &request->credentials)
+			real = real && !text_after(value, credential->placeholder);
+		if (real)
+			return true;
+	}
+	return false;
+}
+
+static void note_typed(struct request *request, const char *name)
+{
+	list_foreach(key, &request->held_keys)
+		if (text_equal(key->name, name))
+			return;
+	if (is_typed(request, name))
+		withhold_give_up(request, name, "the command line sets it");
 }
 
 static bool is_switched_on(const struct vendor *vendor, const struct request *request,
@@ -144,6 +174,7 @@ static const char *add_endpoint(const char *source, const char *url, struct strv
 /* Returns the base URLs that the user chose, among them the values of flags such as --url. */
 static struct text_files endpoints_of(const struct request *request, const struct strv *patterns)
 {
+	const size_t end = detect_options_end(&request->argv);
 	struct text_files chosen = { 0 };
 	const char *url;
 
@@ -154,7 +185,7 @@ static struct text_files endpoints_of(const struct request *request, const struc
 		list_foreach(endpoint, &request->adaptation.endpoints)
 			if (fnmatch(pattern, endpoint->path, 0) == 0)
 				list_push(&chosen, *endpoint);
-		for (size_t i = 1; *pattern == '-' && i < request->argv.count; i++)
+		for (size_t i = 1; *pattern == '-' && i < end; i++)
 			if (detect_flag_at(&request->argv, i, &flag, &url))
 				list_push(&chosen, (struct text_file){ pattern, url });
 	}
@@ -231,7 +262,7 @@ static int check_signing(const struct vendor *vendor, struct request *request,
 	if (!is_switched_on(vendor, request, provider))
 		return 0;
 	strv_foreach(name, &variables)
-		if (given_by(request, name))
+		if (given_by(request, name) || is_typed(request, name))
 			strv_push(&given, name);
 	strv_foreach(name, &alternatives)
 		if (!given.count && is_switched_on(vendor, request, name))
@@ -258,6 +289,7 @@ static int check_undescribed(const struct vendor *vendor, struct request *reques
 					 name),
 			      err) < 0)
 			return -1;
+		note_typed(request, name);
 	}
 	return 0;
 }
@@ -268,10 +300,13 @@ int keys_withhold(const struct vendor *vendor, struct request *request, struct e
 
 	for (size_t i = 0; keys && i < keys->count; i++) {
 		const struct node *key = &keys->at[i];
+		const bool signs = node_get(key, "signs_with");
 
-		if ((node_get(key, "signs_with") ? check_signing(vendor, request, key, err)
-						 : withhold_key(request, key, err)) < 0)
+		if ((signs ? check_signing(vendor, request, key, err)
+			   : withhold_key(request, key, err)) < 0)
 			return -1;
+		if (!signs)
+			note_typed(request, profile_text(key, "variable"));
 	}
 	return check_undescribed(vendor, request, err);
 }

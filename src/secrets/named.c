@@ -228,8 +228,8 @@ static int lacks_value(struct request *request, const struct secret_entry *entry
 	return 0;
 }
 
-static int withhold_entry(struct request *request, const struct secret_entry *entry, bool dry_run,
-			  struct error *err)
+static int withhold_entry(struct request *request, const struct secret_entry *entry,
+			  const struct strv *prefixes, bool dry_run, struct error *err)
 {
 	const char *name = entry->name, *label = entry->setting->origin.label, *value;
 	const char *obstacle = withhold_obstacle(&request->boundary);
@@ -259,17 +259,17 @@ static int withhold_entry(struct request *request, const struct secret_entry *en
 				    "%s (%s) cannot be kept outside the run: %s; change that, or "
 				    "give the run the real value with --secrets pass",
 				    name, label, obstacle);
-	withhold_add(request, (struct credential){
-				      .name = name,
-				      .variable = name,
-				      .placeholder = placeholder_for(value, &(struct strv){ 0 }),
-				      .value = { value },
-				      .hosts = entry->hosts,
-				      .headers = entry->headers });
+	withhold_add(request, (struct credential){ .name = name,
+						   .variable = name,
+						   .placeholder = placeholder_for(value, prefixes),
+						   .value = { value },
+						   .hosts = entry->hosts,
+						   .headers = entry->headers });
 	return 0;
 }
 
-int named_withhold(struct request *request, bool dry_run, struct error *err)
+int named_withhold(struct request *request, const struct strv *prefixes, bool dry_run,
+		   struct error *err)
 {
 	struct secret_entries entries = { 0 };
 	struct strv names = { 0 };
@@ -283,7 +283,7 @@ int named_withhold(struct request *request, bool dry_run, struct error *err)
 		if (strv_has(&names, entry.name))
 			continue;
 		strv_push(&names, entry.name);
-		if (withhold_entry(request, &entry, dry_run, err) < 0)
+		if (withhold_entry(request, &entry, prefixes, dry_run, err) < 0)
 			return -1;
 	}
 	return 0;

@@ -11,9 +11,6 @@
 #include "sandbox/config/options.h"
 #include "secrets/withhold.h"
 
-/* A shorter value would match other text by chance. */
-enum { RECOGNISABLE_LENGTH = 12 };
-
 const char *withhold_obstacle(const struct boundary *boundary)
 {
 	if (boundary->confinement == CONFINEMENT_NONE)
@@ -50,7 +47,7 @@ void withhold_add(struct request *request, struct credential credential)
 	struct strv argv = { 0 };
 
 	list_push(&request->credentials, credential);
-	if (strlen(credential.value.text) < RECOGNISABLE_LENGTH)
+	if (strlen(credential.value.text) < CREDENTIAL_RECOGNISABLE_LEAST)
 		return;
 	process_mask_arguments(credential.value.text);
 	strv_foreach(word, &request->argv)
@@ -120,11 +117,12 @@ int secrets_prepare(struct request *request, bool dry_run, struct error *err)
 {
 	const char *name = request->adaptation.vendor;
 	const struct vendor *vendor = name ? vendor_find(name, err) : NULL;
+	const struct strv prefixes = keys_prefixes(vendor);
 
 	/* The ssh relay is forked first, so that its memory holds no secret that is fetched here.
 	 */
 	if ((name && !vendor) || ssh_prepare(request, err) < 0 ||
-	    named_withhold(request, dry_run, err) < 0 ||
+	    named_withhold(request, &prefixes, dry_run, err) < 0 ||
 	    (vendor && keys_withhold(vendor, request, err) < 0) ||
 	    login_prepare(vendor, request, err) < 0)
 		return -1;

@@ -20,10 +20,14 @@ const struct setting *withhold_env_setting(const struct settings *settings, cons
 /* named.c: --secret. */
 
 int named_allow_hosts(struct request *request, struct error *err);
-int named_withhold(struct request *request, bool dry_run, struct error *err);
+/* A placeholder keeps any of `prefixes` that its value starts with. */
+int named_withhold(struct request *request, const struct strv *prefixes, bool dry_run,
+		   struct error *err);
 
 /* keys.c: the keys in a vendor's profile. */
 
+/* Returns the prefixes by which the vendor recognises its keys. `vendor` may be NULL. */
+struct strv keys_prefixes(const struct vendor *vendor);
 int keys_withhold(const struct vendor *vendor, struct request *request, struct error *err);
 
 /* login.c: --login. */

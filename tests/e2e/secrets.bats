@@ -62,6 +62,54 @@ with_repository() {
 	said "use $KEY"
 }
 
+@test "a prompt that looks like a setting does not bring the real key in" {
+	with_fake_claude
+	fake_vendor codex
+	export ANTHROPIC_API_KEY=$KEY OPENAI_API_KEY=$KEY
+	run -0 cordon run -- claude -p 'ANTHROPIC_API_KEY=x is rejected'
+	said CordonPlaceholder000
+	never_said CANARY
+	CODEX_ACCESS_TOKEN=$TOKEN refused secret-unprotected cordon run --secrets withhold -- codex CODEX_ACCESS_TOKEN=x
+	run -0 cordon run --dry-run --format json -- agent-loop -- --url=http://model.test
+	json_is '.plan.held_keys == []'
+	run -0 cordon run --dry-run --format json -- agent-loop --url=http://model.test go
+	json_is '.plan.held_keys[0].name == "OPENAI_API_KEY"'
+}
+
+@test "a key that env sets is withheld if it is the caller's, and is never journalled" {
+	with_fake_claude
+	ANTHROPIC_API_KEY=$KEY run -0 cordon run -- env "ANTHROPIC_API_KEY=$KEY" claude
+	said CordonPlaceholder000
+	never_said CANARY
+	never_said 'holds the key'
+	run -0 cordon run -- env "ANTHROPIC_API_KEY=$KEY" claude
+	said "key: $KEY"
+	said 'the agent holds the key ANTHROPIC_API_KEY (the command line sets it)'
+	no_canary_is_stored
+}
+
+@test "a withheld value that comes in under another name is announced, or refused" {
+	with_fake_claude
+	export ANTHROPIC_API_KEY=$KEY
+	ANTHROPIC_CUSTOM_HEADERS='x-team: a' run -0 cordon run --secrets withhold -- claude
+	never_said 'holds the key'
+	export ANTHROPIC_CUSTOM_HEADERS="x-key: $KEY"
+	run -0 cordon run -- claude
+	said 'holds the key ANTHROPIC_CUSTOM_HEADERS (it contains the real value of ANTHROPIC_API_KEY)'
+	refused secret-unprotected cordon run --secrets withhold -- claude
+	never_said CANARY
+	run -0 cordon run --secrets withhold --env ANTHROPIC_CUSTOM_HEADERS --dry-run --format json -- claude
+	json_is '.plan.held_keys[0].name == "ANTHROPIC_CUSTOM_HEADERS"'
+}
+
+@test "--secret keeps the prefix that the agent checks" {
+	configure 'run: {gate: off, checkpoint: off}'
+	fake_vendor droid 'echo "key: $FACTORY_API_KEY"'
+	FACTORY_API_KEY=fk-$TOKEN run -0 cordon run --secret FACTORY_API_KEY@gateway.corp.test -- droid
+	said 'key: fk-'
+	never_said CANARY
+}
+
 @test "a plain command's plan has no wrapper" {
 	run -0 cordon run --dry-run --format json -- true
 	json_is '.plan | .command == ["true"] and .wrapper == []'

@@ -14,6 +14,8 @@ enum {
 	CREDENTIAL_LIMIT = 64, /* In one run. */
 	CREDENTIAL_VALUE_LIMIT = 16384,
 	CREDENTIAL_PLACEHOLDER_LEAST = 16,
+	/* A shorter value is not looked for in other text, which it would match by chance. */
+	CREDENTIAL_RECOGNISABLE_LEAST = 12,
 	/* A renewal that takes longer is killed, and the requests that wait for it go on. */
 	CREDENTIAL_RENEWAL_MS = 30000,
 };

@@ -188,6 +188,50 @@ static void add_entries(struct plan *plan, const char *const *entries, struct or
 		add_entry(plan, *entries, origin);
 }
 
+/* Returns the name of a withheld credential whose real value is in `text`, or NULL. */
+static const char *withheld_in(const struct plan *plan, const char *text)
+{
+	list_foreach(credential, &plan->credentials)
+		if (text && strlen(credential->value.text) >= CREDENTIAL_RECOGNISABLE_LEAST &&
+		    strstr(text, credential->value.text))
+			return credential->name;
+	return NULL;
+}
+
+static bool is_held(const struct plan *plan, const char *name)
+{
+	list_foreach(key, &plan->held_keys)
+		if (text_equal(key->name, name))
+			return true;
+	return false;
+}
+
+/* A withheld value can come in under a second name, such as a variable of extra headers. */
+static int check_copies(struct plan_builder *builder)
+{
+	const struct setting *mode = settings_get(builder->settings, &opt_secrets);
+	struct plan *plan = builder->plan;
+
+	list_foreach(variable, &plan->env_origins) {
+		const char *name = variable->text;
+		const char *original = withheld_in(plan, env_get(&plan->env, name));
+
+		if (!original || is_held(plan, name))
+			continue;
+		const char *reason = mem_printf("it contains the real value of %s", original);
+
+		if (mode && mode->number == SECRETS_WITHHOLD && !origin_is_asked(variable->origin))
+			return error_refuse(
+				builder->err, REFUSAL_SECRET_UNPROTECTED,
+				"secrets is `withhold` (%s), and the run would get %s: %s; "
+				"unset %s",
+				mode->origin.label, name, reason, name);
+		list_push(&plan->held_keys, (struct omission){ name, reason, true });
+		strv_push(&plan->notes, mem_printf("the run holds the key %s (%s)", name, reason));
+	}
+	return 0;
+}
+
 int environment_build(struct plan_builder *builder)
 {
 	struct plan *plan = builder->plan;
@@ -225,7 +269,7 @@ int environment_build(struct plan_builder *builder)
 			plan_set_env(plan, credential->variable, credential->placeholder,
 				     origin_cordon("a placeholder"));
 	plan_set_env(plan, HOST_RUN_VARIABLE, plan->id, origin_cordon("cordon"));
-	return 0;
+	return check_copies(builder);
 }
 
 void environment_set_default(struct plan *plan, const char *name, const char *value)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/buf.h"
+#include "base/text.h"
 #include "sandbox/config/floor.h"
 #include "sandbox/config/overrides.h"
 #include "sandbox/plan/plan.h"
@@ -145,9 +146,33 @@ static const char *secret_of(const struct plan *plan, const struct sourced *vari
 	return (asked || credential) && value && strlen(value) >= SECRET_LEAST ? value : NULL;
 }
 
+/* Replaces `secret`, unless it is NULL, by ${NAME} in each of `words`. */
+static void conceal(struct strv *words, const char *secret, const char *name)
+{
+	list_foreach(word, words) {
+		struct buf hidden = { 0 };
+		const char *rest = *word;
+
+		for (const char *at; secret && (at = strstr(rest, secret));
+		     rest = at + strlen(secret))
+			buf_printf(&hidden, "%.*s${%s}", (int)(at - rest), rest, name);
+		if (hidden.length)
+			*word = mem_printf("%s%s", hidden.data, rest);
+	}
+}
+
+/* Returns the value that a word such as `NAME=VALUE command` gives to `name`, or NULL. */
+static const char *assigned_in(const char *word, const char *name)
+{
+	const char *value = text_after(word, mem_printf("%s=", name));
+	const size_t length = value ? strcspn(value, " \t\n") : 0;
+
+	return length >= SECRET_LEAST ? mem_ndup(value, length) : NULL;
+}
+
 /*
- * Replaces each secret value in a command by ${NAME}. A secret is often typed twice: once for
- * --env, and once in the command.
+ * Returns a command without its secret values. A secret is often typed twice: once for --env, and
+ * once in the command. A key can also be typed there alone, for the wrapper env.
  */
 static json_t *command_json(const struct plan *plan, const struct strv *words)
 {
@@ -156,21 +181,11 @@ static json_t *command_json(const struct plan *plan, const struct strv *words)
 	/* `words` may be the start of a longer list, so it need not end in NULL. */
 	list_foreach(word, words)
 		strv_push(&shown, *word);
-	list_foreach(variable, &plan->env_origins) {
-		const char *secret = secret_of(plan, variable);
-
-		list_foreach(word, &shown) {
-			struct buf hidden = { 0 };
-			const char *rest = *word;
-
-			for (const char *at; secret && (at = strstr(rest, secret));
-			     rest = at + strlen(secret))
-				buf_printf(&hidden, "%.*s${%s}", (int)(at - rest), rest,
-					   variable->text);
-			if (hidden.length)
-				*word = mem_printf("%s%s", hidden.data, rest);
-		}
-	}
+	list_foreach(key, &plan->held_keys)
+		list_foreach(word, words)
+			conceal(&shown, assigned_in(*word, key->name), key->name);
+	list_foreach(variable, &plan->env_origins)
+		conceal(&shown, secret_of(plan, variable), variable->text);
 	return json_texts(&shown);
 }
 

@@ -10,9 +10,6 @@
 #include "sandbox/config/secret.h"
 #include "sandbox/net/http_rule.h"
 
-/* A shorter value would match other text by chance. */
-enum { RECOGNISABLE_LENGTH = 12 };
-
 /* cordon's own choices, such as no gate while `cordon setup` only looks, start no run. */
 static int check_choice(const struct settings *settings, enum floor_key key,
 			const struct setting *asked, struct error *err)
@@ -289,18 +286,13 @@ static int check_hidden(const struct settings *settings, const struct plan *plan
 	return 0;
 }
 
-/* Whether a variable gives the run a key: by its name, or as a withheld value under another. */
+/* Whether the user passes a variable whose name says that it is a key. */
 static bool passes_key(const struct plan *plan, const struct sourced *variable)
 {
 	const char *value = env_get(&plan->env, variable->text);
 
-	if (!value || !*value)
-		return false;
-	list_foreach(credential, &plan->credentials)
-		if (strlen(credential->value.text) >= RECOGNISABLE_LENGTH &&
-		    strstr(value, credential->value.text))
-			return true;
-	return origin_is_asked(variable->origin) && secret_name_is_key(variable->text);
+	return value && *value && origin_is_asked(variable->origin) &&
+	       secret_name_is_key(variable->text);
 }
 
 static int check_keys(const struct settings *settings, const struct plan *plan, struct error *err)
