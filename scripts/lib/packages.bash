@@ -21,6 +21,9 @@ packages_install() {
 	local policy=/usr/sbin/policy-rc.d units=/etc/systemd/system before status=0
 	local apt=(apt-get -qq -o DPkg::Lock::Timeout=300 -o Acquire::Retries=3 -o Dpkg::Use-Pty=0)
 	export DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1
+	# Two of our scripts may run at once, and the first to end would remove the other's policy.
+	exec 9</var/lib/dpkg
+	flock 9
 	if [[ ! -e $policy ]]; then
 		trap 'rm -f /usr/sbin/policy-rc.d' EXIT
 		printf '#!/bin/sh\nexit 101\n' >"$policy" && chmod 755 "$policy"
