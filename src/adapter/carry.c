@@ -10,6 +10,7 @@
 #include "base/dirs.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "sandbox/config/floor.h"
 #include "sandbox/config/options.h"
 #include "sandbox/home/carry.h"
 
@@ -88,12 +89,30 @@ static bool is_hidden(const struct request *request, const char *path)
 	return false;
 }
 
+/* A user's own profile can name any file, so a copy of that file counts as a grant to read it. */
+static bool is_beyond_floor(const struct carrier *carrier, const char *path)
+{
+	const struct settings *settings = carrier->request->settings;
+
+	if (!floor_get(settings, FLOOR_READ) || vendor_source(carrier->vendor) != PROFILE_USER)
+		return false;
+	const char *real = path_resolve(path, NULL);
+
+	return real && !floor_allows_reading(settings, real);
+}
+
 int carry_read_original(struct carrier *carrier, const struct original *file, struct buf *bytes)
 {
 	struct error err = { 0 };
 
 	if (!carrier->enabled || is_hidden(carrier->request, file->path))
 		return 0;
+	if (is_beyond_floor(carrier, file->path)) {
+		carry_leave_out(carrier, file->shown,
+				mem_printf("%s does not let a run read it",
+					   floor_get(carrier->request->settings, FLOOR_READ)->place));
+		return 0;
+	}
 	const int found = carry_read(file->path, &carrier->request->agent_writable, bytes, &err);
 
 	if (found < 0)

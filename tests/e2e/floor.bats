@@ -282,6 +282,23 @@ plan() { run -0 --separate-stderr cordon run --dry-run --format json "$@"; }
 	json_is --arg p "$T/outside" 'any(.plan.left_out[]; .name == $p and (.reason | test("config.yaml:3")))'
 }
 
+@test "read: a user's own profile has nothing copied from beyond the ceiling" {
+	mkdir "$HOME"/{near,far}
+	echo twin >"$HOME/near/file"
+	echo canary | tee "$HOME/far/file" "$HOME/single"
+	fake_vendor mine 'cat ~/near/file ~/far/file ~/single; true'
+	echo '{command: mine, wire: chat, turn: {args: [x]}, carry: {files: [single], directories: [near, far]}}' \
+		>"$CONFIG/vendors/mine.yaml"
+	run -0 cordon run --gate off --seat control -- mine
+	said $'twin\ncanary\ncanary'
+	floor 'read: [~/near]'
+	run -0 cordon run --gate off -- mine
+	said twin
+	never_said canary
+	plan --gate off -- mine
+	json_is 'any(.plan.left_out[]; .name == "~/single" and (.reason | test("config.yaml:3")))'
+}
+
 @test "tools: the others are denied unasked, and an agent that cannot be denied them is refused" {
 	fake_vendor claude
 	fake_vendor codex
