@@ -108,9 +108,10 @@ int carry_read_original(struct carrier *carrier, const struct original *file, st
 	if (!carrier->enabled || is_hidden(carrier->request, file->path))
 		return 0;
 	if (is_beyond_floor(carrier, file->path)) {
-		carry_leave_out(carrier, file->shown,
-				mem_printf("%s does not let a run read it",
-					   floor_get(carrier->request->settings, FLOOR_READ)->place));
+		carry_leave_out(
+			carrier, file->shown,
+			mem_printf("%s does not let a run read it",
+				   floor_get(carrier->request->settings, FLOOR_READ)->place));
 		return 0;
 	}
 	const int found = carry_read(file->path, &carrier->request->agent_writable, bytes, &err);

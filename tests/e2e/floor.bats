@@ -193,6 +193,7 @@ plan() { run -0 --separate-stderr cordon run --dry-run --format json "$@"; }
 		cd secrets; cordon run true
 		cordon run --confinement none true
 		HOME=$T/outside cordon run --read $HOME/private true
+		ln -sfn $HOME/private "\$(dirname "\$(cordon seat path)")/linked"; cordon run --seat linked true
 		+ cordon run sh -c 'cat twin && ! cat .env && ! cat link/file'
 		+ cd sub; cordon run sh -c 'cat ../twin && ! cat ../.env'
 		+ cordon run --read $T/elsewhere sh -c 'ls $T/elsewhere && ! cat $T/elsewhere/.env'
@@ -257,6 +258,8 @@ plan() { run -0 --separate-stderr cordon run --dry-run --format json "$@"; }
 		cd; HOME=$T/outside cordon run --dry-run true
 		HOME=$T/outside cordon run --dry-run --write $T/outside/cache true
 		cordon run --confinement none true
+		ln -sfn $T/outside "\$(dirname "\$(cordon seat path)")/linked"; cordon run --seat linked true
+		+ ln -sfn $T/allowed/deep "\$(dirname "\$(cordon seat path)")/linked"; cordon run --seat linked true
 		+ cordon run --write $T/allowed/deep --write ~/cache --write sub touch $T/allowed/deep/made here
 		+ cordon run --read $T/outside ls $T/outside
 	ROWS

@@ -263,6 +263,25 @@ static int check_ceilings(const struct request *request, const struct plan *plan
 	return 0;
 }
 
+/* If a link leads the run's home out of the state directory, the user chose that path too. */
+static int check_seat(const struct request *request, const struct plan *plan, struct error *err)
+{
+	const struct settings *settings = request->settings;
+	const char *state = path_resolve(dirs()->state, NULL);
+	const struct rule seat = { ACCESS_WRITE, plan->seat, origin_cordon("the run's home") };
+
+	if (request->scratch || (state && path_within(seat.path, path_join(state, "seats"))))
+		return 0;
+	const struct strv hidden = floor_hidden_paths(settings, plan->workdir);
+
+	strv_foreach(path, &hidden)
+		if (path_within(seat.path, path) || path_within(path, seat.path))
+			return floor_refuse(floor_get(settings, FLOOR_HIDE), err,
+					    "the run's home is a link to %s; use another --seat",
+					    seat.path);
+	return check_path(settings, plan->workdir, &seat, err);
+}
+
 /* A rule for a deeper path overrides its parent's, so a grant beneath a hidden path uncovers it. */
 static int check_hidden(const struct settings *settings, const struct plan *plan, struct error *err)
 {
@@ -333,7 +352,8 @@ int floor_check_plan(const struct request *request, const struct plan *plan, str
 	if (floor_check_settings(settings, plan->workdir, err) < 0 ||
 	    check_boundary(settings, &plan->boundary, err) < 0 ||
 	    check_network(settings, plan, err) < 0 || check_ceilings(request, plan, err) < 0 ||
-	    check_hidden(settings, plan, err) < 0 || check_keys(settings, plan, err) < 0)
+	    check_seat(request, plan, err) < 0 || check_hidden(settings, plan, err) < 0 ||
+	    check_keys(settings, plan, err) < 0)
 		return -1;
 	return check_tools(request, err);
 }
