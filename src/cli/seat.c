@@ -64,8 +64,7 @@ static void print_seats(FILE *out, const json_t *seats)
 		strv_add(&cells, json_text_at(seat, "name"),
 			 mem_printf("%s%s",
 				    json_is_true(json_object_get(seat, "complete")) ? "" : "over ",
-				    disk_size_text((uint64_t)json_integer_value(
-					    json_object_get(seat, "bytes")))),
+				    disk_size_text((uint64_t)json_integer_at(seat, "bytes"))),
 			 json_is_true(json_object_get(seat, "in_use"))
 				 ? "in use"
 				 : columns_local_time(clock_parse(json_text_at(seat, "last_used"))),

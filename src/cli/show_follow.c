@@ -26,27 +26,21 @@ struct follower {
 	bool json, live, ended;
 };
 
-static const char *text_at(const json_t *object, const char *key)
-{
-	const char *text = json_text_at(object, key);
-
-	return text ? text : "";
-}
-
 /* Returns how to allow what a "door" event refused, or "". */
 static const char *advice_for(const char *id, const json_t *event)
 {
-	const char *host = text_at(event, "host");
+	const char *host = json_text_or_empty(event, "host");
 	const char *name = strchr(host, ':') ? mem_printf("[%s]", host) : host;
 	struct target target;
 	struct address address;
 
 	if (target_parse(name, strlen(name), &target))
 		return "";
-	const bool has_address = address_parse(text_at(event, "address"), &address);
-	const bool unlisted = !has_address || text_equal(text_at(event, "reason"), DOOR_NOT_LISTED);
+	const bool has_address = address_parse(json_text_or_empty(event, "address"), &address);
+	const bool unlisted =
+		!has_address || text_equal(json_text_or_empty(event, "reason"), DOOR_NOT_LISTED);
 
-	target.port = (uint16_t)json_integer_value(json_object_get(event, "port"));
+	target.port = (uint16_t)json_integer_at(event, "port");
 	return mem_printf(
 		"; to allow it: %s",
 		allow_suggest_command(id, &target, unlisted, has_address ? &address : NULL));
@@ -55,13 +49,14 @@ static const char *advice_for(const char *id, const json_t *event)
 /* Returns NULL for an event that is of no use while the run lasts. */
 static const char *describe(const struct follower *self, const json_t *event)
 {
-	const char *kind = text_at(event, "event"), *decision = text_at(event, "decision");
+	const char *kind = json_text_or_empty(event, "event"),
+		   *decision = json_text_or_empty(event, "decision");
 	const json_t *plan = json_object_get(event, "plan");
 	const struct strv command = json_to_strv(json_object_get(plan, "command"));
 
 	if (text_equal(kind, "start"))
 		return mem_printf("run %s started in %s: %.200s", self->id,
-				  text_at(plan, "workdir"), text_command(&command));
+				  json_text_or_empty(plan, "workdir"), text_command(&command));
 	if (text_equal(kind, "door") && text_equal(decision, "refused") && self->live)
 		return mem_printf("%s%s", network_decision(event), advice_for(self->id, event));
 	if (text_equal(kind, "door") ||
@@ -72,9 +67,9 @@ static const char *describe(const struct follower *self, const json_t *event)
 	if (text_equal(kind, "allow"))
 		return mem_printf("widened: %s", network_widening(event));
 	if (text_equal(kind, "end"))
-		return mem_printf(
-			"ended (%s) with exit code %lld", text_at(event, "ending"),
-			(long long)json_integer_value(json_object_get(event, "exit_code")));
+		return mem_printf("ended (%s) with exit code %lld",
+				  json_text_or_empty(event, "ending"),
+				  (long long)json_integer_at(event, "exit_code"));
 	return NULL;
 }
 

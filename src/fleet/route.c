@@ -49,17 +49,12 @@ const char *route_store(const struct route *route)
 	return json_line(stored);
 }
 
-static const char *copy_at(const json_t *stored, const char *key)
-{
-	return json_text_at(stored, key) ? mem_dup(json_text_at(stored, key)) : NULL;
-}
-
 bool route_load(const struct machine *machine, struct route *route)
 {
 	auto_json *stored = machine->local ? NULL : json_loads(machine->destination, 0, NULL);
 
-	*route = (struct route){ copy_at(stored, "ssh"), copy_at(stored, "cordon"),
-				 copy_at(stored, "slurm"), machine->name };
+	*route = (struct route){ json_copy_text(stored, "ssh"), json_copy_text(stored, "cordon"),
+				 json_copy_text(stored, "slurm"), machine->name };
 	return machine->local || route->ssh || route->partition;
 }
 

@@ -123,17 +123,11 @@ static struct gate_claim from_cell(const struct cell *cell, enum decision decisi
 				    cell->id ? cell->key.version : NULL };
 }
 
-static const char *copy_at(const json_t *object, const char *key)
-{
-	const char *text = json_text_at(object, key);
-
-	return text ? mem_dup(text) : NULL;
-}
-
 static struct gate_claim from_probe(const json_t *probe, enum decision decision, const char *text)
 {
-	return (struct gate_claim){ decision, text, copy_at(probe, "id"),
-				    copy_at(probe, "measured_at"), copy_at(probe, "kernel") };
+	return (struct gate_claim){ decision, text, json_copy_text(probe, "id"),
+				    json_copy_text(probe, "measured_at"),
+				    json_copy_text(probe, "kernel") };
 }
 
 static const char *reason_in(const json_t *entry)

@@ -158,13 +158,6 @@ json_t *effective_to_json(const struct effective_policy *policy)
 			 entries_json(&policy->findings), "floor", policy->floor);
 }
 
-static const char *copy_at(const json_t *object, const char *key)
-{
-	const char *text = json_text_at(object, key);
-
-	return text ? mem_dup(text) : NULL;
-}
-
 static int read_entries(const json_t *record, const char *name, struct policy_entries *entries,
 			struct error *err)
 {
@@ -175,8 +168,9 @@ static int read_entries(const json_t *record, const char *name, struct policy_en
 		return error_set(err, "a policy's %s must be a list of at most %d entries", name,
 				 ENTRY_LIMIT);
 	json_array_foreach(array, i, each) {
-		const struct policy_entry entry = { copy_at(each, "key"), copy_at(each, "value"),
-						    copy_at(each, "origin") };
+		const struct policy_entry entry = { json_copy_text(each, "key"),
+						    json_copy_text(each, "value"),
+						    json_copy_text(each, "origin") };
 
 		if (!entry.key || !entry.value || !entry.origin)
 			return error_set(
@@ -189,8 +183,8 @@ static int read_entries(const json_t *record, const char *name, struct policy_en
 
 int effective_from_json(const json_t *record, struct effective_policy *policy, struct error *err)
 {
-	*policy = (struct effective_policy){ .workspace = copy_at(record, "workspace"),
-					     .seat = copy_at(record, "seat") };
+	*policy = (struct effective_policy){ .workspace = json_copy_text(record, "workspace"),
+					     .seat = json_copy_text(record, "seat") };
 	if (json_is_object(json_object_get(record, "floor")))
 		policy->floor = json_object_get(record, "floor");
 	if (read_entries(record, "settings", &policy->settings, err) < 0 ||

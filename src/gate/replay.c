@@ -44,7 +44,7 @@ static int read_citation(const json_t *record, struct cell *cited, struct error 
 static int begin(const json_t *record, const char *machine, const json_t *inventory,
 		 const char *signer, struct pending *pending, struct error *err)
 {
-	const json_int_t format = json_integer_value(json_object_get(record, "format"));
+	const json_int_t format = json_integer_at(record, "format");
 	const int recorded = text_index(decision_names, json_text_at(record, "answer"));
 
 	*pending =

@@ -58,7 +58,7 @@ static int add_line(struct chain_index *index, const char *line, size_t length, 
 	auto_json *link = json_loadb(line, length, 0, NULL);
 
 	index->lines++;
-	if (fits && json_integer_value(json_object_get(link, "format")) > CHAIN_FORMAT)
+	if (fits && json_integer_at(link, "format") > CHAIN_FORMAT)
 		return error_set(err, "the chain has a newer format than %d; upgrade cordon",
 				 CHAIN_FORMAT);
 	/* A line that does not fit can state any digest, so it vouches for nothing. */

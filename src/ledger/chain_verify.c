@@ -82,8 +82,8 @@ static struct finding judge_pruned(const struct evidence *run, const json_t *mar
 	if (ran && clock_parse(clock_now()) - clock_id_time(run->id) < audit_settings().keep_ms)
 		return (struct finding){ INTEGRITY_REMOVED,
 					 "it was pruned, but audit.keep still requires it" };
-	const bool early = clock_parse(at) - clock_id_time(run->id) <
-			   json_integer_value(json_object_get(mark, "keep_ms"));
+	const bool early =
+		clock_parse(at) - clock_id_time(run->id) < json_integer_at(mark, "keep_ms");
 
 	return (struct finding){ INTEGRITY_PRUNED,
 				 mem_printf("on %.24s%s", at ? at : "no date",

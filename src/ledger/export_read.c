@@ -110,7 +110,7 @@ static int import_lines(struct import *import, const char *start, const char *en
 
 static int check_format(const json_t *header, struct error *err)
 {
-	const json_int_t format = json_integer_value(json_object_get(header, "format"));
+	const json_int_t format = json_integer_at(header, "format");
 
 	if (format > EXPORT_FORMAT)
 		return error_set(err,

@@ -109,13 +109,6 @@ json_t *probe_result_to_json(const struct probe_result *result)
 	return record;
 }
 
-static const char *copy_at(const json_t *object, const char *key)
-{
-	const char *text = json_text_at(object, key);
-
-	return text ? mem_dup(text) : NULL;
-}
-
 static int index_at(const json_t *object, const char *key, const char *const *names)
 {
 	const char *text = json_text_at(object, key);
@@ -129,9 +122,11 @@ bool probe_result_from_json(const json_t *record, struct probe_result *result)
 
 	if (answer < 0 || (answer != ANSWER_YES && !json_text_at(record, "reason")))
 		return false;
-	result->launch = (struct probe_status){ (enum answer)answer, copy_at(record, "reason"),
-						copy_at(record, "call"), copy_at(record, "errno"),
-						copy_at(record, "fix") };
+	result->launch =
+		(struct probe_status){ (enum answer)answer, json_copy_text(record, "reason"),
+				       json_copy_text(record, "call"),
+				       json_copy_text(record, "errno"),
+				       json_copy_text(record, "fix") };
 	for (size_t i = 0; i < PROBE_CHECK_COUNT && answer == ANSWER_YES; i++) {
 		const json_t *check =
 			json_object_get(json_object_get(record, "checks"), probe_checks[i].name);
@@ -142,7 +137,7 @@ bool probe_result_from_json(const json_t *record, struct probe_result *result)
 			return false;
 		result->findings[i] =
 			(struct finding){ (enum outcome)outcome, (enum outcome)control,
-					  copy_at(check, "errno") };
+					  json_copy_text(check, "errno") };
 	}
 	return true;
 }

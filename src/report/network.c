@@ -6,36 +6,26 @@
 #include "base/buf.h"
 #include "base/text.h"
 
-static const char *text_at(const json_t *object, const char *key)
-{
-	const char *text = json_text_at(object, key);
-
-	return text ? text : "";
-}
-
-static long long number_at(const json_t *object, const char *key)
-{
-	return json_integer_value(json_object_get(object, key));
-}
-
 static const char *destination_of(const json_t *event)
 {
-	const char *port =
-		number_at(event, "port") ? mem_printf(":%lld", number_at(event, "port")) : "";
+	const char *port = json_integer_at(event, "port")
+				   ? mem_printf(":%lld", json_integer_at(event, "port"))
+				   : "";
 
-	return mem_printf("%s %s%s (%s)", text_at(event, "decision"), text_at(event, "host"), port,
-			  text_at(event, "via"));
+	return mem_printf("%s %s%s (%s)", json_text_or_empty(event, "decision"),
+			  json_text_or_empty(event, "host"), port,
+			  json_text_or_empty(event, "via"));
 }
 
 /* A journal without totals has an event for each repeat, so those are counted here. */
 static void merge_decision(json_t *merged, json_t *firsts, json_t *seen, json_t *event)
 {
 	const char *destination = destination_of(event);
-	const char *kind = mem_printf("%s: %s", destination, text_at(event, "reason"));
+	const char *kind = mem_printf("%s: %s", destination, json_text_or_empty(event, "reason"));
 	json_t *same = json_object_get(seen, kind);
 
 	if (same) {
-		const long long count = number_at(same, "count");
+		const long long count = json_integer_at(same, "count");
 
 		json_object_set_new(same, "count",
 				    json_integer(count > 0 && count < INT32_MAX ? count + 1 : 2));
@@ -56,7 +46,8 @@ static void merge_total(const json_t *firsts, const json_t *event)
 	json_t *first = json_object_get(firsts, destination_of(event));
 
 	for (size_t i = 0; first && i < COUNT(numbers); i++)
-		json_object_set_new(first, numbers[i], json_integer(number_at(event, numbers[i])));
+		json_object_set_new(first, numbers[i],
+				    json_integer(json_integer_at(event, numbers[i])));
 }
 
 bool network_is_request(const json_t *event)
@@ -64,23 +55,25 @@ bool network_is_request(const json_t *event)
 	static const char *const names[] = { "credential", "credential-total", "http", "http-total",
 					     NULL };
 
-	return text_index(names, text_at(event, "event")) >= 0;
+	return text_index(names, json_text_or_empty(event, "event")) >= 0;
 }
 
 static const char *request_of(const json_t *event)
 {
-	const char *name = text_at(event, "name"), *method = text_at(event, "method");
-	const char *reason = text_at(event, "reason");
+	const char *name = json_text_or_empty(event, "name"),
+		   *method = json_text_or_empty(event, "method");
+	const char *reason = json_text_or_empty(event, "reason");
 
-	return mem_printf("%s%s%s %s%s%s:%lld%s%s%s", text_at(event, "decision"),
+	return mem_printf("%s%s%s %s%s%s:%lld%s%s%s", json_text_or_empty(event, "decision"),
 			  *name ? mem_printf(" %s", name) : "", *name ? " for" : "", method,
-			  *method ? " " : "", text_at(event, "host"), number_at(event, "port"),
-			  text_at(event, "path"), *reason ? ": " : "", reason);
+			  *method ? " " : "", json_text_or_empty(event, "host"),
+			  json_integer_at(event, "port"), json_text_or_empty(event, "path"),
+			  *reason ? ": " : "", reason);
 }
 
 const char *network_request(const json_t *event)
 {
-	const long long count = number_at(event, "count");
+	const long long count = json_integer_at(event, "count");
 
 	return count > 1 ? mem_printf("%s; %lld times", request_of(event), count)
 			 : request_of(event);
@@ -91,7 +84,7 @@ static void merge_request(json_t *merged, json_t *seen, json_t *event)
 	json_t *first = json_object_get(seen, request_of(event));
 
 	if (first) {
-		json_object_set_new(first, "count", json_integer(number_at(event, "count")));
+		json_object_set_new(first, "count", json_integer(json_integer_at(event, "count")));
 		return;
 	}
 	first = json_copy(event);
@@ -107,9 +100,9 @@ json_t *network_merge_events(const json_t *events)
 	size_t i;
 
 	json_array_foreach(events, i, event) {
-		if (text_equal(text_at(event, "event"), "door"))
+		if (text_equal(json_text_or_empty(event, "event"), "door"))
 			merge_decision(merged, firsts, seen, event);
-		else if (text_equal(text_at(event, "event"), "door-total"))
+		else if (text_equal(json_text_or_empty(event, "event"), "door-total"))
 			merge_total(firsts, event);
 		else if (network_is_request(event))
 			merge_request(merged, seen, event);
@@ -124,13 +117,13 @@ const char *network_decision(const json_t *event)
 	struct buf line = { 0 };
 
 	buf_puts(&line, destination_of(event));
-	if (*text_at(event, "reason"))
-		buf_printf(&line, ": %s", text_at(event, "reason"));
-	if (number_at(event, "count") > 1)
-		buf_printf(&line, "; %lld times", number_at(event, "count"));
-	if (number_at(event, "sent") || number_at(event, "received"))
-		buf_printf(&line, "; %lld bytes sent, %lld received", number_at(event, "sent"),
-			   number_at(event, "received"));
+	if (*json_text_or_empty(event, "reason"))
+		buf_printf(&line, ": %s", json_text_or_empty(event, "reason"));
+	if (json_integer_at(event, "count") > 1)
+		buf_printf(&line, "; %lld times", json_integer_at(event, "count"));
+	if (json_integer_at(event, "sent") || json_integer_at(event, "received"))
+		buf_printf(&line, "; %lld bytes sent, %lld received",
+			   json_integer_at(event, "sent"), json_integer_at(event, "received"));
 	return buf_text(&line);
 }
 
@@ -147,8 +140,8 @@ struct strv network_published(const json_t *object)
 	size_t i;
 
 	json_array_foreach(json_object_get(object, "published"), i, each)
-		strv_push(&ports,
-			  network_port_pair(number_at(each, "host_port"), number_at(each, "port")));
+		strv_push(&ports, network_port_pair(json_integer_at(each, "host_port"),
+						    json_integer_at(each, "port")));
 	/* An older plan has only the numbers. */
 	if (!ports.count)
 		json_array_foreach(json_object_get(object, "publish"), i, each)

@@ -8,13 +8,6 @@
 
 enum { CLAIM_WIDTH = 17, NAME_WIDTH = 23, ANSWER_WIDTH = 11 };
 
-static const char *text_at(const json_t *object, const char *key)
-{
-	const char *text = json_text_at(object, key);
-
-	return text ? text : "";
-}
-
 static void put_row(struct buf *out, const char *name, const char *answer, const char *text)
 {
 	table_wrap(out,
@@ -45,7 +38,7 @@ const char *report_probe_holders(const json_t *claim)
 		const bool gaps = json_array_size(json_object_get(entry, "gaps"));
 
 		if (claims_probe_decision(entry) == DECISION_YES)
-			strv_push(&names, mem_printf("%s%s", text_at(entry, "name"),
+			strv_push(&names, mem_printf("%s%s", json_text_or_empty(entry, "name"),
 						     gaps ? " (with gaps)" : ""));
 	}
 	return strv_join(&names, ", ");
@@ -53,7 +46,8 @@ const char *report_probe_holders(const json_t *claim)
 
 static const char *summary(const json_t *claim)
 {
-	const char *holders = report_probe_holders(claim), *answer = text_at(claim, "answer");
+	const char *holders = report_probe_holders(claim),
+		   *answer = json_text_or_empty(claim, "answer");
 
 	if (*holders)
 		return mem_printf("yes: %s", holders);
@@ -101,32 +95,32 @@ static const char *confinement_words(const json_t *entry)
 	const bool lesser = json_array_size(json_object_get(entry, "passed_over")) > 0;
 
 	return mem_printf("refuses writes outside the grant%s%s", lesser ? "; isolation: " : "",
-			  lesser ? text_at(entry, "isolation") : "");
+			  lesser ? json_text_or_empty(entry, "isolation") : "");
 }
 
 static void put_entry(struct buf *out, const json_t *entry, bool rung)
 {
-	const char *answer = text_at(entry, "answer");
+	const char *answer = json_text_or_empty(entry, "answer");
 	const bool yes = claims_probe_decision(entry) == DECISION_YES;
 	const bool doorless = json_is_false(json_object_get(entry, "has_door"));
 	const json_t *item;
 	size_t i;
 
-	put_row(out, text_at(entry, "name"), answer,
-		!yes   ? text_at(entry, "reason")
+	put_row(out, json_text_or_empty(entry, "name"), answer,
+		!yes   ? json_text_or_empty(entry, "reason")
 		: rung ? rung_words(entry)
 		       : confinement_words(entry));
-	put_detail(out, "fix: ", text_at(entry, "fix"));
+	put_detail(out, "fix: ", json_text_or_empty(entry, "fix"));
 	if (!yes)
 		return;
 	json_array_foreach(json_object_get(entry, "passed_over"), i, item)
-		put_detail(
-			out, "not ",
-			mem_printf("%s: %s", text_at(item, "isolation"), text_at(item, "reason")));
+		put_detail(out, "not ",
+			   mem_printf("%s: %s", json_text_or_empty(item, "isolation"),
+				      json_text_or_empty(item, "reason")));
 	if (rung && text_equal(json_text_at(entry, "confinement"), "none"))
 		put_detail(out, "", "measured with no file boundary");
 	json_array_foreach(json_object_get(entry, "gaps"), i, item)
-		put_detail(out, "gap: ", text_at(item, "text"));
+		put_detail(out, "gap: ", json_text_or_empty(item, "text"));
 	put_detail(out, "not asked: ", doorless ? "" : checks_with(entry, "not-asked", rung));
 	put_detail(out, "broken: ", checks_with(entry, "broken", rung));
 }
@@ -143,15 +137,17 @@ static void put_entries(struct buf *out, const char *title, const json_t *entrie
 
 static void put_heading(struct buf *out, const json_t *probe)
 {
-	const char *enclosure = text_at(probe, "enclosure"), *source = describe_probe_source(probe);
+	const char *enclosure = json_text_or_empty(probe, "enclosure"),
+		   *source = describe_probe_source(probe);
 
 	table_wrap(out, "",
-		   mem_printf("probe %s of %s, %s", text_at(probe, "id"), text_at(probe, "machine"),
-			      text_at(probe, "measured_at")));
+		   mem_printf("probe %s of %s, %s", json_text_or_empty(probe, "id"),
+			      json_text_or_empty(probe, "machine"),
+			      json_text_or_empty(probe, "measured_at")));
 	table_wrap(out, "",
-		   mem_printf("%s %s, uid %" JSON_INTEGER_FORMAT "%s%s", text_at(probe, "platform"),
-			      text_at(probe, "kernel"),
-			      json_integer_value(json_object_get(probe, "uid")),
+		   mem_printf("%s %s, uid %" JSON_INTEGER_FORMAT "%s%s",
+			      json_text_or_empty(probe, "platform"),
+			      json_text_or_empty(probe, "kernel"), json_integer_at(probe, "uid"),
 			      *enclosure ? ", inside " : "", enclosure));
 	if (*source)
 		table_wrap(out, "", source);
@@ -164,7 +160,7 @@ void report_probe(struct buf *out, const json_t *probe)
 {
 	const json_t *jail = claims_find(probe, CLAIM_KEY_HOST);
 	const json_t *egress = claims_find(probe, CLAIM_KEY_EGRESS);
-	const json_int_t abi = json_integer_value(json_object_get(jail, "landlock_abi"));
+	const json_int_t abi = json_integer_at(jail, "landlock_abi");
 
 	put_heading(out, probe);
 	if (!json_object_get(probe, "claims")) {

@@ -13,18 +13,6 @@
 
 enum { OMISSION_COLUMNS = 84 };
 
-static const char *text_at(const json_t *object, const char *key)
-{
-	const char *text = json_text_at(object, key);
-
-	return text ? text : "";
-}
-
-static long long number_at(const json_t *object, const char *key)
-{
-	return json_integer_value(json_object_get(object, key));
-}
-
 static void row(FILE *out, const char *label, const char *text)
 {
 	if (text && *text)
@@ -53,8 +41,9 @@ static void sourced_rows(FILE *out, const char *label, const json_t *list, const
 	size_t i;
 
 	json_array_foreach(list, i, entry)
-		row(out, label ? label : text_escape(text_at(entry, "access")),
-		    mem_printf("%-44s (%s)", text_at(entry, key), text_at(entry, "origin")));
+		row(out, label ? label : text_escape(json_text_or_empty(entry, "access")),
+		    mem_printf("%-44s (%s)", json_text_or_empty(entry, key),
+			       json_text_or_empty(entry, "origin")));
 }
 
 /* Neighbours that have one reason share their rows, and the reason follows the last of them. */
@@ -66,16 +55,17 @@ static void omission_rows(FILE *out, const json_t *list)
 
 	json_array_foreach(list, i, entry) {
 		const json_t *next = json_array_get(list, i + 1);
-		const char *reason = text_at(entry, "reason");
+		const char *reason = json_text_or_empty(entry, "reason");
 
-		names = mem_printf("%s%s%s", names, *names ? " " : "", text_at(entry, "name"));
-		if (!next || strcmp(reason, text_at(next, "reason")) != 0) {
+		names = mem_printf("%s%s%s", names, *names ? " " : "",
+				   json_text_or_empty(entry, "name"));
+		if (!next || strcmp(reason, json_text_or_empty(next, "reason")) != 0) {
 			row(out, "left out", mem_printf("%-44s (%s)", names, reason));
 			names = "";
 			continue;
 		}
 		names = mem_printf("%s,", names);
-		if (strlen(names) + strlen(text_at(next, "name")) > OMISSION_COLUMNS) {
+		if (strlen(names) + strlen(json_text_or_empty(next, "name")) > OMISSION_COLUMNS) {
 			row(out, "left out", names);
 			names = "";
 		}
@@ -92,12 +82,13 @@ static void credential_rows(FILE *out, const json_t *plan)
 		const struct strv paths = json_to_strv(json_object_get(entry, "paths"));
 
 		row(out, "withheld",
-		    mem_printf("%-44s (sent only to %s)", text_at(entry, "name"),
+		    mem_printf("%-44s (sent only to %s)", json_text_or_empty(entry, "name"),
 			       strv_join(paths.count ? &paths : &hosts, ", ")));
 	}
 	json_array_foreach(json_object_get(plan, "held_keys"), i, entry)
 		row(out, "real key",
-		    mem_printf("%-44s (%s)", text_at(entry, "name"), text_at(entry, "reason")));
+		    mem_printf("%-44s (%s)", json_text_or_empty(entry, "name"),
+			       json_text_or_empty(entry, "reason")));
 }
 
 static void floor_rows(FILE *out, const json_t *plan)
@@ -108,7 +99,8 @@ static void floor_rows(FILE *out, const json_t *plan)
 
 	if (json_is_object(required))
 		row(out, "floor",
-		    mem_printf("%s:%lld", text_at(required, "file"), number_at(required, "line")));
+		    mem_printf("%s:%lld", json_text_or_empty(required, "file"),
+			       json_integer_at(required, "line")));
 	json_object_foreach(json_object_get(required, "require"), key, value) {
 		const struct strv list = json_to_strv(value);
 
@@ -118,9 +110,11 @@ static void floor_rows(FILE *out, const json_t *plan)
 	}
 	json_array_foreach(json_object_get(plan, "overrides"), i, value)
 		row(out, "override",
-		    mem_printf("%s: %s (%s) overrides %s (%s)", text_at(value, "key"),
-			       text_at(value, "value"), text_at(value, "origin"),
-			       text_at(value, "system_value"), text_at(value, "system_origin")));
+		    mem_printf("%s: %s (%s) overrides %s (%s)", json_text_or_empty(value, "key"),
+			       json_text_or_empty(value, "value"),
+			       json_text_or_empty(value, "origin"),
+			       json_text_or_empty(value, "system_value"),
+			       json_text_or_empty(value, "system_origin")));
 }
 
 static void number_rows(FILE *out, const char *label, const json_t *list)
@@ -138,10 +132,10 @@ static const char *detailed(const char *text, const char *label, const char *det
 static const char *user_of(const json_t *who)
 {
 	if (!json_is_integer(json_object_get(who, "uid")))
-		return text_at(who, "name");
+		return json_text_or_empty(who, "name");
 	return mem_printf(
-		"%s, uid %lld%s", text_at(who, "name"), number_at(who, "uid"),
-		number_at(who, "stand_in")
+		"%s, uid %lld%s", json_text_or_empty(who, "name"), json_integer_at(who, "uid"),
+		json_integer_at(who, "stand_in")
 			? ", on the host an unused uid that stands in for each grant's owner"
 			: "");
 }
@@ -151,30 +145,33 @@ static void print_boundary(FILE *out, const json_t *plan)
 	row(out, "confinement",
 	    json_is_false(json_object_get(plan, "confined"))
 		    ? "none (unconfined)"
-		    : detailed(text_at(plan, "confinement"),
-			       "namespaces of cordon's: ", text_at(plan, "isolation")));
-	row(out, "image", text_at(plan, "image"));
+		    : detailed(json_text_or_empty(plan, "confinement"),
+			       "namespaces of cordon's: ", json_text_or_empty(plan, "isolation")));
+	row(out, "image", json_text_or_empty(plan, "image"));
 	row(out, "prefix", command_of(plan, "prefix"));
 	row(out, "egress",
-	    detailed(text_at(plan, "egress"), "",
-		     json_is_false(json_object_get(plan, "egress_cut")) ? "egress not cut"
-									: text_at(plan, "rung")));
+	    detailed(json_text_or_empty(plan, "egress"), "",
+		     json_is_false(json_object_get(plan, "egress_cut"))
+			     ? "egress not cut"
+			     : json_text_or_empty(plan, "rung")));
 	row(out, "user", user_of(json_object_get(plan, "identity")));
 }
 
 static void print_limits(FILE *out, const json_t *plan)
 {
 	const json_t *limits = json_object_get(plan, "limits");
-	const char *means = text_at(limits, "means");
+	const char *means = json_text_or_empty(limits, "means");
 
-	if (number_at(plan, "timeout_ms"))
-		row(out, "timeout", number_duration(number_at(plan, "timeout_ms")));
-	if (number_at(limits, "processes"))
+	if (json_integer_at(plan, "timeout_ms"))
+		row(out, "timeout", number_duration(json_integer_at(plan, "timeout_ms")));
+	if (json_integer_at(limits, "processes"))
 		row(out, "limit",
-		    mem_printf("%lld processes, by %s", number_at(limits, "processes"), means));
-	if (number_at(limits, "memory"))
+		    mem_printf("%lld processes, by %s", json_integer_at(limits, "processes"),
+			       means));
+	if (json_integer_at(limits, "memory"))
 		row(out, "limit",
-		    mem_printf("%lld bytes of memory, by %s", number_at(limits, "memory"), means));
+		    mem_printf("%lld bytes of memory, by %s", json_integer_at(limits, "memory"),
+			       means));
 }
 
 /* Says whether the run could write its home, or returns NULL if the plan does not tell. */
@@ -189,7 +186,8 @@ static const char *seat_access(const json_t *plan)
 	json_array_foreach(json_object_get(plan, "rules"), i, rule) {
 		const char *access = json_text_at(rule, "access");
 
-		if (access && text_equal(text_at(rule, "path"), text_at(plan, "seat")))
+		if (access &&
+		    text_equal(json_text_or_empty(rule, "path"), json_text_or_empty(plan, "seat")))
 			return text_equal(access, "write") ? writable : "read-only";
 	}
 	return json_is_false(json_object_get(plan, "confined")) ? writable : NULL;
@@ -202,12 +200,12 @@ void report_plan(FILE *out, const json_t *plan)
 	const char *key;
 
 	row(out, "command", command_of(plan, "command"));
-	row(out, "directory", text_at(plan, "workdir"));
-	row(out, "vendor", text_at(plan, "vendor"));
+	row(out, "directory", json_text_or_empty(plan, "workdir"));
+	row(out, "vendor", json_text_or_empty(plan, "vendor"));
 	print_boundary(out, plan);
 	floor_rows(out, plan);
-	row(out, "home", text_at(plan, "home"));
-	row(out, "seat", text_at(plan, "seat"));
+	row(out, "home", json_text_or_empty(plan, "home"));
+	row(out, "seat", json_text_or_empty(plan, "seat"));
 	row(out, "", seat_access(plan));
 	sourced_rows(out, NULL, json_object_get(plan, "rules"), "path");
 	sourced_rows(out, "no match", json_object_get(plan, "hide_unmatched"), "entry");
@@ -234,12 +232,12 @@ void report_plan(FILE *out, const json_t *plan)
 
 const char *report_outcome(const json_t *run)
 {
-	const char *ending = text_at(run, "ending");
+	const char *ending = json_text_or_empty(run, "ending");
 
 	if (!json_is_integer(json_object_get(run, "exit_code")))
 		return ending;
 	return mem_printf("%s %lld", strcmp(ending, "exited") ? ending : "exit",
-			  number_at(run, "exit_code"));
+			  json_integer_at(run, "exit_code"));
 }
 
 static void print_explanation(FILE *out, const json_t *explanation)
@@ -249,11 +247,13 @@ static void print_explanation(FILE *out, const json_t *explanation)
 
 	json_array_foreach(json_object_get(explanation, "refusals"), i, each)
 		row(out, "refused",
-		    mem_printf("%s: %s %s: %s; %s%s", text_at(each, "program"),
-			       text_at(each, "syscall"), text_at(each, "path"),
-			       text_at(each, "errno"), text_at(each, "flag"),
-			       *text_at(each, "flag") ? "" : text_at(each, "why")));
-	row(out, "explain", text_at(explanation, "note"));
+		    mem_printf(
+			    "%s: %s %s: %s; %s%s", json_text_or_empty(each, "program"),
+			    json_text_or_empty(each, "syscall"), json_text_or_empty(each, "path"),
+			    json_text_or_empty(each, "errno"), json_text_or_empty(each, "flag"),
+			    *json_text_or_empty(each, "flag") ? ""
+							      : json_text_or_empty(each, "why")));
+	row(out, "explain", json_text_or_empty(explanation, "note"));
 }
 
 static void print_left_out(FILE *out, const json_t *checkpoint)
@@ -261,10 +261,11 @@ static void print_left_out(FILE *out, const json_t *checkpoint)
 	const json_t *each;
 	size_t i;
 
-	row(out, "checkpoint", text_at(checkpoint, "error"));
+	row(out, "checkpoint", json_text_or_empty(checkpoint, "error"));
 	json_array_foreach(json_object_get(checkpoint, "left_out"), i, each)
 		row(out, "not stored",
-		    detailed(text_at(each, "path"), "", text_at(each, "reason")));
+		    detailed(json_text_or_empty(each, "path"), "",
+			     json_text_or_empty(each, "reason")));
 }
 
 static void print_workspace_changes(FILE *out, const json_t *changes)
@@ -273,8 +274,8 @@ static void print_workspace_changes(FILE *out, const json_t *changes)
 
 	for (size_t i = 0; i < COUNT(kinds); i++)
 		rows(out, kinds[i], changes, kinds[i]);
-	if (number_at(changes, "commits"))
-		row(out, "commits", mem_printf("%lld", number_at(changes, "commits")));
+	if (json_integer_at(changes, "commits"))
+		row(out, "commits", mem_printf("%lld", json_integer_at(changes, "commits")));
 	if (json_is_false(json_object_get(changes, "complete")))
 		row(out, "note", "the list of changes in the workspace is incomplete");
 }
@@ -285,7 +286,9 @@ static void print_held(FILE *out, const json_t *run)
 	size_t i;
 
 	json_array_foreach(json_object_get(run, "held"), i, each)
-		row(out, "held", detailed(text_at(each, "name"), "", text_at(each, "file")));
+		row(out, "held",
+		    detailed(json_text_or_empty(each, "name"), "",
+			     json_text_or_empty(each, "file")));
 	rows(out, "git", run, "git_notices");
 }
 
@@ -296,23 +299,25 @@ static void print_events(FILE *out, const json_t *run)
 	size_t i;
 
 	json_array_foreach(events, i, event) {
-		if (text_equal(text_at(event, "event"), "door"))
+		if (text_equal(json_text_or_empty(event, "event"), "door"))
 			row(out, "door", network_decision(event));
 		else if (network_is_request(event))
 			row(out, "request", network_request(event));
-		else if (text_equal(text_at(event, "event"), "injector-died"))
+		else if (text_equal(json_text_or_empty(event, "event"), "injector-died"))
 			row(out, "request",
-			    mem_printf("cordon-injector died (%s)", text_at(event, "died")));
-		else if (text_equal(text_at(event, "event"), "allow"))
+			    mem_printf("cordon-injector died (%s)",
+				       json_text_or_empty(event, "died")));
+		else if (text_equal(json_text_or_empty(event, "event"), "allow"))
 			row(out, "widened",
-			    detailed(network_widening(event), "at ", text_at(event, "at")));
-		else if (number_at(event, "unrecorded"))
+			    detailed(network_widening(event), "at ",
+				     json_text_or_empty(event, "at")));
+		else if (json_integer_at(event, "unrecorded"))
 			row(out, "door",
 			    mem_printf("%lld decisions on further hosts were only counted",
-				       number_at(event, "unrecorded")));
-		else if (text_equal(text_at(event, "event"), "explain"))
+				       json_integer_at(event, "unrecorded")));
+		else if (text_equal(json_text_or_empty(event, "event"), "explain"))
 			print_explanation(out, json_object_get(event, "explain"));
-		else if (text_equal(text_at(event, "event"), "checkpoint"))
+		else if (text_equal(json_text_or_empty(event, "event"), "checkpoint"))
 			print_left_out(out, event);
 	}
 }
@@ -322,28 +327,28 @@ void report_run(FILE *out, const json_t *run)
 	const json_t *artefact;
 	size_t i;
 
-	row(out, "run", text_at(run, "id"));
-	row(out, "machine", text_at(run, "machine"));
-	row(out, "source", text_at(run, "source"));
-	row(out, "signed by", text_at(run, "signer"));
-	row(out, "integrity", text_at(run, "integrity"));
-	row(out, "started", text_at(run, "started_at"));
+	row(out, "run", json_text_or_empty(run, "id"));
+	row(out, "machine", json_text_or_empty(run, "machine"));
+	row(out, "source", json_text_or_empty(run, "source"));
+	row(out, "signed by", json_text_or_empty(run, "signer"));
+	row(out, "integrity", json_text_or_empty(run, "integrity"));
+	row(out, "started", json_text_or_empty(run, "started_at"));
 	row(out, "ended",
 	    !json_is_integer(json_object_get(run, "duration_ms"))
 		    ? report_outcome(run)
 		    : mem_printf("%s, after %s", report_outcome(run),
-				 number_duration(number_at(run, "duration_ms"))));
-	row(out, "ended by", text_at(run, "ended_by"));
-	row(out, "budget", text_at(run, "budget_exit"));
-	row(out, "error", text_at(run, "error"));
+				 number_duration(json_integer_at(run, "duration_ms"))));
+	row(out, "ended by", json_text_or_empty(run, "ended_by"));
+	row(out, "budget", json_text_or_empty(run, "budget_exit"));
+	row(out, "error", json_text_or_empty(run, "error"));
 	json_array_foreach(json_object_get(run, "artefacts"), i, artefact) {
 		const json_t *written = json_object_get(artefact, "written");
 
 		if (json_is_boolean(written))
 			row(out, json_is_true(written) ? "written" : "not written",
-			    text_at(artefact, "path"));
+			    json_text_or_empty(artefact, "path"));
 	}
-	row(out, "exposed", text_at(run, "exposed"));
+	row(out, "exposed", json_text_or_empty(run, "exposed"));
 	rows(out, "reported", run, "changes");
 	print_held(out, run);
 	print_workspace_changes(out, json_object_get(run, "workspace_changes"));

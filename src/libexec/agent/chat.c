@@ -93,7 +93,7 @@ static void add_delta(struct streamed *so_far, json_t *delta)
 	so_far->any |= delta != NULL;
 	add_piece(&so_far->content, delta, "content");
 	json_array_foreach(json_object_get(delta, "tool_calls"), position, piece) {
-		const json_int_t index = json_integer_value(json_object_get(piece, "index"));
+		const json_int_t index = json_integer_at(piece, "index");
 		const json_t *function = json_object_get(piece, "function");
 
 		if (index < 0 || index >= CALL_LIMIT)

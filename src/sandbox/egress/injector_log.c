@@ -135,7 +135,7 @@ void injector_log_finish(struct injector_log *log, struct strv *notes)
 		const char *name = mem_printf("%s-total", json_text_at(event, "event"));
 
 		json_object_del(event, "event");
-		if (json_integer_value(json_object_get(event, "count")) > 1)
+		if (json_integer_at(event, "count") > 1)
 			door_tally_record(log->tally, name, json_incref(event));
 	}
 	log->events = NULL;

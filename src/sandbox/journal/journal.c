@@ -276,7 +276,7 @@ json_t *journal_read(const char *id, struct error *err)
 		json_object_set_new(run, "ending", json_text("unknown"));
 	/* What the import established outranks what the journal says of itself. */
 	json_object_update(run, arrival);
-	if (json_integer_value(json_object_get(run, "format")) <= JOURNAL_FORMAT)
+	if (json_integer_at(run, "format") <= JOURNAL_FORMAT)
 		return json_incref(run);
 	error_set(err, "%s has a newer format than %d; upgrade cordon to read it", path,
 		  JOURNAL_FORMAT);
