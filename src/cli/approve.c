@@ -211,7 +211,7 @@ static int decide(struct review *review, const char *shown, bool discard, struct
 
 static int approve_main(const struct settings *settings, struct error *err)
 {
-	const bool json = settings_number(settings, &opt_format, FORMAT_TEXT) == FORMAT_JSON;
+	const bool json = format_is_json(settings);
 	const bool discard = settings_on(settings, &opt_discard);
 	const char *workspace = workspace_of(&settings->words, err), *digest;
 	const char *expected = settings_text(settings, &opt_digest);

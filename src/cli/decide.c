@@ -202,7 +202,7 @@ static int decide_main(const struct settings *settings, struct error *err)
 		required |= 1U << claim->number;
 	if ((replayed ? decide_from : decide_here)(settings, &vendors, &replies, err) < 0)
 		return -1;
-	if (settings_number(settings, &opt_format, FORMAT_TEXT) == FORMAT_JSON) {
+	if (format_is_json(settings)) {
 		auto_json *list = decisions_json(&replies, required);
 
 		print_json(settings->words.count == 1 && json_array_size(list) == 1

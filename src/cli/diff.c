@@ -184,7 +184,7 @@ static int diff_main(const struct settings *settings, struct error *err)
 		    store_run_is(id, "running") ? "is still going" : "has no recorded end");
 	if (!complete)
 		say("some directories could not be listed in full, so changes there are missing");
-	if (settings_number(settings, &opt_format, FORMAT_TEXT) == FORMAT_JSON)
+	if (format_is_json(settings))
 		return show_json(&checkpoint, &paths, stat, complete, err);
 	return show_text(&checkpoint, &paths, stat, err);
 }

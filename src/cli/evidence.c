@@ -135,7 +135,7 @@ int evidence_read(const struct settings *settings, bool store, struct error *err
 	    (store ? export_import : export_check)(&bytes, &origin, &counts, err) < 0)
 		return error_prefix(err, "%s%s", store ? "nothing imported from " : "",
 				    *settings->words.at);
-	if (settings_number(settings, &opt_format, FORMAT_TEXT) == FORMAT_JSON)
+	if (format_is_json(settings))
 		print_json(summary_of(&counts, origin.signer, store));
 	else
 		print_text(&counts, origin.signer, store);

@@ -38,7 +38,7 @@ static int build_main(const struct settings *settings, struct error *err)
 
 	if (!digest)
 		return -1;
-	if (settings_number(settings, &opt_format, FORMAT_TEXT) == FORMAT_JSON)
+	if (format_is_json(settings))
 		print_json(json_pack("{s:{s:s,s:s,s:s,s:s,s:o}}", "image", "name",
 				     image_name(vendor), "digest", digest, "base", base, "vendor",
 				     vendor->name, "version", json_text(installation.version)));

@@ -93,7 +93,7 @@ static int list_main(const struct settings *settings, struct error *err)
 
 	if (ledger_machines(&machines, err) < 0)
 		return -1;
-	if (settings_number(settings, &opt_format, FORMAT_TEXT) != FORMAT_JSON) {
+	if (!format_is_json(settings)) {
 		print_machines(&machines);
 		return 0;
 	}

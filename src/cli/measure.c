@@ -300,7 +300,7 @@ static int report(const struct settings *settings, const struct cells *cells)
 {
 	struct buf text = { 0 };
 
-	if (settings_number(settings, &opt_format, FORMAT_TEXT) == FORMAT_JSON) {
+	if (format_is_json(settings)) {
 		print_json(table_json(cells));
 	} else if (cells->count) {
 		table_cells(&text, cells, table_colour());

@@ -22,7 +22,7 @@ static int probe_main(const struct settings *settings, struct error *err)
 
 	if (!probe)
 		return -1;
-	if (settings_number(settings, &opt_format, FORMAT_TEXT) == FORMAT_JSON) {
+	if (format_is_json(settings)) {
 		print_json(json_incref(probe));
 		return 0;
 	}

@@ -198,7 +198,7 @@ static struct items remove_items(const struct items *items, const struct prune_l
 static int prune(const struct settings *settings, const struct items *items,
 		 const struct prune_limits *limits, struct error *err)
 {
-	const bool json = settings_number(settings, &opt_format, FORMAT_TEXT) == FORMAT_JSON;
+	const bool json = format_is_json(settings);
 	const bool dry = settings_on(settings, &opt_dry_run);
 
 	if (items->count && (!json || !(dry || settings_on(settings, &opt_yes))))

@@ -55,7 +55,7 @@ static int ps_main(const struct settings *settings, struct error *err)
 	list_foreach(run, &all)
 		if (is_ours(run))
 			list_push(&runs, *run);
-	if (settings_number(settings, &opt_format, FORMAT_TEXT) == FORMAT_JSON)
+	if (format_is_json(settings))
 		print_as_json(&runs);
 	else if (runs.count)
 		run_list_print_live(stdout, &runs);

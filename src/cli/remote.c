@@ -83,7 +83,7 @@ static int ask(const struct remote_job *job, struct error *err)
 {
 	struct answers answers = {
 		.several = job->partition || text_equal(job->machine, LEDGER_ALL),
-		.json = settings_number(job->settings, &opt_format, FORMAT_TEXT) == FORMAT_JSON,
+		.json = format_is_json(job->settings),
 	};
 
 	if (find_calls(job, &answers.calls, err) < 0)

@@ -37,7 +37,7 @@ static int show_plan(const struct settings *settings, struct launch *launch)
 
 	run_discard(launch);
 	say_progress(NULL);
-	if (settings_number(settings, &opt_format, FORMAT_TEXT) == FORMAT_JSON)
+	if (format_is_json(settings))
 		print_json(json_pack("{sO}", "plan", plan));
 	else
 		report_plan(stdout, plan);

@@ -16,11 +16,6 @@
 #include "sandbox/config/options.h"
 #include "sandbox/home/seats.h"
 
-static bool wants_json(const struct settings *settings)
-{
-	return settings_number(settings, &opt_format, FORMAT_TEXT) == FORMAT_JSON;
-}
-
 static json_t *describe(const struct stored_seats *seats)
 {
 	json_t *array = json_array();
@@ -80,7 +75,7 @@ static int list_main(const struct settings *settings, struct error *err)
 		return -1;
 	auto_json *described = describe(&seats);
 
-	if (wants_json(settings))
+	if (format_is_json(settings))
 		print_json(json_pack("{sO}", "seats", described));
 	else if (seats.count)
 		print_seats(stdout, described);
@@ -159,7 +154,7 @@ static int path_main(const struct settings *settings, struct error *err)
 		return error_usage(err, "name at most one seat; see `cordon seat list`");
 	if (choose(settings, &seats, &paths, err) < 0)
 		return -1;
-	if (wants_json(settings))
+	if (format_is_json(settings))
 		print_json(json_pack("{s[{sosb}]}", "seats", "path", json_text(*paths.at), "exists",
 				     path_exists(*paths.at)));
 	else
@@ -206,8 +201,8 @@ static int remove_main(const struct settings *settings, struct error *err)
 		return -1;
 	auto_json *described = describe(&chosen);
 
-	if (!wants_json(settings) || !settings_on(settings, &opt_yes))
-		print_seats(wants_json(settings) ? stderr : stdout, described);
+	if (!format_is_json(settings) || !settings_on(settings, &opt_yes))
+		print_seats(format_is_json(settings) ? stderr : stdout, described);
 	const int agreed =
 		confirm(settings, "Remove, with any logins and conversations kept there?", err);
 
@@ -216,7 +211,7 @@ static int remove_main(const struct settings *settings, struct error *err)
 	list_foreach(seat, &chosen)
 		if (seats_remove(seat, err) < 0)
 			return -1;
-	if (wants_json(settings))
+	if (format_is_json(settings))
 		print_json(json_pack("{sO}", "seats", described));
 	else
 		puts("Removed. The next run there starts with a new home directory.");

@@ -136,7 +136,7 @@ static int show_own_run(bool json, struct error *err)
 
 static int show_main(const struct settings *settings, struct error *err)
 {
-	const bool json = settings_number(settings, &opt_format, FORMAT_TEXT) == FORMAT_JSON;
+	const bool json = format_is_json(settings);
 
 	if (settings_on(settings, &opt_follow))
 		return follow(&settings->words, json, err);

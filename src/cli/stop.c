@@ -116,7 +116,7 @@ static int stop_main(const struct settings *settings, struct error *err)
 	if (!run)
 		return -1;
 	run_list_summarize(run);
-	if (settings_number(settings, &opt_format, FORMAT_TEXT) == FORMAT_JSON)
+	if (format_is_json(settings))
 		print_json(json_pack("{s[O]}", "runs", run));
 	else
 		printf("Stopped %s (%s).\n", id, text_escape(report_outcome(run)));

@@ -64,7 +64,7 @@ static int trust_main(const struct settings *settings, struct error *err)
 			  mem_printf("--%s %s%s", setting->opt->name, text_quote(setting->text),
 				     setting->section ? mem_printf(" (for %s)", setting->section)
 						      : ""));
-	if (settings_number(settings, &opt_format, FORMAT_TEXT) == FORMAT_JSON) {
+	if (format_is_json(settings)) {
 		print_json(json_pack("{sosbso}", "file", json_text(file), "trusted", !revoke,
 				     "settings", json_texts(&flags)));
 		return 0;

@@ -108,7 +108,7 @@ static int vendors_main(const struct settings *settings, struct error *err)
 		faulty = faulty || entry.error;
 		list_push(&entries, entry);
 	}
-	if (settings_number(settings, &opt_format, FORMAT_TEXT) == FORMAT_JSON)
+	if (format_is_json(settings))
 		print_list(&entries);
 	else
 		print_table(&entries);

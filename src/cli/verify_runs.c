@@ -122,7 +122,7 @@ int verify_runs(const struct settings *settings, struct error *err)
 		return -1;
 	auto_json *runs = choose(findings, since_ms, &tally);
 
-	if (settings_number(settings, &opt_format, FORMAT_TEXT) == FORMAT_JSON)
+	if (format_is_json(settings))
 		print_json(json_pack("{sO}", "runs", runs));
 	else
 		print_text(runs, &tally, log != NULL);

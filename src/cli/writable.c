@@ -10,11 +10,6 @@
 #include "cli/verb.h"
 #include "sandbox/config/writable.h"
 
-static bool wants_json(const struct settings *settings)
-{
-	return settings_number(settings, &opt_format, FORMAT_TEXT) == FORMAT_JSON;
-}
-
 static void print_entries(const json_t *entries)
 {
 	printf("%-10s  %-16s  %s\n", "since", "first run", "path");
@@ -32,7 +27,7 @@ static int list_main(const struct settings *settings, struct error *err)
 	auto_json *entries = writable_describe("/");
 
 	(void)err;
-	if (wants_json(settings))
+	if (format_is_json(settings))
 		print_json(json_pack("{sO}", "writable", entries));
 	else if (json_array_size(entries))
 		print_entries(entries);
@@ -80,7 +75,7 @@ static int clear_main(const struct settings *settings, struct error *err)
 				 live, path);
 	auto_json *entries = writable_describe(path);
 
-	if (!wants_json(settings))
+	if (!format_is_json(settings))
 		print_entries(entries);
 	const int agreed = confirm(
 		settings, "Have you reviewed the programs and links there, and do you trust them?",
@@ -90,7 +85,7 @@ static int clear_main(const struct settings *settings, struct error *err)
 		return agreed < 0 ? -1 : 1;
 	if (writable_clear(path, err) < 0)
 		return -1;
-	if (wants_json(settings))
+	if (format_is_json(settings))
 		print_json(json_pack("{sO}", "cleared", entries));
 	else
 		puts("Cleared, until a run can write there again.");
