@@ -81,7 +81,7 @@ bool moment_parse(const char *text, int64_t *time_ms)
 		*time_ms = number * 1000;
 	/* A bare number could be a year, seconds since 1970 or seconds ago. */
 	else if (lower[strspn(lower, "0123456789. ")] && number_parse_period(lower, &number))
-		*time_ms = clock_parse(clock_now()) - number;
+		*time_ms = clock_now_ms() - number;
 	else
 		return parse_date(lower, time_ms);
 	return true;

@@ -94,7 +94,7 @@ static void remove_oldest(struct part *part)
 static struct part prune_part(const char *directory, const struct prune_limits *limits,
 			      const char *keep)
 {
-	const int64_t now = clock_parse(clock_now());
+	const int64_t now = clock_now_ms();
 	const struct strv ids = store_ids(directory);
 	struct part part = { .store = { directory, -1 } };
 

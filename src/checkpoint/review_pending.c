@@ -219,8 +219,7 @@ void review_recover(void (*tell)(const struct review *review, const struct findi
 		/* An empty file may be that of a launch which is about to lock it. */
 		if (fd < 0 || flock(fd, LOCK_EX | LOCK_NB) < 0 || fstat(fd, &status) < 0 ||
 		    !status.st_nlink ||
-		    (!status.st_size &&
-		     clock_parse(clock_now()) - clock_id_time(id) < UNWRITTEN_FOR_MS))
+		    (!status.st_size && clock_now_ms() - clock_id_time(id) < UNWRITTEN_FOR_MS))
 			continue;
 		if (load(&review, &err) == 0)
 			found = finish(&review);

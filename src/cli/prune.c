@@ -77,7 +77,7 @@ static void find_in_seat(const struct stored_seat *seat, struct items *items)
 static void find_checkpoints(const struct prune_limits *limits, struct items *items)
 {
 	const struct strv directories = store_directories();
-	const int64_t now = clock_parse(clock_now());
+	const int64_t now = clock_now_ms();
 
 	strv_foreach(directory, &directories) {
 		const struct strv ids = store_ids(directory), names = file_list(directory);

@@ -79,7 +79,7 @@ static struct finding judge_pruned(const struct evidence *run, const json_t *mar
 		return (struct finding){ INTEGRITY_REMOVED,
 					 "the chain says that it was pruned, but the system's log "
 					 "does not" };
-	if (ran && clock_parse(clock_now()) - clock_id_time(run->id) < audit_settings().keep_ms)
+	if (ran && clock_now_ms() - clock_id_time(run->id) < audit_settings().keep_ms)
 		return (struct finding){ INTEGRITY_REMOVED,
 					 "it was pruned, but audit.keep still requires it" };
 	const bool early =

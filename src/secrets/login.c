@@ -73,7 +73,7 @@ static int64_t expiry_of(const struct node *borrow, json_t *tree, const char *to
 /* A token with little time left is used for half of it, or a short-lived one would never be. */
 static int64_t renewal_time(int64_t expiry)
 {
-	const int64_t half = (expiry - clock_parse(clock_now())) / 2;
+	const int64_t half = (expiry - clock_now_ms()) / 2;
 
 	return half <= 0 ? expiry : expiry - (half < RENEW_MARGIN_MS ? half : RENEW_MARGIN_MS);
 }

@@ -29,18 +29,13 @@ enum {
 	PATIENCE_MS = CREDENTIAL_RENEWAL_MS - 5000,
 };
 
-static int64_t now_ms(void)
-{
-	return clock_parse(clock_now());
-}
-
 /* Whether the user's file has a token that is worth sending in place of `old`. */
 static bool has_newer(const struct login *login, const char *old, struct credential_value *token)
 {
 	struct error ignored;
 	auto_json *tree = login_read(login, token, &ignored);
 
-	return tree && (token->renew_at ? token->renew_at > now_ms() : true) &&
+	return tree && (token->renew_at ? token->renew_at > clock_now_ms() : true) &&
 	       !text_equal(token->text, old);
 }
 

@@ -74,7 +74,7 @@ static int add_host(struct secret *secret, const char *text, struct error *err)
 
 static bool has_expired(const struct secret *secret)
 {
-	return secret->renew_at && clock_parse(clock_now()) >= secret->renew_at;
+	return secret->renew_at && clock_now_ms() >= secret->renew_at;
 }
 
 static void set_value(struct secret *secret, const struct injector_message *message)
