@@ -87,12 +87,8 @@ static const char *name_of(const struct place *place)
 
 	if (is_variable(place))
 		return place->key;
-	char *name = mem_printf("%s%s%s%s", isdigit((unsigned char)*owner) ? "_" : "", owner,
-				*owner ? "_" : "", place->key);
-
-	for (char *at = name; *at; at++)
-		*at = isalnum((unsigned char)*at) ? (char)toupper((unsigned char)*at) : '_';
-	return name;
+	return text_variable_name(mem_printf("%s%s%s%s", isdigit((unsigned char)*owner) ? "_" : "",
+					     owner, *owner ? "_" : "", place->key));
 }
 
 static bool was_asked(const struct place *place, const char *name)

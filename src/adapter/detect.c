@@ -358,10 +358,7 @@ bool detect_value_matches(const struct node *detector, const char *value)
 {
 	const struct strv patterns = profile_list(detector, "value");
 
-	strv_foreach(pattern, &patterns)
-		if (fnmatch(pattern, value, FNM_CASEFOLD) == 0)
-			return true;
-	return !patterns.count;
+	return !patterns.count || text_matches(patterns.at, value, FNM_CASEFOLD);
 }
 
 const char *detect_home(const struct vendor *vendor, const struct request *request,

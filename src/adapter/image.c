@@ -1,8 +1,6 @@
 /* Selects a run's container image and checks that it holds the vendor. Runs in the supervisor. */
 #include "adapter/image.h"
 
-#include <ctype.h>
-
 #include "base/dirs.h"
 #include "base/file.h"
 #include "base/path.h"
@@ -16,11 +14,7 @@
 
 const char *image_name(const struct vendor *vendor)
 {
-	char *name = mem_printf("localhost/cordon-%s", vendor->name);
-
-	for (char *at = name; *at; at++)
-		*at = (char)tolower((unsigned char)*at);
-	return name;
+	return text_lower(mem_printf("localhost/cordon-%s", vendor->name));
 }
 
 const char *image_built(const struct vendor *vendor)

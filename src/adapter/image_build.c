@@ -62,8 +62,7 @@ static const char *run_tool(const struct build *build, const char *name,
 	/* ldd fails on a script or a static program, which need no library. */
 	if (call.status == 0 || text_equal(name, "ldd"))
 		return buf_text(&call.out);
-	error_set(err, "%s: %.*s", name, (int)strcspn(buf_text(&call.errors), "\n"),
-		  buf_text(&call.errors));
+	error_set(err, "%s: %s", name, text_first_line(buf_text(&call.errors)));
 	return NULL;
 }
 

@@ -1,9 +1,8 @@
 /* The table of wrappers. docs/agents.md lists them. Runs in the supervisor. */
 #include "adapter/wrapper_table.h"
 
-#include <fnmatch.h>
-
 #include "base/strv.h"
+#include "base/text.h"
 
 #define RUNNER_LETTERS "yqsp:c:w:"
 #define RUNNER_WORDS                                                                         \
@@ -59,12 +58,8 @@ static const struct wrapper wrappers[] = {
 
 const struct wrapper *wrapper_named(const char *name)
 {
-	for (size_t i = 0; i < COUNT(wrappers); i++) {
-		const struct strv patterns = strv_split(wrappers[i].names, ' ');
-
-		strv_foreach(pattern, &patterns)
-			if (fnmatch(pattern, name, 0) == 0)
-				return &wrappers[i];
-	}
+	for (size_t i = 0; i < COUNT(wrappers); i++)
+		if (text_matches(strv_split(wrappers[i].names, ' ').at, name, 0))
+			return &wrappers[i];
 	return NULL;
 }

@@ -26,7 +26,7 @@ static const char *line_at(const struct reader *reader, yaml_mark_t mark)
 
 	for (size_t i = 0; i < mark.line && strchr(line, '\n'); i++)
 		line = strchr(line, '\n') + 1;
-	return mem_ndup(line, strcspn(line, "\n"));
+	return text_first_line(line);
 }
 
 /* Returns the advice to quote the value at `mark`, which YAML took for an alias. */

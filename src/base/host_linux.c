@@ -29,7 +29,7 @@ static const char *field(const char *status, const char *name)
 	if (!line)
 		return "0";
 	line += strlen(name);
-	return mem_ndup(line, strcspn(line, "\n"));
+	return text_first_line(line);
 }
 
 void host_inspect(struct host *facts)

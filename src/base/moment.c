@@ -68,11 +68,9 @@ static bool parse_date(const char *text, int64_t *time_ms)
 
 bool moment_parse(const char *text, int64_t *time_ms)
 {
-	char *lower = mem_dup(typed_trim(text));
+	char *lower = text_lower(typed_trim(text));
 	int64_t number;
 
-	for (char *at = lower; *at; at++)
-		*at = (char)tolower((unsigned char)*at);
 	if (text_ends(lower, " ago"))
 		lower[strlen(lower) - strlen(" ago")] = '\0';
 	if (text_equal(lower, "today") || text_equal(lower, "yesterday"))

@@ -90,13 +90,9 @@ static bool value_fits(const struct inquiry *inquiry, enum value_rule rule, cons
 static bool is_harmless(const struct inquiry *inquiry, const char *gitdir, const char *key,
 			const char *value)
 {
-	for (size_t i = 0; i < COUNT(harmless); i++) {
-		const struct strv patterns = strv_split(harmless[i].patterns, ' ');
-
-		strv_foreach(pattern, &patterns)
-			if (!fnmatch(pattern, key, 0))
-				return value_fits(inquiry, harmless[i].rule, gitdir, value);
-	}
+	for (size_t i = 0; i < COUNT(harmless); i++)
+		if (text_matches(strv_split(harmless[i].patterns, ' ').at, key, 0))
+			return value_fits(inquiry, harmless[i].rule, gitdir, value);
 	return false;
 }
 

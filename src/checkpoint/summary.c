@@ -80,8 +80,7 @@ const char *summary_text(const struct summary *summary)
 				  mem_printf("%s %zu%s", change_kind_names[kind], count, noun));
 	}
 	if (summary->commits)
-		strv_push(&parts, mem_printf("made %zu commit%s", summary->commits,
-					     summary->commits == 1 ? "" : "s"));
+		strv_push(&parts, mem_printf("made %s", text_count(summary->commits, "commit")));
 	else if (summary->git)
 		strv_push(&parts, "changed git's own files");
 	struct buf text = { 0 };

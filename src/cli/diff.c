@@ -159,8 +159,9 @@ static int show_text(struct checkpoint *checkpoint, const struct strv *paths, bo
 		patch_each(checkpoint, paths, stat ? print_stat : print_patch, &printer, err);
 
 	if (result == 0 && stat && printer.files)
-		(void)fprintf(pager.out, "%zu file%s changed, +%zu -%zu\n", printer.files,
-			      printer.files == 1 ? "" : "s", printer.insertions, printer.deletions);
+		(void)fprintf(pager.out, "%s changed, +%zu -%zu\n",
+			      text_count(printer.files, "file"), printer.insertions,
+			      printer.deletions);
 	store_close(&checkpoint->store);
 	pager_close(&pager);
 	if (result == 0 && !printer.files)

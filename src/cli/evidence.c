@@ -49,17 +49,12 @@ int evidence_find_signer(const struct settings *settings, const char *file, cons
 	return origin->signer ? 0 : -1;
 }
 
-static const char *counted(size_t count, const char *noun)
-{
-	return mem_printf("%zu %s%s", count, noun, count == 1 ? "" : "s");
-}
-
 const char *evidence_count(const struct export_counts *counts)
 {
 	return mem_printf("%s%s and %s of %s",
-			  counts->runs ? mem_printf("%s, ", counted(counts->runs, "run")) : "",
-			  counted(counts->cells, "cell"), counted(counts->probes, "probe"),
-			  counted(counts->machines, "machine"));
+			  counts->runs ? mem_printf("%s, ", text_count(counts->runs, "run")) : "",
+			  text_count(counts->cells, "cell"), text_count(counts->probes, "probe"),
+			  text_count(counts->machines, "machine"));
 }
 
 static void print_text(const struct export_counts *counts, const char *signer, bool store)
@@ -75,24 +70,24 @@ static void print_text(const struct export_counts *counts, const char *signer, b
 	if (verdicts.count)
 		printf("verdicts recomputed: %s\n", strv_join(&verdicts, ", "));
 	if (counts->by_hand)
-		printf("%s taken by hand\n", counted(counts->by_hand, "cell"));
+		printf("%s taken by hand\n", text_count(counts->by_hand, "cell"));
 	if (store)
 		printf("%zu new, %zu already in the ledger\n", counts->added,
 		       counts->cells + counts->probes - counts->added);
 	if (store && counts->runs)
-		printf("%s added\n", counted(counts->added_runs, "run"));
+		printf("%s added\n", text_count(counts->added_runs, "run"));
 	if (counts->faulty_runs)
 		printf("FAILED: %s did not verify when this was exported; see the `integrity` of "
 		       "each\n",
-		       counted(counts->faulty_runs, "run"));
+		       text_count(counts->faulty_runs, "run"));
 	if (counts->disputed_runs)
 		printf("disputed: for %s, another journal is stored under the same id, and is "
 		       "kept\n",
-		       counted(counts->disputed_runs, "run"));
+		       text_count(counts->disputed_runs, "run"));
 	if (counts->disputed)
 		printf("disputed: for %s, the ledger has another verdict under the same id, and "
 		       "keeps it\n",
-		       counted(counts->disputed, "cell"));
+		       text_count(counts->disputed, "cell"));
 }
 
 static json_t *summary_of(const struct export_counts *counts, const char *signer, bool store)

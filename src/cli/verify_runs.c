@@ -92,8 +92,8 @@ static void print_text(const json_t *runs, const struct tally *tally, bool with_
 	for (i = 0; i < INTEGRITY_COUNT; i++)
 		if (tally->of[i])
 			strv_push(&counts, mem_printf("%zu %s", tally->of[i], integrity_names[i]));
-	printf("%s %zu run%s%s%s\n", tally->faults ? "FAILED: of" : "verified",
-	       json_array_size(runs), json_array_size(runs) == 1 ? "" : "s",
+	printf("%s %s%s%s\n", tally->faults ? "FAILED: of" : "verified",
+	       text_count(json_array_size(runs), "run"),
 	       !counts.count   ? ""
 	       : tally->faults ? ", "
 			       : ": ",

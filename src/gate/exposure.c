@@ -136,18 +136,10 @@ struct survey {
 	size_t secret_count;
 };
 
-static bool matches_any(const char *const *patterns, const char *name)
-{
-	for (; *patterns; patterns++)
-		if (fnmatch(*patterns, name, FNM_CASEFOLD) == 0)
-			return true;
-	return false;
-}
-
 static bool names_secret(const char *name)
 {
 	return (secret_name_suggests(name) || secret_names_password(name)) &&
-	       !text_equal(name, "PWD") && !matches_any(harmless_settings, name);
+	       !text_equal(name, "PWD") && !text_matches(harmless_settings, name, FNM_CASEFOLD);
 }
 
 /* As in a plan, a relative entry of `hide` applies in the workspace and the directories above it.
@@ -157,16 +149,14 @@ static void collect_hidden(const struct request *request, struct survey *survey)
 	settings_foreach(setting, request->settings, &opt_hide)
 		if (path_resolve(setting->text, NULL))
 			strv_push(&survey->hidden, path_resolve(setting->text, NULL));
-	policy_foreach(entry, &survey->policy->settings,
-		       opt_hide.name) for (const char *at = request->workdir;
-					   *entry->value != '/' && !path_within(survey->home, at);
-					   at = path_parent(at))
-	{
-		const char *real = path_resolve(path_join(at, entry->value), NULL);
+	policy_foreach(entry, &survey->policy->settings, opt_hide.name)
+		for (const char *at = request->workdir;
+		     *entry->value != '/' && !path_within(survey->home, at); at = path_parent(at)) {
+			const char *real = path_resolve(path_join(at, entry->value), NULL);
 
-		if (real && !path_within(request->workdir, real))
-			strv_push(&survey->hidden, real);
-	}
+			if (real && !path_within(request->workdir, real))
+				strv_push(&survey->hidden, real);
+		}
 }
 
 /* Whether `path`, which lies in `grant`, is hidden. The deeper of a grant and a `hide` wins. */
@@ -230,11 +220,12 @@ static bool assigns_secret(const char *text)
 /* A file that cannot be read is judged by its name alone. */
 static bool is_likely_secret(const char *directory, const char *name)
 {
-	const bool settings = matches_any(settings_names, name);
+	const bool settings = text_matches(settings_names, name, FNM_CASEFOLD);
 	struct buf bytes = { 0 };
 	struct error unread;
 
-	if ((!settings && !matches_any(secret_names, name)) || matches_any(harmless_names, name))
+	if ((!settings && !text_matches(secret_names, name, FNM_CASEFOLD)) ||
+	    text_matches(harmless_names, name, FNM_CASEFOLD))
 		return false;
 	if (file_read_beneath(directory, name, CONTENT_LIMIT, &bytes, &unread) < 0)
 		return true;
@@ -253,7 +244,8 @@ static void find_credentials(const struct survey *survey, const struct policy_en
 	for (const char *const *path = credential_paths; *path; path++) {
 		const char *found = overlap(survey, grant->value, *path);
 
-		if (found && path_exists(found) && !matches_any(harmless_names, path_name(found)))
+		if (found && path_exists(found) &&
+		    !text_matches(harmless_names, path_name(found), FNM_CASEFOLD))
 			policy_add(findings, FINDING_CREDENTIAL, found, grant->origin);
 	}
 	if (path_exists(grant->value) && !path_is_directory(grant->value) &&
@@ -278,7 +270,7 @@ static void examine_grant(const struct survey *survey, const struct policy_entry
 	find_credentials(survey, grant);
 	if (writes)
 		find_executed(survey, grant);
-	if (matches_any(control_sockets, path_name(grant->value)) &&
+	if (text_matches(control_sockets, path_name(grant->value), FNM_CASEFOLD) &&
 	    stat(grant->value, &status) == 0 && S_ISSOCK(status.st_mode))
 		policy_add(findings, FINDING_EXECUTED, grant->value, grant->origin);
 }

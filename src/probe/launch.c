@@ -127,7 +127,7 @@ static struct finding judge(const struct probe_check *check, const struct probe_
 static struct probe_status ending_status(const struct run_result *ran)
 {
 	const char *text = ran->exec_error ? ran->exec_error : buf_text(&ran->errors);
-	const char *line = mem_ndup(text, strcspn(text, "\n"));
+	const char *line = text_first_line(text);
 
 	if (ran->ending == ENDING_EXITED && ran->status == 0)
 		return (struct probe_status){ ANSWER_YES };

@@ -140,15 +140,6 @@ static int read_file(const char *path, const struct strv *agent_writable, struct
 	return found > 0 ? 0 : found < 0 ? -1 : error_set(err, "%s does not exist", path);
 }
 
-static const char *unquoted(const char *value)
-{
-	const size_t length = strlen(value);
-
-	return length >= 2 && strchr("\"'", *value) && value[length - 1] == *value
-		       ? mem_ndup(value + 1, length - 2)
-		       : value;
-}
-
 const char *source_find_key(const char *text, const char *key)
 {
 	const struct strv lines = strv_split(text, '\n');
@@ -160,7 +151,7 @@ const char *source_find_key(const char *text, const char *key)
 		const char *rest = text_after(exported ? exported : start, key);
 
 		if (rest && *typed_skip_blanks(rest) == '=')
-			value = unquoted(typed_trim(typed_skip_blanks(rest) + 1));
+			value = text_unquote(typed_trim(typed_skip_blanks(rest) + 1));
 	}
 	return value;
 }

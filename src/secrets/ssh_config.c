@@ -2,7 +2,6 @@
  * supervisor. */
 #include "secrets/ssh_config.h"
 
-#include <ctype.h>
 #include <glob.h>
 #include <string.h>
 
@@ -208,14 +207,12 @@ static void copy_config(struct ssh_copy *copy, const char *text)
 
 	strv_foreach(line, &lines) {
 		const char *start = typed_skip_blanks(line);
-		char *keyword =
+		const char *keyword = text_lower(
 			mem_ndup(start, strspn(start, "abcdefghijklmnopqrstuvwxyz"
-						      "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"));
+						      "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789")));
 		const char *rest = typed_skip_blanks(start + strlen(keyword));
 		const struct strv words = words_of(rest + (*rest == '='));
 
-		for (char *at = keyword; *at; at++)
-			*at = (char)tolower((unsigned char)*at);
 		if (text_equal(keyword, "match") && !is_plain_match(&words)) {
 			leave_out(copy, "Match exec", "it runs a command of yours");
 			block = NULL;

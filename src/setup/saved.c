@@ -207,7 +207,7 @@ static const char *owner_of(const char *path)
 	const char *script = file_script(path), *mark = script ? strstr(script, SHIM_MARK) : NULL;
 	const char *name = mark ? mark + strlen(SHIM_MARK) : NULL;
 
-	return name ? mem_ndup(name, strcspn(name, "\n")) : NULL;
+	return name ? text_first_line(name) : NULL;
 }
 
 bool saved_has_shim(const struct vendor *vendor)

@@ -15,6 +15,7 @@
 #include "base/dirs.h"
 #include "base/fd.h"
 #include "base/process.h"
+#include "base/text.h"
 #include "sandbox/config/custody.h"
 #include "sandbox/confine/bubblewrap.h"
 #include "sandbox/confine/confine.h"
@@ -144,7 +145,7 @@ static int launch(const struct plan *plan, struct native_state *native, struct e
 		return 0;
 	fd_close(&native->entry_fd);
 	if (fd_read_all(stderr_fd, message, sizeof(message) - 1) > 0)
-		error_set(err, "%.*s", (int)strcspn(message, "\n"), message);
+		error_set(err, "%s", text_first_line(message));
 	return -1;
 }
 
@@ -178,7 +179,7 @@ static const char *ask_version(const struct strv *writable)
 	strv_add(&argv, bwrap, "--version", NULL);
 	if (!bwrap || process_capture(&argv, &call, &ignored) < 0 || call.status != 0)
 		return NULL;
-	return mem_ndup(buf_text(&call.out), strcspn(buf_text(&call.out), "\n"));
+	return text_first_line(buf_text(&call.out));
 }
 
 /* Runs `bwrap --version` once in each process, and not once for each measurement. */

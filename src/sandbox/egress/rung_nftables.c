@@ -59,7 +59,7 @@ static int run_nft(const char *nft, const struct buf *script, struct error *err)
 		return -1;
 	const char *errors = buf_text(&capture.errors);
 
-	return capture.status ? error_set(err, "nft: %.*s", (int)strcspn(errors, "\n"), errors) : 0;
+	return capture.status ? error_set(err, "nft: %s", text_first_line(errors)) : 0;
 }
 
 static const char *namespace_of(const char *kind)

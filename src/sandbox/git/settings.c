@@ -10,6 +10,7 @@
 #include "base/fd.h"
 #include "base/file.h"
 #include "base/process.h"
+#include "base/text.h"
 #include "sandbox/config/custody.h"
 #include "sandbox/git/entries.h"
 #include "sandbox/plan/plan.h"
@@ -93,8 +94,7 @@ static int run_git(const struct git_tool *tool, const char *file, const char *co
 		return -1;
 	if (call->status == 0 || (call->status == GIT_EXIT_NO_SUCH_KEY && !call->errors.length))
 		return 0;
-	return error_set(err, "git config: %.*s", (int)strcspn(buf_text(&call->errors), "\n"),
-			 buf_text(&call->errors));
+	return error_set(err, "git config: %s", text_first_line(buf_text(&call->errors)));
 }
 
 /* git lists "KEY\nVALUE", or only "KEY" for a switch that is on. */

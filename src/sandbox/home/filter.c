@@ -36,18 +36,9 @@ void filter_drop(struct filter *filter, const char *key)
 	note(&filter->dropped, key);
 }
 
-static const char *unquoted(const char *text)
-{
-	const size_t length = strlen(text);
-
-	return length >= 2 && strchr("\"'", *text) && text[length - 1] == *text
-		       ? mem_ndup(text + 1, length - 2)
-		       : text;
-}
-
 static const char *certificates_value(struct filter *filter, const char *value)
 {
-	const char *path = unquoted(value);
+	const char *path = text_unquote(value);
 	const char *found = filter->find_certificates(filter->context, path);
 
 	if (!found || strpbrk(found, "\"'\\\n#;"))
@@ -126,7 +117,7 @@ static void copy_line(struct filter *filter, const char *section, const char *li
 		      const char *separators, const char *joiner)
 {
 	const size_t length = strcspn(line, separators);
-	const char *name = trimmed(line, length), *key = unquoted(name);
+	const char *name = trimmed(line, length), *key = text_unquote(name);
 	const char *rest = line + length + (line[length] != '\0');
 
 	if (!line[length] && *joiner != ' ') {

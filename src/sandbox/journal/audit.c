@@ -179,8 +179,8 @@ const char *audit_loss(void)
 {
 	if (!state.lost)
 		return NULL;
-	return mem_printf("audit.syslog is on, but %zu line%s did not reach " _PATH_LOG
+	return mem_printf("audit.syslog is on, but %s did not reach " _PATH_LOG
 			  " (%s); check the system's log daemon",
-			  state.lost, state.lost == 1 ? "" : "s",
+			  text_count(state.lost, "line"),
 			  state.errnum == EAGAIN ? "it is not reading" : strerror(state.errnum));
 }

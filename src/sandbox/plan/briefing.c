@@ -2,7 +2,6 @@
 #include "sandbox/plan/briefing.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/file.h"
 #include "base/host.h"
@@ -100,19 +99,11 @@ static const char *note_text(const struct plan *plan)
 	return buf_text(&note);
 }
 
-static const char *replaced(const char *text, const char *mark, const char *value)
-{
-	struct buf out = { 0 };
-
-	for (const char *at; (at = strstr(text, mark)); text = at + strlen(mark))
-		buf_printf(&out, "%.*s%s", (int)(at - text), text, value);
-	return out.length ? mem_printf("%s%s", out.data, text) : text;
-}
-
 static const char *filled(const struct plan *plan, const char *note, const char *text)
 {
-	return replaced(replaced(text, BRIEFING_DIRECTORY, path_in_run(plan, NOTE_DIRECTORY)),
-			BRIEFING_NOTE, note);
+	return text_replace(
+		text_replace(text, BRIEFING_DIRECTORY, path_in_run(plan, NOTE_DIRECTORY)),
+		BRIEFING_NOTE, note);
 }
 
 void briefing_prepare(const struct adaptation *adaptation, struct plan *plan)

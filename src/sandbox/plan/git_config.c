@@ -258,9 +258,8 @@ static int run_git(struct plan_builder *builder, const struct strv *arguments, c
 	if (call.status == 0 || (call.status == 1 && !call.errors.length))
 		return 1;
 	return error_set(builder->err,
-			 "git cannot read %s, so cordon cannot tell what to protect: %.*s; mend it",
-			 subject, (int)strcspn(buf_text(&call.errors), "\n"),
-			 buf_text(&call.errors));
+			 "git cannot read %s, so cordon cannot tell what to protect: %s; mend it",
+			 subject, text_first_line(buf_text(&call.errors)));
 }
 
 static bool has_repository_settings(const struct git_config *config)

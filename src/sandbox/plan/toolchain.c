@@ -4,7 +4,6 @@
  * holds them, because credentials are kept there (~/.cargo/credentials.toml, PREFIX/etc/npmrc).
  * Runs in the supervisor.
  */
-#include <fnmatch.h>
 #include <limits.h>
 #include <string.h>
 #include <unistd.h>
@@ -42,20 +41,12 @@ static const char *const local_parts[] = {
 	"lib", "share/pipx/venvs", "pipx/venvs", "share/uv/python", "share/uv/tools", NULL,
 };
 
-static bool matches(const char *const *patterns, const char *name)
-{
-	for (; *patterns; patterns++)
-		if (fnmatch(*patterns, name, 0) == 0)
-			return true;
-	return false;
-}
-
 static bool is_part(const struct strv *marks, const char *name)
 {
 	for (size_t i = 0; i < COUNT(kinds); i++)
-		if (matches(kinds[i].parts, name) && strv_has(marks, kinds[i].mark))
+		if (text_matches(kinds[i].parts, name, 0) && strv_has(marks, kinds[i].mark))
 			return true;
-	return matches(parts, name);
+	return text_matches(parts, name, 0);
 }
 
 /*
