@@ -185,8 +185,7 @@ int document_add_item(const char *file, struct buf *text, const char *const *key
 
 	if (!root)
 		return -1;
-	for (const char *const *key = keys; *key; key++)
-		strv_push(&path, *key);
+	strv_add_array(&path, keys);
 	const char *wanted = mem_printf("\n%s\n%s", strv_join(&path, "\n"), value);
 
 	flatten(root, "", &expected);

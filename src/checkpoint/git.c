@@ -29,8 +29,7 @@ int git_ask(const struct scope *scope, const char *scratch, const char *tree,
 	env_set(&env, "GIT_INDEX_FILE", path_join(scratch, "index"));
 	env_set(&env, "GIT_WORK_TREE", tree);
 	strv_add(&argv, git, "-C", tree, NULL);
-	for (; *arguments; arguments++)
-		strv_push(&argv, *arguments);
+	strv_add_array(&argv, arguments);
 	capture->env = &env;
 	const int result = process_capture(&argv, capture, err);
 
@@ -64,9 +63,7 @@ struct strv git_ignored_directories(const struct store *store, const struct list
 	if (!scratch)
 		return ignored;
 	if (git_ask(scope, scratch, scope->workspace, arguments, &capture, &unused) == 0)
-		for (size_t at = 0; at < capture.out.length;
-		     at += strlen(capture.out.data + at) + 1)
-			strv_push(&ignored, capture.out.data + at);
+		ignored = strv_split_nul(&capture.out);
 	file_remove_tree(scratch, &unused);
 	return ignored;
 }

@@ -57,8 +57,7 @@ static bool parse(const struct scope *scope, const struct buf *text, struct strv
 		 NULL);
 	if (process_capture(&argv, &capture, &ignored) < 0 || capture.status)
 		return false;
-	for (size_t at = 0; at < capture.out.length; at += strlen(capture.out.data + at) + 1)
-		strv_push(settings, capture.out.data + at);
+	*settings = strv_split_nul(&capture.out);
 	return true;
 }
 

@@ -86,8 +86,7 @@ static bool stages_the_same(const struct undo *undo, const struct listing *listi
 	return entry_is_file(then) && entry_is_file(now) && text_ends(now->path, "/index") &&
 	       classify_git_directory(&undo->now.scope, now->path) &&
 	       read_staged(store, listing, then, &a) && read_staged(store, &undo->now, now, &b) &&
-	       a.out.length == b.out.length &&
-	       memcmp(buf_text(&a.out), buf_text(&b.out), a.out.length) == 0;
+	       buf_equal(&a.out, &b.out);
 }
 
 /* Whether an interrupted undo of this change can have left `now`. */

@@ -66,7 +66,7 @@ static const char *workspace_of(const struct strv *words, struct error *err)
 
 static json_t *value_json(const struct git_store *store, const struct buf *value)
 {
-	const struct strv values = git_fields(value);
+	const struct strv values = strv_split_nul(value);
 
 	if (!value->length)
 		return json_null();

@@ -75,14 +75,12 @@ static void say_probed(const struct explain_advice_list *probed)
 {
 	struct strv paths = { 0 };
 
-	for (size_t i = 0; i < probed->count && i < PROBED_LIMIT; i++)
-		strv_push(&paths, probed->at[i].failure->path);
-	if (probed->count > PROBED_LIMIT)
-		strv_push(&paths, mem_printf("and %zu more", probed->count - PROBED_LIMIT));
+	list_foreach(advice, probed)
+		strv_push(&paths, advice->failure->path);
 	if (probed->count)
 		say("  programs looked for these and went on without them, so use --read only for "
 		    "one that you miss: %s",
-		    strv_join(&paths, ", "));
+		    strv_join_first(&paths, PROBED_LIMIT, ", and "));
 }
 
 static void record(json_t *refusals, const struct explain_advice_list *list)

@@ -121,14 +121,8 @@ static const char *without_boundary(const struct effective_policy *policy)
 static const char *few(const struct effective_policy *policy, const char *key)
 {
 	const struct strv values = policy_values(&policy->findings, key);
-	struct strv first = { 0 };
 
-	for (size_t i = 0; i < values.count && i < NAMED_LIMIT; i++)
-		strv_push(&first, values.at[i]);
-	if (values.count > NAMED_LIMIT)
-		return mem_printf("%s and %zu more", strv_join(&first, ", "),
-				  values.count - NAMED_LIMIT);
-	return strv_join(&first, ", ");
+	return strv_join_first(&values, NAMED_LIMIT, " and ");
 }
 
 const char *objection_to_jail(const struct effective_policy *policy)

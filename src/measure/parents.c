@@ -19,8 +19,7 @@ static struct strv obeyed_names(const struct vendor *vendor)
 {
 	struct strv names = profile_list(vendor->profile, "above");
 
-	for (const char *const *name = shared_names; *name; name++)
-		strv_push(&names, *name);
+	strv_add_array(&names, shared_names);
 	strv_foreach(file, &vendor->watch)
 		if (!text_after(file, "~/")) {
 			strv_push_once(&names, mem_ndup(file, strcspn(file, "/")));

@@ -37,8 +37,7 @@ static const char *ask(const struct request *request, const char *const *words)
 	if (!program)
 		return NULL;
 	strv_push(&argv, program);
-	while (*++words)
-		strv_push(&argv, *words);
+	strv_add_array(&argv, words + 1);
 	return process_capture(&argv, &capture, &ignored) == 0 && !capture.status
 		       ? buf_text(&capture.out)
 		       : NULL;

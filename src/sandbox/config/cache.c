@@ -36,7 +36,7 @@ bool cache_load(const char *name, const char *stamp, struct buf *answer)
 	const size_t length = saved.length - (size_t)(newline + 1 - saved.data);
 	const struct buf expected = entry_for(stamp, newline + 1, length);
 
-	if (expected.length != saved.length || memcmp(expected.data, saved.data, saved.length) != 0)
+	if (!buf_equal(&expected, &saved))
 		return false;
 	buf_add(answer, newline + 1, length);
 	return true;

@@ -60,12 +60,6 @@ const char *container_injected_file(const struct container *container, size_t in
 	return mem_printf("%s/overlay-%zu", container->directory, index);
 }
 
-static void add_all(struct strv *words, const char *const *more)
-{
-	while (*more)
-		strv_push(words, *more++);
-}
-
 /* Appends KEY=PATH to a --mount option, quoted as CSV, which is how both engines parse it. */
 static void add_field(struct buf *mount, const char *key, const char *path)
 {
@@ -155,9 +149,9 @@ struct strv container_arguments(const struct plan *plan, const struct container 
 	const bool isolated = plan->boundary.rung == RUNG_NETNS;
 	struct strv words = { 0 };
 
-	add_all(&words, common);
+	strv_add_array(&words, common);
 	if (container->engine->kind == ENGINE_PODMAN)
-		add_all(&words, podman);
+		strv_add_array(&words, podman);
 	strv_add(&words, mem_printf("--name=%s", container_name(plan->id)),
 		 mem_printf("--label=" CONTAINER_LABEL "=%s", plan->id),
 		 mem_printf("--user=%u:%u", plan->identity.uid, plan->identity.gid),

@@ -171,11 +171,9 @@ static const char *held_notice(const struct strv *names)
 	struct strv shown = { 0 };
 
 	strv_foreach(name, names)
-		if (shown.count < NAMES_SHOWN)
-			strv_push(&shown, mem_printf("%.100s", name));
-	if (names->count > shown.count)
-		strv_push(&shown, mem_printf("and %zu more", names->count - shown.count));
-	return mem_printf("held for `cordon approve`: %s", strv_join(&shown, ", "));
+		strv_push(&shown, mem_printf("%.100s", name));
+	return mem_printf("held for `cordon approve`: %s",
+			  strv_join_first(&shown, NAMES_SHOWN, ", and "));
 }
 
 void git_copies_end(struct git_copies *copies, struct git_outcome *outcome)

@@ -3,11 +3,6 @@
 
 #include <string.h>
 
-bool git_bytes_equal(const struct buf *a, const struct buf *b)
-{
-	return a->length == b->length && memcmp(buf_text(a), buf_text(b), a->length) == 0;
-}
-
 const struct buf *git_entries_get(const struct git_entries *entries, const char *name)
 {
 	static const struct buf none;
@@ -36,16 +31,7 @@ struct git_entries git_entries_compare(const struct git_entries *earlier,
 		if (!git_entries_get(later, entry->name)->length)
 			list_push(&changes, (struct git_entry){ entry->name });
 	list_foreach(entry, later)
-		if (!git_bytes_equal(git_entries_get(earlier, entry->name), &entry->value))
+		if (!buf_equal(git_entries_get(earlier, entry->name), &entry->value))
 			list_push(&changes, *entry);
 	return changes;
-}
-
-struct strv git_fields(const struct buf *bytes)
-{
-	struct strv fields = { 0 };
-
-	for (size_t at = 0; at < bytes->length; at += strlen(&bytes->data[at]) + 1)
-		strv_push(&fields, &bytes->data[at]);
-	return fields;
 }

@@ -48,7 +48,6 @@ struct git_format {
 
 extern const struct git_format git_settings_format, git_hooks_format;
 
-bool git_bytes_equal(const struct buf *a, const struct buf *b);
 /* The value of `name`, which is empty if there is no such entry. */
 const struct buf *git_entries_get(const struct git_entries *entries, const char *name);
 /* The entry called `name`, which is added if it is missing. */
@@ -56,8 +55,6 @@ struct git_entry *git_entries_at(struct git_entries *entries, const char *name);
 /* The changes that turn `earlier` into `later`. */
 struct git_entries git_entries_compare(const struct git_entries *earlier,
 				       const struct git_entries *later);
-/* Splits bytes into the strings that NULs end, as in a setting's value. */
-struct strv git_fields(const struct buf *bytes);
 
 /*
  * Whether `change`, one of those that led to the settings `later`, may be made unasked in a file

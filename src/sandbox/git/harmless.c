@@ -76,7 +76,7 @@ static const struct {
 
 static bool all_match(const struct buf *value, const char *pattern)
 {
-	const struct strv values = git_fields(value);
+	const struct strv values = strv_split_nul(value);
 	bool matches = true;
 	regex_t compiled;
 
@@ -102,14 +102,14 @@ static bool is_known_remote(const char *name, const struct git_entries *trusted,
 	const struct buf *url = git_entries_get(later, key);
 
 	if (git_entries_get(trusted, key)->length)
-		return git_bytes_equal(git_entries_get(trusted, key), url);
+		return buf_equal(git_entries_get(trusted, key), url);
 	return text_is_name(name) && url->length && all_match(url, URL);
 }
 
 static bool all_known_remotes(const struct buf *value, const struct git_entries *trusted,
 			      const struct git_entries *later)
 {
-	const struct strv names = git_fields(value);
+	const struct strv names = strv_split_nul(value);
 
 	strv_foreach(name, &names)
 		if (!text_equal(name, ".") && !is_known_remote(name, trusted, later))

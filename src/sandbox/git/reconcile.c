@@ -43,7 +43,7 @@ static int save_image(const char *file, const struct buf *image, struct error *e
 {
 	struct buf saved = { 0 };
 
-	if (file_read(file, IMAGE_LIMIT, &saved, err) == 0 && git_bytes_equal(&saved, image))
+	if (file_read(file, IMAGE_LIMIT, &saved, err) == 0 && buf_equal(&saved, image))
 		return 0;
 	return file_replace(file, buf_text(image), image->length, 0600, err);
 }
@@ -142,8 +142,8 @@ static int move_to_copy(struct merge *merge, struct version *trusted)
  */
 static int screen_real(struct merge *merge, struct version *trusted)
 {
-	if (read_real(merge) == 0 && (git_bytes_equal(&merge->real.image, &trusted->image) ||
-				      move_to_copy(merge, trusted) == 0))
+	if (read_real(merge) == 0 &&
+	    (buf_equal(&merge->real.image, &trusted->image) || move_to_copy(merge, trusted) == 0))
 		return 0;
 	const char *cause = mem_dup(merge->err->text);
 	const char *aside =
@@ -199,7 +199,7 @@ static int combine(struct merge *merge, struct version *base, struct version *co
 
 	if (read_copy(merge, &copy->image) < 0)
 		return -1;
-	if (git_bytes_equal(&copy->image, &base->image)) {
+	if (buf_equal(&copy->image, &base->image)) {
 		copy->image = *merged;
 		return 0;
 	}
@@ -210,16 +210,16 @@ static int combine(struct merge *merge, struct version *base, struct version *co
 	list_foreach(change, &changes) {
 		const struct buf *real = git_entries_get(&merge->real.entries, change->name);
 
-		if (git_bytes_equal(real, &change->value))
+		if (buf_equal(real, &change->value))
 			continue;
 		if (!is_harmless(merge, change, &merge->real, copy))
 			list_push(&merge->held, *change);
-		else if (git_bytes_equal(real, git_entries_get(&base->entries, change->name)))
+		else if (buf_equal(real, git_entries_get(&base->entries, change->name)))
 			list_push(&harmless, *change);
 	}
 	if (git_remotes_record(&harmless, merge->err) < 0 || apply(merge, merged, &harmless) < 0)
 		return -1;
-	if (merge->held.count && git_bytes_equal(merged, &base->image))
+	if (merge->held.count && buf_equal(merged, &base->image))
 		return 0;
 	copy->image = *merged;
 	return apply(merge, &copy->image, &merge->held);
@@ -244,7 +244,7 @@ static int merge_copy(struct merge *merge, struct version *base)
 			       ? -1
 			       : reset_copy(merge, &merge->real.image, cause);
 	}
-	if ((!git_bytes_equal(&merged, &merge->real.image) && write_real(merge, &merged) < 0) ||
+	if ((!buf_equal(&merged, &merge->real.image) && write_real(merge, &merged) < 0) ||
 	    write_copy(merge, &copy.image) < 0)
 		return -1;
 	merge->real.image = merged;
@@ -321,7 +321,7 @@ static bool is_as_trusted(struct merge *merge)
 	struct buf trusted = { 0 };
 
 	return load(trusted_file(merge->store), &trusted, merge->err) > 0 &&
-	       read_real(merge) == 0 && git_bytes_equal(&merge->real.image, &trusted);
+	       read_real(merge) == 0 && buf_equal(&merge->real.image, &trusted);
 }
 
 int git_reconcile(struct git_store *store, bool screen, struct error *err)

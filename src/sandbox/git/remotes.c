@@ -19,7 +19,7 @@ static const char *record_of(const char *url)
 int git_remotes_record(const struct git_entries *changes, struct error *err)
 {
 	list_foreach(change, changes) {
-		const struct strv urls = git_fields(&change->value);
+		const struct strv urls = strv_split_nul(&change->value);
 
 		if (!text_after(change->name, "remote.") || !text_ends(change->name, "url"))
 			continue;

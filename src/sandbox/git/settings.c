@@ -85,8 +85,7 @@ static int run_git(const struct git_tool *tool, const char *file, const char *co
 		return -1;
 	strv_add(env, "LC_ALL=C", "GIT_CONFIG_NOSYSTEM=1", "GIT_DIR=/dev/null", NULL);
 	strv_add(&argv, git, "-C", "/", "--no-pager", "config", "--file", file, NULL);
-	while (*arguments)
-		strv_push(&argv, *arguments++);
+	strv_add_array(&argv, arguments);
 	call->env = env;
 	call->limit = ANSWER_LIMIT;
 	call->timeout_ms = ANSWER_TIMEOUT_MS;
@@ -107,7 +106,7 @@ static int parse_settings(const struct git_tool *tool, const struct buf *image,
 	*entries = (struct git_entries){ 0 };
 	if (image->length && run_git(tool, "-", list, &call, err) < 0)
 		return -1;
-	const struct strv listed = git_fields(&call.out);
+	const struct strv listed = strv_split_nul(&call.out);
 
 	if (listed.count > SETTING_LIMIT)
 		return error_set(err, "it has more than the limit of %d settings", SETTING_LIMIT);
@@ -140,7 +139,7 @@ static int apply_settings(const struct git_tool *tool, struct buf *image,
 	if (file_replace(tool->draft, buf_text(image), image->length, 0600, err) < 0)
 		return -1;
 	list_foreach(change, changes) {
-		const struct strv values = git_fields(&change->value);
+		const struct strv values = strv_split_nul(&change->value);
 
 		edits += values.count ? values.count : 1;
 		if (edits > EDIT_LIMIT)

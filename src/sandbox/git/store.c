@@ -55,7 +55,7 @@ static struct strv load_fields(const char *file)
 	struct error ignored;
 
 	return file_read(file, RECORD_LIMIT, &bytes, &ignored) < 0 ? (struct strv){ 0 }
-								   : git_fields(&bytes);
+								   : strv_split_nul(&bytes);
 }
 
 static int create(const struct git_store *store, struct error *err)

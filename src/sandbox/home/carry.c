@@ -94,11 +94,6 @@ const char *carry_join_lines(const char *base, const char *in_seat, const char *
 	return buf_text(&joined);
 }
 
-static bool are_equal(const struct buf *a, const struct buf *b)
-{
-	return a->length == b->length && memcmp(buf_text(a), buf_text(b), a->length) == 0;
-}
-
 static int write_copy(struct seat *seat, int parent, const struct carried_file *file,
 		      const struct buf *bytes, struct error *err)
 {
@@ -119,11 +114,11 @@ static int renew(struct seat *seat, int parent, const struct carried_file *file,
 	const bool readable =
 		file_read_beneath(seat->plan->seat, file->path, CARRY_FILE_LIMIT, &own, err) == 0;
 
-	if (readable && are_equal(&own, &file->bytes))
+	if (readable && buf_equal(&own, &file->bytes))
 		return executable == file->executable ? 0
 						      : write_copy(seat, parent, file, &own, err);
 	/* An empty file has nothing to lose. */
-	if (readable && (!own.length || (base && are_equal(&own, base))))
+	if (readable && (!own.length || (base && buf_equal(&own, base))))
 		return write_copy(seat, parent, file, &file->bytes, err);
 	const char *text = readable && file->merge
 				   ? file->merge(base ? buf_text(base) : NULL, buf_text(&own),
@@ -192,7 +187,7 @@ static int carry_one(struct seat *seat, const struct carried_file *file, struct 
 			     err)
 		     : write_copy(seat, parent, file, &file->bytes, err)) < 0)
 		return -1;
-	if (known && are_equal(&base, &file->bytes))
+	if (known && buf_equal(&base, &file->bytes))
 		return 0;
 	return file_replace(record, buf_text(&file->bytes), file->bytes.length, 0600, err);
 }
@@ -207,7 +202,7 @@ static void withdraw(struct seat *seat, const char *name)
 	if (parent >= 0 &&
 	    file_read(base_path(seat->plan, name), CARRY_FILE_LIMIT, &base, &ignored) == 0 &&
 	    file_read_beneath(seat->plan->seat, name, CARRY_FILE_LIMIT, &own, &ignored) == 0 &&
-	    are_equal(&own, &base))
+	    buf_equal(&own, &base))
 		unlinkat(parent, path_name(name), 0);
 	unlink(base_path(seat->plan, name));
 	put_back(seat, name);

@@ -29,13 +29,7 @@ static const char *path_in_run(const struct plan *plan, const char *name)
 /* A name is escaped, so that a directory's name cannot add a line to the note. */
 static const char *listed(const struct strv *names, const char *if_none)
 {
-	struct strv shown = { 0 };
-
-	for (size_t i = 0; i < names->count && i < NAMES_SHOWN; i++)
-		strv_push(&shown, text_escape(names->at[i]));
-	if (names->count > shown.count)
-		strv_push(&shown, mem_printf("and %zu more", names->count - shown.count));
-	return shown.count ? strv_join(&shown, ", ") : if_none;
+	return names->count ? text_escape(strv_join_first(names, NAMES_SHOWN, ", and ")) : if_none;
 }
 
 static void describe_files(const struct plan *plan, struct buf *note)
