@@ -159,19 +159,6 @@ static struct strv imports_of(const char *text)
 	return imports;
 }
 
-/* Returns `path` without "." and "..", judging by its text alone. */
-static const char *normalised(const char *path)
-{
-	const struct strv parts = strv_split(path, '/');
-	const char *result = "/";
-
-	strv_foreach(part, &parts)
-		if (!text_equal(part, "."))
-			result = text_equal(part, "..") ? path_parent(result)
-							: path_join(result, part);
-	return result;
-}
-
 static void take_instructions(struct carrier *carrier, const struct original *file, bool trusted,
 			      int depth);
 
@@ -195,12 +182,12 @@ static void take_import(struct carrier *carrier, const struct original *importer
 			bool trusted, int depth)
 {
 	const char *absolute = carry_expand(word), *directory = path_parent(importer->path);
-	const char *path = normalised(absolute ? absolute : path_join(directory, word));
+	const char *path = path_normalise(absolute ? absolute : path_join(directory, word));
 	/* A relative import starts from the copy, which may be elsewhere than the original. */
-	const char *seen =
-		absolute || !importer->name
-			? path
-			: normalised(mem_printf("%s/%s/../%s", dirs()->home, importer->name, word));
+	const char *seen = absolute || !importer->name
+				   ? path
+				   : path_normalise(mem_printf("%s/%s/../%s", dirs()->home,
+							       importer->name, word));
 	const char *name = text_after(carry_shown(carrier, seen), "~/");
 	const struct original file = original_at(carrier, importer->name ? name : NULL, path);
 

@@ -2,7 +2,7 @@
 #include "base/process.h"
 
 #include <errno.h>
-#include <limits.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/path.h"
 
 int process_die_with(pid_t parent)
 {
@@ -45,10 +46,7 @@ pid_t process_parent(pid_t pid)
 
 const char *process_self(void)
 {
-	char path[PATH_MAX];
-	const ssize_t length = readlink("/proc/self/exe", path, sizeof(path));
-
-	return length > 0 ? mem_ndup(path, (size_t)length) : NULL;
+	return path_read_link(AT_FDCWD, "/proc/self/exe");
 }
 
 int process_pin(pid_t pid)

@@ -4,7 +4,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -109,19 +108,13 @@ static int examine(struct walk *walk, struct entry *entry)
 {
 	const int parent = cursor_parent(&walk->cursor, entry->path);
 	const char *name = strrchr(entry->path, '/') + 1;
-	char target[PATH_MAX];
 
 	if (parent < 0 || entry_stat(parent, name, entry) < 0)
 		return -1;
 	if (!S_ISLNK(entry->mode))
 		return 0;
-	const ssize_t length = readlinkat(parent, name, target, sizeof(target));
-
-	if (length < 0)
-		return -1;
-	entry->target = mem_ndup(target, (size_t)length);
-	walk->bytes += (size_t)length;
-	return 0;
+	entry->target = path_read_link(parent, name);
+	return entry->target ? 0 : -1;
 }
 
 static void append(struct walk *walk, const struct entry *entry)

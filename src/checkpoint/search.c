@@ -4,7 +4,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <sodium.h>
 #include <stdlib.h>
 #include <string.h>
@@ -38,16 +37,12 @@ struct search {
 
 static int examine(int directory, const char *name, struct entry *entry)
 {
-	char target[PATH_MAX];
-
 	if (entry_stat(directory, name, entry) < 0)
 		return -1;
-	const ssize_t length =
-		S_ISLNK(entry->mode) ? readlinkat(directory, name, target, sizeof(target)) : 0;
-
-	if (length > 0)
-		entry->target = mem_ndup(target, (size_t)length);
-	return length < 0 ? -1 : 0;
+	if (!S_ISLNK(entry->mode))
+		return 0;
+	entry->target = path_read_link(directory, name);
+	return entry->target ? 0 : -1;
 }
 
 static bool is_git_store(const struct scope *scope, int directory, const char *path)

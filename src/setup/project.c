@@ -70,9 +70,7 @@ static const char *section_key(const struct node *root, const char *project)
 		list_foreach(member, projects)
 			if (names_project(member->key, project))
 				return member->key;
-	if (strcmp(real_home(), "/") != 0 && path_within(project, real_home()))
-		return mem_printf("~%s", project + strlen(real_home()));
-	return project;
+	return path_abbreviate(project, real_home());
 }
 
 /*

@@ -30,23 +30,16 @@ static const char *other_spelling(const char *file)
 			  text_ends(file, ".yml") ? "yaml" : "yml");
 }
 
-/* A dangling link and a file that cannot be looked up both count, so that reading them fails. */
-static bool is_there(const char *file)
-{
-	struct stat status;
-
-	return lstat(file, &status) == 0 || !errno_means_absent(errno);
-}
-
 /* `file`, or its other spelling if only that one is there. */
 static const char *spelling_in_use(const char *file)
 {
-	return !is_there(file) && is_there(other_spelling(file)) ? other_spelling(file) : file;
+	return !path_may_exist(file) && path_may_exist(other_spelling(file)) ? other_spelling(file)
+									     : file;
 }
 
 static int check_one_spelling(const char *file, struct error *err)
 {
-	if (is_there(file) && is_there(other_spelling(file)))
+	if (path_may_exist(file) && path_may_exist(other_spelling(file)))
 		return error_set(err, "both %s and %s exist, and cordon reads only one; merge them",
 				 file, other_spelling(file));
 	return 0;
@@ -68,7 +61,7 @@ static int add_directory(struct settings *settings, enum origin_kind kind, const
 {
 	const char *file = spelling_in_use(path_join(directory, CONFIG_FILE));
 
-	if (!is_there(file))
+	if (!path_may_exist(file))
 		return 0;
 	return check_one_spelling(file, err) < 0 ? -1 : add_file(settings, kind, file, err);
 }
@@ -92,7 +85,7 @@ static int read_system_file(const char **file, struct buf *text, const struct fl
 	const struct node *root = NULL;
 
 	floor_state = FLOOR_POSSIBLE;
-	if (is_there(path)) {
+	if (path_may_exist(path)) {
 		*file = path;
 		if (check_one_spelling(path, err) < 0 ||
 		    file_read(path, DOCUMENT_SIZE_LIMIT, text, err) < 0 ||
@@ -186,7 +179,7 @@ const char *config_setup_file(void)
 
 static int add_user_files(struct settings *settings, struct error *err)
 {
-	if (is_there(config_setup_file()) &&
+	if (path_may_exist(config_setup_file()) &&
 	    add_file(settings, ORIGIN_USER, config_setup_file(), err) < 0)
 		return -1;
 	return add_directory(settings, ORIGIN_USER, dirs()->config, err);
@@ -209,14 +202,14 @@ static const char *trust_record(const char *file)
 /* The nearest trusted file at or above `workdir`, even if it has since been removed. */
 static const char *nearest_trusted(const char *workdir)
 {
-	if (!is_there(path_join(dirs()->state, "trust")))
+	if (!path_may_exist(path_join(dirs()->state, "trust")))
 		return NULL;
 	for (const char *at = workdir;; at = path_parent(at)) {
 		const char *file = path_join(at, CONFIG_WORKSPACE_FILE);
 
-		if (is_there(trust_record(file)))
+		if (path_may_exist(trust_record(file)))
 			return file;
-		if (is_there(trust_record(other_spelling(file))))
+		if (path_may_exist(trust_record(other_spelling(file))))
 			return other_spelling(file);
 		if (strcmp(at, "/") == 0)
 			return NULL;
@@ -232,7 +225,7 @@ static const char *nearest_in_repository(const char *workdir)
 		const char *file = spelling_in_use(path_join(at, CONFIG_WORKSPACE_FILE));
 		const bool top = path_exists(path_join(at, ".git"));
 
-		if (!nearest && is_there(file))
+		if (!nearest && path_may_exist(file))
 			nearest = file;
 		if (top || (nearest && at == workdir))
 			return nearest;

@@ -5,6 +5,7 @@
 #include "sandbox/config/writable.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,6 +17,7 @@
 #include "base/fd.h"
 #include "base/file.h"
 #include "base/host.h"
+#include "base/path.h"
 #include "base/platform.h"
 #include "base/text.h"
 #include "base/walk.h"
@@ -50,14 +52,6 @@ static const char *node_of(const char *path)
 	return node;
 }
 
-/* Only a clear "no such file" counts as absent. */
-static bool may_exist(const char *path)
-{
-	struct stat status;
-
-	return lstat(path, &status) == 0 || !errno_means_absent(errno);
-}
-
 /* The recorded paths at or above `path`, outermost first. */
 static struct strv roots_of(const char *path)
 {
@@ -68,8 +62,8 @@ static struct strv roots_of(const char *path)
 	strv_foreach(root, &unsaved)
 		if (path_within(path, root))
 			strv_push(&roots, root);
-	for (size_t i = 0; may_exist(node); i++) {
-		if (may_exist(path_join(node, ENTRY)))
+	for (size_t i = 0; path_may_exist(node); i++) {
+		if (path_may_exist(path_join(node, ENTRY)))
 			strv_push(&roots, at);
 		if (i == names.count)
 			break;
@@ -123,10 +117,9 @@ bool writable_may_have_made(const struct path_link *link)
 /* The text of a link, or of a `.git` file, which leads git elsewhere just as a link would. */
 static const char *pointer_text(const char *path)
 {
-	char target[PATH_MAX];
-	const ssize_t length = readlink(path, target, sizeof(target));
+	const char *target = path_read_link(AT_FDCWD, path);
 
-	return length > 0 ? mem_ndup(target, (size_t)length) : file_text(path);
+	return target ? target : file_text(path);
 }
 
 bool writable_may_have_made_pointer(const char *dot_git)

@@ -6,13 +6,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
 
 #include "base/fd.h"
 #include "base/file.h"
+#include "base/path.h"
 #include "base/text.h"
 
 enum { LIST_LIMIT = 16 << 20 };
@@ -129,11 +129,8 @@ int placeholders_open(struct seat *seat, bool *alone, struct error *err)
 static bool is_in_place(int parent, const char *leaf, const struct stat *status, char type,
 			const char *target)
 {
-	char text[PATH_MAX] = { 0 };
-
 	return type_of(status) == type &&
-	       (!target ||
-		(readlinkat(parent, leaf, text, sizeof(text) - 1) > 0 && text_equal(text, target)));
+	       (!target || text_equal(path_read_link(parent, leaf), target));
 }
 
 static int create(int parent, const char *leaf, char type, const char *target)

@@ -4,11 +4,12 @@
  * holds them, because credentials are kept there (~/.cargo/credentials.toml, PREFIX/etc/npmrc).
  * Runs in the supervisor.
  */
-#include <limits.h>
+#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "sandbox/plan/builder.h"
 
@@ -137,15 +138,13 @@ static bool grant_modules(struct plan_builder *builder, const char *real, struct
 static void grant_linked(struct plan_builder *builder, const char *directory, struct strv *followed)
 {
 	const struct strv names = file_list_links(directory);
-	char text[PATH_MAX];
 
 	strv_foreach(name, &names) {
 		const char *path = path_join(directory, name);
-		const ssize_t length = readlink(path, text, sizeof(text));
+		const char *target = path_read_link(AT_FDCWD, path), *base = directory;
 
-		if (length <= 0 || followed->count == LINK_LIMIT)
+		if (!target || followed->count == LINK_LIMIT)
 			continue;
-		const char *target = mem_ndup(text, (size_t)length), *base = directory;
 
 		for (; text_after(target, "../"); target += strlen("../"))
 			base = path_parent(base);
