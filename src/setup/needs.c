@@ -124,24 +124,17 @@ static const char *objection(const struct plan *plan, const char *need, const ch
 	return may_hold_credentials(plan, real, &status) ? "it may hold credentials" : NULL;
 }
 
-static bool is_granted(const struct plan *plan, const char *path)
-{
-	const struct rule *rule = plan_rule_for(plan, path);
-
-	return rule && rule->access != ACCESS_HIDE;
-}
-
 static bool is_readable(const struct plan *plan, const char *real, const struct path_links *links)
 {
 	list_foreach(link, links) {
-		bool kept = is_granted(plan, link->path);
+		bool kept = plan_shows(plan, link->path);
 
 		list_foreach(known, &plan->links)
 			kept = kept || text_equal(known->path, link->path);
 		if (!kept)
 			return false;
 	}
-	return real && is_granted(plan, real);
+	return real && plan_shows(plan, real);
 }
 
 static bool is_carried(const struct plan *plan, const char *need)

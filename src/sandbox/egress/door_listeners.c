@@ -19,14 +19,6 @@ enum { RELAY_LIMIT = FD_LIST_LIMIT - 2 };
 static const char *const proxy_variables[] = { "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY",
 					       "http_proxy", "https_proxy", "all_proxy" };
 
-static bool has_port(const struct ports *ports, uint16_t port)
-{
-	list_foreach(each, ports)
-		if (*each == port)
-			return true;
-	return false;
-}
-
 static void add(struct door_listeners *config, struct door_listener listener)
 {
 	list_foreach(other, &config->listeners)
@@ -156,7 +148,7 @@ static int plan_in_namespace(struct plan *plan, const struct allow_list *rules,
 	list_foreach(host, &config->inspected)
 		if (target_is_loopback(&host->target) &&
 		    (allow_target(rules, &host->target) ||
-		     has_port(&plan->host_ports, host->target.port)))
+		     ports_has(&plan->host_ports, host->target.port)))
 			add_direct(config, &host->target);
 	list_foreach(each, &plan->host_ports) {
 		const struct target target = localhost(*each);
@@ -206,7 +198,7 @@ static void plan_on_host(struct plan *plan, const struct allow_list *rules,
 
 		remote |= !local;
 		for (size_t i = 0; local && i < count; i++)
-			if (!has_port(&plan->host_ports, ports[i]) &&
+			if (!ports_has(&plan->host_ports, ports[i]) &&
 			    !inspected_on_loopback(&config->inspected, ports[i]))
 				list_push(&plan->host_ports, ports[i]);
 	}

@@ -294,20 +294,12 @@ static int connect_to_own_server(const struct notification *call, int *fd,
 	return errno == EINTR ? answer_later(call->broker, fd, call->request.id) : -errno;
 }
 
-static bool has_port(const struct ports *ports, uint16_t port)
-{
-	list_foreach(each, ports)
-		if (*each == port)
-			return true;
-	return false;
-}
-
 static bool is_allowed_on_host(const struct plan *plan, const struct address *address,
 			       uint16_t port)
 {
 	return (address_equal(address, &address_localhost[0]) ||
 		address_equal(address, &address_localhost[1])) &&
-	       (has_port(&plan->door_ports, port) || has_port(&plan->host_ports, port));
+	       (ports_has(&plan->door_ports, port) || ports_has(&plan->host_ports, port));
 }
 
 static int connect_socket(const struct notification *call)

@@ -8,19 +8,11 @@
 #include <sys/inotify.h>
 #include <unistd.h>
 
-/* Whether the run sees the host's own `directory`, and so any file that is put there later. */
-static bool is_shared_with_host(const struct plan *plan, const char *directory)
-{
-	const struct rule *rule = plan_rule_for(plan, directory);
-
-	return rule && rule->access != ACCESS_HIDE;
-}
-
 /* Replacing any directory on the way uncovers a path as surely as replacing the path itself. */
 static int watch_parents(struct hide_watch *watch, const struct plan *plan, const char *path,
 			 size_t hidden)
 {
-	for (; strcmp(path, "/") != 0 && is_shared_with_host(plan, path_parent(path));
+	for (; strcmp(path, "/") != 0 && plan_shows(plan, path_parent(path));
 	     path = path_parent(path)) {
 		if (watch->fd < 0 && (watch->fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC)) < 0)
 			return -1;
