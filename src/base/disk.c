@@ -10,6 +10,7 @@
 #include "base/fd.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "base/walk.h"
 
 enum { DEPTH_LIMIT = 256, BLOCK_BYTES = 512, LARGEST_SHOWN = 3, SEAT_DEPTH = 3 };
 
@@ -36,11 +37,10 @@ static void add_entry(int parent, const char *name, int depth, size_t *left,
 	}
 	const int listed = fd_take(&fd);
 
-	for (const struct dirent *entry; *left && (entry = readdir(directory));)
-		if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0) {
-			--*left;
-			add_entry(listed, entry->d_name, depth + 1, left, usage);
-		}
+	for (const struct dirent *entry; *left && (entry = walk_next(directory));) {
+		--*left;
+		add_entry(listed, entry->d_name, depth + 1, left, usage);
+	}
 	closedir(directory);
 }
 

@@ -1,6 +1,7 @@
 /* Walks a directory tree breadth first, in the supervisor. */
 #include "base/walk.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -24,6 +25,17 @@ static unsigned char type_of(DIR *directory, const struct dirent *entry)
 	return entry->d_type;
 }
 
+const struct dirent *walk_next(DIR *directory)
+{
+	const struct dirent *entry;
+
+	do {
+		errno = 0;
+		entry = readdir(directory);
+	} while (entry && (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0));
+	return entry;
+}
+
 bool walk_tree(const char *tree, size_t limit, walk_visit *visit, void *context)
 {
 	struct strv queue = { 0 };
@@ -39,10 +51,11 @@ bool walk_tree(const char *tree, size_t limit, walk_visit *visit, void *context)
 			readable = false;
 			continue;
 		}
-		for (const struct dirent *entry; spent <= limit && (entry = readdir(directory));) {
+		for (const struct dirent *entry;
+		     spent <= limit && (entry = walk_next(directory));) {
 			const char *name = entry->d_name;
 
-			if (strcmp(name, ".") == 0 || strcmp(name, "..") == 0 || ++spent > limit)
+			if (++spent > limit)
 				continue;
 			const unsigned char type = type_of(directory, entry);
 

@@ -19,3 +19,6 @@ typedef bool walk_visit(const char *directory, const char *name, unsigned char t
  * short or a directory could not be read.
  */
 bool walk_tree(const char *tree, size_t limit, walk_visit *visit, void *context);
+
+/* Works as readdir() does, but skips "." and "..". At the end of the directory, errno is 0. */
+const struct dirent *walk_next(DIR *directory);

@@ -12,6 +12,7 @@
 #include "base/fd.h"
 #include "base/path.h"
 #include "base/platform.h"
+#include "base/walk.h"
 #include "checkpoint/cursor.h"
 
 enum { SPARE_ENTRIES = 256, ENTRIES_PER_CLOCK_READ = 16 };
@@ -84,15 +85,12 @@ static enum gap read_names(struct walk *walk, const char *path, struct strv *pat
 		return errno == ENAMETOOLONG ? GAP_TOO_DEEP : GAP_UNREADABLE;
 	fd_take(&fd);
 	while (!gap) {
-		errno = 0;
-		const struct dirent *each = readdir(directory);
+		const struct dirent *each = walk_next(directory);
 
 		if (!each) {
 			gap = errno ? GAP_UNREADABLE : GAP_NONE;
 			break;
 		}
-		if (strcmp(each->d_name, ".") == 0 || strcmp(each->d_name, "..") == 0)
-			continue;
 		walk->bytes += length + strlen(each->d_name) + 1;
 		if (++walk->names > LISTING_ENTRY_LIMIT || walk->bytes > LISTING_NAMES_LIMIT)
 			gap = GAP_TOO_MANY;

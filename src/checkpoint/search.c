@@ -12,6 +12,7 @@
 #include "base/fd.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "base/walk.h"
 #include "checkpoint/classify.h"
 #include "checkpoint/repository.h"
 
@@ -108,15 +109,12 @@ static enum gap read_directory(struct search *search, struct queue *queue, struc
 		return errno == ENOENT ? GAP_NONE : errno == EXDEV ? GAP_MOUNT : GAP_UNREADABLE;
 	fd_take(&fd);
 	while (!gap) {
-		errno = 0;
-		const struct dirent *each = readdir(directory);
+		const struct dirent *each = walk_next(directory);
 
 		if (!each) {
 			gap = errno ? GAP_UNREADABLE : GAP_NONE;
 			break;
 		}
-		if (strcmp(each->d_name, ".") == 0 || strcmp(each->d_name, "..") == 0)
-			continue;
 		if (!queue->budget) {
 			gap = GAP_TOO_MANY;
 			break;

@@ -17,6 +17,7 @@
 #include "base/path.h"
 #include "base/platform.h"
 #include "base/text.h"
+#include "base/walk.h"
 #include "sandbox/git/entries.h"
 
 enum {
@@ -110,9 +111,8 @@ static int walk_directory(struct walk *walk, int parent, const char *name, const
 	const int listed = fd_take(&fd);
 
 	for (const struct dirent *entry;
-	     names.count <= ENTRY_LIMIT && (entry = readdir(directory));)
-		if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
-			strv_push(&names, mem_dup(entry->d_name));
+	     names.count <= ENTRY_LIMIT && (entry = walk_next(directory));)
+		strv_push(&names, mem_dup(entry->d_name));
 	strv_sort(&names);
 	strv_foreach(each, &names)
 		if (result == 0)
