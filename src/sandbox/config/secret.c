@@ -139,17 +139,22 @@ const char *secret_strip_urls(const char *text)
 	return buf_text(&out);
 }
 
-bool secret_looks_random(const char *text)
+bool secret_has_mixed_run(const char *text, size_t length)
 {
 	size_t letters = 0, digits = 0;
 
 	for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
 		letters = isalnum(*at) ? letters + !isdigit(*at) : 0;
 		digits = isalnum(*at) ? digits + !!isdigit(*at) : 0;
-		if (letters && digits && letters + digits >= RANDOM_LENGTH)
+		if (letters && digits && letters + digits >= length)
 			return true;
 	}
 	return false;
+}
+
+bool secret_looks_random(const char *text)
+{
+	return secret_has_mixed_run(text, RANDOM_LENGTH);
 }
 
 static bool word_may_hold_secret(const char *word)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 
 /* Whether a setting or a variable of this name is likely to hold a credential. */
 bool secret_name_suggests(const char *name);
@@ -24,7 +25,9 @@ struct secret_scan {
 const char *secret_password_in(struct secret_scan *scan, const char *word);
 /* `text` without the user and password of each URL in it. An ssh URL keeps a bare user name. */
 const char *secret_strip_urls(const char *text);
-/* Whether `text` has a long run of mixed letters and digits, as most tokens do. */
+/* Whether `text` has a run of `length` letters and digits, with some of each. */
+bool secret_has_mixed_run(const char *text, size_t length);
+/* Whether `text` has a long run of that kind, as most tokens do. */
 bool secret_looks_random(const char *text);
 /*
  * As secret_strip_urls(), but returns NULL if a secret may remain: in a URL's path or query, in a

@@ -93,23 +93,6 @@ struct strv git_command_words(const char *command)
 	return words;
 }
 
-static bool holds_token(const char *word)
-{
-	size_t letters = 0, digits = 0;
-
-	for (; *word; word++) {
-		if (isalpha((unsigned char)*word))
-			letters++;
-		else if (isdigit((unsigned char)*word))
-			digits++;
-		else
-			letters = digits = 0;
-		if (letters && digits && letters + digits >= TOKEN_LENGTH)
-			return true;
-	}
-	return false;
-}
-
 /* "author" is everywhere in git, and must not be taken for "auth". */
 static bool names_secret(const char *word)
 {
@@ -135,8 +118,9 @@ static bool looks_secret(const char *text)
 		const bool password = secret_password_in(&scan, word) ||
 				      (strpbrk(word, "-_") && secret_names_password(word));
 
-		if (!path && (password || names_secret(word) || holds_token(word) ||
-			      text_after(word, "pass:")))
+		if (!path &&
+		    (password || names_secret(word) || secret_has_mixed_run(word, TOKEN_LENGTH) ||
+		     text_after(word, "pass:")))
 			return true;
 		if (strchr(word, ' ') && looks_secret(word))
 			return true;
