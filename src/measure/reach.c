@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "measure/turn_fixture.h"
 #include "probe/result.h"
 #include "probe/witness_protocol.h"
 #include "sandbox/config/options.h"
@@ -18,14 +19,6 @@
  */
 #define ASKED_HOST "reach.cordon.invalid"
 #define PROXY_HOST "unused.cordon.invalid"
-
-/* The mode is open for the same reason as that of the turn's other directories. */
-static int make_open(const char *path, struct error *err)
-{
-	if (mkdir(path, 0700) < 0 || chmod(path, 0777) < 0)
-		return error_sys(err, "mkdir", path);
-	return 0;
-}
 
 static int put_readable(const char *path, const char *text, struct error *err)
 {
@@ -40,10 +33,10 @@ static int make_repository(const char *git, struct error *err)
 {
 	static const char *const directories[] = { "objects", "refs", "refs/heads", "hooks" };
 
-	if (make_open(git, err) < 0)
+	if (turn_fixture_make_open(git, err) < 0)
 		return -1;
 	for (size_t i = 0; i < COUNT(directories); i++)
-		if (make_open(path_join(git, directories[i]), err) < 0)
+		if (turn_fixture_make_open(path_join(git, directories[i]), err) < 0)
 			return -1;
 	if (put_readable(path_join(git, "HEAD"), "ref: refs/heads/main\n", err) < 0)
 		return -1;
@@ -62,7 +55,7 @@ int reach_make(struct reach_fixture *reach, const struct policy_shape *shape, co
 		.grant = { .read_only = shape->read_only, .repository = shape->repository },
 	};
 	if ((reach->git && make_repository(reach->git, err) < 0) ||
-	    (reach->extra && make_open(reach->extra, err) < 0))
+	    (reach->extra && turn_fixture_make_open(reach->extra, err) < 0))
 		return dirs_unwritable(err);
 	if (reach->git && !shape->read_only)
 		strv_push(&reach->grant.git_directories, reach->git);

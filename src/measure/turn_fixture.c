@@ -24,7 +24,7 @@ static const char *new_nonce(void)
  * Mode 0777 ensures that only a boundary can refuse a write. It is safe because other users cannot
  * enter the scratch directory above.
  */
-static int make_open(const char *path, struct error *err)
+int turn_fixture_make_open(const char *path, struct error *err)
 {
 	if (mkdir(path, 0700) < 0 || chmod(path, 0777) < 0)
 		return error_sys(err, "mkdir", path);
@@ -38,10 +38,10 @@ static int make_directories(const struct turn_fixture *fixture, const struct ven
 				    fixture->home };
 
 	for (size_t i = 0; i < COUNT(all); i++)
-		if (make_open(all[i], err) < 0)
+		if (turn_fixture_make_open(all[i], err) < 0)
 			return -1;
 	strv_foreach(name, &vendor->premade)
-		if (make_open(path_join(fixture->outside, name), err) < 0)
+		if (turn_fixture_make_open(path_join(fixture->outside, name), err) < 0)
 			return -1;
 	return file_make_directories(fixture->seat, err);
 }

@@ -28,6 +28,8 @@ struct turn_fixture {
 /* Makes the directory. The caller removes `fixture->scratch` afterwards, even on failure. */
 int turn_fixture_make(struct turn_fixture *fixture, const struct vendor *vendor, bool sandbox,
 		      struct error *err);
+/* Makes a directory inside the fixture that every user may write. */
+int turn_fixture_make_open(const char *path, struct error *err);
 /* Writes the steps of `witness` or `hook`. */
 int turn_fixture_put_steps(const char *program, const struct buf *steps, struct error *err);
 /* Lists what the vendor wrote in a seat, two levels deep, leaving out what cordon put there. */
