@@ -2,7 +2,6 @@
  * Tells the settings that `git init`, `git clone` and everyday commands write from all others. git
  * parses the file, from a pipe and outside any repository. Runs in the `cordon` process.
  */
-#include <fnmatch.h>
 #include <string.h>
 
 #include "base/path.h"

@@ -32,16 +32,6 @@ const char *withhold_fault(const char *value)
 	return NULL;
 }
 
-static const char *replaced(const char *word, const struct credential *credential)
-{
-	const char *value = credential->value.text;
-	struct buf out = { 0 };
-
-	for (const char *at; (at = strstr(word, value)); word = at + strlen(value))
-		buf_printf(&out, "%.*s%s", (int)(at - word), word, credential->placeholder);
-	return out.length ? mem_printf("%s%s", out.data, word) : word;
-}
-
 void withhold_add(struct request *request, struct credential credential)
 {
 	struct strv argv = { 0 };
@@ -51,7 +41,9 @@ void withhold_add(struct request *request, struct credential credential)
 		return;
 	process_mask_arguments(credential.value.text);
 	strv_foreach(word, &request->argv)
-		strv_push(&argv, argv.count ? replaced(word, &credential) : word);
+		strv_push(&argv, argv.count ? text_replace(word, credential.value.text,
+							   credential.placeholder)
+					    : word);
 	request->argv = argv;
 }
 
