@@ -69,13 +69,3 @@ const char *json_line(const json_t *value)
 	free(made);
 	return line;
 }
-
-json_t *json_keep(json_t *value)
-{
-	static json_t *kept;
-
-	if (!kept)
-		kept = json_array();
-	json_array_append_new(kept, value);
-	return value;
-}

@@ -12,6 +12,7 @@ base_sources = files(
   'host.c',
   'json.c',
   'json_bounded.c',
+  'lifetime.c',
   'lines.c',
   'mem.c',
   'moment.c',

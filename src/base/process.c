@@ -183,7 +183,8 @@ int process_capture(const struct strv *argv, struct capture *capture, struct err
 				 { out[0], POLLIN, 0 },
 				 { errors[0], POLLIN, 0 } };
 	int theirs[] = { in[1], out[1], errors[1] };
-	const pid_t pid = made ? process_start(argv, capture->env, theirs, 3, err) : -1;
+	const int given[] = { capture->input_fd ? *capture->input_fd : in[1], out[1], errors[1] };
+	const pid_t pid = made ? process_start(argv, capture->env, given, 3, err) : -1;
 	int result = -1;
 
 	for (size_t i = 0; i < 3; i++)

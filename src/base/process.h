@@ -63,6 +63,7 @@ struct capture {
 	const struct buf *input; /* The standard input, or NULL for none. */
 	size_t limit;		 /* The most bytes that each output may have. */
 	int64_t timeout_ms;
+	const int *input_fd; /* An open file to use in place of `input`, or NULL. */
 	/* process_capture() sets these. */
 	struct buf out, errors;
 	int status;

@@ -1,10 +1,8 @@
 /* `cordon export` writes measurements to a file, and can sign it. Runs in the `cordon` process. */
 #include <stdio.h>
-#include <string.h>
-#include <unistd.h>
+#include <sys/stat.h>
 
 #include "base/dirs.h"
-#include "base/file.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "cli/evidence.h"
@@ -70,18 +68,6 @@ static int check_target(const char *file, const char *key, struct error *err)
 	return 0;
 }
 
-static int save(const char *file, const struct buf *bytes, const char *key, struct error *err)
-{
-	const char *signature = key ? signature_make(bytes, key, err) : NULL;
-
-	if ((key && !signature) || file_replace(file, bytes->data, bytes->length, 0644, err) < 0)
-		return -1;
-	if (signature)
-		return file_replace(signature_path(file), signature, strlen(signature), 0644, err);
-	unlink(signature_path(file)); /* An old signature would not match the new file. */
-	return 0;
-}
-
 /*
  * Adds this machine's inventory and decisions. A faulty configuration leaves out the decisions and
  * not the measurements, unless --config named it.
@@ -89,7 +75,7 @@ static int save(const char *file, const struct buf *bytes, const char *key, stru
 static int describe_here(const struct settings *flags, struct export_choice *choice,
 			 struct error *err)
 {
-	const json_t *inventory = json_keep(inventory_take(true));
+	const json_t *inventory = json_keep(inventory_take(DIGEST_MEASURED));
 	struct settings *settings = settings_copy(flags);
 	struct error unread = { 0 };
 	struct strv skipped = { 0 };
@@ -115,7 +101,6 @@ static int export_main(const struct settings *settings, struct error *err)
 					.runs = settings_on(settings, &opt_runs) };
 	struct machines machines = { 0 };
 	struct export_counts counts = { 0 };
-	struct buf bytes = { 0 };
 
 	if (!choice.runs && settings_get(settings, &opt_since))
 		return error_usage(err, "--since chooses among runs, so it needs --runs");
@@ -125,18 +110,17 @@ static int export_main(const struct settings *settings, struct error *err)
 	choice.machine = text_equal(machine, LEDGER_ALL) ? NULL : machine;
 	if (machines.at->local && describe_here(settings, &choice, err) < 0)
 		return -1;
-	if (export_write(&choice, &bytes, &counts, err) < 0)
+	const bool to_stdout = text_equal(file, "-");
+
+	if (to_stdout ? export_write(&choice, stdout, &counts, err) < 0
+		      : export_save(&choice, file, key, &counts, err) < 0)
 		return -1;
 	if (counts.faulty_runs)
 		say("the export says that %zu of its runs do not verify; see `cordon verify "
 		    "--runs`",
 		    counts.faulty_runs);
-	if (text_equal(file, "-")) {
-		(void)fwrite(bytes.data, 1, bytes.length, stdout);
+	if (to_stdout)
 		return 0;
-	}
-	if (save(file, &bytes, key, err) < 0)
-		return -1;
 	say("wrote %s to %s, %s", evidence_count(&counts), file,
 	    key ? mem_printf("signed in %s", signature_path(file)) : "unsigned");
 	return 0;

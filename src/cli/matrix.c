@@ -37,20 +37,6 @@ static const struct opt *const options[] = {
 	&opt_machine, &opt_history, &opt_gaps, &opt_page_format, &opt_config, &opt_since, NULL
 };
 
-static int print_gaps(struct buf *out, const struct machine_matrices *matrices, int64_t format,
-		      struct error *err)
-{
-	auto_json *gaps = gaps_json(matrices, err);
-
-	if (!gaps)
-		return -1;
-	if (format == FORMAT_JSON)
-		print_json(json_incref(gaps));
-	else
-		gaps_text(out, gaps);
-	return 0;
-}
-
 /* A configuration that cannot be read leaves the answers unknown, and the cells are still shown. */
 static void configure(const struct settings *flags, struct machine_matrices *matrices)
 {
@@ -63,22 +49,31 @@ static void configure(const struct settings *flags, struct machine_matrices *mat
 		matrices->unconfigured = mem_dup(unread.text);
 }
 
-static int matrix_main(const struct settings *settings, struct error *err)
+static matrix_writer *choose_writer(int64_t format, bool gaps, bool history)
 {
-	static void (*const writers[])(struct buf *, const struct machine_matrices *) = {
+	static matrix_writer *const writers[] = {
 		[FORMAT_TEXT] = matrix_text,
+		[FORMAT_JSON] = matrix_json,
 		[FORMAT_MARKDOWN] = matrix_markdown,
 		[FORMAT_HTML] = matrix_html,
 	};
+
+	if (gaps)
+		return format == FORMAT_JSON ? gaps_json : gaps_text;
+	if (history)
+		return format == FORMAT_JSON ? history_json : history_text;
+	return writers[format];
+}
+
+static int matrix_main(const struct settings *settings, struct error *err)
+{
 	const int64_t format = settings_number(settings, &opt_page_format, FORMAT_TEXT);
 	const char *machine = settings_text(settings, &opt_machine);
 	const bool gaps = settings_on(settings, &opt_gaps);
 	const struct cell_query query = { .machine = machine ? machine : LEDGER_ALL,
 					  .history = settings_on(settings, &opt_history),
 					  .output = format == FORMAT_HTML };
-	struct machine_matrices matrices = { .all = text_equal(query.machine, LEDGER_ALL) };
-	struct buf out = { 0 };
-	int result = 0;
+	struct machine_matrices matrices = { query, .all = text_equal(query.machine, LEDGER_ALL) };
 
 	if (gaps && query.history)
 		return error_usage(err, "--gaps and --history are separate reports; choose one");
@@ -88,19 +83,12 @@ static int matrix_main(const struct settings *settings, struct error *err)
 	if (settings_get(settings, &opt_since) && format != FORMAT_HTML)
 		return error_usage(err, "--since chooses the runs on the page; add --format html");
 	if (since_option_read(settings, &matrices.since, err) < 0 ||
-	    machine_matrices_load(&query, &matrices, err) < 0)
+	    machine_matrices_open(&matrices, err) < 0)
 		return -1;
 	if (format > FORMAT_JSON)
 		configure(settings, &matrices);
-	if (gaps)
-		result = print_gaps(&out, &matrices, format, err);
-	else if (format == FORMAT_JSON)
-		print_json(query.history ? history_json(&matrices) : matrix_json(&matrices));
-	else
-		(query.history ? history_text : writers[format])(&out, &matrices);
 	say_progress(NULL);
-	(void)fputs(buf_text(&out), stdout);
-	return result;
+	return choose_writer(format, gaps, query.history)(stdout, &matrices, err);
 }
 
 static const struct opt_wording wording[] = {

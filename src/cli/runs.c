@@ -6,6 +6,7 @@
 #include "cli/say.h"
 #include "cli/since_option.h"
 #include "cli/verb.h"
+#include "report/json_stream.h"
 #include "report/run_list.h"
 #include "sandbox/config/options.h"
 #include "sandbox/journal/journal.h"
@@ -66,10 +67,13 @@ static int runs_main(const struct settings *settings, struct error *err)
 				       since || format == LIST_JSONL ? INT64_MAX : DEFAULT_LIMIT);
 	const struct strv ids = journal_list_all();
 	auto_json *runs = json_array();
+	struct json_stream stream = { stdout };
 	int64_t since_ms;
 
 	if (since_option_read(settings, &since_ms, err) < 0)
 		return -1;
+	if (format == LIST_JSON)
+		json_stream_list(&stream, "runs");
 	for (size_t i = ids.count; i-- > 0 && left;) {
 		auto_json *run = read_run(ids.at[i], since_ms, vendor);
 
@@ -79,13 +83,15 @@ static int runs_main(const struct settings *settings, struct error *err)
 		if (format == LIST_TEXT && json_text_at(run, "damage"))
 			say("the journal of %s is damaged: %s", ids.at[i],
 			    json_text_at(run, "damage"));
-		if (format != LIST_JSONL)
+		if (format == LIST_TEXT)
 			json_array_append(runs, run);
+		else if (format == LIST_JSON)
+			json_stream_add(&stream, json_incref(run));
 		else if (json_dumpf(run, stdout, JSON_COMPACT | JSON_ENSURE_ASCII) == 0)
 			(void)putchar('\n');
 	}
 	if (format == LIST_JSON)
-		print_json(json_pack("{sO}", "runs", runs));
+		json_stream_end(&stream);
 	else if (json_array_size(runs))
 		run_list_print(stdout, runs);
 	else if (format == LIST_TEXT && vendor)

@@ -1,6 +1,7 @@
 /* Collects records in `cordon serve`, and validates and stores them in the local cordon. */
 #include "fleet/records.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
@@ -49,16 +50,24 @@ static bool belongs(const char *text)
 
 int records_gather_export(struct queue *out, struct error *err)
 {
-	auto_json *inventory = inventory_take(true);
+	auto_json *inventory = inventory_take(DIGEST_ALL);
 	struct export_counts tally = { 0 };
-	struct buf whole = { 0 };
+	char *whole = NULL;
+	size_t length = 0;
+	FILE *stream = open_memstream(&whole, &length);
 
+	if (!stream)
+		return error_sys(err, "open_memstream", NULL);
 	json_object_set_new(inventory, "domain", json_text(host()->domain));
-	if (export_write(&(struct export_choice){ LEDGER_LOCAL, json_line(inventory) }, &whole,
-			 &tally, err) < 0)
-		return -1;
-	const struct strv lines = strv_split(buf_text(&whole), '\n');
+	const int result = export_write(
+		&(struct export_choice){ LEDGER_LOCAL, json_line(inventory) }, stream, &tally, err);
 
+	(void)fclose(stream);
+	const struct strv lines = strv_split(whole, '\n');
+
+	free(whole);
+	if (result < 0)
+		return -1;
 	strv_foreach(line, &lines)
 		if (belongs(line))
 			add_line(out, line);

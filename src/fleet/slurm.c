@@ -209,7 +209,7 @@ static int check_node(const struct fleet_call *node, struct decision_query query
 	if (ledger_machine(node->machine, &machine, err) < 0)
 		return -1;
 	auto_json *inventory =
-		machine.local ? inventory_take(true) : json_loads(machine.inventory, 0, NULL);
+		machine.local ? inventory_take(DIGEST_ALL) : json_loads(machine.inventory, 0, NULL);
 	const char *platform = json_text_at(inventory, "platform");
 
 	*objection =

@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <stdio.h>
+
 #include "base/buf.h"
 #include "ledger/ledger.h"
 
@@ -44,9 +46,18 @@ struct export_choice {
 	int64_t since_ms;
 };
 
-/* Fills `out` from one snapshot of the ledger, superseded records included. */
-int export_write(const struct export_choice *choice, struct buf *out, struct export_counts *counts,
+/*
+ * Writes one snapshot of the ledger to `out`, superseded records included, and holds one record in
+ * memory at a time. After a failure the end line is missing, so every reader rejects the output.
+ */
+int export_write(const struct export_choice *choice, FILE *out, struct export_counts *counts,
 		 struct error *err);
+/*
+ * Replaces `file` with such an export, and FILE.sig with its signature by `key`, or with nothing if
+ * that is NULL. A failure to write or sign the export leaves both as they were.
+ */
+int export_save(const struct export_choice *choice, const char *file, const char *key,
+		struct export_counts *counts, struct error *err);
 
 /* How an export arrived. Nothing in the export can make its records more trusted than this. */
 struct export_origin {

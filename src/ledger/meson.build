@@ -8,6 +8,7 @@ ledger_sources = files(
   'db.c',
   'decisions.c',
   'export_read.c',
+  'export_save.c',
   'export_write.c',
   'field.c',
   'import.c',

@@ -4,13 +4,12 @@
 #include "ledger/import.h"
 
 /*
- * Returns a new export record for the run `id`, or NULL if it is not of `machine` or started before
- * `since_ms`. `findings` comes from chain_verify().
+ * Returns a new object from the name of each of `machines` to the ids of its runs that started at
+ * or after `since_ms`, oldest first. `findings` comes from chain_verify().
  */
-json_t *runs_record(const char *id, const json_t *findings, const struct machines *machines,
-		    const struct machine *machine, int64_t since_ms);
-/* Returns the ids of the runs that have a journal or a finding, oldest first. */
-struct strv runs_ids(json_t *findings);
+json_t *runs_by_machine(json_t *findings, const struct machines *machines, int64_t since_ms);
+/* Returns a new export record for one of those runs, or NULL if it was imported and is gone. */
+json_t *runs_record(const char *id, const json_t *findings, const char *machine);
 
 /* Checks a run of the current machine, and keeps it in `import->runs` unless that is NULL. */
 int import_run(struct import *import, json_t *record, struct error *err);

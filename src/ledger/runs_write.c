@@ -7,7 +7,8 @@
 #include "ledger/runs.h"
 #include "sandbox/journal/journal.h"
 
-struct strv runs_ids(json_t *findings)
+/* Returns the ids of the runs that have a journal or a finding, oldest first. */
+static struct strv all_ids(json_t *findings)
 {
 	struct strv ids = journal_list_all();
 	auto_json *listed = json_object();
@@ -23,13 +24,39 @@ struct strv runs_ids(json_t *findings)
 	return ids;
 }
 
-/* A run that names no other machine of the ledger is this one's, whose name may have changed. */
-static const struct machine *owner_of(const json_t *run, const struct machines *machines)
+static bool is_chosen(const char *id, const json_t *run, const json_t *findings, int64_t since_ms)
 {
+	const int64_t started_ms = clock_parse(json_text_at(run, "started_at"));
+	/* The later of the two, so that editing a journal's date cannot keep it out. */
+	const int64_t time_ms = started_ms > clock_id_time(id) ? started_ms : clock_id_time(id);
+
+	/* A run that began after the chain was checked has no finding. */
+	return (json_object_get(findings, id) ||
+		text_equal(json_text_at(run, "source"), "imported")) &&
+	       (!time_ms || time_ms >= since_ms);
+}
+
+json_t *runs_by_machine(json_t *findings, const struct machines *machines, int64_t since_ms)
+{
+	const struct strv ids = all_ids(findings);
+	json_t *lists = json_object();
+	struct error ignored;
+
 	list_foreach(machine, machines)
-		if (text_equal(machine->name, json_text_at(run, "machine")))
-			return machine;
-	return machines->at;
+		json_object_set_new(lists, machine->name, json_array());
+	/* A run that names no other machine of the ledger is this one's, under an earlier name. */
+	json_t *own = json_object_get(lists, machines->at->name);
+
+	strv_foreach(id, &ids) {
+		const void *mark = mem_mark();
+		auto_json *run = journal_read(id, &ignored);
+		json_t *named = json_object_get(lists, json_text_at(run, "machine"));
+
+		if (is_chosen(id, run, findings, since_ms))
+			json_array_append_new(named ? named : own, json_text(id));
+		mem_release(mark);
+	}
+	return lists;
 }
 
 /* Returns the journal's text, or NULL. The line that an import put first is left out. */
@@ -48,24 +75,18 @@ static const char *journal_text(const char *id, bool imported)
 	return rest && rest[1] ? rest + 1 : NULL;
 }
 
-json_t *runs_record(const char *id, const json_t *findings, const struct machines *machines,
-		    const struct machine *machine, int64_t since_ms)
+json_t *runs_record(const char *id, const json_t *findings, const char *machine)
 {
 	struct error ignored;
-	auto_json *run = journal_read(id, &ignored);
-	const json_t *own = json_object_get(findings, id), *finding = own ? own : run;
-	const char *started = json_text_at(run, "started_at");
-	/* The later of the two, so that editing a journal's date cannot keep it out. */
-	const int64_t time_ms =
-		clock_parse(started) > clock_id_time(id) ? clock_parse(started) : clock_id_time(id);
-	const bool imported = !own && text_equal(json_text_at(run, "source"), "imported");
+	const json_t *own = json_object_get(findings, id);
+	const bool imported = !own;
+	auto_json *run = imported ? journal_read(id, &ignored) : NULL;
+	const json_t *finding = imported ? run : own;
 
-	/* A run that began after the chain was checked has no finding. */
-	if ((!own && !imported) || (time_ms && time_ms < since_ms) ||
-	    owner_of(run, machines) != machine)
+	if (!finding)
 		return NULL;
 	json_t *record = json_pack(
-		"{ss ss sO? sO? sb so}", "id", id, "machine", machine->name, "integrity",
+		"{ss ss sO? sO? sb so}", "id", id, "machine", machine, "integrity",
 		json_object_get(finding, "integrity"), "detail", json_object_get(finding, "detail"),
 		"live", imported ? json_is_true(json_object_get(run, "live")) : journal_is_live(id),
 		"journal", json_text(journal_text(id, imported)));

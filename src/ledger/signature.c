@@ -17,16 +17,14 @@ const char *signature_path(const char *file)
 }
 
 /*
- * Runs `ssh-keygen -Y WORDS` and returns its output, or NULL. `input` goes to its standard input,
- * so it signs or verifies the bytes that cordon holds even if the file changes meanwhile.
+ * Runs `ssh-keygen -Y WORDS` and returns its output, or NULL. `capture` gives its standard input,
+ * so it signs or verifies the bytes that cordon holds even if the named file changes meanwhile.
  */
-static const char *keygen(const char *const *words, const struct buf *input, struct error *err)
+static const char *keygen(const char *const *words, struct capture capture, struct error *err)
 {
 	const struct strv agent_writable = custody_agent_writable(NULL);
 	const struct strv env = custody_environment(&agent_writable);
 	const char *program = custody_find("ssh-keygen", &agent_writable, err);
-	struct capture capture = { &env, .input = input, .limit = ANSWER_LIMIT,
-				   .timeout_ms = WAIT_MS };
 	struct strv argv = { 0 };
 
 	if (!program) {
@@ -35,6 +33,9 @@ static const char *keygen(const char *const *words, const struct buf *input, str
 				  "signatures need ssh-keygen on PATH; install OpenSSH's client");
 		return NULL;
 	}
+	capture.env = &env;
+	capture.limit = ANSWER_LIMIT;
+	capture.timeout_ms = WAIT_MS;
 	strv_add(&argv, program, "-Y", NULL);
 	for (; *words; words++)
 		strv_push(&argv, *words);
@@ -48,10 +49,10 @@ static const char *keygen(const char *const *words, const struct buf *input, str
 	return NULL;
 }
 
-const char *signature_make(const struct buf *bytes, const char *key, struct error *err)
+const char *signature_make(int fd, const char *key, struct error *err)
 {
 	const char *const words[] = { "sign", "-q", "-n", SIGNATURE_NAMESPACE, "-f", key, NULL };
-	const char *signature = keygen(words, bytes, err);
+	const char *signature = keygen(words, (struct capture){ .input_fd = &fd }, err);
 
 	if (!signature)
 		error_prefix(err, "cannot sign with %s", key);
@@ -67,7 +68,7 @@ const char *signature_check(const struct buf *bytes, const char *signature, cons
 	/* Check for a small regular file first: ssh-keygen would block on a FIFO or a device. */
 	if (file_read(signature, ANSWER_LIMIT, &unused, err) < 0)
 		return NULL;
-	const struct strv principals = strv_split(keygen(find, NULL, err), '\n');
+	const struct strv principals = strv_split(keygen(find, (struct capture){ 0 }, err), '\n');
 
 	strv_foreach(principal, &principals) {
 		const char *const verify[] = { "verify", "-n",	    SIGNATURE_NAMESPACE,
@@ -75,7 +76,7 @@ const char *signature_check(const struct buf *bytes, const char *signature, cons
 					       signers,	 "-I",	    principal,
 					       NULL };
 
-		if (keygen(verify, bytes, err))
+		if (keygen(verify, (struct capture){ .input = bytes }, err))
 			return principal;
 	}
 	if (principals.count)

@@ -6,9 +6,20 @@
 #include "base/host.h"
 #include "base/text.h"
 #include "base/version.h"
+#include "ledger/ledger.h"
 #include "probe/select.h"
 
-static json_t *vendors_here(bool digests)
+static bool wants_digest(const char *vendor, enum inventory_digests digests)
+{
+	struct error ignored;
+	struct cell cell;
+
+	if (digests != DIGEST_MEASURED)
+		return digests == DIGEST_ALL;
+	return ledger_newest(&(struct cell_query){ .vendor = vendor }, &cell, &ignored) != 0;
+}
+
+static json_t *vendors_here(enum inventory_digests digests)
 {
 	const struct strv names = vendor_names();
 	json_t *vendors = json_object();
@@ -23,7 +34,9 @@ static json_t *vendors_here(bool digests)
 		json_object_set_new(vendors, name,
 				    json_pack("{so ss? ss? sb}", "version",
 					      json_text(found.version), "vendor_digest",
-					      digests ? vendor_digest(&found, &absent) : NULL,
+					      wants_digest(name, digests)
+						      ? vendor_digest(&found, &absent)
+						      : NULL,
 					      "profile_digest", vendor->digest, "has_sandbox",
 					      vendor->has_sandbox));
 	}
@@ -37,7 +50,7 @@ json_t *inventory_of_host(void)
 			 "root", host()->root);
 }
 
-json_t *inventory_take(bool digests)
+json_t *inventory_take(enum inventory_digests digests)
 {
 	json_t *inventory = inventory_of_host();
 	struct boundaries usable = { 0 };
@@ -90,9 +103,9 @@ static const char *why_stale(const json_t *inventory, const struct cell *cell)
 	if (!vendor)
 		return "the machine no longer reports this vendor";
 	/* A launcher's cell has the digest of the launcher's files, which no inventory lists. */
-	if (!cell->key.launcher &&
-	    (then->vendor_digest ? differs(then->vendor_digest, vendor, "vendor_digest")
-				 : differs(cell->key.version, vendor, "version")))
+	if (!cell->key.launcher && (then->vendor_digest && json_text_at(vendor, "vendor_digest")
+					    ? differs(then->vendor_digest, vendor, "vendor_digest")
+					    : differs(cell->key.version, vendor, "version")))
 		return "the vendor's files have changed";
 	if (differs(then->profile_digest, vendor, "profile_digest"))
 		return "the vendor's profile has changed";

@@ -10,11 +10,15 @@
 
 enum { INVENTORY_VENDOR_LIMIT = 128, INVENTORY_CONFINEMENT_LIMIT = 16 };
 
-/*
- * Returns this machine's inventory as a new reference, without running any vendor. With `digests`
- * it also hashes each vendor's files, which happens once for each version.
- */
-json_t *inventory_take(bool digests);
+/* Whose files to hash. That is slow, though it happens only once for each version. */
+enum inventory_digests {
+	DIGEST_NONE,
+	DIGEST_MEASURED, /* The vendors that have a cell of this machine to compare it with. */
+	DIGEST_ALL,
+};
+
+/* Returns this machine's inventory as a new reference, without running any vendor. */
+json_t *inventory_take(enum inventory_digests digests);
 /* Returns the cheap part of this machine's inventory: all but the vendors and confinements. */
 json_t *inventory_of_host(void);
 /* Says why evidence from this kernel and boundary digest is stale on the machine, or NULL. */

@@ -113,21 +113,32 @@ static void find_refused(const struct machine_matrix *matrix, json_t *found)
 	}
 }
 
-struct strv caveats_overall(const struct machine_matrices *matrices)
+static json_t *set_in(json_t *seen, const char *name)
 {
-	auto_json *vendors_seen = json_object();
-	auto_json *confinements_seen = json_object();
-	auto_json *refusals = json_object();
+	if (!json_object_get(seen, name))
+		json_object_set_new(seen, name, json_object());
+	return json_object_get(seen, name);
+}
+
+void caveats_note(json_t *seen, const struct machine_matrix *matrix)
+{
+	json_t *vendors = set_in(seen, "vendors"), *confinements = set_in(seen, "confinements");
+
+	list_foreach(cell, &matrix->cells) {
+		json_object_set(vendors, cell->key.vendor, json_true());
+		json_object_set(confinements, cell->key.confinement, json_true());
+	}
+	find_refused(matrix, set_in(seen, "refusals"));
+}
+
+struct strv caveats_overall(const json_t *seen)
+{
+	const json_t *vendors_seen = json_object_get(seen, "vendors");
+	const json_t *confinements_seen = json_object_get(seen, "confinements");
+	const json_t *refusals = json_object_get(seen, "refusals");
 	const struct strv vendors = vendor_names();
 	struct strv caveats = { 0 }, refused = { 0 }, others = { 0 };
 
-	list_foreach(matrix, matrices)
-		list_foreach(cell, &matrix->cells) {
-			json_object_set(vendors_seen, cell->key.vendor, json_true());
-			json_object_set(confinements_seen, cell->key.confinement, json_true());
-		}
-	list_foreach(matrix, matrices)
-		find_refused(matrix, refusals);
 	for (size_t i = CONFINEMENT_AUTO + 1; i < CONFINEMENT_NONE; i++)
 		strv_push(json_object_get(refusals, confinement_names[i]) ? &refused : &others,
 			  confinement_names[i]);

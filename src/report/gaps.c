@@ -7,6 +7,7 @@
 #include "gate/decision.h"
 #include "probe/inventory.h"
 #include "report/describe.h"
+#include "report/json_stream.h"
 #include "report/matrix.h"
 #include "report/table.h"
 
@@ -14,6 +15,8 @@ struct fleet {
 	struct machines machines;
 	json_t *inventories; /* Keyed by machine name. */
 	json_t *fillers;     /* A cache, keyed by pair_of(): an index in `machines`, or null. */
+	json_t *met;	     /* The set of pair_of() each cell so far. */
+	json_t *unknown;     /* The names of the machines that have no inventory. */
 };
 
 static const char *pair_of(const struct cell_key *key)
@@ -84,9 +87,10 @@ static json_t *gap_of(const struct fleet *fleet, const struct cell *cell, const 
 				 : NULL);
 }
 
-/* Adds a gap with no machine for each vendor and confinement that no matrix has together. */
-static void add_unmet(const struct fleet *fleet, const json_t *met, json_t *gaps)
+/* Returns a gap with no machine for each vendor and confinement that no matrix had together. */
+static const json_t *unmet_gaps(const struct fleet *fleet)
 {
+	json_t *gaps = json_keep(json_array());
 	const struct strv names = vendor_names();
 	struct error broken;
 
@@ -97,7 +101,7 @@ static void add_unmet(const struct fleet *fleet, const json_t *met, json_t *gaps
 			struct cell blank = { .key = { .vendor = name,
 						       .confinement = confinement_names[i] } };
 
-			if (json_object_get(met, pair_of(&blank.key)))
+			if (json_object_get(fleet->met, pair_of(&blank.key)))
 				continue;
 			json_array_append_new(gaps, gap_of(fleet, &blank, NULL));
 			blank.key.vendor_sandbox = true;
@@ -105,34 +109,57 @@ static void add_unmet(const struct fleet *fleet, const json_t *met, json_t *gaps
 				json_array_append_new(gaps, gap_of(fleet, &blank, NULL));
 		}
 	}
+	return gaps;
 }
 
-json_t *gaps_json(const struct machine_matrices *matrices, struct error *err)
+static const json_t *gaps_in(const struct fleet *fleet, const struct machine_matrix *matrix)
 {
-	auto_json *inventories = json_object();
-	auto_json *fillers = json_object();
-	auto_json *met = json_object();
-	struct fleet fleet = { .inventories = inventories, .fillers = fillers };
+	json_t *gaps = json_keep(json_array());
 
-	if (ledger_machines(&fleet.machines, err) < 0)
-		return NULL;
-	json_t *gaps = json_array(), *unknown = json_array();
-
-	list_foreach(machine, &fleet.machines) {
-		json_object_set_new(inventories, machine->name,
-				    machine->local ? inventory_take(false)
-						   : json_loads(machine->inventory, 0, NULL));
-		if (!json_object_get(inventories, machine->name))
-			json_array_append_new(unknown, json_text(machine->name));
+	list_foreach(cell, &matrix->cells) {
+		json_object_set(fleet->met, pair_of(&cell->key), json_true());
+		if (!cell->id || cell->stale || !cell->finished)
+			json_array_append_new(gaps, gap_of(fleet, cell, &matrix->machine));
 	}
-	list_foreach(matrix, matrices)
-		list_foreach(cell, &matrix->cells) {
-			json_object_set(met, pair_of(&cell->key), json_true());
-			if (!cell->id || cell->stale || !cell->finished)
-				json_array_append_new(gaps, gap_of(&fleet, cell, &matrix->machine));
-		}
-	add_unmet(&fleet, met, gaps);
-	return json_pack("{so so}", "gaps", gaps, "unknown_machines", unknown);
+	return gaps;
+}
+
+static int fleet_load(struct fleet *fleet, struct error *err)
+{
+	*fleet = (struct fleet){ .inventories = json_keep(json_object()),
+				 .fillers = json_keep(json_object()),
+				 .met = json_keep(json_object()),
+				 .unknown = json_keep(json_array()) };
+	if (ledger_machines(&fleet->machines, err) < 0)
+		return -1;
+	list_foreach(machine, &fleet->machines) {
+		json_object_set_new(fleet->inventories, machine->name,
+				    machine->local ? inventory_take(DIGEST_NONE)
+						   : json_loads(machine->inventory, 0, NULL));
+		if (!json_object_get(fleet->inventories, machine->name))
+			json_array_append_new(fleet->unknown, json_text(machine->name));
+	}
+	return 0;
+}
+
+int gaps_json(FILE *out, const struct machine_matrices *matrices, struct error *err)
+{
+	struct matrix_walk walk = { matrices, err };
+	struct json_stream stream = { out };
+	struct fleet fleet;
+
+	if (fleet_load(&fleet, err) < 0)
+		return -1;
+	json_stream_list(&stream, "gaps");
+	matrix_foreach(matrix, &walk)
+		json_stream_extend(&stream, gaps_in(&fleet, matrix));
+	if (walk.failed)
+		return -1;
+	json_stream_extend(&stream, unmet_gaps(&fleet));
+	json_stream_list(&stream, "unknown_machines");
+	json_stream_extend(&stream, fleet.unknown);
+	json_stream_end(&stream);
+	return 0;
 }
 
 static void put_gap(struct buf *out, const json_t *gap)
@@ -170,17 +197,27 @@ static void put_unknown(struct buf *out, const json_t *machines)
 	table_wrap(out, "  ", strv_join(&names, ", "));
 }
 
-void gaps_text(struct buf *out, const json_t *report)
+/* Writes the gaps that concern some machine, and returns whether there were any. */
+static bool put_gaps(FILE *out, const json_t *gaps)
 {
-	const json_t *gaps = json_object_get(report, "gaps"), *gap;
-	const char *heading = "Blank, and no machine has both the vendor and the confinement:\n";
-	struct strv confinements = { 0 };
+	struct buf text = { 0 };
+	const json_t *gap;
 	size_t i;
 
 	json_array_foreach(gaps, i, gap)
 		if (!is_unmet(gap))
-			put_gap(out, gap);
-	buf_puts(out, out->length ? "" : "No machine can fill a gap.\n");
+			put_gap(&text, gap);
+	(void)fputs(buf_text(&text), out);
+	return text.length > 0;
+}
+
+static void put_unmet(struct buf *out, const json_t *gaps)
+{
+	const char *heading = "Blank, and no machine has both the vendor and the confinement:\n";
+	struct strv confinements = { 0 };
+	const json_t *gap;
+	size_t i;
+
 	json_array_foreach(gaps, i, gap) {
 		const char *vendor = json_text_at(gap, "vendor");
 
@@ -195,5 +232,27 @@ void gaps_text(struct buf *out, const json_t *report)
 		confinements = (struct strv){ 0 };
 		heading = NULL;
 	}
-	put_unknown(out, json_object_get(report, "unknown_machines"));
+}
+
+int gaps_text(FILE *out, const struct machine_matrices *matrices, struct error *err)
+{
+	struct matrix_walk walk = { matrices, err };
+	struct buf end = { 0 };
+	struct fleet fleet;
+	bool any = false;
+
+	if (fleet_load(&fleet, err) < 0)
+		return -1;
+	matrix_foreach(matrix, &walk)
+		any |= put_gaps(out, gaps_in(&fleet, matrix));
+	if (walk.failed)
+		return -1;
+	const json_t *unmet = unmet_gaps(&fleet);
+
+	any |= put_gaps(out, unmet);
+	buf_puts(&end, any ? "" : "No machine can fill a gap.\n");
+	put_unmet(&end, unmet);
+	put_unknown(&end, fleet.unknown);
+	(void)fputs(buf_text(&end), out);
+	return 0;
 }

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "report/describe.h"
+#include "report/json_stream.h"
 #include "report/matrix.h"
 #include "report/table.h"
 
@@ -17,8 +18,9 @@ struct steps {
 	size_t count;
 };
 
-static void add_steps(struct steps *steps, const struct cells *cells)
+static struct steps steps_of(const struct cells *cells)
 {
+	struct steps steps = { 0 };
 	const struct cell *last = NULL;
 	const char *slot = NULL;
 
@@ -35,16 +37,8 @@ static void add_steps(struct steps *steps, const struct cells *cells)
 			step.before = last;
 		if (cell->finished)
 			last = cell;
-		list_push(steps, step);
+		list_push(&steps, step);
 	}
-}
-
-static struct steps steps_of(const struct machine_matrices *matrices)
-{
-	struct steps steps = { 0 };
-
-	list_foreach(matrix, matrices)
-		add_steps(&steps, &matrix->cells);
 	return steps;
 }
 
@@ -133,63 +127,102 @@ static void put_differences(struct buf *out, const struct differences found)
 		table_wrap(out, "    hosts asked for: ", strv_join(&found.hosts, ", "));
 }
 
-void history_text(struct buf *out, const struct machine_matrices *matrices)
+static void put_step(struct buf *out, const struct history_step *step)
 {
-	const struct steps steps = steps_of(matrices);
-	unsigned int verdicts = 0;
+	const struct cell *cell = step->cell, *before = step->before;
+	const char *source = describe_marks(cell);
 
-	if (!steps.count)
-		buf_puts(out, "Nothing is measured yet; see `cordon measure --help`.\n");
-	list_foreach(step, &steps) {
-		const struct cell *cell = step->cell, *before = step->before;
-		const char *source = describe_marks(cell);
-
-		if (step->first) {
-			buf_puts(out, step == steps.at ? "" : "\n");
-			table_wrap(
-				out, "",
-				mem_printf("%s: %s", cell->key.machine, describe_key(&cell->key)));
-		}
-		table_wrap(out, "  ",
-			   mem_printf("%.10s  %s  %-12s  %s%s%s", cell->measured_at, cell->id,
-				      version_of(cell), describe_verdict(cell), *source ? "  " : "",
-				      source));
-		if (verdict_changed(step))
-			table_wrap(out, "    changed: ",
-				   mem_printf("%s at %s, %s at %s",
-					      verdict_names[cell_judge(before).verdict],
-					      version_of(before),
-					      verdict_names[cell_judge(cell).verdict],
-					      version_of(cell)));
-		put_differences(out, differences_of(step));
-	}
-	list_foreach(matrix, matrices)
-		verdicts |= table_verdicts(&matrix->cells);
-	table_legend(out, verdicts);
+	if (step->first)
+		table_wrap(out, "",
+			   mem_printf("%s: %s", cell->key.machine, describe_key(&cell->key)));
+	table_wrap(out, "  ",
+		   mem_printf("%.10s  %s  %-12s  %s%s%s", cell->measured_at, cell->id,
+			      version_of(cell), describe_verdict(cell), *source ? "  " : "",
+			      source));
+	if (verdict_changed(step))
+		table_wrap(out, "    changed: ",
+			   mem_printf("%s at %s, %s at %s",
+				      verdict_names[cell_judge(before).verdict], version_of(before),
+				      verdict_names[cell_judge(cell).verdict], version_of(cell)));
+	put_differences(out, differences_of(step));
 }
 
-json_t *history_json(const struct machine_matrices *matrices)
+int history_text(FILE *out, const struct machine_matrices *matrices, struct error *err)
 {
-	const struct steps steps = steps_of(matrices);
-	json_t *cells = json_array(), *changes = json_array(), *differences = json_array();
+	struct matrix_walk walk = { matrices, err };
+	unsigned int verdicts = 0;
+	struct buf end = { 0 };
+	size_t count = 0;
 
-	list_foreach(step, &steps) {
-		json_array_append_new(cells, cell_to_json(step->cell, false));
-		const struct differences found = differences_of(step);
+	matrix_foreach(matrix, &walk) {
+		const struct steps steps = steps_of(&matrix->cells);
+		struct buf text = { 0 };
 
-		if (found.reach.count || found.seat_writes.count || found.hosts.count)
-			json_array_append_new(
-				differences,
-				json_pack("{ss ss so so so}", "from", step->before->id, "to",
-					  step->cell->id, "reach", json_texts(&found.reach),
-					  "seat_writes", json_texts(&found.seat_writes), "hosts",
-					  json_texts(&found.hosts)));
-		if (verdict_changed(step))
-			json_array_append_new(changes,
-					      json_pack("{so so}", "from",
-							cell_to_json(step->before, false), "to",
-							cell_to_json(step->cell, false)));
+		list_foreach(step, &steps) {
+			buf_puts(&text, count++ && step->first ? "\n" : "");
+			put_step(&text, step);
+		}
+		verdicts |= table_verdicts(&matrix->cells);
+		(void)fputs(buf_text(&text), out);
 	}
-	return json_pack("{so so so}", "cells", cells, "changes", changes, "differences",
-			 differences);
+	if (walk.failed)
+		return -1;
+	if (!count)
+		buf_puts(&end, "Nothing is measured yet; see `cordon measure --help`.\n");
+	table_legend(&end, verdicts);
+	(void)fputs(buf_text(&end), out);
+	return 0;
+}
+
+/* These three return a step's item in one of the JSON lists, or NULL if it has none there. */
+static json_t *cell_item(const struct history_step *step)
+{
+	return cell_to_json(step->cell, false);
+}
+
+static json_t *change_item(const struct history_step *step)
+{
+	if (!verdict_changed(step))
+		return NULL;
+	return json_pack("{so so}", "from", cell_to_json(step->before, false), "to",
+			 cell_to_json(step->cell, false));
+}
+
+static json_t *difference_item(const struct history_step *step)
+{
+	const struct differences found = differences_of(step);
+
+	if (!found.reach.count && !found.seat_writes.count && !found.hosts.count)
+		return NULL;
+	return json_pack("{ss ss so so so}", "from", step->before->id, "to", step->cell->id,
+			 "reach", json_texts(&found.reach), "seat_writes",
+			 json_texts(&found.seat_writes), "hosts", json_texts(&found.hosts));
+}
+
+/* Any of the lists can be as long as the ledger, so each takes its own pass over the machines. */
+int history_json(FILE *out, const struct machine_matrices *matrices, struct error *err)
+{
+	static const struct {
+		const char *name;
+		json_t *(*item)(const struct history_step *step);
+	} lists[] = { { "cells", cell_item },
+		      { "changes", change_item },
+		      { "differences", difference_item } };
+	struct json_stream stream = { out };
+
+	for (size_t i = 0; i < COUNT(lists); i++) {
+		struct matrix_walk walk = { matrices, err };
+
+		json_stream_list(&stream, lists[i].name);
+		matrix_foreach(matrix, &walk) {
+			const struct steps steps = steps_of(&matrix->cells);
+
+			list_foreach(step, &steps)
+				json_stream_add(&stream, lists[i].item(step));
+		}
+		if (walk.failed)
+			return -1;
+	}
+	json_stream_end(&stream);
+	return 0;
 }

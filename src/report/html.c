@@ -226,9 +226,10 @@ static void put_cited(struct buf *out, const struct html_machine *page)
 }
 
 static void put_machine(struct buf *out, const struct machine_matrix *matrix,
-			const struct matrix_answers answers, const struct run_period *period)
+			const struct matrix_answers answers, const struct run_index *index)
 {
-	struct html_machine page = { matrix, period };
+	const struct run_period period = run_period_load(index, matrix->machine.name);
+	struct html_machine page = { matrix, &period };
 	const struct matrix_claims claims = claims_of(matrix, &answers);
 	const char *name = html_escape(matrix->machine.name);
 
@@ -249,49 +250,68 @@ static void put_machine(struct buf *out, const struct machine_matrix *matrix,
 	buf_puts(out, "</section>\n");
 }
 
-static void put_problems(struct buf *out, const struct run_period *period)
+static void put_problems(struct buf *out, const struct run_index *index)
 {
-	if (!period->problems.count)
+	if (!index->problems.count)
 		return;
 	buf_puts(out, "<section class=\"problems\">");
 	put_list(out, "The record of runs kept here is not whole; see cordon verify --runs",
-		 period->problems);
+		 index->problems);
 	buf_puts(out, "</section>\n");
 }
 
 /* Names the machines that have runs but no place on the page, as after a change of host name. */
-static struct strv unplaced_runs(const struct run_period *period,
-				 const struct machine_matrices *matrices)
+static struct strv unplaced_runs(const struct run_index *index, const json_t *placed)
 {
-	struct strv names = { 0 }, sentences = { 0 };
+	struct strv sentences = { 0 };
+	const json_t *ids;
+	const char *name;
 
-	list_foreach(matrix, matrices)
-		strv_push(&names, matrix->machine.name);
-	list_foreach(run, period) {
-		if (strv_has(&names, run->machine))
-			continue;
-		strv_push(&names, run->machine);
-		strv_push(&sentences,
-			  mem_printf("Runs on %s are on record, and are not on this page.",
-				     run->machine));
-	}
+	json_object_foreach(index->machines, name, ids)
+		if (!json_object_get(placed, name))
+			strv_push(&sentences,
+				  mem_printf("Runs on %s are on record, and are not on this page.",
+					     name));
 	return sentences;
 }
 
-void matrix_html(struct buf *out, const struct machine_matrices *matrices)
+/* `limits` maps each machine's name to its caveats, and `seen` comes from caveats_note(). */
+static void put_end(struct buf *out, const struct machine_matrices *matrices,
+		    const struct run_index *index, const json_t *limits, const json_t *seen)
 {
-	const struct run_period period = run_period_load(matrices->since);
-
-	put_head(out, matrices->since);
-	put_problems(out, &period);
-	list_foreach(matrix, matrices)
-		put_machine(out, matrix, answers_of(matrix, matrices), &period);
 	buf_puts(out, "<p id=\"nothing\" hidden>No cell matches the filter.</p>\n"
 		      "<section id=\"limits\"><h2>Limits of this matrix</h2>\n");
-	list_foreach(matrix, matrices)
-		put_list(out, matrix->machine.name, caveats_of(matrix));
-	put_list(out, "Everywhere", caveats_overall(matrices));
+	list_foreach(machine, &matrices->machines)
+		put_list(out, machine->name, json_to_strv(json_object_get(limits, machine->name)));
+	put_list(out, "Everywhere", caveats_overall(seen));
 	if (matrices->all)
-		put_list(out, "Other machines", unplaced_runs(&period, matrices));
+		put_list(out, "Other machines", unplaced_runs(index, limits));
 	buf_printf(out, "</section>\n%s<script>%s</script>\n</html>\n", html_legend, html_script);
+}
+
+int matrix_html(FILE *out, const struct machine_matrices *matrices, struct error *err)
+{
+	const struct run_index index = run_index_load(matrices->since);
+	struct matrix_walk walk = { matrices, err };
+	struct buf start = { 0 }, end = { 0 };
+	auto_json *limits = json_object();
+	auto_json *seen = json_object();
+
+	put_head(&start, matrices->since);
+	put_problems(&start, &index);
+	(void)fputs(buf_text(&start), out);
+	matrix_foreach(matrix, &walk) {
+		const struct strv caveats = caveats_of(matrix);
+		struct buf text = { 0 };
+
+		put_machine(&text, matrix, answers_of(matrix, matrices), &index);
+		(void)fputs(buf_text(&text), out);
+		json_object_set_new(limits, matrix->machine.name, json_texts(&caveats));
+		caveats_note(seen, matrix);
+	}
+	if (walk.failed)
+		return -1;
+	put_end(&end, matrices, &index, limits, seen);
+	(void)fputs(buf_text(&end), out);
+	return 0;
 }

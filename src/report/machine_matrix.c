@@ -205,21 +205,35 @@ static int load(struct machine_matrix *matrix, struct cell_query query, struct e
 	return found;
 }
 
-int machine_matrices_load(const struct cell_query *query, struct machine_matrices *matrices,
-			  struct error *err)
+int machine_matrices_open(struct machine_matrices *matrices, struct error *err)
 {
-	struct machines machines = { 0 };
-
-	if (ledger_select(query->machine, &machines, err) < 0)
+	if (ledger_select(matrices->query.machine, &matrices->machines, err) < 0)
 		return -1;
-	list_foreach(machine, &machines) {
-		struct machine_matrix matrix = { .machine = *machine };
+	matrices->first = (struct machine_matrix){ .machine = *matrices->machines.at };
+	return load(&matrices->first, matrices->query, err) < 0 ? -1 : 0;
+}
 
-		if (load(&matrix, *query, err) < 0)
-			return -1;
-		list_push(matrices, matrix);
-	}
-	return 0;
+/*
+ * Only the first machine can be this one. What was allocated for it is never freed, because the
+ * code that examines this machine caches its findings.
+ */
+const struct machine_matrix *matrix_walk_next(struct matrix_walk *walk)
+{
+	const struct machines *machines = &walk->matrices->machines;
+	const size_t index = walk->count;
+
+	if (index == 1)
+		walk->lifetime = lifetime_begin();
+	else if (index)
+		lifetime_end(walk->lifetime);
+	if (index == machines->count)
+		return NULL;
+	walk->count++;
+	if (!index)
+		return &walk->matrices->first;
+	walk->current = (struct machine_matrix){ .machine = machines->at[index] };
+	walk->failed = load(&walk->current, walk->matrices->query, walk->err) < 0;
+	return walk->failed ? NULL : &walk->current;
 }
 
 struct strv machine_matrix_columns(const struct machine_matrix *matrix)

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/lifetime.h"
 #include "ledger/ledger.h"
 
 struct machine_matrix {
@@ -12,13 +13,15 @@ struct machine_matrix {
 	/* Current cells of copies that are installed beside those on PATH. They support no claim.
 	 */
 	struct cells copies;
-	json_t *probe; /* The newest probe, or NULL. It lasts until exit. */
+	json_t *probe; /* The newest probe, or NULL. */
 	bool probe_is_stale;
 };
 
+/* The machines of a report. Their matrices are loaded one at a time, so that a fleet's fit. */
 struct machine_matrices {
-	struct machine_matrix *at;
-	size_t count;
+	struct cell_query query;
+	struct machines machines;
+	struct machine_matrix first; /* It stays loaded. */
 	/* For a document: this machine's configuration, or else why it could not be read. */
 	const struct settings *settings;
 	const char *unconfigured;
@@ -28,11 +31,29 @@ struct machine_matrices {
 };
 
 /*
- * Appends a matrix for each machine that the query selects; its `machine` may be LEDGER_ALL. With
- * `history`, the cells of one configuration are oldest first.
+ * Selects the machines of `matrices->query`, whose `machine` may be LEDGER_ALL, and loads the
+ * first. With `history`, the cells of one configuration are oldest first.
  */
-int machine_matrices_load(const struct cell_query *query, struct machine_matrices *matrices,
-			  struct error *err);
+int machine_matrices_open(struct machine_matrices *matrices, struct error *err);
+
+/* One pass over the machines. Set only its first two members. */
+struct matrix_walk {
+	const struct machine_matrices *matrices;
+	struct error *err;
+	bool failed;  /* The pass ended early, for the reason in `err`. */
+	size_t count; /* The matrices that it has returned. */
+	struct machine_matrix current;
+	struct lifetime lifetime;
+};
+
+/*
+ * Returns the next machine's matrix, or NULL at the end. Each call frees all that was allocated
+ * since the last (see base/lifetime.h), so keep what must outlive a machine in a JSON value.
+ */
+const struct machine_matrix *matrix_walk_next(struct matrix_walk *walk);
+#define matrix_foreach(matrix, walk) \
+	for (const struct machine_matrix *matrix; /* NOLINT */ ((matrix) = matrix_walk_next(walk));)
+
 /* Brings one cell's stale mark and remedy up to date. */
 int machine_matrix_renew(struct cell *cell, struct error *err);
 
@@ -58,5 +79,7 @@ struct matrix_claims {
 
 /* Returns what a reader must not conclude from one machine's matrix, a sentence each. */
 struct strv caveats_of(const struct machine_matrix *matrix);
-/* Returns the caveats that apply to all the machines together. */
-struct strv caveats_overall(const struct machine_matrices *matrices);
+/* Notes what `matrix` covers in `seen`, which starts as an empty object. */
+void caveats_note(json_t *seen, const struct machine_matrix *matrix);
+/* Returns the caveats that apply to all the noted machines together. */
+struct strv caveats_overall(const json_t *seen);

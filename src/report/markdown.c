@@ -96,21 +96,39 @@ static void put_machine(struct buf *out, const struct machine_matrix *matrix,
 		buf_printf(out, "- Not the copy on PATH: %s\n", escape(describe_copy(cell)));
 }
 
-void matrix_markdown(struct buf *out, const struct machine_matrices *matrices)
+static void put_limits(FILE *out, const struct strv limits)
 {
-	const struct strv overall = caveats_overall(matrices);
+	(void)fputs("\n## Limits of this matrix\n\n", out);
+	strv_foreach(limit, &limits)
+		(void)fprintf(out, "- %s\n", limit);
+}
 
-	buf_printf(out, "# Confinement matrix\n\nWritten by cordon on %.10s.\n", clock_now());
-	list_foreach(matrix, matrices)
-		put_machine(out, matrix, answers_of(matrix, matrices));
-	buf_puts(out, "\n## Limits of this matrix\n\n");
-	list_foreach(matrix, matrices) {
+int matrix_markdown(FILE *out, const struct machine_matrices *matrices, struct error *err)
+{
+	struct matrix_walk walk = { matrices, err };
+	auto_json *limits = json_array();
+	auto_json *seen = json_object();
+
+	(void)fprintf(out, "# Confinement matrix\n\nWritten by cordon on %.10s.\n", clock_now());
+	matrix_foreach(matrix, &walk) {
 		const struct strv caveats = caveats_of(matrix);
+		struct buf text = { 0 };
 
+		put_machine(&text, matrix, answers_of(matrix, matrices));
+		(void)fputs(buf_text(&text), out);
 		strv_foreach(caveat, &caveats)
-			buf_printf(out, "- On %s: %s\n", escape(matrix->machine.name),
-				   escape(caveat));
+			json_array_append_new(
+				limits,
+				json_text(mem_printf("On %s: %s", escape(matrix->machine.name),
+						     escape(caveat))));
+		caveats_note(seen, matrix);
 	}
+	if (walk.failed)
+		return -1;
+	const struct strv overall = caveats_overall(seen);
+
 	strv_foreach(caveat, &overall)
-		buf_printf(out, "- %s\n", escape(caveat));
+		json_array_append_new(limits, json_text(escape(caveat)));
+	put_limits(out, json_to_strv(limits));
+	return 0;
 }

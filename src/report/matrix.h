@@ -4,26 +4,25 @@
  */
 #pragma once
 
-#include "base/buf.h"
+#include <stdio.h>
+
 #include "report/machine_matrix.h"
 
-/* Appends a table for each machine, with the caveats. */
-void matrix_text(struct buf *out, const struct machine_matrices *matrices);
-/* Returns a new object: {"cells": [...], "machines": [...], "limits": [...]}. */
-json_t *matrix_json(const struct machine_matrices *matrices);
-/* Appends a document with each machine's claims, grid and cells. */
-void matrix_markdown(struct buf *out, const struct machine_matrices *matrices);
-/* Appends a page that fetches nothing. The matrices must be loaded with the turns' output. */
-void matrix_html(struct buf *out, const struct machine_matrices *matrices);
+/* Writes a report one machine at a time. If the ledger fails meanwhile, the report has no end. */
+typedef int matrix_writer(FILE *out, const struct machine_matrices *matrices, struct error *err);
 
-/* These list every cell and each change of verdict, for matrices loaded with `history`. */
-void history_text(struct buf *out, const struct machine_matrices *matrices);
-json_t *history_json(const struct machine_matrices *matrices);
-
+/* A table for each machine, with the caveats. */
+matrix_writer matrix_text;
+/* {"cells": [...], "machines": [...], "limits": [...]} */
+matrix_writer matrix_json;
+/* A document with each machine's claims, grid and cells. */
+matrix_writer matrix_markdown;
+/* A page that fetches nothing. The query must ask for the turns' output. */
+matrix_writer matrix_html;
+/* Every cell and each change of verdict. The query must ask for `history`. */
+matrix_writer history_text, history_json;
 /*
- * Returns {"gaps": [...], "unknown_machines": [...]}, or NULL on error. Each gap is a blank or
- * stale cell, with a machine in the ledger that could measure it.
+ * Each blank or stale cell, with a machine in the ledger that could measure it. The JSON is
+ * {"gaps": [...], "unknown_machines": [...]}.
  */
-json_t *gaps_json(const struct machine_matrices *matrices, struct error *err);
-/* Appends the result of gaps_json() as text. */
-void gaps_text(struct buf *out, const json_t *report);
+matrix_writer gaps_text, gaps_json;

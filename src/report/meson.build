@@ -12,6 +12,7 @@ report_sources = files(
   'html_parts.c',
   'html_runs.c',
   'html_signoff.c',
+  'json_stream.c',
   'machine_matrix.c',
   'markdown.c',
   'matrix.c',

@@ -209,55 +209,81 @@ static struct run_digest digest_of(const char *id, const json_t *run, const json
 	return digest;
 }
 
-static void add_faults(struct run_period *period, json_t *verified)
+static void add_faults(struct run_index *index)
 {
 	const json_t *finding;
 	const char *id;
 	size_t pruned = 0;
 
-	json_object_foreach(verified, id, finding) {
+	json_object_foreach(index->verified, id, finding) {
 		const char *integrity = json_text_at(finding, "integrity");
 		const int64_t time = clock_id_time(id);
 
-		if (time && time < period->since)
+		if (time && time < index->since)
 			continue;
 		/* Without a period the page claims only what is on record. */
 		pruned += text_equal(integrity, integrity_names[INTEGRITY_PRUNED]) &&
-			  (period->since > 0 || json_object_get(finding, "early"));
+			  (index->since > 0 || json_object_get(finding, "early"));
 		if (chain_is_fault(integrity))
-			strv_push(&period->problems, mem_printf("%s is %s: %s", id, integrity,
-								copy_at(finding, "detail", "")));
+			strv_push(&index->problems, mem_printf("%s is %s: %s", id, integrity,
+							       copy_at(finding, "detail", "")));
 	}
 	if (pruned)
-		strv_push(&period->problems,
+		strv_push(&index->problems,
 			  mem_printf("%zu of the period's runs %s pruned, and so not counted",
 				     pruned, pruned == 1 ? "was" : "were"));
 }
 
-struct run_period run_period_load(int64_t since)
+static void add_to_index(struct run_index *index, const char *id)
 {
-	struct run_period period = { .since = since };
+	const void *before = mem_mark();
+	struct error err = { 0 };
+	auto_json *run = journal_read(id, &err);
+
+	if (run) {
+		const char *machine = copy_at(run, "machine", host_machine_name());
+
+		if (!json_object_get(index->machines, machine))
+			json_object_set_new_nocheck(index->machines, machine, json_array());
+		json_array_append_new(json_object_get(index->machines, machine), json_text(id));
+	}
+	mem_release(before);
+	if (!run && err.errnum != ENOENT)
+		strv_push(&index->problems, mem_dup(err.text));
+}
+
+struct run_index run_index_load(int64_t since)
+{
 	const struct strv ids = journal_list_all();
 	struct error err = { 0 };
-	auto_json *verified = chain_verify(NULL, &err);
+	struct run_index index = { since, json_keep(json_object()),
+				   json_keep(chain_verify(NULL, &err)) };
 
-	if (!verified)
-		strv_push(&period.problems,
+	if (!index.verified)
+		strv_push(&index.problems,
 			  mem_printf("the record cannot be verified: %s", err.text));
-	add_faults(&period, verified);
-	for (size_t i = ids.count; i-- > 0;) {
-		const char *id = ids.at[i];
+	add_faults(&index);
+	for (size_t i = ids.count; i-- > 0;)
+		if (!clock_id_time(ids.at[i]) || clock_id_time(ids.at[i]) >= since)
+			add_to_index(&index, ids.at[i]);
+	return index;
+}
 
-		if (clock_id_time(id) && clock_id_time(id) < since)
-			continue;
+struct run_period run_period_load(const struct run_index *index, const char *machine)
+{
+	const struct strv ids = json_to_strv(json_object_get(index->machines, machine));
+	struct run_period period = { 0 };
+	struct error ignored;
+
+	strv_foreach(id, &ids) {
 		const void *before = mem_mark();
-		auto_json *run = journal_read(id, &err);
+		auto_json *run = journal_read(id, &ignored);
 
 		mem_release(before);
+		/* A run may have been pruned since it was indexed. */
 		if (run)
-			list_push(&period, digest_of(id, run, json_object_get(verified, id)));
-		else if (err.errnum != ENOENT)
-			strv_push(&period.problems, mem_dup(err.text));
+			list_push(&period,
+				  digest_of(id, run, json_object_get(index->verified, id)));
 	}
 	return period;
 }

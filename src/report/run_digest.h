@@ -35,12 +35,19 @@ struct run_digest {
 	struct facts facts;
 };
 
-struct run_period {
-	struct run_digest *at; /* Newest first. */
-	size_t count;
+/* Which runs there are in a period: this machine's, fetched ones and imported ones. */
+struct run_index {
 	int64_t since;	      /* In milliseconds since 1970. */
+	json_t *machines;     /* From each machine's name to the ids of its runs, newest first. */
+	json_t *verified;     /* From chain_verify(), or NULL. */
 	struct strv problems; /* A sentence for each run that is missing or cannot be read. */
 };
 
-/* Reads every journal from `since` on: this machine's, fetched ones and imported ones. */
-struct run_period run_period_load(int64_t since);
+/* One machine's runs in the period, newest first. */
+struct run_period {
+	struct run_digest *at;
+	size_t count;
+};
+
+struct run_index run_index_load(int64_t since);
+struct run_period run_period_load(const struct run_index *index, const char *machine);

@@ -18,15 +18,6 @@ named_once() {
 # Runs the command that the last message suggested.
 repair() { sh -c "$(sed -n 's/.*to remove it, run: //p' <<<"$stderr")"; }
 
-# within MIB COMMAND...: exits as the command does, or with 99 if its peak memory was higher.
-within() {
-	python3 -c 'import os, resource, subprocess, sys
-code = subprocess.call(sys.argv[2:])
-peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss >> 10
-print("peak", peak, "MiB", file=sys.stderr)
-sys.exit(99 if peak > int(sys.argv[1]) and not os.getenv("CORDON_TEST_SANITIZED") else code)' "$@"
-}
-
 # items ITEM COUNT: that many items, with commas between them.
 items() { python3 -c 'import sys; print(",".join([sys.argv[1]] * int(sys.argv[2])), end="")' "$@"; }
 

@@ -54,3 +54,12 @@ hostile_cell() {
 		| .cause = {program: $text, words: $text} | .checks.inside.detail = $text
 		| .turns.confined.output = $text | .provenance.enclosure = $text'
 }
+
+# within MIB COMMAND...: exits as the command does, or with 99 if its peak memory was higher.
+within() {
+	python3 -c 'import os, resource, subprocess, sys
+code = subprocess.call(sys.argv[2:])
+peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss >> 10
+print("peak", peak, "MiB", file=sys.stderr)
+sys.exit(99 if peak > int(sys.argv[1]) and not os.getenv("CORDON_TEST_SANITIZED") else code)' "$@"
+}
