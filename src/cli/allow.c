@@ -1,9 +1,12 @@
-/* `cordon allow` asks a live run's supervisor to widen its network. Runs in the `cordon` process.
+/*
+ * `cordon allow` asks a live run's supervisor to widen its network, and saves that for the
+ * project's later runs. Runs in the `cordon` process.
  */
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "base/host.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "cli/allow_addresses.h"
@@ -11,8 +14,11 @@
 #include "cli/run_operand.h"
 #include "cli/say.h"
 #include "cli/verb.h"
+#include "sandbox/config/files.h"
 #include "sandbox/config/options.h"
+#include "sandbox/journal/journal.h"
 #include "sandbox/run/control.h"
+#include "sandbox/run/floor_check.h"
 #include "sandbox/run/widen.h"
 #include "setup/project.h"
 
@@ -24,6 +30,7 @@ static const struct opt opt_save = {
 
 struct asked {
 	const char *id;
+	bool live; /* A run that has ended only names the project for --save. */
 	struct settings settings;
 	struct strv names; /* ADDRESS:PORT=NAME, for each address that came from a name. */
 	struct strv notes;
@@ -92,13 +99,67 @@ static int gather(const struct settings *settings, struct asked *asked, struct e
 		return error_usage(
 			err, "allow takes a run, and then hosts, --host-port or --publish, %s",
 			example);
-	asked->id = run_operand_live(*settings->words.at, err);
-	return asked->id ? add_private_addresses(asked, err) : -1;
+	asked->id = run_operand_find(*settings->words.at, &asked->live, err);
+	if (!asked->id)
+		return -1;
+	if (!asked->live && !settings_on(settings, &opt_save))
+		return error_set(err,
+				 "run %s has already ended; add --save to allow this in its "
+				 "project's later runs, or name a live run from `cordon ps`",
+				 asked->id);
+	return add_private_addresses(asked, err);
+}
+
+/* To save what the floor refuses would stop every later run. */
+static int check_floor(const struct asked *asked, struct error *err)
+{
+	struct settings files = { 0 }, wanted = asked->settings;
+
+	if (config_load(&files, err) < 0)
+		return -1;
+	wanted.floor = files.floor;
+	return floor_check_asked_hosts(&wanted, &(struct strv){ 0 }, err);
+}
+
+/* Returns an answer like a supervisor's, from the journal of a run that has ended, or NULL. */
+static json_t *answer_for_ended(const struct asked *asked, struct error *err)
+{
+	auto_json *run = check_floor(asked, err) < 0 ? NULL : journal_read(asked->id, err);
+	const char *workdir = json_text_at(json_object_get(run, "plan"), "workdir");
+
+	if (!run)
+		return NULL;
+	if (!workdir || !text_equal(json_text_at(run, "machine"), host_machine_name())) {
+		error_set(err, "run %s had no project on this machine; see `cordon runs`",
+			  asked->id);
+		return NULL;
+	}
+	if (settings_get(&asked->settings, &opt_read) ||
+	    settings_get(&asked->settings, &opt_write)) {
+		error_set(err,
+			  "--save keeps hosts and ports; put a path under `read` or `write` in %s",
+			  project_file());
+		return NULL;
+	}
+	json_t *changes = json_array();
+	json_t *answer = json_pack("{soso}", "workdir", json_text(workdir), "changes", changes);
+
+	list_foreach(setting, &asked->settings) {
+		const struct strv words = strv_split(setting->opt->name, '-');
+
+		json_array_append_new(changes,
+				      json_pack("{sssosb}", "key", strv_join(&words, "_"), "value",
+						json_text(setting->text), "added", false));
+	}
+	json_keep(answer);
+	return answer;
 }
 
 /* Returns the supervisor's answer, which lasts until exit, or NULL. */
 static json_t *ask(const struct asked *asked, bool only_check, struct error *err)
 {
+	if (!asked->live)
+		return answer_for_ended(asked, err);
 	json_t *options = json_array(), *answer = NULL;
 
 	list_foreach(setting, &asked->settings)
@@ -159,7 +220,7 @@ static int save(const json_t *answer, const char *project, bool write, struct er
 					       json_text_at(change, "value")));
 	if (project_save(project, &entries, write, err) == 0)
 		return 0;
-	return error_prefix(err, write ? "the run is widened, but --save failed"
+	return error_prefix(err, write ? "--save failed, so later runs do not get this"
 				       : "nothing was changed, because --save would fail");
 }
 
@@ -171,6 +232,11 @@ static int agree(const struct settings *settings, const struct asked *asked, con
 
 	if (!isatty(STDIN_FILENO) || (!*added && !project))
 		return 1;
+	if (!asked->live)
+		return confirm(settings,
+			       mem_printf("Let every later run in %s %s?", project,
+					  listed(asked, answer, false)),
+			       err);
 	return confirm(
 		settings,
 		mem_printf("Let run %s in %s %s%s?", asked->id, json_text_at(answer, "workdir"),
@@ -185,7 +251,9 @@ static void print_text(const struct asked *asked, const json_t *answer, const ch
 
 	if (*added)
 		printf("Run %s can now %s.\n", asked->id, text_escape(added));
-	if (*known)
+	if (!asked->live)
+		printf("Later runs can %s.\n", text_escape(known));
+	else if (*known)
 		printf("Run %s could already %s.\n", asked->id, text_escape(known));
 	if (project)
 		printf("Saved for %s in %s.\n", text_escape(project), text_escape(project_file()));
@@ -267,7 +335,8 @@ const struct verb verb_allow = {
 		 "from `cordon ps`, a unique start of one, or `last`. If HOST resolves to a "
 		 "private address, that address is allowed too, on the same ports. At a terminal "
 		 "cordon asks first. The run's record keeps each change. What cannot be added to "
-		 "a live run, such as a path, is refused with the command to restart with.",
+		 "a live run, such as a path, is refused with the command to restart with. "
+		 "With --save, RUN may have ended.",
 	.examples = examples,
 	.wording = wording,
 	.operands = OPERANDS_WORDS,

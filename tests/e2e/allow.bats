@@ -37,6 +37,20 @@ widens_a_closed_run() {
 	said "already ended"
 }
 
+@test "--save takes a run that has ended, and changes only later runs" {
+	serve 8000
+	run -7 cordon run -- curl -fsS localhost:8000
+	run -125 allow last --host-port 8000
+	said 'add --save'
+	run -125 allow last --host-port 8000 "$T/outside" --save
+	[[ ! -e ~/.config/cordon/config.yaml ]]
+	run -0 allow last --host-port 8000 --publish 3001:3000 --save
+	said 'Later runs can reach port 8000 of your localhost, publish port 3001:3000.'
+	[[ $(cordon run -q -- curl -fsS localhost:8000) == served ]]
+	cd "$T/outside"
+	run -7 cordon run -- curl -fsS localhost:8000
+}
+
 @test "a run that started with a closed network gets a host, a host port and a published port" {
 	serve 8000
 	serve 8001 127.0.0.3

@@ -65,7 +65,7 @@ suggestions_work() {
 		reply=${output##*run with } note=${stderr##*to allow it: }
 		reply=${reply%%$'\n'*}
 		reply=${reply%)*}
-		note=${note%%; see *}
+		note=${note%%; *}
 		[[ $reply == "$note" ]] || fail "$reply differs from $note"
 		eval "set -- $note"
 		run -0 confined -q "$@" -- "${fetch[@]}"

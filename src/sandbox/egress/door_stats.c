@@ -40,12 +40,25 @@ static bool is_unneeded(const struct door_stats *stats, struct target target, en
 	return true;
 }
 
+/* A refused DNS query has no port, so any port of its name matches. */
+static void set_reached(struct door_stats *stats, const struct door_report *report, bool reached)
+{
+	const struct target target = target_of(report);
+	const struct target_text host = target_format(&target);
+
+	for (size_t i = 0; i < stats->hosts.count; i++)
+		if (text_equal(stats->hosts.at[i], host.text) ||
+		    text_equal(stats->hosts.at[i], target.host))
+			stats->about[i].reached = reached;
+}
+
 static void remember_refusal(struct door_stats *stats, const struct door_report *report)
 {
 	const struct target target = target_of(report);
 	const struct target_text host = target_format(&target);
 	struct address address;
 
+	set_reached(stats, report, false);
 	if (*target.host && stats->on_refusal)
 		stats->on_refusal(stats->context, report);
 	if (!*target.host || allow_is_repeat(&stats->hosts, host.text, report->role == DOOR_DNS))
@@ -58,7 +71,7 @@ static void remember_refusal(struct door_stats *stats, const struct door_report 
 	/* A refusal has an address if that address needs a rule. */
 	const bool has_address = address_parse(report->address.text, &address);
 
-	allow_suggest_flags(&stats->rules, &target,
+	allow_suggest_flags(&stats->about[stats->hosts.count - 1].flags, &target,
 			    !has_address || text_equal(report->reason, DOOR_NOT_LISTED),
 			    has_address ? &address : NULL);
 }
@@ -88,16 +101,33 @@ void door_stats_add(struct door_stats *stats, struct door_report *report)
 		remember_refusal(stats, report);
 	else if (report->decision == DOOR_FAILED)
 		remember_failure(stats, report);
+	else if (report->decision == DOOR_ALLOWED)
+		set_reached(stats, report, true);
 }
 
-static const char *summary(const struct door_stats *stats)
+static void summarise_refusals(const struct door_stats *stats, struct strv *notes)
 {
+	struct strv hosts = { 0 }, flags = { 0 };
+
+	for (size_t i = 0; i < stats->hosts.count; i++) {
+		if (stats->about[i].reached)
+			continue;
+		strv_push(&hosts, stats->hosts.at[i]);
+		strv_foreach(flag, &stats->about[i].flags)
+			strv_push_once(&flags, flag);
+	}
 	if (!stats->hosts.count)
-		return "blocked a network request that was malformed; `cordon show` with this "
-		       "run's id gives the reason";
-	return mem_printf("blocked network access to %s%s; to allow %s: %s",
-			  strv_join(&stats->hosts, ", "), stats->more_hosts ? " and more" : "",
-			  stats->hosts.count > 1 ? "these" : "it", strv_join(&stats->rules, " "));
+		strv_push(notes, "blocked a network request that was malformed; `cordon show` with "
+				 "this run's id gives the reason");
+	else if (hosts.count)
+		strv_push(
+			notes,
+			mem_printf("blocked network access to %s%s; to allow %s: %s; to keep that, "
+				   "add it to `cordon allow last --save`",
+				   strv_join(&hosts, ", "), stats->more_hosts ? " and more" : "",
+				   hosts.count > 1 ? "these" : "it", strv_join(&flags, " ")));
+	else if (stats->more_hosts)
+		strv_push(notes, "blocked network access to hosts that `cordon show` lists");
 }
 
 void door_stats_finish(struct door_stats *stats, struct strv *notes)
@@ -114,7 +144,7 @@ void door_stats_finish(struct door_stats *stats, struct strv *notes)
 					    (json_int_t)stats->tally.unrecorded, "died",
 					    json_text(stats->broken)));
 	if (refused > stats->unneeded_count)
-		strv_push(notes, summary(stats));
+		summarise_refusals(stats, notes);
 	if (stats->failure)
 		strv_push(notes, stats->failure);
 	if (stats->broken)

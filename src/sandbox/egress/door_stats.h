@@ -16,7 +16,10 @@ struct door_stats {
 	struct door_tally tally;
 	int64_t counts[DOOR_DECISION_COUNT];
 	struct strv hosts; /* The hosts that were refused. */
-	struct strv rules; /* The rules that would allow them, quoted for a shell. */
+	struct {
+		struct strv flags; /* The flags that would allow it, quoted for a shell. */
+		bool reached; /* It was reached after its last refusal, as after `cordon allow`. */
+	} about[DOOR_STATS_SUMMARY_LIMIT]; /* One for each of `hosts`. */
 	bool more_hosts;
 	/* Refusals of these hosts are journalled, and the summary does not mention them. */
 	struct allow_list unneeded;
