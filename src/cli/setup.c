@@ -3,6 +3,7 @@
  * process, and starts no agent.
  */
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -10,6 +11,7 @@
 #include "cli/say.h"
 #include "cli/setup_report.h"
 #include "cli/verb.h"
+#include "sandbox/config/files.h"
 #include "sandbox/config/options.h"
 #include "setup/git_setting.h"
 #include "setup/saved.h"
@@ -129,8 +131,11 @@ static int set_up(struct dialogue *dialogue, struct error *err)
 	}
 	list_foreach(agent, &survey)
 		if (agent->problem)
-			return error_set(err, "%s was not set up: %s", agent->vendor->name,
-					 agent->problem);
+			return error_set(
+				err, "%s was not set up: %s%s", agent->vendor->name, agent->problem,
+				strstr(agent->problem, config_setup_file())
+					? "; `cordon setup --remove` drops what setup saved earlier"
+					: "");
 	return 0;
 }
 

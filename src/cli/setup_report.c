@@ -7,6 +7,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "report/columns.h"
 #include "sandbox/config/shims.h"
 #include "setup/saved.h"
 
@@ -52,7 +53,7 @@ static void print_carried(const struct strv *sorted)
 
 void setup_report_agent(const struct agent_survey *agent)
 {
-	printf("%s (%s)\n", agent->vendor->name, text_escape(agent->program));
+	printf("%s (%s)\n", agent->vendor->name, text_escape(columns_path(agent->program)));
 	if (agent->problem) {
 		print_row("cannot run", agent->problem);
 		return;
@@ -67,14 +68,16 @@ void setup_report_agent(const struct agent_survey *agent)
 		print_row("to allow", mem_printf("--%s %s, a registry of %s", grant->opt->name,
 						 text_quote(grant->text), grant->origin.label));
 	list_foreach(token, &agent->tokens)
-		print_row("to allow", mem_printf("--secret %s@%s, from %s", token->name,
-						 strv_join(&token->hosts, ","), token->from));
+		print_row("to allow",
+			  mem_printf("--secret %s@%s, from %s", token->name,
+				     strv_join(&token->hosts, ","), columns_path(token->from)));
 	if (agent->can_borrow)
 		print_row("to allow",
 			  "--login borrow, to use your subscription with its tokens kept "
 			  "outside the run; the vendor's terms may restrict passing them "
 			  "through a proxy, so check those first");
-	print_row(agent->wants_shim ? "to install" : "installed", saved_shim_path(agent->vendor));
+	print_row(agent->wants_shim ? "to install" : "installed",
+		  columns_path(saved_shim_path(agent->vendor)));
 }
 
 static bool shim_comes_first(const struct vendor *vendor)

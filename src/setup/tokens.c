@@ -15,6 +15,7 @@
 #include "sandbox/config/secret_entry.h"
 #include "sandbox/net/target.h"
 #include "sandbox/plan/tools.h"
+#include "sandbox/run/floor_check.h"
 #include "secrets/source.h"
 
 #define GITHUB_HOSTS "github.com,api.github.com,uploads.github.com"
@@ -50,10 +51,14 @@ static void offer(struct finder *finder, const char *name, const char *hosts, co
 	list_foreach(known, &finder->found)
 		if (text_equal(known->name, name))
 			return;
-	/* An agent could take a token for one of its own hosts as its login. */
+	/*
+	 * An agent could take a token for one of its own hosts as its login. A host that the floor
+	 * refuses would stop every later run.
+	 */
 	strv_foreach(host, &made.hosts)
 		if (target_parse(host, strlen(host), &target) ||
-		    strv_has(&finder->vendor->hosts, host))
+		    strv_has(&finder->vendor->hosts, host) ||
+		    !floor_allows_host(finder->request->settings, host))
 			return;
 	if (!made.hosts.count || !env_is_entry(name) || strchr(name, '=') ||
 	    finder->found.count == OFFER_LIMIT ||

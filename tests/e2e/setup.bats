@@ -25,7 +25,7 @@ own_script() {
 
 @test "setup changes nothing unasked, confines the command, repeats as nothing, and undoes itself" {
 	run -0 cordon setup claude </dev/null
-	said "to install   $STATE/shims/claude"
+	said 'to install   ~/.local/state/cordon/shims/claude'
 	said 'Nothing was changed. Pass --yes'
 	[[ ! -e $STATE/shims && ! -e $SAVED ]]
 	run -0 cordon setup claude --yes

@@ -150,9 +150,13 @@ static void carry_filtered(struct plan *plan, const struct tool_file *file, cons
 			       true);
 	strv_foreach(key, &filter.dropped)
 		if (file->syntax != SYNTAX_PAIRS || !refer_to_secret(plan, key, &filter.out))
-			plan_leave_out(plan, mem_printf("%s in %s", key, shown(path)),
-				       mem_printf("not known to be free of secrets; %s", how),
-				       true);
+			plan_leave_out(
+				plan, mem_printf("%s in %s", key, shown(path)),
+				tool_matches("//*:_authToken //*:_auth", key)
+					? "`cordon setup` or --secret lets npm use it, and the run "
+					  "never holds it"
+					: mem_printf("not known to be free of secrets; %s", how),
+				true);
 	if (filter.out.length)
 		list_push(&plan->carried,
 			  (struct carried_file){ .path = name,

@@ -82,7 +82,13 @@ static void name_omission(struct plan *plan, const struct git_setting *setting)
 {
 	const char *name = mem_printf("git's %s", setting->key);
 
-	if (setting->redaction == GIT_NO_VALUE)
+	/* A run that has a token has a credential helper for it, and misses nothing. */
+	if (text_after(setting->key, "credential.") && text_ends(setting->key, ".helper"))
+		plan_leave_out(
+			plan, name,
+			"`cordon setup` or --secret lets git use a token that the run never holds",
+			!plan->tool_logins.count);
+	else if (setting->redaction == GIT_NO_VALUE)
 		plan_leave_out(plan, name, "it looks as if it holds a secret; " OWN_COPY, true);
 	else if (setting->kind <= GIT_MISSED)
 		plan_leave_out(
