@@ -247,8 +247,8 @@ void run_lines_end(const struct plan *plan, const struct run_result *result, boo
 		add_findings(plan, result, explained, &parts);
 	else if (result->changes.count > CHANGES_SHOWN)
 		strv_push(&parts, mem_printf("see `cordon show %s`", plan->id));
-	if (!quiet && outcome)
-		strv_push(&parts, outcome);
 	if (parts.count)
 		say("%s", strv_join(&parts, "; "));
+	if (!quiet && outcome)
+		say("%s", outcome);
 }

@@ -90,6 +90,18 @@ static void print_as_json(const struct undo *undo)
 			     "steps", steps));
 }
 
+/* Once git's record of a remote is put back, `git status` no longer shows that a push happened. */
+static bool reverts_remote_branch(const struct undo *undo)
+{
+	list_foreach(step, undo) {
+		const size_t git = classify_git_directory(&undo->now.scope, step->path);
+
+		if (git && !step->obstacle && text_after(step->path + git, "/refs/remotes/"))
+			return true;
+	}
+	return false;
+}
+
 static int apply(struct undo *undo, bool json, struct error *err)
 {
 	bool *planned = mem_alloc(undo->count * sizeof(*planned));
@@ -103,6 +115,9 @@ static int apply(struct undo *undo, bool json, struct error *err)
 		if (planned[i] && undo->at[i].obstacle)
 			say("could not undo %s: %s", scope_name(&undo->now.scope, undo->at[i].path),
 			    undo->at[i].obstacle);
+	if (reverts_remote_branch(undo))
+		say("the run pushed or fetched, and no remote was changed back; `git fetch` shows "
+		    "what is there");
 	const size_t left = count_obstacles(undo), done = undo->count - left;
 
 	if (!json)
