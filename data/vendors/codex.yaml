@@ -115,7 +115,10 @@ sandbox:
     - {flag: [-c, --config], format: toml, key: sandbox_workspace_write.writable_roots}
     - {flag: [-p, --profile], file: "~/.codex/{value}.config.toml", key: sandbox_workspace_write.writable_roots}
     - {file: [/etc/codex/config.toml, ~/.codex/config.toml], key: sandbox_workspace_write.writable_roots}
-  network: {args: [-c, sandbox_workspace_write.network_access=true]}
+  # Its commands cannot write the home, and npm installs nothing without a cache that it can write.
+  network:
+    args: [-c, sandbox_workspace_write.network_access=true,
+      -c, shell_environment_policy.set.npm_config_cache="/tmp/npm-cache"]
   # Codex creates these in each writable directory, and every command fails if it cannot.
   premade: [.git, .codex, .agents, .aws]
   signs:
