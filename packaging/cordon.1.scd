@@ -26,9 +26,13 @@ started. Options call an agent's program a _vendor_, and reports call one stored
 result a _cell_.
 
 A run prints one line on standard error as it starts, which says what it can
-write and what it can reach on the network. It prints another at the end only if
+write and what it can reach on the network. At the end it prints more only if
 there is something to tell, such as a host that was refused. If a command fails
 and you suspect the sandbox, run it again with *--explain*.
+
+*cordon setup* makes an agent's own command start it in the sandbox, with your
+settings. The agent can use your keys and tokens without holding them. After its
+run, *cordon diff* shows what it changed, and *cordon undo* puts that back.
 
 # VERBS
 
@@ -75,8 +79,8 @@ The other verbs exit with 2 for a usage error and 125 for a refusal or failure.
 *cordon measure* exits with 1 if a write escaped a sandbox. *cordon decide* exits
 with 0 for yes, 1 for no, and 3 if the measurement is missing, out of date or
 INDETERMINATE; with *--require*, the named claims give that answer.
-*cordon undo* exits with 1 if it left a path alone, and
-*cordon prune* if it could not remove something.
+*cordon undo* exits with 1 if it left a path alone, *cordon prune* if it could not
+remove something, and *cordon verify --runs* if a run's record was changed.
 
 A refusal is one line on standard error: "cordon: refused: _NAME_: what, why,
 and what to do". docs/troubleshooting.md lists each _NAME_ with its fix.
@@ -88,6 +92,12 @@ and what to do". docs/troubleshooting.md lists each _NAME_ with its fix.
 
 *NO_COLOR*
 	Turns colour off.
+
+*PAGER*
+	Shows the patch of *cordon diff* at a terminal. The default is less.
+
+*CORDON_NOTIFY_RUN*, *CORDON_NOTIFY_HOST*
+	Set for the *--notify* command, to the run's id and the refused host.
 
 *CORDON_RUN*
 	Set inside a run, to its id.
@@ -110,14 +120,14 @@ $XDG_CONFIG_HOME/cordon/setup.yaml, $XDG_STATE_HOME/cordon/shims
 	start each agent through cordon.
 
 $XDG_STATE_HOME/cordon
-	The stored measurements, the records of runs, and the runs' home
-	directories.
+	The stored measurements, the records of runs, the checkpoints, and the
+	runs' home directories.
 
 # SEE ALSO
 
 *cordon-config*(5)
 
 The manual is in the docs directory of cordon's source. Start with
-getting-started.md. concepts.md has the glossary; running.md, configuration.md,
-network.md, agents.md, measuring.md and fleet.md each cover one topic; and
-troubleshooting.md explains each refusal.
+getting-started.md. daily-use.md has recipes, deciding.md and audit.md are for an
+approver, concepts.md has the glossary, and troubleshooting.md explains each
+refusal.

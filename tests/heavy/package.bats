@@ -14,7 +14,8 @@ setup_file() {
 	git -C "$REPOSITORY" init -q
 	git -C "$REPOSITORY" add -A
 	git -C "$REPOSITORY" -c user.name=test -c user.email=test@example.invalid commit -qm test
-	"$REPOSITORY/scripts/package" "$DIST"
+	git -C "$REPOSITORY" config user.email test@example.invalid
+	DEBFULLNAME='Build & Test a/s' "$REPOSITORY/scripts/package" "$DIST"
 	tar -xf "$CORDON_TEST_CACHE/apparmor.tar" -C "$FILES/apparmor"
 	tar -xf "$CORDON_TEST_CACHE/debian-guest.tar" -C "$ROOT"
 	cp "$DIST"/*.deb "$ROOT/cordon.deb"
@@ -51,6 +52,14 @@ apparmor_4_parser() {
 	diff <(git -C "$REPOSITORY" ls-files | sort) \
 		<(tar -tf "$DIST/${version/ /-}.tar.gz" | grep -v '/$' | cut -d/ -f2- | sort)
 	[[ $(dpkg-deb --field "$DIST"/*.deb Version) == "${version#* }" ]]
+}
+
+@test "the maintainer is whoever builds the package, and nobody is made up" {
+	[[ $(dpkg-deb --field "$DIST"/*.deb Maintainer) == 'Build & Test a/s <test@example.invalid>' ]]
+	run -1 grep '@[A-Z]*@' <(dpkg-deb --field "$DIST"/*.deb)
+	run -1 env GIT_CONFIG_NOSYSTEM=1 "$REPOSITORY/scripts/package" dist
+	said 'set DEBFULLNAME and DEBEMAIL'
+	[[ ! -e dist ]]
 }
 
 @test "installed from the .deb, cordon measures and confines" {
