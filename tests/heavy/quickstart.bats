@@ -5,6 +5,7 @@
 # shellcheck disable=SC2016
 
 load ../lib/common
+load ../lib/journey
 
 setup() {
 	common_setup
@@ -15,8 +16,8 @@ setup() {
 
 @test "quickstart measures an agent that is on PATH" {
 	ln -s "$CORDON_TEST_VENDORS/codex" "$T/bin"
-	PATH=$T/bin:$PATH run -0 scripts/quickstart
-	grep -Eq '^ *codex .*NESTS' <<<"$output" || fail "$output"
+	PATH=$HOME/.local/bin:$T/bin:$PATH run -0 scripts/quickstart
+	matches_readme scripts/quickstart
 	never_said 'AppArmor'
 }
 
