@@ -81,9 +81,14 @@ static json_t *merge(const char *key, json_t *base, json_t *own, json_t *user)
 		return json_incref(user);
 	if (json_is_object(own) && (!user || json_is_object(user)))
 		return merge_objects(base, own, user);
-	if (json_is_array(own) && (!user || json_is_array(user)) &&
-	    text_index(sequences, key) < 0 && json_array_size(own) <= LIST_LIMIT)
+	const bool is_set = text_index(sequences, key) < 0;
+
+	if (json_is_array(own) && (!user || json_is_array(user)) && is_set &&
+	    json_array_size(own) <= LIST_LIMIT)
 		return merge_lists(base, own, user);
+	/* A value that cannot be merged, such as null, must not take the user's rules away. */
+	if (json_is_object(user) || (json_is_array(user) && is_set))
+		return json_incref(user);
 	return json_incref(own && (!user || json_equal(base, user)) ? own : user);
 }
 

@@ -361,6 +361,9 @@ assert tomllib.loads(sys.argv[1]) == tomllib.load(open(sys.argv[2], "rb")) | {"p
 	[[ ${stderr-} == *"~/.claude/hooks/guard was in the way"* ]]
 	run -0 as claude 'cat ~/.claude/hooks/guard; tail -n 2 ~/.npmrc' -q
 	[[ $output == $'exit 2\nown=1\nignore-scripts=true' ]]
+	run -0 as claude 'echo "{\"permissions\": {\"deny\": null}}" >~/.claude/settings.json'
+	run -0 --separate-stderr as claude 'cat ~/.claude/settings.json'
+	json_is '.permissions.deny == ["a"]'
 	chmod +x ~/.claude/hooks/guard
 	run -0 as claude 'test -x ~/.claude/hooks/guard && chmod -x ~/.claude/hooks/guard'
 	run -2 as claude '~/.claude/hooks/guard'
