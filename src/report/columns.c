@@ -19,6 +19,15 @@ static size_t characters_in(const char *text)
 	return count;
 }
 
+/* Most cells are printable ASCII, and need no escaped copy. */
+static const char *escaped_cell(const char *cell)
+{
+	for (const char *at = cell; *at; at++)
+		if (*at < ' ' || *at > '~')
+			return text_escape(cell);
+	return cell;
+}
+
 static void print_row(FILE *out, const char *const *cells, const size_t *widths, size_t count)
 {
 	size_t padding = 0;
@@ -28,7 +37,9 @@ static void print_row(FILE *out, const char *const *cells, const size_t *widths,
 
 		if (!widths[i])
 			continue;
-		(void)fprintf(out, "%*s%s", (int)padding, "", cell);
+		for (; padding; padding--)
+			(void)putc(' ', out);
+		(void)fputs(cell, out);
 		padding = widths[i] + GAP - characters_in(cell);
 	}
 	(void)fputc('\n', out);
@@ -45,7 +56,7 @@ void columns_print(FILE *out, const char *const *headings, const struct strv *ce
 
 	strv_foreach(cell, cells) {
 		const size_t column = escaped.count % count, least = strlen(headings[column]);
-		const char *text = text_escape(cell);
+		const char *text = escaped_cell(cell);
 		const size_t width = characters_in(text);
 
 		if (width > widths[column])
@@ -74,5 +85,5 @@ const char *columns_path(const char *path)
 {
 	const char *rest = text_after(path, dirs()->home);
 
-	return rest && *rest == '/' ? mem_printf("~%s", rest) : path;
+	return rest && *rest == '/' ? path_join("~", rest + 1) : path;
 }

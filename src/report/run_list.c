@@ -79,19 +79,21 @@ static const char *or_unknown(const char *text)
 /* Shortens a command to fit its column, cutting between UTF-8 characters. */
 static const char *command_cell(const struct strv *words, bool is_agent)
 {
-	struct strv shown = { 0 };
+	struct buf text = { 0 };
 	size_t length = COMMAND_COLUMNS - 3;
 
-	/* An agent's program is recorded by its whole path, which would fill the column. */
-	strv_foreach(word, words)
-		strv_push(&shown, !shown.count && is_agent ? path_name(word) : word);
-	const char *text = or_unknown(text_command(&shown));
-
-	if (strlen(text) <= COMMAND_COLUMNS)
-		return text;
-	while (length && ((unsigned char)text[length] & 0xc0) == 0x80)
+	for (size_t i = 0; i < words->count && text.length <= COMMAND_COLUMNS; i++) {
+		buf_puts(&text, i ? " " : "");
+		/* An agent's program is recorded by its whole path, which would fill the column. */
+		buf_puts(&text, text_quote(!i && is_agent ? path_name(*words->at) : words->at[i]));
+	}
+	if (text.length <= COMMAND_COLUMNS)
+		return or_unknown(buf_text(&text));
+	while (length && ((unsigned char)text.data[length] & 0xc0) == 0x80)
 		length--;
-	return mem_printf("%.*s...", (int)length, text);
+	text.length = length;
+	buf_puts(&text, "...");
+	return buf_text(&text);
 }
 
 static const char *ports_cell(const json_t *run)
