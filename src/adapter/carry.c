@@ -33,7 +33,7 @@ const char *carry_shown(const struct carrier *carrier, const char *path)
 {
 	const char *home = path_within(path, dirs()->home) ? dirs()->home : carrier->home;
 
-	return path_within(path, home) && home[1] ? mem_printf("~%s", path + strlen(home)) : path;
+	return path_abbreviate(path, home);
 }
 
 const char *carry_expand(const char *text)
