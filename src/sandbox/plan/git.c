@@ -8,156 +8,13 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "sandbox/config/writable.h"
 #include "sandbox/plan/builder.h"
-#include "sandbox/plan/git_config.h"
+#include "sandbox/plan/git_locate.h"
 
 #define ORIGIN "git"
 #define GAP "git's hooks, configuration and pointer files can be changed (a change is reported)"
 
 enum { MODULE_DEPTH_LIMIT = 16 };
-
-struct repository {
-	const char *top;    /* The top of the checkout. */
-	const char *gitdir; /* The checkout's own git directory. */
-	/* The git directory that it shares with its other worktrees. */
-	const char *common;
-	struct git_config config;
-};
-
-/*
- * Reads a pointer file such as `.git` or `commondir`: returns the real path that follows `prefix`
- * in it, or NULL. A relative path starts from the file's directory.
- */
-static const char *follow(struct plan_builder *builder, const char *file, const char *prefix)
-{
-	const char *text = inspect_text(builder, file);
-	const char *target = text ? text_after(text, prefix) : NULL;
-
-	return target && *target ? path_resolve(path_join(path_parent(file), target), NULL) : NULL;
-}
-
-/* A run can move HEAD away and a later run can put it back, but neither can move `config`. */
-static bool is_git_directory(struct plan_builder *builder, const char *directory)
-{
-	const char *config = path_join(directory, "config");
-
-	return inspect_exists(builder, path_join(directory, "HEAD")) ||
-	       (inspect_exists(builder, config) && !path_is_directory(config));
-}
-
-/*
- * Where runs could write both a pointer and its target, pointing back proves nothing. The pointer
- * is then believed if it was there before the first run, or if it leads to a git directory by name
- * in the same writable path, as that of a worktree or submodule inside a checkout does.
- */
-static bool may_be_forged(const char *dot_git, const char *common)
-{
-	const char *root = writable_root_of(dot_git);
-
-	if (!root || !writable_root_of(common) || !writable_may_have_made_pointer(dot_git))
-		return false;
-	return !path_within(path_parent(common), root) ||
-	       !(text_ends(common, ".git") || text_ends(common, "/.bare") ||
-		 strstr(common + strlen(root), ".git/modules/"));
-}
-
-/*
- * Whether `gitdir` is the git directory of the worktree whose pointer is `dot_git`. The last two
- * tests keep a workspace that merely lies in a directory named "worktrees" from claiming that
- * directory's parent.
- */
-static bool is_our_worktree(struct plan_builder *builder, const char *gitdir, const char *common,
-			    const char *dot_git)
-{
-	return text_equal(follow(builder, path_join(gitdir, "gitdir"), ""), dot_git) &&
-	       text_equal(path_parent(gitdir), path_join(common, "worktrees")) &&
-	       !path_within_any(gitdir, &builder->writable) &&
-	       path_is_directory(path_join(common, "objects"));
-}
-
-static bool is_our_module(struct plan_builder *builder, const char *gitdir, const char *top)
-{
-	struct git_config config;
-
-	return strstr(gitdir, "/modules/") &&
-	       git_config_read(builder, gitdir, gitdir, &config) == 0 && config.worktree &&
-	       text_equal(path_resolve(path_join(gitdir, config.worktree), NULL), top);
-}
-
-/*
- * Follows a `.git` file or link. An agent can write it, so its target is accepted only if the
- * target points back to this checkout, or if the run can write it anyway.
- */
-static void follow_pointer(struct plan_builder *builder, struct repository *repo,
-			   const char *dot_git)
-{
-	const char *gitdir = path_is_directory(dot_git) ? path_resolve(dot_git, NULL)
-							: follow(builder, dot_git, "gitdir: ");
-
-	if (!gitdir)
-		return;
-	const char *shared = follow(builder, path_join(gitdir, "commondir"), "");
-	const char *common = shared ? shared : gitdir;
-	const bool writable = path_within_any(gitdir, &builder->writable) &&
-			      path_within_any(common, &builder->writable);
-	const bool points_back =
-		writable || (shared ? is_our_worktree(builder, gitdir, common, dot_git)
-				    : is_our_module(builder, gitdir, repo->top));
-
-	if (writable || (points_back && !may_be_forged(dot_git, common))) {
-		repo->gitdir = gitdir;
-		repo->common = common;
-		return;
-	}
-	strv_push(&builder->plan->notes,
-		  mem_printf("%s names %s, which %s, so it is not granted (--write grants it)",
-			     dot_git, common,
-			     points_back ? "an earlier run could have arranged"
-					 : "does not point back"));
-}
-
-/*
- * Finds the repository that holds the working directory. A repository above it is ignored if it
- * holds the whole home, or belongs to another user.
- */
-static void discover(struct plan_builder *builder, struct repository *repo)
-{
-	struct stat status, workspace;
-
-	if (stat(builder->plan->workdir, &workspace) < 0)
-		return;
-	for (const char *at = builder->plan->workdir;; at = path_parent(at)) {
-		const char *dot_git = path_join(at, ".git");
-		const bool own = at == builder->plan->workdir;
-
-		if (strcmp(at, "/") == 0 || (!own && path_within(builder->home, at)))
-			return;
-		if (lstat(dot_git, &status) < 0 || (!own && status.st_uid != workspace.st_uid))
-			continue;
-		if (S_ISDIR(status.st_mode) && !is_git_directory(builder, dot_git))
-			continue;
-		repo->top = at;
-		if (S_ISDIR(status.st_mode))
-			repo->gitdir = repo->common = dot_git;
-		else
-			follow_pointer(builder, repo, dot_git);
-		return;
-	}
-}
-
-struct strv git_locate(struct plan_builder *builder)
-{
-	struct repository repo = { 0 };
-	struct strv directories = { 0 };
-
-	discover(builder, &repo);
-	if (repo.gitdir) {
-		strv_push(&directories, repo.common);
-		strv_push_once(&directories, repo.gitdir);
-	}
-	return directories;
-}
 
 /* Whether the user lifted the protection of `path` by naming it with --write. */
 static bool is_lifted(const struct plan_builder *builder, const char *path)
@@ -227,7 +84,7 @@ static void protect_hooks_path(struct plan_builder *builder, const struct reposi
 static void protect_worktree(struct plan_builder *builder, const char *gitdir,
 			     const struct git_config *config)
 {
-	const char *pointer = follow(builder, path_join(gitdir, "gitdir"), "");
+	const char *pointer = git_read_pointer(builder, path_join(gitdir, "gitdir"), "");
 
 	protect(builder, path_join(gitdir, "commondir"));
 	if (pointer) {
@@ -246,10 +103,10 @@ static void protect_worktree(struct plan_builder *builder, const char *gitdir,
  */
 static void show_pointer(struct plan_builder *builder, const char *gitdir)
 {
-	const char *pointer = follow(builder, path_join(gitdir, "gitdir"), "");
+	const char *pointer = git_read_pointer(builder, path_join(gitdir, "gitdir"), "");
 
 	if (pointer && text_equal(path_name(pointer), ".git") &&
-	    text_equal(follow(builder, pointer, "gitdir: "), gitdir))
+	    text_equal(git_read_pointer(builder, pointer, "gitdir: "), gitdir))
 		rules_add_read_if_safe(builder, pointer, origin_cordon(ORIGIN));
 }
 
@@ -337,7 +194,7 @@ static int protect_embedded(struct plan_builder *builder, const struct repositor
 		if (!module.top || !path_within(path_parent(module.top), top))
 			continue;
 		module.gitdir = module.common = path_join(module.top, ".git");
-		if (is_git_directory(builder, module.gitdir) &&
+		if (git_is_directory(builder, module.gitdir) &&
 		    (git_config_read(builder, module.gitdir, module.gitdir, &module.config) < 0 ||
 		     protect_repository(builder, &module, depth + 1) < 0))
 			return -1;
@@ -446,7 +303,7 @@ int git_grant(struct plan_builder *builder)
 	struct repository repo = { 0 };
 	struct git_config *config = mem_alloc(sizeof(*config));
 
-	discover(builder, &repo);
+	git_discover(builder, &repo);
 	if (git_config_read(builder, repo.gitdir, repo.common, &repo.config) < 0)
 		return -1;
 	*config = repo.config;

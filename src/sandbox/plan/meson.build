@@ -7,6 +7,7 @@ plan_sources = files(
   'git_config.c',
   'git_includes.c',
   'git_keys.c',
+  'git_locate.c',
   'git_paths.c',
   'grant.c',
   'hide.c',
