@@ -19,7 +19,7 @@ recipe() {
 		inside' "$BATS_TEST_DIRNAME/../../docs/daily-use.md" | grep .
 }
 
-configure() { recipe "$1" >"$HOME/.config/cordon/config.yaml"; }
+use_recipe() { recipe "$1" >"$HOME/.config/cordon/config.yaml"; }
 
 # serve PORT DIRECTORY
 serve() {
@@ -45,7 +45,7 @@ serve() {
 		\"export \(.key)=\(.value)\"), \"sh \(.args[0])\"" ~/.claude.json)"'
 	run ! cordon run --gate off -- claude
 	never_said dummy-token
-	configure 'MCP servers'
+	use_recipe 'MCP servers'
 	run -0 cordon run --gate off -- claude
 	said 'server has dummy-password and '
 	said CordonPlaceholder
@@ -63,7 +63,7 @@ serve() {
 	touch stop
 	wait "$!"
 	rm up stop
-	configure 'Dev servers'
+	use_recipe 'Dev servers'
 	background dev
 	eventually test -e up
 	[[ $(curl -s localhost:3000) == page && $(<inside) == page ]]
@@ -78,7 +78,7 @@ serve() {
 	run -1 cordon run -- redis-cli get key
 	said 'Connection refused'
 	[[ $(cordon run -q --write "$T/outside/redis" --env REDISCLI_AUTH -- redis-cli -s "$T/outside/redis" get key) == value ]]
-	configure Databases
+	use_recipe Databases
 	[[ $(cordon run -q -- redis-cli get key) == value ]]
 }
 
@@ -91,14 +91,12 @@ serve() {
 	printf '%s\n' 'registry=http://npm.corp.example:4873/' '//npm.corp.example:4873/:_authToken=CANARY' >"$HOME/.npmrc"
 	echo '127.0.0.1 localhost npm.corp.example' >"$T/hosts"
 	view() {
-		local user=(--user --map-current-user --keep-caps) drop=(setpriv --inh-caps=-all --ambient-caps=-all)
-		if is_root; then user=() drop=(); fi
-		unshare "${user[@]}" --mount sh -ec 'mount -n --bind "$0" /etc/hosts; exec "$@"' "$T/hosts" "${drop[@]}" \
-			cordon run -- sh -c 'cat ~/.npmrc; npm view --no-update-notifier --fetch-retries 0 tool version'
+		own_mounts 'mount -n --bind "$T/hosts" /etc/hosts'
+		"${MOUNTED[@]}" cordon run -- sh -c 'cat ~/.npmrc; npm view --no-update-notifier --fetch-retries 0 tool version'
 	}
 	run ! view
 	never_said 1.2.3
-	configure 'A company registry'
+	use_recipe 'A company registry'
 	sed -i s/10.1.2.3/127.0.0.1/ "$HOME/.config/cordon/config.yaml"
 	run -0 view
 	said 1.2.3
@@ -113,7 +111,7 @@ serve() {
 	export ANTHROPIC_BASE_URL=http://localhost:8090 ANTHROPIC_API_KEY=dummy CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1
 	run -0 cordon run --gate off --dry-run -- claude -p go
 	said '--host-port 8090'
-	configure 'A gateway'
+	use_recipe 'A gateway'
 	run -0 cordon run --gate off --timeout 120 -- claude -p go </dev/null
 	never_said '--host-port'
 	model_was_asked

@@ -11,8 +11,6 @@ setup() {
 	with_toy
 }
 
-configure() { printf '%s\n' "$@" >"$HOME/.config/cordon/config.yaml"; }
-
 # A launch measures the shape of the configuration in force.
 launch() { run -0 cordon run -- toy; }
 

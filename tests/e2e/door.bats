@@ -47,10 +47,8 @@ named() {
 		"$@"
 		return
 	fi
-	local user=(--user --map-current-user --keep-caps) drop=(setpriv --inh-caps=-all --ambient-caps=-all)
-	! is_root || user=() drop=()
-	unshare "${user[@]}" --mount sh -ec \
-		'for f in hosts resolv.conf; do mount -n --bind "$S/$f" "/etc/$f"; done; exec "$@"' - "${drop[@]}" "$@"
+	own_mounts 'for f in hosts resolv.conf; do mount -n --bind "$S/$f" "/etc/$f"; done'
+	"${MOUNTED[@]}" "$@"
 }
 
 # Sets RUN_WORDS to the words that start a run under CONFINEMENT.

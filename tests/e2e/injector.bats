@@ -58,9 +58,8 @@ named() {
 		"$@"
 		return
 	fi
-	local user=(--user --map-current-user --keep-caps) drop=(setpriv --inh-caps=-all --ambient-caps=-all)
-	! is_root || user=() drop=()
-	unshare "${user[@]}" --mount sh -ec 'mount -n --bind "$S/hosts" /etc/hosts; exec "$@"' - "${drop[@]}" "$@"
+	own_mounts 'mount -n --bind "$S/hosts" /etc/hosts'
+	"${MOUNTED[@]}" "$@"
 }
 
 # script OPTION... <<<SHELL. The script has the servers' ports, and `ask`, which sends TOKEN.

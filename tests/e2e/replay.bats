@@ -13,8 +13,6 @@ setup() {
 	cordon probe >/dev/null
 }
 
-configure() { printf '%s\n' "$@" >"$HOME/.config/cordon/config.yaml"; }
-
 # Another home, with no ledger, profile or configuration, and no toy on PATH.
 auditor() {
 	mkdir -p "$T/auditor"

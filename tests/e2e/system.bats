@@ -113,12 +113,11 @@ start_waiting() {
 }
 
 @test "the account has its own shell, unless that refuses logins or is missing" {
-	local pair user=(--user --map-current-user --keep-caps) drop=(setpriv --inh-caps=-all --ambient-caps=-all)
-	! is_root || user=() drop=()
+	local pair
+	own_mounts 'mount -n --bind "$T/passwd" /etc/passwd'
 	for pair in /bin/bash:/bin/bash /bin/false:/bin/sh /bin/no-such-shell:/bin/sh; do
 		echo "me:x:$(id -u):$(id -g)::$HOME:${pair%:*}" >"$T/passwd"
-		run -0 unshare "${user[@]}" --mount sh -ec 'mount -n --bind "$T/passwd" /etc/passwd; exec "$@"' - \
-			"${drop[@]}" cordon run -q getent passwd me
+		run -0 "${MOUNTED[@]}" cordon run -q getent passwd me
 		[[ ${output##*:} == "${pair#*:}" ]]
 	done
 }

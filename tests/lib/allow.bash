@@ -50,11 +50,10 @@ events_are() {
 
 # Sets NAMED to the words that run a command with the hosts file $1, and no name server.
 with_hosts() {
-	local user=(--user --map-current-user --keep-caps) drop=(setpriv --inh-caps=-all --ambient-caps=-all)
-	! is_root || user=() drop=()
 	printf '127.0.0.1 localhost\n%s\n' "$1" >"$T/hosts"
 	echo 'nameserver 127.0.0.1' >"$T/resolv.conf"
-	# shellcheck disable=SC2016,SC2034
-	NAMED=(unshare "${user[@]}" --mount sh -ec
-		'for f in hosts resolv.conf; do mount -n --bind "$T/$f" "/etc/$f"; done; exec "$@"' - "${drop[@]}")
+	# shellcheck disable=SC2016
+	own_mounts 'for f in hosts resolv.conf; do mount -n --bind "$T/$f" "/etc/$f"; done'
+	# shellcheck disable=SC2034
+	NAMED=("${MOUNTED[@]}")
 }

@@ -44,6 +44,21 @@ fail() {
 
 is_root() { [[ $(id -u) == 0 ]]; }
 
+# Writes its arguments, a line each, as the user's configuration.
+configure() {
+	mkdir -p "$HOME/.config/cordon"
+	printf '%s\n' "$@" >"$HOME/.config/cordon/config.yaml"
+}
+
+# own_mounts SCRIPT: sets MOUNTED to the words that run SCRIPT in a new mount namespace, and then
+# a command there with no more privilege than the caller has.
+own_mounts() {
+	local user=(--user --map-current-user --keep-caps) drop=(setpriv --inh-caps=-all --ambient-caps=-all)
+	! is_root || user=() drop=()
+	# shellcheck disable=SC2034
+	MOUNTED=(unshare "${user[@]}" --mount sh -ec "$1; exec \"\$@\"" - "${drop[@]}")
+}
+
 # Starts a command that teardown ends. Its pid is in $!.
 background() {
 	"$@" 3>&- &

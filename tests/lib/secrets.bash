@@ -34,9 +34,3 @@ no_canary_is_stored() {
 	found=$(grep -rlE 'CANARY[-0-9a-f]' "$STATE" "$T/work" || true)
 	[[ -z $found ]] || fail "a canary is in $found"
 }
-
-# Writes its arguments, a line each, as the user's configuration.
-configure() {
-	mkdir -p "$HOME/.config/cordon"
-	printf '%s\n' "$@" >"$HOME/.config/cordon/config.yaml"
-}
