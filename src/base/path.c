@@ -72,7 +72,7 @@ bool path_is_directory(const char *path)
  * Walks the path one component at a time with readlink(), whose EINVAL means that the component
  * exists and is not a link. `real` never holds a link, so ".." can be applied to it as text.
  */
-static const char *resolve(const char *rest, struct path_links *links, bool may_be_missing)
+static const char *walk(const char *rest, struct path_links *links, bool may_be_missing)
 {
 	const char *real = "/";
 	char target[PATH_MAX];
@@ -106,6 +106,30 @@ static const char *resolve(const char *rest, struct path_links *links, bool may_
 		rest = mem_printf("%s/%s", link.target, rest);
 	}
 	return path_spelling(real);
+}
+
+/* Whether `path` is absolute, and none of its components is empty, "." or "..". */
+static bool is_normal(const char *path)
+{
+	for (const char *at = path; *at == '/';) {
+		const size_t length = strcspn(++at, "/");
+
+		if (length <= 2 && strspn(at, ".") == length)
+			return false;
+		at += length;
+	}
+	return *path == '/';
+}
+
+/* Most paths are real already, which the kernel can tell in one call. */
+static const char *resolve(const char *path, struct path_links *links, bool may_be_missing)
+{
+	const int errnum = is_normal(path) ? path_look_up_directly(path) : EINVAL;
+
+	if (errnum && errnum != ENOENT)
+		return walk(path, links, may_be_missing);
+	errno = errnum;
+	return !errnum || may_be_missing ? path_spelling(mem_dup(path)) : NULL;
 }
 
 const char *path_resolve(const char *path, struct path_links *links)

@@ -37,6 +37,11 @@ const char *path_read_link(int directory, const char *name);
  * Returns the canonical spelling of a real path that has several, as on a disk that ignores case.
  */
 const char *path_spelling(const char *real);
+/*
+ * Looks `path` up without following any symbolic link. Returns 0 if it exists, ENOENT if a
+ * component is missing, and otherwise some other errno, also if the system has no such look-up.
+ */
+int path_look_up_directly(const char *path);
 
 /* A symbolic link that was followed while resolving. `path` is real up to its last component. */
 struct path_link {

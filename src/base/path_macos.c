@@ -1,6 +1,7 @@
 /* Finds the spelling of a path that Seatbelt matches, for any process on macOS. */
 #include "base/path.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -31,4 +32,10 @@ const char *path_spelling(const char *real)
 	const char *rest = text_after(stored, DATA_VOLUME);
 
 	return mem_dup(rest && *rest == '/' && is_same(stored, rest) ? rest : stored);
+}
+
+int path_look_up_directly(const char *path)
+{
+	(void)path;
+	return ENOSYS;
 }

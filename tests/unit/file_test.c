@@ -25,8 +25,10 @@ static void within_goes_by_whole_components(void **state)
 static void resolving_agrees_with_realpath(void **state)
 {
 	static const char *const names[] = {
-		"a/b/file", "up/../b//./file", "absolute/b", "up/..",
-		"loop",	    "dangling",	       "a/b/file/x", "a/../.."
+		"a/b/file",	  "up/../b//./file", "absolute/b", "up/..",
+		"loop",		  "dangling",	     "a/b/file/x", "a/../..",
+		"a/missing/x",	  "up/missing",	     "a/./b",	   "a/b/",
+		"a/missing/../b", "a/b/..."
 	};
 
 	unit_put("a/b/file", "");
@@ -43,6 +45,19 @@ static void resolving_agrees_with_realpath(void **state)
 		assert_string_equal(real ?: errno_name(errno), expected ?: errno_name(errnum));
 		free(expected);
 	}
+}
+
+static void a_missing_path_is_resolved_as_far_as_it_exists(void **state)
+{
+	const char *real = path_join(*state, "a/new/file");
+
+	unit_put("a/file", "");
+	link_to("a", "link");
+	link_to("a/new", "dangling");
+	assert_string_equal(path_resolve_missing(real, NULL), real);
+	assert_string_equal(path_resolve_missing(path_join(*state, "link/new/file"), NULL), real);
+	assert_string_equal(path_resolve_missing(path_join(*state, "dangling/file"), NULL), real);
+	assert_string_equal(path_resolve_missing(path_join(*state, "a/new/./file"), NULL), real);
 }
 
 static void resolving_names_each_link_on_the_way(void **state)
@@ -157,6 +172,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(within_goes_by_whole_components),
 		unit_scratch_test(resolving_agrees_with_realpath),
+		unit_scratch_test(a_missing_path_is_resolved_as_far_as_it_exists),
 		unit_scratch_test(resolving_names_each_link_on_the_way),
 		unit_scratch_test(searching_tells_missing_from_not_executable),
 		unit_scratch_test(reading_stops_at_its_limit_and_at_a_fifo),
