@@ -76,6 +76,32 @@ static void assert_pinned(const struct plan *plan)
 	}
 }
 
+/* Rules of the same path, the root, and rules that were added after the sorting are all found. */
+static void sorted_rules_give_the_same_answers(void **state)
+{
+	(void)state;
+	for (int round = 0; round < ROUNDS; round++) {
+		struct plan sorted = { 0 };
+
+		for (size_t count = 1 + pick(RULES_AT_MOST), i = 0; i < count + pick(2); i++) {
+			const char *path =
+				pick(8) ? path_join("/", names[pick(COUNT(names))]) : "/";
+
+			list_push(&sorted.rules,
+				  (struct rule){ ACCESS_READ, path, origin_cordon("test") });
+			if (i + 1 == count)
+				rules_sort(&sorted.rules);
+		}
+		const struct plan plain = { .rules = { sorted.rules.at, sorted.rules.count } };
+
+		for (size_t i = 0; i <= COUNT(names); i++) {
+			const char *path = path_join("/", i < COUNT(names) ? names[i] : "");
+
+			assert_ptr_equal(plan_rule_for(&sorted, path), plan_rule_for(&plain, path));
+		}
+	}
+}
+
 static void settling_keeps_the_meaning(void **state)
 {
 	static const enum access kinds[] = { ACCESS_READ, ACCESS_WRITE, ACCESS_PROTECT,
@@ -112,7 +138,8 @@ static void settling_keeps_the_meaning(void **state)
 
 int main(void)
 {
-	const struct CMUnitTest tests[] = { unit_scratch_test(settling_keeps_the_meaning) };
+	const struct CMUnitTest tests[] = { cmocka_unit_test(sorted_rules_give_the_same_answers),
+					    unit_scratch_test(settling_keeps_the_meaning) };
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -113,6 +113,8 @@ void git_copies_begin(struct git_copies *copies, struct plan *plan, const char *
 	if (plan->boundary.confinement == CONFINEMENT_NONE)
 		return;
 	strv_foreach(path, &plan->git_copied) {
+		if (told && copies->count == COPY_LIMIT)
+			break;
 		struct rule *rule = own_rule(plan, path);
 
 		if (!rule || !(S_ISDIR(rule->mode) || S_ISREG(rule->mode)))

@@ -61,6 +61,7 @@ struct rule {
 struct rules {
 	struct rule *at;
 	size_t count;
+	size_t sorted; /* This many of the first rules are known to be in order of their paths. */
 };
 
 /* A text, and where it came from. */

@@ -205,14 +205,40 @@ bool rules_restrict(struct plan_builder *builder, enum access access, const char
 	return rule != NULL;
 }
 
+/* Returns the last of the sorted rules whose path is the first `length` bytes of `path`, or NULL.
+ */
+static const struct rule *find_sorted(const struct rules *rules, const char *path, size_t length)
+{
+	const struct rule *found = NULL;
+
+	for (size_t low = 0, high = rules->sorted; low < high;) {
+		const size_t middle = low + (high - low) / 2;
+		const char *other = rules->at[middle].path;
+		const int order = strncmp(other, path, length);
+
+		if (order > 0 || (order == 0 && other[length])) {
+			high = middle;
+			continue;
+		}
+		found = order == 0 ? &rules->at[middle] : NULL;
+		low = middle + 1;
+	}
+	return found;
+}
+
+/* A launch asks this about every rule, so it must not read every rule for each answer. */
 const struct rule *plan_rule_for(const struct plan *plan, const char *path)
 {
-	const struct rule *deepest = NULL;
+	const struct rules *rules = &plan->rules;
+	const struct rule *rule = NULL;
 
-	list_foreach(rule, &plan->rules)
-		if (path_within(path, rule->path))
-			deepest = rule;
-	return deepest;
+	for (size_t i = rules->count; i > rules->sorted; i--)
+		if (path_within(path, rules->at[i - 1].path))
+			return &rules->at[i - 1];
+	for (size_t length = strlen(path); length && !rule; length--)
+		if (!path[length] || path[length] == '/' || (length == 1 && *path == '/'))
+			rule = find_sorted(rules, path, length);
+	return rule;
 }
 
 bool plan_shows(const struct plan *plan, const char *path)
@@ -301,6 +327,7 @@ static bool matters(const struct plan *plan, const struct rule *rule)
 void rules_sort(struct rules *rules)
 {
 	qsort(rules->at, rules->count, sizeof(*rules->at), compare);
+	rules->sorted = rules->count;
 }
 
 static void reduce(struct plan *plan)
@@ -325,6 +352,7 @@ static void reduce(struct plan *plan)
 
 		if (kept || (rule->access == ACCESS_PROTECT && granted_too))
 			list_push(&plan->rules, *rule);
+		plan->rules.sorted = plan->rules.count;
 		if (kept || rule->access == ACCESS_HIDE ||
 		    (rule->access == ACCESS_PROTECT && granted_too))
 			decided = rule->path;
