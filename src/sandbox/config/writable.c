@@ -73,13 +73,22 @@ static struct strv roots_of(const char *path)
 	return roots;
 }
 
-const char *writable_root_of(const char *path)
+/* Returns the directory of all seats if `path` lies in it, or NULL. */
+static const char *seats_holding(const char *path)
 {
 	const char *seats = path_resolve(path_join(dirs()->state, "seats"), NULL);
+
+	return seats && path_within(path, seats) ? seats : NULL;
+}
+
+const char *writable_root_of(const char *path)
+{
+	const char *seats = seats_holding(path);
+
+	if (seats)
+		return seats;
 	const struct strv roots = roots_of(path);
 
-	if (seats && path_within(path, seats))
-		return seats;
 	return roots.count ? *roots.at : NULL;
 }
 
@@ -111,7 +120,7 @@ bool writable_may_have_made(const struct path_link *link)
 				as_json_text(link->target)))
 			return true;
 	}
-	return !roots.count && writable_root_of(link->path);
+	return !roots.count && seats_holding(link->path);
 }
 
 /* The text of a link, or of a `.git` file, which leads git elsewhere just as a link would. */

@@ -57,7 +57,9 @@ static void pass_shims(struct plan_builder *builder, const char *name)
 {
 	struct plan *plan = builder->plan;
 	const char *first = path_search(name, search_of(plan), plan->workdir);
-	const char *real = first ? shims_search_past(name, search_of(plan), plan->workdir) : NULL;
+	const char *real = first && shims_recognise(first)
+				   ? shims_search_past(name, search_of(plan), plan->workdir)
+				   : NULL;
 
 	if (!real || text_equal(real, first))
 		return;
