@@ -50,6 +50,13 @@ static void end_checkpoint(struct run_checkpoint *run, struct run_result *result
 	result->workspace_changes = json_keep(summary_json(&run->summary));
 }
 
+static void begin_review(void *context, const struct plan *plan)
+{
+	struct run_checkpoint *run = context;
+
+	review_begin(&run->review, plan);
+}
+
 static void complete(void *context, struct run_result *result)
 {
 	struct run_checkpoint *run = context;
@@ -101,7 +108,8 @@ int run_checkpoint_begin(struct run_checkpoint *run, const struct request *reque
 {
 	if (begin_checkpoint(run, request, plan, err) < 0)
 		return -1;
-	review_begin(&run->review, plan);
+	run->review.pending = -1;
+	io->starting = begin_review;
 	io->ended = complete;
 	io->context = run;
 	return 0;

@@ -65,6 +65,8 @@ struct run_io {
 	bool capture;
 	struct fd_reader readers[2]; /* An entry whose `take` is NULL is unused. */
 	bool recorded; /* Keep a journal, which the caller may add to and must close. */
+	/* If set, it is called while init sets up, and returns before the command starts. */
+	void (*starting)(void *context, const struct plan *plan);
 	/* If set, it is called when no process of the run is left, before the end is recorded. */
 	void (*ended)(void *context, struct run_result *result);
 	void *context;

@@ -121,6 +121,8 @@ static int start_run(struct supervisor *self)
 	struct init_message message;
 	const int started = start_init(self);
 
+	if (started == 0 && self->io->starting)
+		self->io->starting(self->io->context, plan);
 	/* The journal is what makes a run known to `cordon allow`, so the channel comes first. */
 	if (self->io->recorded)
 		self->control = control_open(self->launch->live.directory.path);
