@@ -141,17 +141,21 @@ static bool is_untouched(const struct live *live)
 }
 
 /*
- * Freeing a disk block can take milliseconds, and most runs never use /var/tmp. So one untouched
- * directory is kept for the next launch. rename() fails if there is one already.
+ * Freeing a disk block can take milliseconds. So one directory is kept for the next launch, with
+ * its /var/tmp if that is untouched. rename() fails if there is one already.
  */
 void live_end(struct live *live)
 {
 	/* If the launch failed on one of the directory's files, the next would fail too. */
-	const bool worked = live->roster.fd >= 0;
+	bool reusable = live->roster.fd >= 0;
+	struct error ignored;
 
 	roster_leave(&live->roster);
 	fd_close(&live->workspace);
-	if (worked && is_untouched(live) && rename(live->directory.path, spare_path(live)) == 0)
+	if (reusable && !is_untouched(live))
+		reusable =
+			file_remove_tree(path_join(live->directory.path, VAR_TMP), &ignored) == 0;
+	if (reusable && rename(live->directory.path, spare_path(live)) == 0)
 		fd_close(&live->directory.lock);
 	scratch_remove(&live->directory);
 }
