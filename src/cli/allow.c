@@ -304,7 +304,7 @@ static int allow_main(const struct settings *settings, struct error *err)
 	if (!answer || (project && save(answer, project, true, err) < 0))
 		return -1;
 	say_notes(&asked, answer, project);
-	if (settings_number(settings, &opt_format, FORMAT_TEXT) == FORMAT_JSON)
+	if (format_is_json(settings))
 		print_changes(&asked, answer, project);
 	else
 		print_text(&asked, answer, project);

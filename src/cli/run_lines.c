@@ -6,6 +6,7 @@
 
 #include "base/dirs.h"
 #include "base/number.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "cli/say.h"
 #include "gate/summary.h"
@@ -27,15 +28,6 @@ static const char *listed(const struct strv *items, size_t limit)
 	const char *last = rest > 1 ? mem_printf("%zu more", rest) : items->at[leading];
 
 	return leading ? mem_printf("%s and %s", strv_join(&first, ", "), last) : last;
-}
-
-static const char *with_tilde(const char *path)
-{
-	const char *home = dirs()->home;
-
-	if (strcmp(home, "/") == 0 || !path_within(path, home))
-		return path;
-	return mem_printf("~%s", path + strlen(home));
 }
 
 /*
@@ -64,7 +56,7 @@ static struct strv writable_paths(const struct plan *plan)
 		if (rule->access == ACCESS_WRITE && !is_runs_own(plan, rule) &&
 		    !rule_is_writable(plan_rule_above(plan, rule->path)))
 			strv_push(path_within(plan->workdir, rule->path) ? &paths : &others,
-				  with_tilde(rule->path));
+				  path_abbreviate(rule->path, dirs()->home));
 	strv_extend(&paths, &others);
 	return paths;
 }
@@ -78,7 +70,8 @@ static void add_files(const struct plan *plan, struct strv *parts)
 	const struct strv paths = writable_paths(plan);
 
 	if (!rule_is_writable(plan_rule_for(plan, plan->workdir)))
-		strv_push(parts, mem_printf("%s is read-only", with_tilde(plan->workdir)));
+		strv_push(parts, mem_printf("%s is read-only",
+					    path_abbreviate(plan->workdir, dirs()->home)));
 	if (paths.count)
 		strv_push(parts, mem_printf("can write %s", listed(&paths, PATHS_SHOWN)));
 }
@@ -233,7 +226,7 @@ void run_lines_end(const struct plan *plan, const struct run_result *result, boo
 		strv_push(&parts, mem_printf("ended the run, because the hidden path %s was "
 					     "replaced outside it and became visible; to edit a "
 					     "hidden file during a run, hide its directory instead",
-					     with_tilde(result->exposed)));
+					     path_abbreviate(result->exposed, dirs()->home)));
 	strv_extend(&parts, &result->git.notices);
 	if (result->unwritten.count)
 		strv_push(&parts, mem_printf("this run did not write %s",

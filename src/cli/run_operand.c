@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "base/path.h"
 #include "base/text.h"
 #include "sandbox/journal/journal.h"
 
@@ -112,19 +113,6 @@ const char *run_operand_split(const struct settings *settings, struct strv *word
 	return id;
 }
 
-/* Applies "." and ".." as text, since what is on the disk is the run's work. */
-static const char *without_dots(const char *path)
-{
-	const struct strv names = strv_split(path, '/');
-	const char *result = "/";
-
-	strv_foreach(name, &names)
-		if (strcmp(name, ".") != 0)
-			result = strcmp(name, "..") == 0 ? path_parent(result)
-							 : path_join(result, name);
-	return result;
-}
-
 static bool is_listed(const struct checkpoint *checkpoint, const char *path)
 {
 	return path &&
@@ -138,7 +126,8 @@ static const char *listed_path(const struct checkpoint *checkpoint, const char *
 
 	if (!here)
 		return NULL;
-	const char *typed = without_dots(path_join(here, word));
+	/* Dots are applied as text, since what is on the disk is the run's work. */
+	const char *typed = path_normalise(path_join(here, word));
 	/* The workspace may have been named through a link above it. */
 	const char *path = is_listed(checkpoint, typed) ? typed : path_resolve_missing(typed, NULL);
 

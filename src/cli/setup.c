@@ -190,8 +190,7 @@ static int take_down(struct dialogue *dialogue, struct error *err)
 
 static int setup_main(const struct settings *settings, struct error *err)
 {
-	struct dialogue dialogue = { settings, settings_number(settings, &opt_format,
-							       FORMAT_TEXT) == FORMAT_JSON };
+	struct dialogue dialogue = { settings, format_is_json(settings) };
 
 	return (settings_on(settings, &opt_remove) ? take_down : set_up)(&dialogue, err);
 }

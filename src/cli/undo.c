@@ -121,9 +121,9 @@ static int apply(struct undo *undo, bool json, struct error *err)
 	const size_t left = count_obstacles(undo), done = undo->count - left;
 
 	if (!json)
-		printf("Undid %zu change%s%s. `cordon undo %s` takes this back.\n", done,
-		       done == 1 ? "" : "s", left ? mem_printf(" and left %zu alone", left) : "",
-		       undo->id);
+		printf("Undid %s%s. `cordon undo %s` takes this back.\n",
+		       text_count(done, "change"),
+		       left ? mem_printf(" and left %zu alone", left) : "", undo->id);
 	return 0;
 }
 
@@ -147,7 +147,7 @@ static int offer(const struct settings *settings, struct undo *undo, bool json, 
 
 static int undo_main(const struct settings *settings, struct error *err)
 {
-	const bool json = settings_number(settings, &opt_format, FORMAT_TEXT) == FORMAT_JSON;
+	const bool json = format_is_json(settings);
 	struct strv words = { 0 }, paths = { 0 };
 	struct checkpoint checkpoint;
 	struct undo undo;

@@ -244,7 +244,7 @@ static int store_runs(const char *machine, const struct queue *runs, struct erro
 	const char *at = queue_front(runs), *end = at + runs->length;
 	int64_t next;
 
-	if (!number_parse(mem_ndup(at, strcspn(at, "\n")), 0, INT64_MAX / 1000, &next))
+	if (!number_parse(text_first_line(at), 0, INT64_MAX / 1000, &next))
 		return error_set(err, "its list of runs is malformed");
 	for (size_t count = 0; (at += strlen(at) + 1) <= end; count++) {
 		const void *mark = mem_mark();

@@ -32,8 +32,7 @@ static int query_slurm(const char *const *words, struct strv *lines, struct erro
 	if (!program)
 		return -1;
 	strv_add(&argv, program, "--noheader", NULL);
-	for (const char *const *word = words + 1; *word; word++)
-		strv_push(&argv, *word);
+	strv_add_array(&argv, words + 1);
 	if (process_capture(&argv, &capture, err) < 0)
 		return -1;
 	*lines = strv_split(buf_text(capture.status ? &capture.errors : &capture.out), '\n');

@@ -37,8 +37,7 @@ static const char *keygen(const char *const *words, struct capture capture, stru
 	capture.limit = ANSWER_LIMIT;
 	capture.timeout_ms = WAIT_MS;
 	strv_add(&argv, program, "-Y", NULL);
-	for (; *words; words++)
-		strv_push(&argv, *words);
+	strv_add_array(&argv, words);
 	if (process_capture(&argv, &capture, err) < 0)
 		return NULL;
 	if (capture.status == 0)

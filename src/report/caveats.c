@@ -80,8 +80,7 @@ struct strv caveats_of(const struct machine_matrix *matrix)
 		count(cell, counts);
 	for (size_t kind = 0; kind < KINDS; kind++)
 		if (counts[kind])
-			strv_push(&caveats, mem_printf("%zu %s %s", counts[kind],
-						       counts[kind] == 1 ? "cell" : "cells",
+			strv_push(&caveats, mem_printf("%s %s", text_count(counts[kind], "cell"),
 						       sentences[kind]));
 	return caveats;
 }

@@ -52,7 +52,7 @@ static void mark(struct run_digest *digest, enum run_trait trait, bool holds)
 static int64_t count_changes(const json_t *run)
 {
 	const json_t *changes = json_object_get(run, "workspace_changes");
-	int64_t count = json_integer_value(json_object_get(changes, "commits")) != 0;
+	int64_t count = json_integer_at(changes, "commits") != 0;
 
 	for (size_t i = 0; i < COUNT(change_kinds); i++)
 		count += (int64_t)json_array_size(json_object_get(changes, change_kinds[i]));
@@ -101,13 +101,13 @@ static void add_events(struct run_digest *digest, const json_t *run)
 			   *host = json_text_at(event, "host");
 		const char *decision = json_text_at(event, "decision"),
 			   *via = json_text_at(event, "via");
-		const long long port = json_integer_value(json_object_get(event, "port"));
+		const long long port = json_integer_at(event, "port");
 
 		if (text_equal(kind, "allow")) {
 			mark(digest, TRAIT_WIDENED, true);
 			add_fact(digest, "widened", network_widening(event));
 		}
-		if (json_integer_value(json_object_get(event, "unrecorded")))
+		if (json_integer_at(event, "unrecorded"))
 			add_fact(digest, "note", "it asked for more hosts than a journal names");
 		/* A name that was only looked up, or a connection inwards, reaches no host. */
 		if (!text_equal(kind, "door") || !host || text_equal(via, "publish") ||

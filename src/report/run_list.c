@@ -14,25 +14,18 @@
 
 enum { COMMAND_COLUMNS = 24, HOSTS_SHOWN = 3 };
 
-static const char *text_at(const json_t *object, const char *key)
-{
-	const char *text = json_text_at(object, key);
-
-	return text ? text : "";
-}
-
 /* A host is written as `cordon allow` takes it, so the default ports are left out. */
 static void add_refusal(struct strv *hosts, const json_t *event)
 {
-	const long long port = json_integer_value(json_object_get(event, "port"));
-	const char *host = text_at(event, "host");
+	const long long port = json_integer_at(event, "port");
+	const char *host = json_text_or_empty(event, "host");
 
 	if (!*host || hosts->count == ROSTER_HOST_LIMIT ||
 	    json_is_true(json_object_get(event, "unneeded")))
 		return;
 	if (port && port != 80 && port != 443)
 		host = mem_printf(strchr(host, ':') ? "[%s]:%lld" : "%s:%lld", host, port);
-	if (!allow_is_repeat(hosts, host, text_equal(text_at(event, "via"), "dns")))
+	if (!allow_is_repeat(hosts, host, text_equal(json_text_or_empty(event, "via"), "dns")))
 		strv_push(hosts, host);
 }
 
@@ -58,8 +51,8 @@ void run_list_summarize(json_t *run)
 	size_t i;
 
 	json_array_foreach(json_object_get(run, "events"), i, event) {
-		if (text_equal(text_at(event, "event"), "door") &&
-		    text_equal(text_at(event, "decision"), "refused"))
+		if (text_equal(json_text_or_empty(event, "event"), "door") &&
+		    text_equal(json_text_or_empty(event, "decision"), "refused"))
 			add_refusal(&refused, event);
 		json_array_extend(published, json_object_get(event, "published"));
 	}
@@ -149,7 +142,7 @@ static bool any_ran_elsewhere(const json_t *runs)
 
 	json_array_foreach(runs, i, run)
 		if (json_text_at(run, "machine") &&
-		    !text_equal(text_at(run, "machine"), host_machine_name()))
+		    !text_equal(json_text_or_empty(run, "machine"), host_machine_name()))
 			return true;
 	return false;
 }
@@ -169,14 +162,16 @@ void run_list_print(FILE *out, const json_t *runs)
 		const struct strv words =
 			json_to_strv(json_object_get(json_object_get(run, "plan"), "command"));
 
-		strv_add(&cells, text_at(run, "id"),
-			 columns_local_time(clock_parse(json_text_at(run, "started_at"))),
-			 machines ? text_at(run, "machine") : "",
-			 or_unknown(columns_path(text_at(run, "project"))), text_at(run, "agent"),
-			 or_unknown(text_at(json_object_get(run, "plan"), "confinement")),
-			 report_outcome(run), changed_cell(run), ports_cell(run),
-			 refused_cell(&hosts),
-			 command_cell(&words, json_text_at(run, "agent") != NULL), NULL);
+		strv_add(
+			&cells, json_text_or_empty(run, "id"),
+			columns_local_time(clock_parse(json_text_at(run, "started_at"))),
+			machines ? json_text_or_empty(run, "machine") : "",
+			or_unknown(columns_path(json_text_or_empty(run, "project"))),
+			json_text_or_empty(run, "agent"),
+			or_unknown(json_text_or_empty(json_object_get(run, "plan"), "confinement")),
+			report_outcome(run), changed_cell(run), ports_cell(run),
+			refused_cell(&hosts),
+			command_cell(&words, json_text_at(run, "agent") != NULL), NULL);
 	}
 	columns_print(out, headings, &cells);
 }
@@ -194,7 +189,7 @@ void run_list_print_live(FILE *out, const struct roster_runs *runs)
 {
 	static const char *const headings[] = { "RUN",	 "PROJECT", "AGENT",   "AGE",
 						"PORTS", "REFUSED", "COMMAND", NULL };
-	const int64_t now = clock_parse(clock_now());
+	const int64_t now = clock_now_ms();
 	struct strv cells = { 0 };
 
 	list_foreach(run, runs)

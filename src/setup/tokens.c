@@ -74,12 +74,8 @@ static void offer(struct finder *finder, const char *name, const char *hosts, co
 /* Returns a variable's name such as NPM_TOKEN_EXAMPLE_ORG. */
 static const char *name_for(const char *prefix, const char *place)
 {
-	char *name =
-		mem_printf("%s_%.*s", prefix, (int)strlen(place) - text_ends(place, "/"), place);
-
-	for (char *at = name; *at; at++)
-		*at = isalnum((unsigned char)*at) ? (char)toupper((unsigned char)*at) : '_';
-	return name;
+	return text_variable_name(
+		mem_printf("%s_%.*s", prefix, (int)strlen(place) - text_ends(place, "/"), place));
 }
 
 /* Returns the HOST[:PORT] that `text` starts with, after any "https://". */

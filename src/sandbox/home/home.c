@@ -40,18 +40,6 @@ static struct strv to_announce(const struct plan *plan)
 	return names;
 }
 
-static const char *first_few(const struct strv *names)
-{
-	struct strv shown = { 0 };
-
-	for (size_t i = 0; i < names->count && i < NAMES_SHOWN; i++)
-		strv_push(&shown, names->at[i]);
-	return mem_printf("%s%s", strv_join(&shown, ", "),
-			  names->count > NAMES_SHOWN
-				  ? mem_printf(" and %zu more", names->count - NAMES_SHOWN)
-				  : "");
-}
-
 void home_prepare(const struct request *request, struct plan *plan)
 {
 	if (!plan->seat_records)
@@ -66,7 +54,7 @@ void home_prepare(const struct request *request, struct plan *plan)
 	if (names.count)
 		strv_push(&plan->notes,
 			  mem_printf("left out: %s (--dry-run says why, and how to bring each in)",
-				     first_few(&names)));
+				     strv_join_first(&names, NAMES_SHOWN, " and ")));
 }
 
 /* A failure only means that the next launch says the same again. */
@@ -175,15 +163,16 @@ void home_report(const struct home *home)
 			  mem_printf("another run on this seat removed %s from this run's home, so "
 				     "anything written there afterwards is in %s; use --seat to "
 				     "keep runs apart",
-				     first_few(&lost), plan->seat));
+				     strv_join_first(&lost, NAMES_SHOWN, " and "), plan->seat));
 	strv_foreach(name, &names)
 		if (*name != '.' && !strv_has(&home->before, name) &&
 		    !placeholders_include(&home->seat, name))
 			strv_push(&made, mem_printf("~/%s", name));
 	if (made.count)
-		strv_push(home->seat.notes, mem_printf("the run created %s in its own home "
-						       "directory, %s, and not in yours",
-						       first_few(&made), plan->seat));
+		strv_push(home->seat.notes,
+			  mem_printf("the run created %s in its own home "
+				     "directory, %s, and not in yours",
+				     strv_join_first(&made, NAMES_SHOWN, " and "), plan->seat));
 }
 
 void home_leave(struct home *home)

@@ -10,6 +10,7 @@
 
 #include "base/digest.h"
 #include "base/dirs.h"
+#include "base/path.h"
 #include "base/pem.h"
 #include "base/text.h"
 #include "sandbox/home/carry.h"
@@ -17,8 +18,7 @@
 
 static const char *shown(const char *path)
 {
-	return path_within(path, dirs()->home) ? mem_printf("~%s", path + strlen(dirs()->home))
-					       : path;
+	return path_abbreviate(path, dirs()->home);
 }
 
 static bool is_carried(const struct plan *plan, const char *name)
@@ -42,9 +42,7 @@ static bool is_hidden(const struct plan *plan, const char *real)
 
 static bool is_granted(const struct plan *plan, const char *real)
 {
-	const struct rule *rule = real ? plan_rule_for(plan, real) : NULL;
-
-	return rule && rule->access != ACCESS_HIDE;
+	return real && plan_shows(plan, real);
 }
 
 /* Only the certificates are copied, whatever else the file holds. */
