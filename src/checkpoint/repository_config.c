@@ -11,6 +11,7 @@
 #include "checkpoint/repository.h"
 #include "checkpoint/search.h"
 #include "sandbox/config/custody.h"
+#include "sandbox/plan/git_keys.h"
 
 enum { FILES_LIMIT = 2000, OUTPUT_LIMIT = 1 << 20, TIME_LIMIT_MS = 5000 };
 
@@ -94,32 +95,6 @@ static bool is_harmless(const struct inquiry *inquiry, const char *gitdir, const
 	return false;
 }
 
-static void put_quoted(struct buf *out, const char *text, size_t length)
-{
-	buf_puts(out, "\"");
-	for (size_t i = 0; i < length; i++)
-		buf_printf(out, "%s%c", strchr("\"\\\n", text[i]) ? "\\" : "",
-			   text[i] == '\n' ? 'n' : text[i]);
-	buf_puts(out, "\"");
-}
-
-static void put_setting(struct buf *out, const char *key, const char *value)
-{
-	const char *first = strchr(key, '.'), *last = strrchr(key, '.');
-
-	if (!first)
-		return;
-	buf_printf(out, "[%.*s", (int)(first - key), key);
-	if (first != last) {
-		buf_puts(out, " ");
-		put_quoted(out, first + 1, (size_t)(last - first - 1));
-	}
-	buf_printf(out, "]\n\t%s%s", last + 1, value ? " = " : "");
-	if (value)
-		put_quoted(out, value, strlen(value));
-	buf_puts(out, "\n");
-}
-
 static struct strv earlier_settings(const struct inquiry *inquiry, const char *path)
 {
 	const struct entry *old = listing_find(inquiry->before, path);
@@ -152,7 +127,7 @@ bool repository_config_is_harmless(struct inquiry *inquiry, const struct entry *
 
 		if (strv_has(&earlier, setting) ||
 		    is_harmless(inquiry, path_parent(entry->path), key, value ? value : ""))
-			put_setting(&rest, key, value);
+			git_setting_write(&rest, key, value);
 		else
 			all = false;
 	}

@@ -31,33 +31,6 @@ struct carrier {
 	struct strv broken_filters; /* Each is "filter.NAME". */
 };
 
-static void put_quoted(struct buf *text, const char *value)
-{
-	buf_puts(text, "\"");
-	for (; *value; value++) {
-		if (strchr("\"\\\n", *value))
-			buf_puts(text, "\\");
-		buf_add(text, *value == '\n' ? "n" : value, 1);
-	}
-	buf_puts(text, "\"");
-}
-
-static void put_setting(struct buf *text, const char *key, const char *value)
-{
-	const size_t section = strcspn(key, ".");
-	const char *name = strrchr(key, '.');
-
-	buf_printf(text, "[%.*s", (int)section, key);
-	if (key + section != name) {
-		buf_puts(text, " ");
-		put_quoted(text, mem_ndup(key + section + 1, (size_t)(name - key) - section - 1));
-	}
-	buf_printf(text, "]\n\t%s%s", name + 1, value ? " = " : "");
-	if (value)
-		put_quoted(text, value);
-	buf_puts(text, "\n");
-}
-
 /* Whether git in the run reads the setting from the file that holds it, with no copy. */
 static bool is_read_in_place(struct carrier *carrier, const struct git_setting *setting)
 {
@@ -180,7 +153,7 @@ static void carry_setting(struct carrier *carrier, const struct git_setting *set
 	if (setting->scope == GIT_ENVIRONMENT)
 		list_push(&carrier->variables, copy);
 	else
-		put_setting(&carrier->text, copy.key, copy.value);
+		git_setting_write(&carrier->text, copy.key, copy.value);
 }
 
 /*
@@ -195,9 +168,9 @@ static void require_filter(struct carrier *carrier, const char *filter)
 		const char *key = mem_printf("%s.%s", filter, directions[i]);
 
 		if (!git_config_last(carrier->builder->git, key))
-			put_setting(&carrier->text, key, "cat");
+			git_setting_write(&carrier->text, key, "cat");
 	}
-	put_setting(&carrier->text, mem_printf("%s.required", filter), "true");
+	git_setting_write(&carrier->text, mem_printf("%s.required", filter), "true");
 }
 
 /* git looks for these files in XDG_CONFIG_HOME, which is another directory in the run. */
@@ -212,7 +185,7 @@ static void carry_default_file(struct carrier *carrier, const char *key, const c
 	const char *real = path_exists(path) ? git_grant_path(carrier->builder, &setting) : NULL;
 
 	if (real)
-		put_setting(&carrier->text, key, real);
+		git_setting_write(&carrier->text, key, real);
 }
 
 static void carry_all(struct carrier *carrier)
@@ -234,14 +207,14 @@ static void carry_identity(struct carrier *carrier)
 		else if (setting->scope != GIT_ENVIRONMENT &&
 			 (text_equal(setting->key, "user.name") ||
 			  text_equal(setting->key, "user.email")))
-			put_setting(&carrier->text, setting->key, setting->value);
+			git_setting_write(&carrier->text, setting->key, setting->value);
 	}
 }
 
 /* The helper sends the variable as the password, with the URL's own user name if it has one. */
 static void add_login(struct carrier *carrier, const struct tool_login *login)
 {
-	put_setting(
+	git_setting_write(
 		&carrier->text, mem_printf("credential.https://%s.helper", login->host),
 		mem_printf("!f() { test \"$1\" = get || return 0; grep -q ^username= || "
 			   "printf 'username=%%s\\n' %s; printf 'password=%%s\\n' \"$%s\"; }; f",
@@ -319,7 +292,7 @@ static void carry_screened(struct plan_builder *builder)
 	/* Root's files show another uid in the run, so without this git would hash them all again.
 	 */
 	if (host()->uid == 0 && plan->identity.uid != 0)
-		put_setting(&carrier.text, "core.checkstat", "minimal");
+		git_setting_write(&carrier.text, "core.checkstat", "minimal");
 	if (!displaced && (carrier.text.length || !carrier.includes_system))
 		write_file(&carrier);
 }

@@ -1,4 +1,4 @@
-/* The allow-list of git's settings, and the test for secrets in them. Runs in the supervisor. */
+/* Judges git's settings by an allow-list and for secrets, and writes them. Runs in `cordon`. */
 #include "sandbox/plan/git_keys.h"
 
 #include <ctype.h>
@@ -177,4 +177,30 @@ bool git_setting_is_on(const struct git_setting *setting)
 		if (strcasecmp(setting->value, off[i]) == 0)
 			return false;
 	return setting != NULL;
+}
+
+static void put_quoted(struct buf *out, const char *text, size_t length)
+{
+	buf_puts(out, "\"");
+	for (size_t i = 0; i < length; i++)
+		buf_printf(out, "%s%c", strchr("\"\\\n", text[i]) ? "\\" : "",
+			   text[i] == '\n' ? 'n' : text[i]);
+	buf_puts(out, "\"");
+}
+
+void git_setting_write(struct buf *out, const char *key, const char *value)
+{
+	const char *first = strchr(key, '.'), *last = strrchr(key, '.');
+
+	if (!first)
+		return;
+	buf_printf(out, "[%.*s", (int)(first - key), key);
+	if (first != last) {
+		buf_puts(out, " ");
+		put_quoted(out, first + 1, (size_t)(last - first - 1));
+	}
+	buf_printf(out, "]\n\t%s%s", last + 1, value ? " = " : "");
+	if (value)
+		put_quoted(out, value, strlen(value));
+	buf_puts(out, "\n");
 }

@@ -41,5 +41,7 @@ struct git_setting {
 void git_setting_screen(struct git_setting *setting);
 /* Whether git reads the value as true. False for NULL. */
 bool git_setting_is_on(const struct git_setting *setting);
+/* Appends a setting, with its section, in the syntax of git's files. `value` may be NULL. */
+void git_setting_write(struct buf *out, const char *key, const char *value);
 /* Splits a shell command roughly into words. It is good enough to find paths and secrets. */
 struct strv git_command_words(const char *command);
