@@ -4,7 +4,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
@@ -12,6 +11,7 @@
 
 #include "base/clock.h"
 #include "base/fd.h"
+#include "base/lock.h"
 #include "base/path.h"
 #include "base/platform.h"
 
@@ -233,16 +233,12 @@ int file_remove_tree(const char *path, struct error *err)
 
 int file_lock(const char *path, int timeout_ms, struct error *err)
 {
-	const int64_t deadline = clock_ms() + timeout_ms;
 	auto_close int fd = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
 
 	if (fd < 0)
 		return error_sys(err, "open", path);
-	while (flock(fd, LOCK_EX | LOCK_NB) < 0) {
-		if (errno != EWOULDBLOCK || clock_ms() >= deadline)
-			return error_sys(err, "lock", path);
-		poll(NULL, 0, 20);
-	}
+	if (lock_wait(fd, LOCK_EX, timeout_ms) < 0)
+		return error_sys(err, "lock", path);
 	return fd_take(&fd);
 }
 

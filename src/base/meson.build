@@ -14,6 +14,7 @@ base_sources = files(
   'json_bounded.c',
   'lifetime.c',
   'lines.c',
+  'lock.c',
   'mem.c',
   'moment.c',
   'number.c',

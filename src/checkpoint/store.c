@@ -1,9 +1,7 @@
 /* Names, locks, writes and reads the files of the store. Runs in the `cordon` process. */
 #include "checkpoint/store.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <sodium.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,12 +12,13 @@
 #include "base/dirs.h"
 #include "base/fd.h"
 #include "base/file.h"
+#include "base/lock.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "checkpoint/format.h"
 #include "sandbox/journal/journal.h"
 
-enum { LOCK_WAIT_MS = 30000, LOCK_POLL_MS = 20 };
+enum { LOCK_WAIT_MS = 30000 };
 
 const char *store_top(void)
 {
@@ -39,16 +38,10 @@ struct strv store_directories(void)
 
 static int lock(int operation, int64_t wait_ms)
 {
-	const int64_t deadline = clock_ms() + wait_ms;
 	auto_close int fd =
 		open(path_join(store_top(), ".lock"), O_RDWR | O_CREAT | O_CLOEXEC, 0600);
 
-	while (fd >= 0 && flock(fd, operation | LOCK_NB) < 0) {
-		if (errno != EWOULDBLOCK || clock_ms() >= deadline)
-			return -1;
-		poll(NULL, 0, LOCK_POLL_MS);
-	}
-	return fd_take(&fd);
+	return fd < 0 || lock_wait(fd, operation, wait_ms) < 0 ? -1 : fd_take(&fd);
 }
 
 int store_lock_all(void)

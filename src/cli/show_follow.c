@@ -1,11 +1,9 @@
 /* Reads a journal as it grows, and prints a line for each event. Runs in the `cordon` process. */
 #include "cli/show_follow.h"
 
-#include <errno.h>
 #include <poll.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/file.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -13,6 +11,7 @@
 #include "base/fd.h"
 #include "base/json_bounded.h"
 #include "base/lines.h"
+#include "base/lock.h"
 #include "base/text.h"
 #include "report/network.h"
 #include "sandbox/journal/journal.h"
@@ -114,7 +113,7 @@ int show_follow(const char *id, bool json, struct error *err)
 		return -1;
 	do {
 		/* Test the lock first. A run writes its last event before it unlocks. */
-		self.live = flock(fd, LOCK_SH | LOCK_NB) < 0 && errno == EWOULDBLOCK;
+		self.live = lock_is_held(fd);
 		while ((count = read(fd, chunk, sizeof(chunk))) > 0)
 			lines_feed(&lines, chunk, (size_t)count);
 		if (count < 0)

@@ -1,24 +1,22 @@
 /* Finds, creates and locks the stores that store.h describes. Runs in the `cordon` process. */
 #include "sandbox/git/store.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "base/digest.h"
 #include "base/dirs.h"
 #include "base/fd.h"
 #include "base/file.h"
+#include "base/lock.h"
 #include "base/path.h"
 #include "base/text.h"
 
 #define STORES "git/1"
 
-enum { LOCK_WAIT_MS = 30000, LOCK_RETRY_MS = 2, RECORD_LIMIT = 16 << 20, KEY_LENGTH = 32 };
+enum { LOCK_WAIT_MS = 30000, RECORD_LIMIT = 16 << 20, KEY_LENGTH = 32 };
 enum { ABOUT_CHECKOUT, ABOUT_PATH, ABOUT_KIND, ABOUT_FIELDS };
 enum { STATE_STAMP, STATE_DIGEST, STATE_TOLD, STATE_FIELDS };
 
@@ -121,16 +119,12 @@ int git_store_find(const char *directory, const struct strv *agent_writable,
 
 int git_store_lock(const struct git_store *store, struct error *err)
 {
-	const int64_t deadline = clock_ms() + LOCK_WAIT_MS;
 	auto_close int fd = open(store->directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
 	if (fd < 0)
 		return error_sys(err, "open", store->directory);
-	while (flock(fd, LOCK_EX | LOCK_NB) < 0) {
-		if (errno != EWOULDBLOCK || clock_ms() >= deadline)
-			return error_sys(err, "lock", store->directory);
-		poll(NULL, 0, LOCK_RETRY_MS);
-	}
+	if (lock_wait(fd, LOCK_EX, LOCK_WAIT_MS) < 0)
+		return error_sys(err, "lock", store->directory);
 	return fd_take(&fd);
 }
 

@@ -1,7 +1,6 @@
 /* Writes and reads the journal files, in the supervisor. */
 #include "sandbox/journal/journal.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/file.h>
@@ -12,6 +11,7 @@
 #include "base/fd.h"
 #include "base/file.h"
 #include "base/json_bounded.h"
+#include "base/lock.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "sandbox/journal/audit.h"
@@ -175,7 +175,7 @@ bool journal_is_live(const char *id)
 {
 	auto_close int fd = open(journal_path(id), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 
-	return fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) < 0 && errno == EWOULDBLOCK;
+	return fd >= 0 && lock_is_held(fd);
 }
 
 /*
