@@ -9,6 +9,7 @@
 #include "cli/run_operand.h"
 #include "cli/say.h"
 #include "cli/verb.h"
+#include "report/table.h"
 
 #define BOLD "\033[1m"
 #define RED "\033[31m"
@@ -148,13 +149,12 @@ static int show_json(const struct checkpoint *checkpoint, const struct strv *pat
 static int show_text(struct checkpoint *checkpoint, const struct strv *paths, bool stat,
 		     struct error *err)
 {
-	const char *no_colour = getenv("NO_COLOR");
 	const bool terminal = isatty(STDOUT_FILENO),
 		   capable = terminal && !text_equal(getenv("TERM"), "dumb");
 	struct pager pager = capable ? pager_open() : (struct pager){ stdout, 0 };
 	struct printer printer = { .out = pager.out,
 				   .terminal = terminal,
-				   .colour = capable && !(no_colour && *no_colour) };
+				   .colour = table_colour() };
 	const int result =
 		patch_each(checkpoint, paths, stat ? print_stat : print_patch, &printer, err);
 
