@@ -35,6 +35,14 @@ setup() {
 	json_is '.plan.facts | .version == "1.0.0" and .vendor_sandbox == "on" and (.gate.cell | test("^c"))'
 }
 
+@test "a launch through the gate opens its own journal and no other" {
+	run -0 cordon run -- toy
+	ASAN_OPTIONS=${ASAN_OPTIONS-}:detect_leaks=0 run -0 strace -o "$T/trace" -e trace=%file cordon run -- toy
+	said "checked on this machine"
+	[[ $(grep -o '/runs/.*\.jsonl' "$T/trace" | sort -u | wc -l) == 1 ]]
+	run ! grep '/runs/\?".*O_DIRECTORY' "$T/trace"
+}
+
 @test "where the two sandboxes collide, cordon becomes the single boundary or refuses" {
 	model --tool run --arguments '{"line": "touch made"}'
 	local agent=(--confinement landlock --host-port "$PORT" -- toy --wall on --url "$URL")
