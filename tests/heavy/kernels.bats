@@ -5,19 +5,26 @@
 
 load ../lib/common
 
+# unpack RELEASE TAR_ARGUMENT...: extracts files of that kernel's package.
+unpack() {
+	dpkg-deb --fsys-tarfile "$CORDON_TEST_CACHE/kernels/linux-image-$1".*.deb | tar -x --wildcards "${@:2}"
+}
+
 # The disk is a Debian root with this cordon and these tests in it.
 setup_file() {
 	[[ $(uname -m) == x86_64 ]] || return 0
 	export DISK=$BATS_FILE_TMPDIR/disk
 	local root=$BATS_FILE_TMPDIR/root tests=$BATS_TEST_DIRNAME/..
-	mkdir -p "$root/cordon/tools"
+	mkdir -p "$root/cordon/tools" "$root/cordon/modules-6.12"
 	tar -xpf "$CORDON_TEST_CACHE/debian-guest.tar" -C "$root" --exclude='./dev/*'
+	echo "127.0.0.1 localhost" >"$root/etc/hosts"
 	cp -R "$(dirname "$CORDON")/.." "$root/cordon/prefix"
 	cp -R "$tests" "$root/cordon/tests"
 	for tool in "$tests"/tools/*.c; do
 		cp "$CORDON_TEST_TOOLS/$(basename "$tool" .c)" "$root/cordon/tools"
 	done
-	grep -v '^#' "$tests/heavy/guest/chosen" >"$root/cordon/chosen"
+	# The socket broker needs the first two, and its tests the third.
+	unpack 6.12 -C "$root/cordon/modules-6.12" --transform 's|.*/||' '*/'{inet_diag,tcp_diag,veth}.ko.xz
 	# A guest has all that the tests of cgroups ask for.
 	sed -i /cgroup/d "$root/cordon/tests/expected-skips"
 	# In a user namespace of its own, this user's files are root's.
@@ -28,8 +35,7 @@ setup_file() {
 # passes_on RELEASE. With addresses that do not change, QEMU translates each program only once.
 passes_on() {
 	[[ -n ${DISK-} ]] || skip "the guests are x86-64"
-	dpkg-deb --fsys-tarfile "$CORDON_TEST_CACHE/kernels/linux-image-$1".*.deb |
-		tar -xO --wildcards './boot/vmlinuz-*' >kernel
+	unpack "$1" -O './boot/vmlinuz-*' >kernel
 	timeout 540 qemu-system-x86_64 -accel tcg -cpu qemu64,+rdrand -m 2G -nodefaults -nic none \
 		-display none -serial stdio -no-reboot -kernel kernel \
 		-drive "file=$DISK,format=raw,if=none,id=disk,snapshot=on" -device nvme,drive=disk,serial=0 \
