@@ -16,6 +16,7 @@ plan_sources = files(
   'plan.c',
   'plan_json.c',
   'rules.c',
+  'rules_lookup.c',
   'search_path.c',
   'toolchain.c',
   'tools.c',
