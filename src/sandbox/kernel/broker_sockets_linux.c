@@ -25,9 +25,9 @@ static int copy_descriptor(pid_t process, int fd)
 
 void broker_sockets_init(struct broker_sockets *sockets)
 {
-	auto_close int trial = copy_descriptor(getpid(), -1);
+	const bool refused = copy_descriptor(getpid(), -1) < 0 && errno != EBADF;
 
-	*sockets = (struct broker_sockets){ .diag = -1, .keeps = errno != EBADF };
+	*sockets = (struct broker_sockets){ .diag = -1, .keeps = refused };
 	sockets->bound = mem_alloc(BROKER_BOUND_LIMIT * sizeof(*sockets->bound));
 	for (size_t i = 0; i < BROKER_KEPT_LIMIT; i++)
 		sockets->kept[i].fd = -1;
