@@ -48,4 +48,9 @@ machines() {
 	run -0 --separate-stderr cordon export -o -
 	json_is --slurp 'map(.machine | values)[0].inventory.vendors
 		| length > 1 and (map_values(.vendor_digest | values) | keys == ["proc"])'
+	# Without a digest, the version says whether a cell is stale.
+	{ machine '.inventory.vendors.tool.vendor_digest = null' && cell &&
+		cell '.id = "c2" | .confinement = "namespaces" | .version = "0.9"'; } | import_records
+	run -0 cordon matrix --machine far --format json
+	json_is '[.cells[] | select(.stale).id] == ["c2"]'
 }
