@@ -66,7 +66,7 @@ static int runs_main(const struct settings *settings, struct error *err)
 	int64_t left = settings_number(settings, &opt_limit,
 				       since || format == LIST_JSONL ? INT64_MAX : DEFAULT_LIMIT);
 	const struct strv ids = journal_list_all();
-	auto_json *runs = json_array();
+	struct run_list list = { 0 };
 	struct json_stream stream = { stdout };
 	int64_t since_ms;
 
@@ -84,7 +84,7 @@ static int runs_main(const struct settings *settings, struct error *err)
 			say("the journal of %s is damaged: %s", ids.at[i],
 			    json_text_at(run, "damage"));
 		if (format == LIST_TEXT)
-			json_array_append(runs, run);
+			run_list_add(&list, run);
 		else if (format == LIST_JSON)
 			json_stream_add(&stream, json_incref(run));
 		else if (json_dumpf(run, stdout, JSON_COMPACT | JSON_ENSURE_ASCII) == 0)
@@ -92,8 +92,8 @@ static int runs_main(const struct settings *settings, struct error *err)
 	}
 	if (format == LIST_JSON)
 		json_stream_end(&stream);
-	else if (json_array_size(runs))
-		run_list_print(stdout, runs);
+	else if (list.cells.count)
+		run_list_print(stdout, &list);
 	else if (format == LIST_TEXT && vendor)
 		puts("No run matches. `cordon vendors` lists the agents' names.");
 	else if (format == LIST_TEXT)

@@ -158,8 +158,7 @@ const char *html_runs_line(const struct html_machine *page, const char *vendor)
 		size_t count = 0;
 
 		list_foreach(run, page->period)
-			count += run->traits & 1U << trait && text_equal(run->machine, machine) &&
-				 text_equal(run->vendor, vendor);
+			count += run->traits & 1U << trait && text_equal(run->vendor, vendor);
 		if (count)
 			strv_push(&links,
 				  mem_printf("<a class=\"count%s\" href=\"#%s:%s\">%zu %s</a>",
@@ -177,7 +176,7 @@ void html_runs(struct buf *out, struct html_machine *page, const char *vendor)
 	struct group group = { machine, anchor_of(machine, vendor), .hosts = hosts };
 
 	list_foreach(run, page->period)
-		if (text_equal(run->machine, machine) && text_equal(run->vendor, vendor))
+		if (text_equal(run->vendor, vendor))
 			add_run(&group, run);
 	buf_puts(out, "<h4>Runs</h4>\n");
 	if (!group.listed.count) {

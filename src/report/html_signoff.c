@@ -197,8 +197,6 @@ void html_signoffs(struct buf *out, struct html_machine *page, const struct matr
 			put_signoff(out, page, answer->vendor, answer);
 	}
 	list_foreach(run, page->period) {
-		if (!text_equal(run->machine, page->matrix->machine.name))
-			continue;
 		plain |= !run->vendor;
 		if (run->vendor && !strv_has(&shown, run->vendor)) {
 			strv_push(&shown, run->vendor);

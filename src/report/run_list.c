@@ -135,45 +135,42 @@ static const char *age_cell(int64_t milliseconds)
 	return mem_printf("%lldh%02lldm", seconds / 3600, seconds / 60 % 60);
 }
 
-static bool any_ran_elsewhere(const json_t *runs)
+void run_list_add(struct run_list *list, const json_t *run)
 {
-	const json_t *run;
-	size_t i;
+	const json_t *plan = json_object_get(run, "plan");
+	const struct strv hosts = json_to_strv(json_object_get(run, "refused_hosts"));
+	const struct strv words = json_to_strv(json_object_get(plan, "command"));
+	const char *machine = json_text_at(run, "machine");
+	const char *const row[] = {
+		json_text_or_empty(run, "id"),
+		columns_local_time(clock_parse(json_text_at(run, "started_at"))),
+		machine ? machine : "",
+		or_unknown(columns_path(json_text_or_empty(run, "project"))),
+		json_text_or_empty(run, "agent"),
+		or_unknown(json_text_or_empty(plan, "confinement")),
+		report_outcome(run),
+		changed_cell(run),
+		ports_cell(run),
+		refused_cell(&hosts),
+		command_cell(&words, json_text_at(run, "agent") != NULL),
+	};
 
-	json_array_foreach(runs, i, run)
-		if (json_text_at(run, "machine") &&
-		    !text_equal(json_text_or_empty(run, "machine"), host_machine_name()))
-			return true;
-	return false;
+	list->elsewhere |= machine && !text_equal(machine, host_machine_name());
+	for (size_t i = 0; i < COUNT(row); i++)
+		strv_push(&list->cells, mem_dup(row[i]));
 }
 
-void run_list_print(FILE *out, const json_t *runs)
+void run_list_print(FILE *out, struct run_list *list)
 {
 	static const char *const headings[] = { "RUN",	 "STARTED",	"MACHINE", "PROJECT",
 						"AGENT", "CONFINEMENT", "ENDED",   "CHANGED",
 						"PORTS", "REFUSED",	"COMMAND", NULL };
-	const bool machines = any_ran_elsewhere(runs);
-	struct strv cells = { 0 };
-	const json_t *run;
-	size_t i;
+	const size_t machine = (size_t)text_index(headings, "MACHINE");
 
-	json_array_foreach(runs, i, run) {
-		const struct strv hosts = json_to_strv(json_object_get(run, "refused_hosts"));
-		const struct strv words =
-			json_to_strv(json_object_get(json_object_get(run, "plan"), "command"));
-
-		strv_add(
-			&cells, json_text_or_empty(run, "id"),
-			columns_local_time(clock_parse(json_text_at(run, "started_at"))),
-			machines ? json_text_or_empty(run, "machine") : "",
-			or_unknown(columns_path(json_text_or_empty(run, "project"))),
-			json_text_or_empty(run, "agent"),
-			or_unknown(json_text_or_empty(json_object_get(run, "plan"), "confinement")),
-			report_outcome(run), changed_cell(run), ports_cell(run),
-			refused_cell(&hosts),
-			command_cell(&words, json_text_at(run, "agent") != NULL), NULL);
-	}
-	columns_print(out, headings, &cells);
+	for (size_t i = machine; !list->elsewhere && i < list->cells.count;
+	     i += COUNT(headings) - 1)
+		list->cells.at[i] = "";
+	columns_print(out, headings, &list->cells);
 }
 
 static const char *pairs_cell(const struct port_pairs *pairs)
