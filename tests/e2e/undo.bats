@@ -111,6 +111,17 @@ is_over() { [[ $(cordon show last --format json | jq -r .ending) != running ]]; 
 	run -123 cordon run --expect link -- ln -s other link
 }
 
+@test "--expect . is not met by the index that git status rewrites" {
+	git init -q
+	echo 1 >file
+	git add file
+	touch -d yesterday file
+	cp .git/index "$T/index"
+	run -123 cordon run --expect . -- git status
+	run -1 cmp .git/index "$T/index"
+	run -0 cordon run --expect . -- touch index
+}
+
 @test "git apply takes the patch, whatever the names, types and contents" {
 	printf 'a\r\nb' >crlf
 	seq 3 | tee mode gone becomes-link becomes-directory >/dev/null

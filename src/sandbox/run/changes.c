@@ -33,9 +33,18 @@ static bool through_planted_link(const struct plan *plan, const char *path)
 	return false;
 }
 
+/* Even `git status` rewrites the index, and agents run that as they start. */
+static bool is_git_index(const char *directory, const char *name, unsigned char type)
+{
+	return type == DT_REG && text_equal(name, "index") &&
+	       (text_ends(directory, "/.git") || strstr(directory, "/.git/"));
+}
+
 /* Adds an entry to the sum at `context`, which does not depend on the order of the entries. */
 static bool add_to_sum(const char *directory, const char *name, unsigned char type, void *context)
 {
+	if (is_git_index(directory, name, type))
+		return false;
 	const void *mark = mem_mark();
 	const char *path = path_join(directory, name);
 	struct stat status = { 0 };
