@@ -52,6 +52,8 @@ plan_of() { cordon run --dry-run "$@" true; }
 	said 403
 	run -56 cordon run --allow-net http://localhost -- "${status_of[@]}"
 	said 502
+	run -125 cordon run --allow-net redis://localhost -- true
+	said 'give localhost:PORT'
 }
 
 @test "a URL with a path, a query or credentials is refused, and no secret is repeated" {

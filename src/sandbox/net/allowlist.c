@@ -125,7 +125,8 @@ int allow_add(struct allow_list *list, const char *text, struct error *err)
 	if (after_scheme && !rule.target.port)
 		rule.target.port = port_of_scheme(text);
 	if (after_scheme && !rule.target.port)
-		return reject(host, "cordon knows no port for the URL's scheme, so add one", err);
+		return error_usage(
+			err, "cordon knows no port for that URL's scheme; give %.300s:PORT", host);
 	if (!range && *rest && !text_equal(rest, "/"))
 		return error_usage(err,
 				   "a host is allowed whole, so a rule has no path or query; to "
