@@ -1,8 +1,10 @@
 /* The table of tools, and the look-ups that go with it. Runs in the supervisor. */
 #include "sandbox/plan/tools.h"
 
+#include <ctype.h>
 #include <fnmatch.h>
 #include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -197,17 +199,23 @@ bool tool_matches(const char *patterns, const char *name)
 {
 	char pattern[128];
 
-	/* This runs for each variable and each tool, so it allocates nothing. */
+	/*
+	 * This runs for each variable and each tool, so it allocates nothing, and passes over a
+	 * pattern that starts with another letter.
+	 */
 	for (const char *at = patterns; at && *at; at += strspn(at, " ")) {
+		const char *start = at;
 		const size_t length = strcspn(at, " ");
 
+		at += length;
 		if (length >= sizeof(pattern))
 			return false;
-		memcpy(pattern, at, length);
+		if (isalpha((unsigned char)*start) && strncasecmp(start, name, 1) != 0)
+			continue;
+		memcpy(pattern, start, length);
 		pattern[length] = '\0';
 		if (fnmatch(pattern, name, FNM_CASEFOLD) == 0)
 			return true;
-		at += length;
 	}
 	return false;
 }
