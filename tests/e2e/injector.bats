@@ -202,6 +202,20 @@ journal_has() {
 	done
 }
 
+@test "a root is found behind another of its name, which cannot stand in for it" {
+	local subject real=$SSL_CERT_FILE
+	subject=$(openssl x509 -in "$real" -noout -subject -nameopt compat)
+	export SSL_CERT_FILE=$T/roots.pem
+	openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout /dev/null \
+		-subj "${subject#subject=}" >"$SSL_CERT_FILE" 2>/dev/null
+	run -0 withheld <<<'ask "https://api.test:$API/"'
+	said "certificate is not valid"
+	no_server_got_it
+	cat "$real" >>"$SSL_CERT_FILE"
+	run -0 withheld <<<'ask "https://api.test:$API/"'
+	said hello
+}
+
 @test "a response that quotes the real value loses it" {
 	run -0 named curl -sS -H "Authorization: Bearer $TOKEN" "https://api.test:$API/echo?status=401"
 	said "$TOKEN"

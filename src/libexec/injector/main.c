@@ -146,7 +146,7 @@ static int prepare(struct error *err)
 		return error_set(err, "OpenSSL could not make the run's certificates");
 	if (injector_message_send(INJECTOR_FD_SUPERVISOR, &answer) < 0)
 		return error_sys(err, "sendmsg", NULL);
-	/* This is the slow step, so it comes after the answer, for which the launch waits. */
+	/* This comes after the answer, because the launch waits for that. */
 	tls_trust(roots);
 	return 0;
 }

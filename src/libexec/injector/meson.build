@@ -7,6 +7,7 @@ injector_sources = files(
   'redact.c',
   'request.c',
   'response.c',
+  'roots.c',
   'session.c',
   'tls.c',
 )

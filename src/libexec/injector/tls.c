@@ -2,12 +2,12 @@
 #include "libexec/injector/tls.h"
 
 #include <openssl/err.h>
-#include <openssl/pem.h>
 #include <openssl/x509v3.h>
 #include <string.h>
 
 #include "base/text.h"
 #include "libexec/injector/authority.h"
+#include "libexec/injector/roots.h"
 
 /* The only protocol that is spoken, in the form that ALPN uses. */
 static const unsigned char http_1_1[] = "\x08http/1.1";
@@ -82,17 +82,7 @@ bool tls_init(void)
 
 void tls_trust(const char *roots)
 {
-	BIO *text = must(BIO_new_mem_buf(roots, -1));
-
-	while (!BIO_eof(text)) {
-		X509 *root = PEM_read_bio_X509_AUX(text, NULL, NULL, NULL);
-
-		if (root)
-			X509_STORE_add_cert(SSL_CTX_get_cert_store(for_servers), root);
-		X509_free(root);
-	}
-	BIO_free(text);
-	ERR_clear_error();
+	roots_install(SSL_CTX_get_cert_store(for_servers), roots);
 }
 
 SSL *tls_for_client(const struct target *site)
