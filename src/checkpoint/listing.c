@@ -112,7 +112,10 @@ static int examine(struct walk *walk, struct entry *entry)
 	if (!S_ISLNK(entry->mode))
 		return 0;
 	entry->target = path_read_link(parent, name);
-	return entry->target ? 0 : -1;
+	if (!entry->target)
+		return -1;
+	walk->bytes += strlen(entry->target);
+	return 0;
 }
 
 static void append(struct walk *walk, const struct entry *entry)
