@@ -10,10 +10,12 @@
 #include "checkpoint/classify.h"
 #include "checkpoint/contents.h"
 #include "checkpoint/git.h"
+#include "checkpoint/repository.h"
 
 enum { INDEX_TIME_LIMIT_MS = 10000 };
 
 static const char changed_since[] = "changed again since";
+static const char unlisted[] = "the run may not be what changed it; name it to revert it";
 
 static bool holds_repository(const struct listing *listing, const char *directory)
 {
@@ -164,10 +166,9 @@ static void add_unlisted(struct undo *undo, const struct strv *paths)
 		if (!change->before || listing_knows(&checkpoint->after, change->path) ||
 		    !is_chosen(change, paths))
 			continue;
-		const char *obstacle =
-			change->after && undo->whole
-				? "the run may not be what changed it; name it to revert it"
-				: obstacle_to(undo, change, change->after, false);
+		const char *obstacle = change->after && undo->whole
+					       ? unlisted
+					       : obstacle_to(undo, change, change->after, false);
 
 		list_push(undo, (struct undo_step){ change->path, change->after, change->before,
 						    obstacle });
@@ -253,9 +254,24 @@ static bool is_setting(const char *in_git_directory)
 	       path_within(in_git_directory, "/hooks");
 }
 
+/* Whether `path` is a ref, a log, an index or an object. No review sets those aside. */
+static bool is_history(const struct undo *undo, const char *path)
+{
+	static const char *const patterns[] = { "*/HEAD",	 "*/index",
+						"*/packed-refs", "*/refs/*",
+						"*/reftable/*",	 "*/logs/*",
+						"*/objects/*",	 NULL };
+	const char *name = path_name(path);
+
+	/* A submodule can have any of those names. */
+	return text_matches(patterns, path + git_directory_length(undo, path), 0) &&
+	       (text_equal(name, "HEAD") || !repository_name_matters(path_parent(path), name));
+}
+
 /*
  * If this run began while another was live, its checkpoint holds whatever the other had planted for
- * git to execute. A whole undo must not bring back what the other run's review set aside.
+ * git to execute. A whole undo must not bring back what the other run's review set aside. This run
+ * could have made up such a name, so a name never keeps git's history from being restored.
  */
 static void hold_set_aside(struct undo *undo, const struct changes *changes)
 {
@@ -271,7 +287,8 @@ static void hold_set_aside(struct undo *undo, const struct changes *changes)
 		if (!git_directory_length(undo, original))
 			continue;
 		list_foreach(step, undo)
-			if (!step->obstacle && step->wanted && path_within(step->path, original))
+			if (!step->obstacle && step->wanted && !entry_is_directory(step->wanted) &&
+			    path_within(step->path, original) && !is_history(undo, step->path))
 				step->obstacle = "it was set aside after another run; name it to "
 						 "bring it back";
 	}
@@ -293,10 +310,11 @@ static void hold_git_directories(struct undo *undo)
 		     end++) {
 			const struct undo_step *step = &undo->at[end];
 
-			moved_on |= (step->obstacle == changed_since &&
-				     !is_setting(step->path + length)) ||
-				    (text_equal(step->path, top) && removes_directory(step) &&
-				     holds_more(undo, step->now));
+			moved_on |=
+				((step->obstacle == changed_since || step->obstacle == unlisted) &&
+				 !is_setting(step->path + length)) ||
+				(text_equal(step->path, top) && removes_directory(step) &&
+				 holds_more(undo, step->now));
 		}
 		for (size_t i = first; moved_on && i < end; i++)
 			if (!undo->at[i].obstacle && !objects_owner(undo, undo->at[i].path))

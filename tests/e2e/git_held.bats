@@ -336,6 +336,16 @@ kill_run() {
 	git -C r.git log mine
 }
 
+@test "a run cannot keep its commit from an undo with a name that looks set aside" {
+	local before
+	MODE=plain project
+	before=$(git rev-parse HEAD)
+	cordon run --checkpoint on -- sh -ec 'git checkout -q -b other; git commit -q --allow-empty -m inside
+		git branch -f main; touch .git/refs.set-aside-x .git/HEAD.set-aside-x'
+	cordon undo --yes
+	[[ $(git rev-parse HEAD) == "$before" ]]
+}
+
 @test "an undo does not bring back what was set aside after an overlapping run" {
 	local first second
 	background cordon run -q -- sh -ec 'git init -q n; git -C n config core.fsmonitor "touch $0; false"

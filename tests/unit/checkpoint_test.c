@@ -264,6 +264,27 @@ static void undo_restores_what_a_flooded_second_listing_missed(void **unused)
 	assert_true(path_exists("work/added"));
 }
 
+/* A loose ref that came back would hide the newer, packed one. */
+static void undo_restores_no_part_of_an_unlisted_repository_that_moved_on(void **unused)
+{
+	const struct scope scope = new_scope("work");
+	struct checkpoint checkpoint;
+
+	(void)unused;
+	unit_put("work/.git/packed-refs", "");
+	unit_put("work/.git/refs/heads/main", "old");
+	assert_int_equal(checkpoint_begin(&checkpoint, clock_new_id('r'), &scope, &err), 0);
+	assert_int_equal(checkpoint_end(&checkpoint, &err), 0);
+	checkpoint.after.count = 1;
+	checkpoint.after.at->gap = GAP_TOO_MANY;
+	unit_put("work/.git/packed-refs", "new");
+	assert_int_equal(remove("work/.git/refs/heads/main"), 0);
+	undo_of(&checkpoint, NULL);
+	assert_false(path_exists("work/.git/refs/heads/main"));
+	undo_of(&checkpoint, ".git");
+	assert_true(path_exists("work/.git/refs/heads/main"));
+}
+
 static void a_listing_that_is_damaged_or_leaves_its_root_is_refused(void **unused)
 {
 	const struct scope scope = new_scope("work");
@@ -324,6 +345,7 @@ int main(void)
 		unit_scratch_test(a_tree_past_the_depth_limit_is_incomplete),
 		unit_scratch_test(undo_keeps_the_only_copy_of_a_file_that_was_renamed),
 		unit_scratch_test(undo_restores_what_a_flooded_second_listing_missed),
+		unit_scratch_test(undo_restores_no_part_of_an_unlisted_repository_that_moved_on),
 		unit_scratch_test(a_listing_that_is_damaged_or_leaves_its_root_is_refused),
 		unit_scratch_test(pruning_keeps_what_the_remaining_checkpoints_need),
 	};
