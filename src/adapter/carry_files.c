@@ -107,6 +107,31 @@ static bool refuse_link(struct carrier *carrier, const struct original *file)
 	return link != NULL;
 }
 
+/*
+ * Refuses the link `file` if it came with a cloned repository and leads out of that repository.
+ * `file` is `depth` directories down in a carried tree. A repository that holds the whole tree, or
+ * the home, is the user's own, and so are its links.
+ */
+static bool refuse_cloned_link(struct carrier *carrier, const struct original *file, int depth)
+{
+	const char *tree = path_parent(file->path), *repository = NULL;
+	const char *at = path_resolve(tree, NULL);
+
+	for (int i = 0; i < depth; i++)
+		tree = path_parent(tree);
+	tree = path_resolve(tree, NULL);
+	for (; at && tree && !path_within(tree, at) && !path_within(carrier->home, at);
+	     at = path_parent(at))
+		if (path_exists(path_join(at, ".git")))
+			repository = at;
+	if (!repository || path_within(real_name(file->path), repository))
+		return false;
+	carry_leave_out(carrier, file->shown,
+			mem_printf("it is a link out of the repository %s; put a copy in its place",
+				   carry_shown(carrier, repository)));
+	return true;
+}
+
 /* Returns false if a limit cut the copy short. The way to `tree` has been judged already. */
 static bool copy_tree(struct carrier *carrier, const struct original *tree, int depth)
 {
@@ -124,7 +149,8 @@ static bool copy_tree(struct carrier *carrier, const struct original *tree, int 
 		const char *real = real_name(entry.path);
 
 		if (text_index(skipped, name) >= 0 ||
-		    (!text_equal(real, entry.path) && refuse_link(carrier, &entry)))
+		    (!text_equal(real, entry.path) &&
+		     (refuse_link(carrier, &entry) || refuse_cloned_link(carrier, &entry, depth))))
 			continue;
 		if (text_index(installed, name) >= 0) {
 			carry_need(

@@ -99,8 +99,11 @@ static const char *merge_texts(const char *base, const char *in_seat, const char
 	auto_json *own = tree_parse(in_seat, format);
 	auto_json *user = tree_parse(original, format);
 	auto_json *merged = own && user ? merge_objects(before, own, user) : NULL;
+	/* Some vendors ignore a whole file, with the user's rules, if it has a comment. */
+	auto_json *strict =
+		format == SETTINGS_TOML ? json_incref(own) : json_loads(in_seat, 0, NULL);
 
-	if (json_equal(merged, own))
+	if (json_equal(merged, strict))
 		return in_seat;
 	return merged ? tree_write(merged, format) : NULL;
 }

@@ -369,6 +369,35 @@ assert tomllib.loads(sys.argv[1]) == tomllib.load(open(sys.argv[2], "rb")) | {"p
 	run -2 as claude '~/.claude/hooks/guard'
 }
 
+@test "a run cannot make later runs misread carried settings" {
+	put .claude/settings.json '{"permissions": {"deny": ["a"]}}'
+	put .npmrc 'ignore-scripts=true'
+	run -0 as claude 'echo "// note" >>~/.claude/settings.json
+		printf "\0\nignore-scripts=false\n" >>~/.npmrc'
+	run -0 --separate-stderr as claude 'cat ~/.claude/settings.json; cp ~/.npmrc seen
+		printf "own=1\n[section]\n" >~/.npmrc'
+	json_is '. == {permissions: {deny: ["a"]}}'
+	cmp seen ~/.npmrc
+	run -0 --separate-stderr as claude 'cat ~/.npmrc'
+	[[ $output == $'own=1\nignore-scripts=true' ]]
+}
+
+@test "a link that came with a skill's repository is followed only within it" {
+	put private/notes CANARY
+	put private/shared wanted
+	put clone/.git/HEAD ''
+	put clone/common.md common
+	mkdir -p ~/clone/a ~/.claude/skills/mine
+	ln -s ../common.md ../../private/notes ~/clone/a/
+	ln -s ~/clone/a ~/.claude/skills/
+	ln -s ~/private/shared /proc/self/environ ~/.claude/skills/mine/
+	MINE=CANARY run -0 as claude 'find ~/.claude/skills -type f | xargs cat | tr -d "\0"'
+	said common
+	said wanted
+	said skills/a/notes
+	never_said CANARY
+}
+
 # strace makes the link look like a plain file while cordon judges the path, as a live run could.
 @test "a link that appears after a path was judged is not followed into the seat" {
 	put private/notes CANARY

@@ -30,6 +30,9 @@ int carry_read(const char *path, const struct strv *agent_writable, struct buf *
 
 	if (!real)
 		return errno_means_absent(errno) ? 0 : error_sys(err, "open", path);
+	/* /proc/self/environ, for one, holds every key of the caller's. */
+	if (path_within(real, "/proc"))
+		return error_set(err, "it leads into /proc");
 	list_foreach(link, &links)
 		if (path_within_any(link->path, agent_writable) || writable_may_have_made(link))
 			return error_set(
@@ -78,6 +81,20 @@ const char *carry_own_text(const char *seat, const char *records, const char *na
 	return text_equal(buf_text(&text), carry_last(records, name)) ? NULL : buf_text(&text);
 }
 
+/*
+ * npm would take the lines after `[NAME]` for that section's, and it also ends a line at a CR.
+ * `[HOST]:PORT` is a line of known_hosts.
+ */
+static bool has_section(const char *line)
+{
+	const struct strv parts = strv_split(line, '\r');
+
+	strv_foreach(part, &parts)
+		if (*part == '[' && !strstr(part, "]:"))
+			return true;
+	return false;
+}
+
 const char *carry_join_lines(const char *base, const char *in_seat, const char *original)
 {
 	const struct strv own = strv_split(in_seat, '\n');
@@ -88,7 +105,7 @@ const char *carry_join_lines(const char *base, const char *in_seat, const char *
 	if (own.count > CARRY_MERGE_LINE_LIMIT)
 		return NULL;
 	strv_foreach(line, &own)
-		if (*line && !strv_has(&carried, line))
+		if (*line && !has_section(line) && !strv_has(&carried, line))
 			buf_printf(&joined, "%s\n", line);
 	buf_puts(&joined, original);
 	return buf_text(&joined);
@@ -120,7 +137,8 @@ static int renew(struct seat *seat, int parent, const struct carried_file *file,
 	/* An empty file has nothing to lose. */
 	if (readable && (!own.length || (base && buf_equal(&own, base))))
 		return write_copy(seat, parent, file, &file->bytes, err);
-	const char *text = readable && file->merge
+	/* A merge would not see what follows a NUL. */
+	const char *text = readable && file->merge && strlen(buf_text(&own)) == own.length
 				   ? file->merge(base ? buf_text(base) : NULL, buf_text(&own),
 						 buf_text(&file->bytes))
 				   : NULL;
