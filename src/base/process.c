@@ -39,6 +39,13 @@ void process_mask_arguments(const char *secret)
 			memset(at, '*', strlen(secret));
 }
 
+void process_blank_arguments(void)
+{
+	for (char **word = visible_arguments; word && *word; word++)
+		if (word != visible_arguments)
+			memset(*word, 0, strlen(*word));
+}
+
 void process_reset_signals(void)
 {
 	sigset_t none;

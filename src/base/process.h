@@ -33,6 +33,8 @@ void process_show_memory(void);
  */
 const char *const *process_copy_arguments(char **argv);
 void process_mask_arguments(const char *secret);
+/* Overwrites all but the program's name, for a fork that starts before the secrets are known. */
+void process_blank_arguments(void);
 /* Returns the parent of `pid`, or 0 if that process is gone or is not visible to the caller. */
 pid_t process_parent(pid_t pid);
 /*

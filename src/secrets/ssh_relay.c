@@ -118,8 +118,9 @@ _Noreturn static void run_relay(int listener, int lifeline, const char *agent, c
 	const int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
 	bool ready = setsid() >= 0;
 
-	/* As a fork of the supervisor, it has the caller's variables. */
+	/* As a fork of the supervisor, it has the caller's variables and arguments. */
 	process_hide_memory();
+	process_blank_arguments();
 	for (int fd = 0; fd <= STDERR_FILENO; fd++)
 		ready = ready && dup2(nothing, fd) >= 0;
 	if (ready && fd_close_others((int[]){ listener, lifeline }, 2) == 0)

@@ -100,6 +100,17 @@ with_server() {
 	ssh-add -D
 }
 
+@test "the relay's arguments do not show a secret that was typed in the command" {
+	! is_root || skip "needs an ordinary user: root is refused with no namespaces"
+	local look='cat /proc/[0-9]*/cmdline | tr "\0" " "'
+	export TOKEN=CANARY0123456789abcdef
+	run -0 "$CORDON_TEST_TOOLS/without" userns cordon run -q --ssh-agent --secret TOKEN@forge.test -- sh -c "$look" "$TOKEN"
+	said ssh-agent
+	never_said CANARY
+	run -0 "$CORDON_TEST_TOOLS/without" userns cordon run -q --ssh-agent -- sh -c "$look" "$TOKEN"
+	said CANARY
+}
+
 @test "without an agent the flag is an error, and a file's default is a note" {
 	SSH_AUTH_SOCK='' run -125 cordon run --ssh-agent -- true
 	said 'SSH_AUTH_SOCK is not set; start an agent'
