@@ -62,6 +62,16 @@ with_repository() {
 	said "use $KEY"
 }
 
+@test "the restart command of cordon allow names a typed secret, and does not show it" {
+	export ANTHROPIC_API_KEY=$KEY
+	background cordon run -q --secret ANTHROPIC_API_KEY@api.corp.test -- sh -c 'touch up; sleep 60' "use $KEY"
+	eventually test -e up
+	run -125 cordon allow last "$T/outside" </dev/null
+	said 'use ${ANTHROPIC_API_KEY}'
+	never_said CANARY
+	cordon stop last
+}
+
 @test "a prompt that looks like a setting does not bring the real key in" {
 	with_fake_claude
 	fake_vendor codex

@@ -4,6 +4,8 @@
  */
 #include "sandbox/run/widen.h"
 
+#include <string.h>
+
 #include "base/text.h"
 #include "sandbox/config/options.h"
 #include "sandbox/egress/door_widen.h"
@@ -230,6 +232,16 @@ static void add_flag(struct strv *words, const struct setting *setting)
 		strv_push(words, mem_printf("--%s%s", name, setting->number ? "" : "=false"));
 }
 
+/* Replaces each withheld value that was typed in `word` by ${NAME}, as the journal does. */
+static const char *without_secrets(const struct plan *plan, const char *word)
+{
+	list_foreach(credential, &plan->credentials)
+		if (strlen(credential->value.text) >= CREDENTIAL_RECOGNISABLE_LEAST)
+			word = text_replace(word, credential->value.text,
+					    mem_printf("${%s}", credential->name));
+	return word;
+}
+
 /* Returns the run's own command line, with the earlier widenings and this one as flags. */
 static const char *restart_command(const struct widener *self, const struct widening *widening)
 {
@@ -250,7 +262,8 @@ static const char *restart_command(const struct widener *self, const struct wide
 	list_foreach(setting, &widening->asked)
 		add_flag(&words, setting);
 	strv_push(&words, "--");
-	strv_extend(&words, &self->settings->command);
+	strv_foreach(word, &self->settings->command)
+		strv_push(&words, without_secrets(self->plan, word));
 	return mem_printf("cd %s && %s", text_quote(self->plan->workdir), text_command(&words));
 }
 
