@@ -110,7 +110,10 @@ static int gather(const struct settings *settings, struct asked *asked, struct e
 	return add_private_addresses(asked, err);
 }
 
-/* To save what the floor refuses would stop every later run. */
+/*
+ * To save what the floor refuses would stop every later run. That includes the agent's own hosts,
+ * which the floor allows only in that agent's runs.
+ */
 static int check_floor(const struct asked *asked, struct error *err)
 {
 	struct settings files = { 0 }, wanted = asked->settings;
@@ -124,7 +127,7 @@ static int check_floor(const struct asked *asked, struct error *err)
 /* Returns an answer like a supervisor's, from the journal of a run that has ended, or NULL. */
 static json_t *answer_for_ended(const struct asked *asked, struct error *err)
 {
-	auto_json *run = check_floor(asked, err) < 0 ? NULL : journal_read(asked->id, err);
+	auto_json *run = journal_read(asked->id, err);
 	const char *workdir = json_text_at(json_object_get(run, "plan"), "workdir");
 
 	if (!run)
@@ -294,7 +297,7 @@ static int allow_main(const struct settings *settings, struct error *err)
 				      ? project_of(json_text_at(answer, "workdir"))
 				      : NULL;
 
-	if (project && save(answer, project, false, err) < 0)
+	if (project && (check_floor(&asked, err) < 0 || save(answer, project, false, err) < 0))
 		return -1;
 	if (agree(settings, &asked, answer, project, err) != 1) {
 		say("nothing was changed");

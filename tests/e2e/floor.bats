@@ -245,6 +245,17 @@ plan() { run -0 --separate-stderr cordon run --dry-run --format json "$@"; }
 	end_agent
 }
 
+@test "--save does not keep a host that the floor allows only as the live agent's own" {
+	floor 'allow_net: "*.corp.example"'
+	fake_vendor claude 'while [ "$1" != sh ]; do shift; done; exec "$@"'
+	start_agent sh -c 'exec cordon run --gate off -- claude "$@"' -
+	run -0 allow "$ID" api.anthropic.com
+	below allow "$ID" api.anthropic.com --save
+	[[ ! -e $CONFIG/config.yaml ]]
+	run -0 allow "$ID" git.corp.example --save
+	end_agent
+}
+
 @test "write: nothing beyond the ceiling and the workspace" {
 	ln -s "$T/outside" "$T/allowed/link"
 	ln -s "$T/outside" "$HOME/moved"
