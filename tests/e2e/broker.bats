@@ -71,6 +71,12 @@ server = socket.create_server(("", 8002), reuse_port=True); open("up", "w"); tim
 	all_ok share_port_dual
 	run -0 on_host userns cordon run -q -- python3 attempts.py 8000 share_port_dual
 	[[ $output == "share_port_dual EADDRINUSE" ]]
+	# Another thread could clear IPV6_V6ONLY while cordon looks, so that makes no difference.
+	local v6_only='import socket, sys; socket.create_server(("::", int(sys.argv[1])), family=socket.AF_INET6)'
+	"${USER_IS[@]}" python3 -c "$v6_only" 8002
+	on_host userns cordon run -q -- python3 -c "$v6_only" 8003
+	run -1 on_host userns cordon run -q -- python3 -c "$v6_only" 8002
+	said 'already in use'
 }
 
 # If the run closed its server during such a connect(), the host's would get the connection.

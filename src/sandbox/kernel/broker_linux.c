@@ -197,20 +197,26 @@ static bool read_endpoint(const struct notification *call, struct endpoint *endp
 	return true;
 }
 
-/* With SO_REUSEPORT the kernel would let the run share another server's clients. */
-static bool is_taken(struct broker_sockets *sockets, int fd, const struct endpoint *at)
+static bool may_have_foreign_server(struct broker_sockets *sockets, const struct address *address,
+				    uint16_t port)
+{
+	const enum server server = broker_sockets_server_at(sockets, address, port);
+
+	return server == SERVER_FOREIGN || server == SERVER_UNKNOWN;
+}
+
+/*
+ * With SO_REUSEPORT the kernel would let the run share another server's clients. A server on ::
+ * takes IPv4 clients too. IPV6_V6ONLY is no exception, since the run can clear it before the bind.
+ */
+static bool is_taken(struct broker_sockets *sockets, const struct endpoint *at)
 {
 	static const struct address any_v6;
 	const struct address arrival = address_destination(&at->address);
-	socklen_t size = sizeof(int);
-	int v6_only = 0;
 
-	if (broker_sockets_server_at(sockets, &arrival, at->port) == SERVER_FOREIGN)
-		return true;
-	/* A server on :: takes IPv4 clients too. */
-	getsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &v6_only, &size);
-	return address_equal(&at->address, &any_v6) && !v6_only &&
-	       broker_sockets_server_at(sockets, &address_localhost[0], at->port) == SERVER_FOREIGN;
+	return may_have_foreign_server(sockets, &arrival, at->port) ||
+	       (address_equal(&at->address, &any_v6) &&
+		may_have_foreign_server(sockets, &address_localhost[0], at->port));
 }
 
 static int bind_locally(struct broker_sockets *sockets, int fd, const struct endpoint *at)
@@ -223,7 +229,7 @@ static int bind_locally(struct broker_sockets *sockets, int fd, const struct end
 	/* The supervisor's privilege is not the command's. */
 	if (host()->root && at->port && at->port < FIRST_UNPRIVILEGED_PORT)
 		return -EACCES;
-	if (at->port && is_taken(sockets, fd, at))
+	if (at->port && is_taken(sockets, at))
 		return -EADDRINUSE;
 	if (bind(fd, &at->raw.any, at->length) < 0)
 		return -errno;
