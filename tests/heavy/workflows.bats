@@ -2,6 +2,7 @@
 # The workflows for GitHub Actions, which can only be checked here, and not run.
 # Runs as: user
 # Needs: actionlint
+# shellcheck disable=SC2016
 
 load ../lib/common
 

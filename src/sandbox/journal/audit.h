@@ -21,7 +21,7 @@ struct audit {
 
 /* Adds one file's settings. They can turn the log on and keep journals longer, never the reverse.
  */
-void audit_raise(struct audit settings);
+void audit_raise(struct audit more);
 struct audit audit_settings(void);
 
 /*

@@ -101,12 +101,13 @@ static int write_start(struct journal *journal, json_t *entry, struct error *err
 
 	if (chain_lock(&chain, err) < 0)
 		return -1;
-	auto_close int lock = chain.fd;
-
 	json_object_set_new(entry, "previous", json_text(chain.head.hex));
-	if (write_entry(journal, entry, err) < 0)
-		return -1;
-	return chain_append(&chain, "start", link_of(journal), err);
+	const int result = write_entry(journal, entry, err) < 0
+				   ? -1
+				   : chain_append(&chain, "start", link_of(journal), err);
+
+	fd_close(&chain.fd);
+	return result;
 }
 
 struct journal *journal_create(const char *id, json_t *start, struct error *err)
