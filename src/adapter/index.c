@@ -61,30 +61,15 @@ static const char *stamp_files(const struct strv *files)
 	return buf_text(&stamps);
 }
 
-/* Returns a new reference to the cached index, or NULL. A launch asks for it several times. */
-static json_t *load_cached(const char *stamps)
-{
-	static json_t *last; /* An object whose one key is the stamps of its index. */
-	struct buf text = { 0 };
-
-	if (!json_object_get(last, stamps) && cache_load(CACHE_ENTRY, stamps, &text)) {
-		json_decref(last);
-		last = json_object();
-		json_object_set_new_nocheck(last, stamps, json_loads(buf_text(&text), 0, NULL));
-	}
-	return json_incref(json_object_get(last, stamps));
-}
-
 json_t *index_load(const struct strv *files)
 {
 	/* Stamp before reading, so that an edit made meanwhile leaves the new cache stale. */
 	const char *stamps = stamp_files(files);
-	json_t *cached = load_cached(stamps);
 	struct buf text = { 0 };
 	bool all_loaded = true;
 
-	if (cached)
-		return cached;
+	if (cache_load(CACHE_ENTRY, stamps, &text))
+		return json_loads(buf_text(&text), 0, NULL);
 	json_t *index = json_array();
 
 	strv_foreach(entry, files) {
