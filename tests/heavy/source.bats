@@ -60,7 +60,7 @@ goes_red() {
 	goes_red user $filter 's/SCMP_SYS(kexec_load),//' seccomp 'no build needs'
 	goes_red user $filter 's/SCMP_SYS(delete_module),//' seccomp 'no build needs'
 	goes_red user $filter '/LOW_BITS(1, TIOCLINUX)/d' seccomp TIOCLINUX
-	goes_red user $filter '/LOW_BITS(0, AF_VSOCK)/d' seccomp vsock
+	goes_red user $filter '/LOW_BITS(0, AF_VSOCK)/s/.*/;/' seccomp vsock
 	goes_red user $filter '/SCMP_SYS(io_uring_setup)/d' seccomp io_uring
 	goes_red user $filter 's/AF_UNIX + 1/AF_UNIX + 2/' seccomp 'seccomp rung'
 	goes_red root $filter 's/SCMP_SYS(lsetxattr),//' seccomp 'extended attribute'

@@ -11,7 +11,7 @@ static inline long i386_call(long number, const long arguments[5], long sixth)
 #ifdef __x86_64__
 	/* The sixth argument goes in the frame pointer's register, which has no constraint. */
 	__asm__ volatile("xchg %1, %%rbp; int $0x80; xchg %1, %%rbp"
-			 : "+a"(number), "+r"(sixth)
+			 : "+a"(number), "+&r"(sixth)
 			 : "b"(arguments[0]), "c"(arguments[1]), "d"(arguments[2]),
 			   "S"(arguments[3]), "D"(arguments[4])
 			 : "r8", "r9", "r10", "r11", "memory", "cc");
