@@ -130,8 +130,12 @@ mode_setters() {
 			open_by_handle_at syslog kexec_load init_module finit_module delete_module \
 			ioctl:0:{$TIOCSTI,$TIOCLINUX,$((HIGH | TIOCSTI))} \
 			socket:{$AF_VSOCK,$((HIGH | AF_VSOCK))} socketcall:{$SYS_SOCKET,$((HIGH | SYS_SOCKET))} \
-			-- getrandom unshare ioctl:0:$TIOCGWINSZ socket:{$AF_UNIX,$AF_NETLINK} \
-			socketcall:{$SYS_CONNECT,$SYS_SOCKETPAIR}
+			-- getrandom unshare ioctl:0:$TIOCGWINSZ socket:{$AF_UNIX,$AF_NETLINK}
+		if [[ $MODE == bare ]]; then # The socket broker's filter denies all of socketcall().
+			filtered EPERM socketcall:{$SYS_CONNECT,$SYS_SOCKETPAIR} -- getrandom
+		else
+			filtered EPERM socketcall:$SYS_SOCKET -- socketcall:{$SYS_CONNECT,$SYS_SOCKETPAIR}
+		fi
 		filtered ENOSYS io_uring_setup -- epoll_create1
 		RUN+=(--rung seccomp)
 		filtered EPERM socket:{2..15} socket:{17..46} socket:$((HIGH | AF_INET)) \
