@@ -97,9 +97,11 @@ os.system("curl -s --noproxy \"\" -p -m 5 localhost:8000 late.test late.test")'
 
 @test "a notify command that hangs holds up nothing, and one that is missing is a note" {
 	with_notify
-	echo 'exec sleep 25' >>"$HOME/bin/tell"
+	echo "echo \$\$ >$T/hanging; exec sleep 25" >>"$HOME/bin/tell"
 	run -0 timeout 15 sh -c 'cordon run curl -s far.test 2>&1 | cat'
-	eventually notices_are 1
+	eventually test -s "$T/hanging"
+	notices_are 1
+	kill "$(<"$T/hanging")"
 	run -0 cordon run --notify no-such-notifier true
 	said "no-such-notifier (--notify) is not installed"
 }
