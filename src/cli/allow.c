@@ -297,7 +297,9 @@ static int allow_main(const struct settings *settings, struct error *err)
 				      ? project_of(json_text_at(answer, "workdir"))
 				      : NULL;
 
-	if (project && (check_floor(&asked, err) < 0 || save(answer, project, false, err) < 0))
+	if (project && check_floor(&asked, err) < 0)
+		return error_prefix(err, "nothing was changed");
+	if (project && save(answer, project, false, err) < 0)
 		return -1;
 	if (agree(settings, &asked, answer, project, err) != 1) {
 		say("nothing was changed");
