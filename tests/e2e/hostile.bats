@@ -292,12 +292,13 @@ nothing_ran() { [[ ! -e $T/outside/ran ]] || fail "ran unconfined: $(cat "$T/out
 	cordon run true
 	local before after n
 	before=$(calls)
-	for n in {1..40}; do
+	for n in {1..100}; do
 		mkdir -p "$T/elsewhere/$n"
 		(cd "$T/elsewhere/$n" && cordon run -q true)
 	done
 	after=$(calls)
-	((before > 0 && after < before + 10)) || fail "$before calls, then $after"
+	# The live runs of other test files add a few calls each.
+	((before > 0 && after < before + 60)) || fail "$before calls, then $after"
 }
 
 @test "clearing asks first, takes whole entries, and waits for live runs" {
