@@ -341,8 +341,14 @@ static int connect_socket(const struct notification *call)
 	return connect_to_own_server(call, &fd, &to);
 }
 
+/* Most connections are to the door. Unless the supervisor kept the socket, they need no alarm. */
 int broker_connect(const struct notification *call)
 {
+	struct endpoint to;
+
+	if (!call->broker->sockets.keeps && read_endpoint(call, &to) &&
+	    is_allowed_on_host(call->plan, &to.address, to.port))
+		return NOTIFICATION_CONTINUE;
 	return under_alarm(connect_socket, call);
 }
 
