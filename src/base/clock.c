@@ -29,10 +29,10 @@ int64_t clock_ms(void)
 
 int clock_until(int64_t deadline)
 {
-	const int64_t left = deadline - clock_ms();
-
 	if (!deadline)
 		return -1;
+	const int64_t left = deadline - clock_ms();
+
 	return left < 0 ? 0 : left > INT_MAX ? INT_MAX : (int)left;
 }
 

@@ -255,19 +255,31 @@ static int number_of(uint32_t arch, const char *name)
 	return seccomp_syscall_resolve_name_arch(arch, name);
 }
 
+/* Returns the handler of a call, or NULL. The numbers are looked up again for each new table. */
+static const struct handler *handler_of(const struct seccomp_data *data)
+{
+	static uint32_t arch;
+	static int numbers[COUNT(handlers)];
+
+	for (size_t i = 0; arch != data->arch && i < COUNT(handlers); i++)
+		numbers[i] = number_of(data->arch, handlers[i].name);
+	arch = data->arch;
+	for (size_t i = 0; i < COUNT(handlers); i++)
+		if (numbers[i] == data->nr)
+			return &handlers[i];
+	return NULL;
+}
+
 void notify_handle(const struct plan *plan, struct broker *broker, int listener)
 {
 	struct notification call = { plan, broker, listener };
-	const struct seccomp_data *data = &call.request.data;
-	int answer = -ENOSYS;
 
 	if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &call.request) < 0)
 		return;
 	const void *mark = mem_mark();
+	const struct handler *handler = handler_of(&call.request.data);
+	const int answer = handler && handler->wanted(plan) ? handler->handle(&call) : -ENOSYS;
 
-	for (size_t i = 0; i < COUNT(handlers); i++)
-		if (handlers[i].wanted(plan) && number_of(data->arch, handlers[i].name) == data->nr)
-			answer = handlers[i].handle(&call);
 	mem_release(mark);
 	notification_answer(listener, call.request.id, answer);
 }
