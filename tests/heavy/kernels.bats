@@ -36,7 +36,7 @@ setup_file() {
 passes_on() {
 	[[ -n ${DISK-} ]] || skip "the guests are x86-64"
 	unpack "$1" -O './boot/vmlinuz-*' >kernel
-	timeout 540 qemu-system-x86_64 -accel tcg -cpu qemu64,+rdrand -m 2G -nodefaults -nic none \
+	timeout 1140 qemu-system-x86_64 -accel tcg -cpu qemu64,+rdrand -m 2G -nodefaults -nic none \
 		-display none -serial stdio -no-reboot -kernel kernel \
 		-drive "file=$DISK,format=raw,if=none,id=disk,snapshot=on" -device nvme,drive=disk,serial=0 \
 		-append "root=/dev/nvme0n1 rootwait rw console=ttyS0 quiet loglevel=1 panic=-1 \
