@@ -149,16 +149,10 @@ static const char *secret_of(const struct plan *plan, const struct sourced *vari
 /* Replaces `secret`, unless it is NULL, by ${NAME} in each of `words`. */
 static void conceal(struct strv *words, const char *secret, const char *name)
 {
-	list_foreach(word, words) {
-		struct buf hidden = { 0 };
-		const char *rest = *word;
-
-		for (const char *at; secret && (at = strstr(rest, secret));
-		     rest = at + strlen(secret))
-			buf_printf(&hidden, "%.*s${%s}", (int)(at - rest), rest, name);
-		if (hidden.length)
-			*word = mem_printf("%s%s", hidden.data, rest);
-	}
+	if (!secret)
+		return;
+	list_foreach(word, words)
+		*word = text_replace(*word, secret, mem_printf("${%s}", name));
 }
 
 /* Returns the value that a word such as `NAME=VALUE command` gives to `name`, or NULL. */
