@@ -241,6 +241,14 @@ static void undo_keeps_the_only_copy_of_a_file_that_was_renamed(void **unused)
 	assert_false(path_exists("work/new"));
 }
 
+/* Ends a run as if its second listing had met the limit on files at the root. */
+static void end_flooded(struct checkpoint *checkpoint)
+{
+	assert_int_equal(checkpoint_end(checkpoint, &err), 0);
+	checkpoint->after.count = 1;
+	checkpoint->after.at->gap = GAP_TOO_MANY;
+}
+
 static void undo_restores_what_a_flooded_second_listing_missed(void **unused)
 {
 	const struct scope scope = new_scope("work");
@@ -253,9 +261,7 @@ static void undo_restores_what_a_flooded_second_listing_missed(void **unused)
 	unit_put("work/changed", "theirs");
 	unit_put("work/added", "theirs");
 	assert_int_equal(file_remove_tree("work/source", &err), 0);
-	assert_int_equal(checkpoint_end(&checkpoint, &err), 0);
-	checkpoint.after.count = 1;
-	checkpoint.after.at->gap = GAP_TOO_MANY;
+	end_flooded(&checkpoint);
 	undo_of(&checkpoint, NULL);
 	assert_true(text_equal(file_text("work/source/removed"), "mine"));
 	assert_string_equal(file_text("work/changed"), "theirs");
@@ -274,9 +280,7 @@ static void undo_restores_no_part_of_an_unlisted_repository_that_moved_on(void *
 	unit_put("work/.git/packed-refs", "");
 	unit_put("work/.git/refs/heads/main", "old");
 	assert_int_equal(checkpoint_begin(&checkpoint, clock_new_id('r'), &scope, &err), 0);
-	assert_int_equal(checkpoint_end(&checkpoint, &err), 0);
-	checkpoint.after.count = 1;
-	checkpoint.after.at->gap = GAP_TOO_MANY;
+	end_flooded(&checkpoint);
 	unit_put("work/.git/packed-refs", "new");
 	assert_int_equal(remove("work/.git/refs/heads/main"), 0);
 	undo_of(&checkpoint, NULL);
