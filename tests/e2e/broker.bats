@@ -121,6 +121,17 @@ against_supervisor() {
 	[[ $output == answered ]]
 }
 
+@test "an endless stream of socket calls does not keep the supervisor from starting the proxy" {
+	run -0 on_host userns cordon run -q --timeout 60s --allow-net allowed.invalid -- sh -c '
+		python3 -c "
+import socket
+open(\"began\", \"w\")
+while True: socket.socket().close()" &
+		until test -e began; do sleep 0.1; done
+		curl -s -o /dev/null -w "%{http_code}" http://refused.invalid/'
+	said 403
+}
+
 # Linux 6.18 and earlier end the call with 0 if a signal interrupts the handover.
 @test "socket() returns a socket while the supervisor gets signals, as from a resized terminal" {
 	run -0 against_supervisor signals

@@ -16,6 +16,8 @@
  */
 #pragma once
 
+#include <stdbool.h>
+
 struct notification;
 
 /* Allocates a broker. It opens nothing until a handler needs it. */
@@ -23,7 +25,17 @@ struct broker *broker_new(void);
 /* Closes all that the broker holds. */
 void broker_close(struct broker *broker);
 
-/* The handlers of the socket calls: see notification.h for what they return. */
+/*
+ * The command can make two calls on its socket block: connect(), by clearing O_NONBLOCK, and the
+ * last close(), with SO_LINGER. It can change either setting after any check. So the supervisor
+ * uses and closes the command's sockets only while an alarm keeps interrupting it. This turns that
+ * alarm on or off, and returns -1 with errno on failure.
+ */
+int broker_set_alarm(struct broker *broker, bool on);
+/* Whether the alarm is on, and has not rung yet. */
+bool broker_awaits_alarm(const struct broker *broker);
+
+/* The handlers of the socket calls, which need the alarm on. notification.h has their results. */
 int broker_socket(const struct notification *call);
 int broker_bind(const struct notification *call);
 int broker_listen(const struct notification *call);

@@ -18,8 +18,8 @@
 #include "sandbox/net/platform.h"
 
 enum {
-	WAITING_LIMIT = 256,	/* Blocking connect() calls that wait for a busy server. */
-	PATIENCE_NS = 10000000, /* How long one system call may hold the supervisor up. */
+	WAITING_LIMIT = 256, /* Blocking connect() calls that wait for a busy server. */
+	ALARM_NS = 2000000,  /* How long socket calls may keep the supervisor from other work. */
 	FIRST_UNPRIVILEGED_PORT = 1024,
 };
 
@@ -27,6 +27,7 @@ struct broker {
 	struct broker_sockets sockets;
 	int epoll; /* Watches the sockets in `waiting`. It is -1 until `timer` exists too. */
 	timer_t timer;
+	bool alarm_on;
 	struct {
 		int socket; /* -1 for a free slot. */
 		uint64_t id;
@@ -52,9 +53,12 @@ struct broker *broker_new(void)
 	return broker;
 }
 
+static volatile sig_atomic_t alarm_has_rung;
+
 static void interrupt(int signal)
 {
 	(void)signal;
+	alarm_has_rung = 1;
 }
 
 static int prepare_waiting(struct broker *broker)
@@ -74,38 +78,29 @@ static int prepare_waiting(struct broker *broker)
 	return 0;
 }
 
-/*
- * The command can make two calls on its socket block: connect(), by clearing O_NONBLOCK, and the
- * last close(), with SO_LINGER. It can change either setting after any check. So the supervisor
- * uses and closes the command's sockets only while this alarm keeps interrupting it.
- */
-static int start_alarm(struct broker *broker)
+int broker_set_alarm(struct broker *broker, bool on)
 {
-	static const struct itimerspec patience = { { 0, PATIENCE_NS }, { 0, PATIENCE_NS } };
+	const struct timespec period = { 0, on ? ALARM_NS : 0 };
 
+	if (on == broker->alarm_on)
+		return 0;
 	if (broker->epoll < 0 && prepare_waiting(broker) < 0)
 		return -1;
-	return timer_settime(broker->timer, 0, &patience, NULL);
+	alarm_has_rung = 0;
+	if (timer_settime(broker->timer, 0, &(struct itimerspec){ period, period }, NULL) < 0)
+		return -1;
+	broker->alarm_on = on;
+	return 0;
 }
 
-static void stop_alarm(const struct broker *broker)
+bool broker_awaits_alarm(const struct broker *broker)
 {
-	timer_settime(broker->timer, 0, &(struct itimerspec){ 0 }, NULL);
-}
-
-static int under_alarm(int (*handle)(const struct notification *), const struct notification *call)
-{
-	if (start_alarm(call->broker) < 0)
-		return -errno;
-	const int answer = handle(call);
-
-	stop_alarm(call->broker);
-	return answer;
+	return broker->alarm_on && !alarm_has_rung;
 }
 
 void broker_close(struct broker *broker)
 {
-	const bool armed = broker->epoll >= 0 && start_alarm(broker) == 0;
+	const bool armed = broker->epoll >= 0 && broker_set_alarm(broker, true) == 0;
 
 	for (size_t i = 0; i < WAITING_LIMIT; i++)
 		fd_close(&broker->waiting[i].socket);
@@ -149,7 +144,7 @@ static int hand_over(const struct notification *call, int fd, bool close_on_exec
 	return answer;
 }
 
-static int make_socket(const struct notification *call)
+int broker_socket(const struct notification *call)
 {
 	const int family = (int)notification_argument(call, 0);
 	const int type = (int)notification_argument(call, 1);
@@ -171,12 +166,6 @@ static int make_socket(const struct notification *call)
 	if (answer == NOTIFICATION_TAKEN)
 		broker_sockets_keep(&call->broker->sockets, &fd);
 	return answer;
-}
-
-/* Unless the supervisor keeps the socket, it closes it before the command can have connected it. */
-int broker_socket(const struct notification *call)
-{
-	return call->broker->sockets.keeps ? under_alarm(make_socket, call) : make_socket(call);
 }
 
 /* Returns false if the address cannot be read, or is not a whole IP address. */
@@ -237,7 +226,7 @@ static int bind_locally(struct broker_sockets *sockets, int fd, const struct end
 	return 0;
 }
 
-static int bind_socket(const struct notification *call)
+int broker_bind(const struct notification *call)
 {
 	struct broker_sockets *sockets = &call->broker->sockets;
 	auto_close int fd = broker_sockets_take_kept(sockets, call);
@@ -253,13 +242,8 @@ static int bind_socket(const struct notification *call)
 	return answer;
 }
 
-int broker_bind(const struct notification *call)
-{
-	return under_alarm(bind_socket, call);
-}
-
 /* listen() binds a socket that has no port yet, and that makes a server of the run's too. */
-static int note_listener(const struct notification *call)
+int broker_listen(const struct notification *call)
 {
 	struct broker_sockets *sockets = &call->broker->sockets;
 	auto_close int fd = broker_sockets_take_kept(sockets, call);
@@ -267,11 +251,6 @@ static int note_listener(const struct notification *call)
 	if (fd >= 0 || (fd = broker_sockets_borrow(call)) >= 0)
 		broker_sockets_note_bound(sockets, fd);
 	return NOTIFICATION_CONTINUE;
-}
-
-int broker_listen(const struct notification *call)
-{
-	return under_alarm(note_listener, call);
 }
 
 /* Leaves the caller waiting, and takes `*fd`, until broker_resume() finds the connection made. */
@@ -308,7 +287,7 @@ static bool is_allowed_on_host(const struct plan *plan, const struct address *ad
 	       (ports_has(&plan->door_ports, port) || ports_has(&plan->host_ports, port));
 }
 
-static int connect_socket(const struct notification *call)
+int broker_connect(const struct notification *call)
 {
 	struct broker_sockets *sockets = &call->broker->sockets;
 	auto_close int fd = broker_sockets_take_kept(sockets, call);
@@ -341,17 +320,6 @@ static int connect_socket(const struct notification *call)
 	return connect_to_own_server(call, &fd, &to);
 }
 
-/* Most connections are to the door. Unless the supervisor kept the socket, they need no alarm. */
-int broker_connect(const struct notification *call)
-{
-	struct endpoint to;
-
-	if (!call->broker->sockets.keeps && read_endpoint(call, &to) &&
-	    is_allowed_on_host(call->plan, &to.address, to.port))
-		return NOTIFICATION_CONTINUE;
-	return under_alarm(connect_socket, call);
-}
-
 int broker_poll_fd(const struct broker *broker)
 {
 	return broker->epoll;
@@ -371,7 +339,7 @@ void broker_resume(struct broker *broker, int listener)
 	epoll_ctl(broker->epoll, EPOLL_CTL_DEL, fd, NULL);
 	getsockopt(fd, SOL_SOCKET, SO_ERROR, &failure, &size);
 	notification_answer(listener, broker->waiting[event.data.u32].id, -failure);
-	start_alarm(broker);
+	broker_set_alarm(broker, true);
 	fd_close(&fd);
-	stop_alarm(broker);
+	broker_set_alarm(broker, false);
 }

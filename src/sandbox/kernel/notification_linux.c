@@ -1,6 +1,7 @@
 /* Reads a seccomp notification's arguments, and sends its answer. Runs in the supervisor. */
 #include "sandbox/kernel/notification.h"
 
+#include <errno.h>
 #include <linux/audit.h>
 #include <sys/ioctl.h>
 #include <sys/uio.h>
@@ -24,9 +25,20 @@ bool notification_read(const struct notification *call, uint64_t address, void *
 	       (ssize_t)length;
 }
 
+/* A signal, such as the broker's alarm, can interrupt the wait for the listener's lock. */
+static int ask_listener(int listener, unsigned long request, const void *argument)
+{
+	int result;
+
+	do
+		result = ioctl(listener, request, argument);
+	while (result < 0 && errno == EINTR);
+	return result;
+}
+
 bool notification_is_valid(const struct notification *call)
 {
-	return ioctl(call->listener, SECCOMP_IOCTL_NOTIF_ID_VALID, &call->request.id) == 0;
+	return ask_listener(call->listener, SECCOMP_IOCTL_NOTIF_ID_VALID, &call->request.id) == 0;
 }
 
 void notification_answer(int listener, uint64_t id, int answer)
@@ -39,5 +51,5 @@ void notification_answer(int listener, uint64_t id, int answer)
 	};
 
 	if (answer != NOTIFICATION_TAKEN)
-		ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &response);
+		ask_listener(listener, SECCOMP_IOCTL_NOTIF_SEND, &response);
 }

@@ -270,16 +270,33 @@ static const struct handler *handler_of(const struct seccomp_data *data)
 	return NULL;
 }
 
+static int answer_of(const struct notification *call)
+{
+	const struct handler *handler = handler_of(&call->request.data);
+
+	if (!handler || !handler->wanted(call->plan))
+		return -ENOSYS;
+	if (call->broker && broker_set_alarm(call->broker, handler->wanted == is_brokered) < 0)
+		return -errno;
+	return handler->handle(call);
+}
+
+/*
+ * A socket call seldom comes alone: connect() or bind() follows socket(). So after one, this waits
+ * for more until the broker's alarm rings, which also interrupts that wait.
+ */
 void notify_handle(const struct plan *plan, struct broker *broker, int listener)
 {
-	struct notification call = { plan, broker, listener };
+	do {
+		struct notification call = { plan, broker, listener };
 
-	if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &call.request) < 0)
-		return;
-	const void *mark = mem_mark();
-	const struct handler *handler = handler_of(&call.request.data);
-	const int answer = handler && handler->wanted(plan) ? handler->handle(&call) : -ENOSYS;
+		if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &call.request) < 0)
+			break;
+		const void *mark = mem_mark();
 
-	mem_release(mark);
-	notification_answer(listener, call.request.id, answer);
+		notification_answer(listener, call.request.id, answer_of(&call));
+		mem_release(mark);
+	} while (broker && broker_awaits_alarm(broker));
+	if (broker)
+		broker_set_alarm(broker, false);
 }
