@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # What earlier versions stored in a home still opens. tests/fixtures/make-home made the fixtures:
-# home-1 with the first release, and home-2 with the formats that were added since.
+# home-1 with the first release, and the others with formats that were added since.
 # Runs as: user
 # shellcheck disable=SC2016
 
@@ -137,4 +137,51 @@ with open(sys.argv[1], "r+") as summary:
     subprocess.run(["cordon", "ps", "--format", "json"], check=True)' "$summary"
 	json_is --arg work "$PWD" '.runs | length == 1 and .[0].project == $work
 		and .[0].refused_hosts == ["refused.test"]'
+}
+
+@test "a worktree's inherited trust is read, and approves nothing" {
+	move_in home-3
+	git add .cordon.yaml
+	git -c user.name=user -c user.email=user@example.test commit -qm first
+	rm -r ../tree
+	git worktree add -q ../tree
+	cd ../tree
+	# These come before any run, which would write a missing record again.
+	rm .cordon.yaml
+	refused policy-untrusted cordon run -- true
+	said "is gone"
+	echo 'run: {allow_net: [other.test]}' >.cordon.yaml
+	refused policy-untrusted cordon run -- true
+	said "is not trusted"
+	git checkout -q .cordon.yaml
+	run -0 cordon run -- true
+	said trusted.test
+}
+
+@test "the records of a borrowed login are read, and the seat's own login comes back" {
+	move_in home-3
+	local seat=$STATE/seats/vendors/toy/default
+	refused secret-unprotected cordon run --vendor toy --secrets withhold -- true
+	said "holds a login of its own"
+	# A live run holds this lock.
+	refused rule-unenforceable flock -s "${seat%/*}/.default.records/placeholders" cordon run --vendor toy -- true
+	said "with another --login"
+	run -0 --separate-stderr cordon run --vendor toy -- sh -c 'cat ~/.toy/*'
+	[[ $output == '{"token": "seats-own"}' ]]
+}
+
+@test "journals with the injector's events are read whole, and verify" {
+	move_in home-3
+	journals_are_whole
+	run -0 cordon verify --runs
+	said "4 intact"
+	run -0 cordon show rmybchzk72984ors
+	said "not-renewed your toy login for api.test:443: it is expiring"
+	run -0 cordon show rmybchzuih5xxdqv
+	said "replaced GOOD for GET api.test:443/open/file; 2 times"
+	said "rejected BAD for GET api.test:443/open/file"
+	said "missed GOOD for GET api.test:443/open/other: it is not replaced in the header Referer"
+	said "refused GET api.test:443/closed: no rule of --allow-http matches it; 2 times"
+	said "failed misnamed.test:443: the server's certificate is not valid"
+	said "cordon-injector died (signal 9)"
 }
