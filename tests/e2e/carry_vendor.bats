@@ -379,7 +379,19 @@ assert tomllib.loads(sys.argv[1]) == tomllib.load(open(sys.argv[2], "rb")) | {"p
 	json_is '. == {permissions: {deny: ["a"]}}'
 	cmp seen ~/.npmrc
 	run -0 --separate-stderr as claude 'cat ~/.npmrc'
+	[[ $output == ignore-scripts=true ]]
+}
+
+@test "a list to which a run added a section is set aside whole, and the launch says so" {
+	put .npmrc 'ignore-scripts=true'
+	run -0 as claude 'echo own=1 >>~/.npmrc'
+	run -0 --separate-stderr as claude 'cat ~/.npmrc
+		printf "[section]\ninner=2\n" >>~/.npmrc; cp ~/.npmrc left'
 	[[ $output == $'own=1\nignore-scripts=true' ]]
+	never_said set-aside
+	run -0 --separate-stderr as claude 'cat ~/.npmrc; cmp left ~/.npmrc.set-aside-*'
+	[[ $output == ignore-scripts=true ]]
+	said "own ~/.npmrc was in the way, and is kept as .npmrc.set-aside-"
 }
 
 @test "a link that came with a skill's repository is followed only within it" {

@@ -104,9 +104,13 @@ const char *carry_join_lines(const char *base, const char *in_seat, const char *
 
 	if (own.count > CARRY_MERGE_LINE_LIMIT)
 		return NULL;
-	strv_foreach(line, &own)
-		if (*line && !has_section(line) && !strv_has(&carried, line))
-			buf_printf(&joined, "%s\n", line);
+	strv_foreach(line, &own) {
+		if (!*line || strv_has(&carried, line))
+			continue;
+		if (has_section(line))
+			return NULL;
+		buf_printf(&joined, "%s\n", line);
+	}
 	buf_puts(&joined, original);
 	return buf_text(&joined);
 }

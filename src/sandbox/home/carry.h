@@ -22,7 +22,10 @@ int carry_read(const char *path, const struct strv *agent_writable, struct buf *
 const char *carry_last(const char *records, const char *name);
 /* Returns the text of the seat's own file `name`, even while a copy displaces it, or NULL. */
 const char *carry_own_text(const char *seat, const char *records, const char *name);
-/* A `merge` for a list in which the last line wins: the run's own lines, and then the user's. */
+/*
+ * A `merge` for a list in which the last line wins: the run's own lines, and then the user's. It
+ * returns NULL if the run added a `[section]`, which would take the user's lines in.
+ */
 const char *carry_join_lines(const char *base, const char *in_seat, const char *original);
 /*
  * Brings the seat's copies up to date with the plan's `carried`. If `alone`, it also removes each
