@@ -102,20 +102,14 @@ static enum gap read_names(struct walk *walk, const char *path, struct strv *pat
 	return gap;
 }
 
-static int examine(struct walk *walk, struct entry *entry)
+int listing_examine(int directory, const char *name, struct entry *entry)
 {
-	const int parent = cursor_parent(&walk->cursor, entry->path);
-	const char *name = strrchr(entry->path, '/') + 1;
-
-	if (parent < 0 || entry_stat(parent, name, entry) < 0)
+	if (entry_stat(directory, name, entry) < 0)
 		return -1;
 	if (!S_ISLNK(entry->mode))
 		return 0;
-	entry->target = path_read_link(parent, name);
-	if (!entry->target)
-		return -1;
-	walk->bytes += strlen(entry->target);
-	return 0;
+	entry->target = path_read_link(directory, name);
+	return entry->target ? 0 : -1;
 }
 
 static void append(struct walk *walk, const struct entry *entry)
@@ -142,8 +136,12 @@ static enum gap visit(struct walk *walk, const char *path, bool root)
 		walk->late = clock_ms() > walk->deadline;
 	if (walk->late)
 		return GAP_NO_TIME;
-	if (examine(walk, &entry) < 0)
+	const int parent = cursor_parent(&walk->cursor, path);
+
+	if (parent < 0 || listing_examine(parent, strrchr(path, '/') + 1, &entry) < 0)
 		return errno == ENOENT ? GAP_NONE : GAP_UNREADABLE;
+	if (entry.target)
+		walk->bytes += strlen(entry.target);
 	if (root)
 		entry.gap = GAP_NONE;
 	if (strv_has(&walk->listing.scope.hidden, path))

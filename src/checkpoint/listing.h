@@ -34,6 +34,8 @@ struct listing {
  * is a guess at the number of entries, or 0. A good guess spares the copies that growing makes.
  */
 struct listing listing_take(const struct scope *scope, size_t expected);
+/* Does as entry_stat() does, and also reads a symbolic link's target. Returns -1 with errno. */
+int listing_examine(int directory, const char *name, struct entry *entry);
 /* Compares paths as strcmp() does, but puts all of a directory's contents straight after it. */
 int listing_order(const char *a, const char *b);
 /* Returns the entry for `path`, or NULL. */

@@ -36,16 +36,6 @@ struct search {
 	struct queue near, far;
 };
 
-static int examine(int directory, const char *name, struct entry *entry)
-{
-	if (entry_stat(directory, name, entry) < 0)
-		return -1;
-	if (!S_ISLNK(entry->mode))
-		return 0;
-	entry->target = path_read_link(directory, name);
-	return entry->target ? 0 : -1;
-}
-
 static bool is_git_store(const struct scope *scope, int directory, const char *path)
 {
 	static const char *const stores[] = { "objects", "refs", "logs", "lfs", "rr-cache", NULL };
@@ -87,7 +77,7 @@ static enum gap add(struct search *search, struct queue *queue, struct place pla
 	const size_t extra = strlen(entry.path) / BYTES_PER_ENTRY;
 
 	queue->budget -= extra < queue->budget ? extra : queue->budget;
-	if ((named || each->d_type != DT_DIR) && examine(directory, name, &entry) < 0)
+	if ((named || each->d_type != DT_DIR) && listing_examine(directory, name, &entry) < 0)
 		return errno == ENOENT ? GAP_NONE : GAP_UNREADABLE;
 	if (strv_has(&scope->hidden, entry.path) ||
 	    (S_ISDIR(entry.mode) && is_git_store(scope, directory, entry.path)))

@@ -18,6 +18,7 @@
 #include "sandbox/config/secret.h"
 #include "sandbox/config/secret_entry.h"
 #include "sandbox/net/target.h"
+#include "sandbox/plan/plan.h"
 #include "secrets/placeholder.h"
 #include "secrets/withhold.h"
 
@@ -119,10 +120,7 @@ static bool is_typed(const struct request *request, const char *name)
 
 static void note_typed(struct request *request, const char *name)
 {
-	list_foreach(key, &request->held_keys)
-		if (text_equal(key->name, name))
-			return;
-	if (is_typed(request, name))
+	if (!omissions_has(&request->held_keys, name) && is_typed(request, name))
 		withhold_give_up(request, name, "the command line sets it");
 }
 

@@ -198,14 +198,6 @@ static const char *withheld_in(const struct plan *plan, const char *text)
 	return NULL;
 }
 
-static bool is_held(const struct plan *plan, const char *name)
-{
-	list_foreach(key, &plan->held_keys)
-		if (text_equal(key->name, name))
-			return true;
-	return false;
-}
-
 /* A withheld value can come in under a second name, such as a variable of extra headers. */
 static int check_copies(struct plan_builder *builder)
 {
@@ -216,7 +208,7 @@ static int check_copies(struct plan_builder *builder)
 		const char *name = variable->text;
 		const char *original = withheld_in(plan, env_get(&plan->env, name));
 
-		if (!original || is_held(plan, name))
+		if (!original || omissions_has(&plan->held_keys, name))
 			continue;
 		const char *reason = mem_printf("it contains the real value of %s", original);
 

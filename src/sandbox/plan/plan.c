@@ -57,12 +57,18 @@ const char *plan_add_run_file(struct plan *plan, const char *name, const char *t
 	return path;
 }
 
+bool omissions_has(const struct omissions *omissions, const char *name)
+{
+	list_foreach(each, omissions)
+		if (text_equal(each->name, name))
+			return true;
+	return false;
+}
+
 void plan_leave_out(struct plan *plan, const char *name, const char *reason, bool announced)
 {
-	list_foreach(known, &plan->left_out)
-		if (text_equal(known->name, name))
-			return;
-	list_push(&plan->left_out, (struct omission){ name, reason, announced });
+	if (!omissions_has(&plan->left_out, name))
+		list_push(&plan->left_out, (struct omission){ name, reason, announced });
 }
 
 bool ports_has(const struct ports *ports, uint16_t port)

@@ -224,6 +224,7 @@ const struct rule *plan_rule_above(const struct plan *plan, const char *path);
 bool plan_needs_mount_point(const struct plan *plan, const char *path);
 /* Whether `path` lies in the seat as the run sees it, with no other rule between. */
 bool plan_is_in_seat(const struct plan *plan, const char *path);
+bool omissions_has(const struct omissions *omissions, const char *name);
 /* Records that the run does not get `name`: see struct omission. A repeat is ignored. */
 void plan_leave_out(struct plan *plan, const char *name, const char *reason, bool announced);
 /*
