@@ -29,6 +29,7 @@ adapter_sources = files(
   'provider.c',
   'redact.c',
   'settings.c',
+  'settings_files.c',
   'settings_tree.c',
   'shell.c',
   'vendor.c',

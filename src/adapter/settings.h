@@ -13,6 +13,8 @@ enum settings_format {
 	SETTINGS_TOML,
 };
 
+/* settings.c */
+
 /*
  * Parses JSON that may have a byte-order mark, comments and trailing commas. The last of two equal
  * keys wins, as it does in JavaScript. Returns a new reference, or NULL if it is not an object.
@@ -30,6 +32,8 @@ enum settings_format vendor_settings_format(const char *declared, const char *fi
 bool vendor_settings_flatten(const char *text, enum settings_format format, struct strv *pairs);
 /* Applies JSON merge patches in order. A null removes a member, and an array is appended to. */
 void vendor_settings_merge(json_t *target, const struct strv *patches);
+
+/* settings_files.c */
 
 /*
  * Reads a settings file. `file` is absolute, or starts with "~/" for the seat (the run's persistent
