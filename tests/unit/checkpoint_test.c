@@ -210,6 +210,39 @@ static void a_tree_past_the_depth_limit_is_incomplete(void **unused)
 	assert_true(compare_listings(&before, &after).complete);
 }
 
+/* The paths alone fit. They are long, so that a few thousand links reach the limit. */
+static void link_targets_count_towards_the_size_limit(void **unused)
+{
+	enum { DEPTH = 60, NAME = 250, TARGET = 1000, SPARE_LINKS = 100 };
+	const struct scope scope = new_scope("work");
+	const char *name = mem_printf("%0*d", NAME, 0);
+	const size_t path = strlen(scope.workspace) + (size_t)DEPTH * (NAME + 1) + strlen("/00000");
+	const size_t links = LISTING_NAMES_LIMIT / (path + TARGET) + SPARE_LINKS;
+	size_t bytes = 0;
+
+	(void)unused;
+	assert_true((links + DEPTH) * path < LISTING_NAMES_LIMIT);
+	assert_int_equal(chdir("work"), 0);
+	for (size_t i = 0; i < DEPTH; i++)
+		assert_int_equal(mkdir(name, 0755) || chdir(name), 0);
+	assert_int_equal(symlink(mem_printf("%0*d", TARGET, 0), "00000"), 0);
+	for (size_t i = 1; i < links; i++)
+		assert_int_equal(linkat(AT_FDCWD, "00000", AT_FDCWD, mem_printf("%05zu", i), 0), 0);
+	const void *mark = mem_mark();
+	const int64_t start = clock_ms();
+	const struct listing listing = listing_take(&scope, 0);
+
+	/* On a busy machine the time limit may come first. */
+	if (clock_ms() - start <= LISTING_TIME_LIMIT_MS) {
+		assert_true(listing.count > DEPTH + 1);
+		assert_int_equal(listing.at[DEPTH].gap, GAP_TOO_MANY);
+	}
+	list_foreach(entry, &listing)
+		bytes += strlen(entry->path) + (entry->target ? strlen(entry->target) : 0);
+	assert_true(bytes <= LISTING_NAMES_LIMIT + TARGET + strlen(scope.workspace));
+	mem_release(mark);
+}
+
 /* Plans an undo of `name`, or of everything, and takes its steps. */
 static struct undo undo_of(const struct checkpoint *checkpoint, const char *name)
 {
@@ -347,6 +380,7 @@ int main(void)
 		unit_scratch_test(undo_gives_the_first_tree_back),
 		unit_scratch_test(limits_leave_ignored_directories_out_first),
 		unit_scratch_test(a_tree_past_the_depth_limit_is_incomplete),
+		unit_scratch_test(link_targets_count_towards_the_size_limit),
 		unit_scratch_test(undo_keeps_the_only_copy_of_a_file_that_was_renamed),
 		unit_scratch_test(undo_restores_what_a_flooded_second_listing_missed),
 		unit_scratch_test(undo_restores_no_part_of_an_unlisted_repository_that_moved_on),
