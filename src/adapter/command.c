@@ -105,6 +105,7 @@ struct command_builder command_begin(const struct vendor *vendor,
 
 	request->adaptation = (struct adaptation){
 		.vendor = vendor->name,
+		.profile = vendor,
 		.temporary_variables = profile_list(vendor->profile, "temporary_variables"),
 		.readable = profile_list(vendor->profile, "managed_settings"),
 	};

@@ -17,12 +17,9 @@ enum { LEFT_OUT_SHOWN = 3 };
  * Whether the command asks for one turn in the way that the profile's own `turn` does: by its
  * subcommand, such as `exec`, or by the flag before its prompt, such as `-p`.
  */
-static bool asks_for_one_turn(const char *name, const struct strv *command)
+static bool asks_for_one_turn(const struct vendor *vendor, const struct strv *command)
 {
-	struct error ignored;
-	const struct vendor *vendor = vendor_find(name, &ignored);
-	const struct node *args =
-		vendor ? node_get(node_get(vendor->profile, "turn"), "args") : NULL;
+	const struct node *args = node_get(node_get(vendor->profile, "turn"), "args");
 
 	for (size_t i = 0; args && i < args->count; i++) {
 		const char *word = args->at[i].text;
@@ -91,7 +88,8 @@ static int begin_checkpoint(struct run_checkpoint *run, const struct request *re
 		return 0;
 	run->wanted = true;
 	run->headless = agent && (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO) ||
-				  asks_for_one_turn(plan->vendor, &request->settings->command));
+				  asks_for_one_turn(request->adaptation.profile,
+						    &request->settings->command));
 	if (checkpoint_begin(&run->checkpoint, plan->id, &scope, err) == 0)
 		return 0;
 	run->failure = mem_dup(err->text);

@@ -107,14 +107,12 @@ static void note_withheld(struct request *request)
 
 int secrets_prepare(struct request *request, bool dry_run, struct error *err)
 {
-	const char *name = request->adaptation.vendor;
-	const struct vendor *vendor = name ? vendor_find(name, err) : NULL;
+	const struct vendor *vendor = request->adaptation.profile;
 	const struct strv prefixes = keys_prefixes(vendor);
 
 	/* The ssh relay is forked first, so that its memory holds no secret that is fetched here.
 	 */
-	if ((name && !vendor) || ssh_prepare(request, err) < 0 ||
-	    named_withhold(request, &prefixes, dry_run, err) < 0 ||
+	if (ssh_prepare(request, err) < 0 || named_withhold(request, &prefixes, dry_run, err) < 0 ||
 	    (vendor && keys_withhold(vendor, request, err) < 0) ||
 	    login_prepare(vendor, request, err) < 0)
 		return -1;

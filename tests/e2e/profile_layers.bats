@@ -154,6 +154,19 @@ rejected() {
 	[[ $output != *'"vendor_sandbox": "on"'* && $output == *NESTS* ]] || fail "$output"
 }
 
+@test "a key that only a range of versions names is withheld from those versions" {
+	local range
+	export TOY_KEY=real-canary-0123456789
+	wrapped kid 'echo "holds $TOY_KEY"'
+	for range in 'from: 0.1' 'below: 0.1'; do
+		profile kid <<<"{extends: toy, command: kid, without: sandbox,
+			versions: [{$range, keys: [{variable: TOY_KEY, hosts: api.toy.test}]}]}"
+		run -0 cordon run -- kid
+		said "holds "
+		if [[ $range == from* ]]; then never_said real-canary; else said real-canary; fi
+	done
+}
+
 @test "a profile's own keys beat the ranges of the profile that it extends" {
 	echo 'versions: [{from: 0.1, always: {env: {A: range, B: range}}}]' >>"$PROFILES/toy.yaml"
 	wrapped kid 'echo "A=$A B=$B"'

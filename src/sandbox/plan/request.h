@@ -64,9 +64,12 @@ struct omissions {
 	size_t count;
 };
 
+struct vendor;
+
 /* What a vendor's profile adds. All of it is empty for a plain command. */
 struct adaptation {
 	const char *vendor;
+	const struct vendor *profile; /* As it stands for the installed version. */
 	bool is_subcommand; /* The command is one such as `login`, which starts no agent. */
 	struct strv env;    /* NAME=VALUE sets a variable; NAME passes the caller's on. */
 	struct strv hosts;  /* Hosts that the door (the egress proxy) allows. */
