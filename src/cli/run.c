@@ -44,7 +44,7 @@ static int show_plan(const struct settings *settings, struct launch *launch)
 	return 0;
 }
 
-/* Takes the checkpoint, and then runs the command. Returns whether the command started. */
+/* Takes the checkpoint, finishes the plan and runs the command. Returns whether that started. */
 static bool execute(const struct request *request, struct launch *launch, struct run_io *io,
 		    struct run_checkpoint *checkpoint, struct run_result *result, struct error *err)
 {
@@ -53,6 +53,10 @@ static bool execute(const struct request *request, struct launch *launch, struct
 		return false;
 	}
 	say_progress(NULL);
+	if (run_finish_plan(launch, err) < 0) {
+		run_checkpoint_finish(checkpoint, NULL, false);
+		return false;
+	}
 	run_lines_start(&launch->plan, settings_on(request->settings, &opt_quiet));
 	run_checkpoint_tell(checkpoint);
 	const bool started = run_execute(launch, io, result, err) == 0;
@@ -104,12 +108,13 @@ static int run_main(const struct settings *settings, struct error *err)
 	request.workdir = path_current(err);
 	if (!request.workdir || gate_admit(&request, dry, err) < 0)
 		return -1;
-	if (settings_on(settings, &opt_explain) && !dry &&
+	if (dry)
+		return run_prepare(&request, &launch, err) < 0 ? -1 : show_plan(settings, &launch);
+	if (settings_on(settings, &opt_explain) &&
 	    !(explain = explain_begin(&request, io.readers, err)))
 		return -1;
-	if (run_prepare(&request, &launch, err) == 0)
-		return dry ? show_plan(settings, &launch)
-			   : launch_recorded(&request, &launch, &io, explain, err);
+	if (run_plan(&request, &launch, err) == 0)
+		return launch_recorded(&request, &launch, &io, explain, err);
 	if (explain)
 		explain_end(explain, NULL);
 	return -1;

@@ -240,6 +240,15 @@ is_over() { [[ $(cordon show last --format json | jq -r .ending) != running ]]; 
 	run -1 grep -r canary "$STATE/checkpoints"
 }
 
+@test "an unconfined run can change a hidden file, so its checkpoint has that file too" {
+	echo before >secret
+	configure "run: {hide: $PWD/secret}"
+	run -0 cordon run --checkpoint on --confinement none -- sh -c 'echo after >secret'
+	said "modified 1 file"
+	run -0 cordon undo --yes
+	[[ $(<secret) == before ]]
+}
+
 @test "hidden files are not stored, and no run can read the store or undo" {
 	echo hidden-canary >secret
 	echo open-canary >open

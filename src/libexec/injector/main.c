@@ -116,18 +116,15 @@ static int confine(struct error *err)
 	return injector_confine(err);
 }
 
-/* Reads messages up to INJECTOR_START, and returns the roots. */
-static const char *read_policy(struct error *err)
+/* Applies messages up to one of the kind `last`, and returns that one's text. */
+static const char *read_until(enum injector_message_kind last, struct error *err)
 {
 	struct injector_message message;
-	const char *roots = "";
 
 	while (injector_message_receive(INJECTOR_FD_SUPERVISOR, &message) == 0) {
-		if (message.kind == INJECTOR_START)
-			return roots;
-		if (message.kind == INJECTOR_ROOTS)
-			roots = message.text;
-		else if (policy_apply(&message, err) < 0)
+		if (message.kind == last)
+			return message.text;
+		if (policy_apply(&message, err) < 0)
 			return NULL;
 	}
 	error_set(err, "the supervisor's messages ended early");
@@ -136,9 +133,7 @@ static const char *read_policy(struct error *err)
 
 static int prepare(struct error *err)
 {
-	const char *roots = confine(err) < 0 ? NULL : read_policy(err);
-
-	if (!roots)
+	if (confine(err) < 0 || !read_until(INJECTOR_START, err))
 		return -1;
 	const struct injector_message answer = { INJECTOR_AUTHORITY, .text = authority_create() };
 
@@ -146,7 +141,10 @@ static int prepare(struct error *err)
 		return error_set(err, "OpenSSL could not make the run's certificates");
 	if (injector_message_send(INJECTOR_FD_SUPERVISOR, &answer) < 0)
 		return error_sys(err, "sendmsg", NULL);
-	/* This comes after the answer, because the launch waits for that. */
+	const char *roots = read_until(INJECTOR_ROOTS, err);
+
+	if (!roots)
+		return -1;
 	tls_trust(roots);
 	return 0;
 }

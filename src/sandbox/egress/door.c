@@ -106,6 +106,11 @@ int door_new(struct plan *plan, struct door **door, struct error *err)
 	return 0;
 }
 
+int door_await(struct door *door, struct plan *plan, struct error *err)
+{
+	return door ? injector_await(door->injector, plan, err) : 0;
+}
+
 /* Binds a listener in the run's network namespace, adding its address to loopback if necessary. */
 static int listen_inside(const struct door_listener *listener,
 			 int (*make_socket)(int family, int type))
@@ -240,6 +245,12 @@ static void start(struct door *door)
 	fd_close(&requests[0]);
 	fd_close(&reports[1]);
 	close_listeners(door);
+}
+
+void door_start_if_expected(struct door *door)
+{
+	if (door && door->opened && door->injector)
+		start(door);
 }
 
 /*

@@ -23,6 +23,8 @@ struct door;
  * door. If the plan has credentials or rules of --allow-http, this starts cordon-injector.
  */
 int door_new(struct plan *plan, struct door **door, struct error *err);
+/* Waits for cordon-injector, if the door has one, and adds the run's certificates to the plan. */
+int door_await(struct door *door, struct plan *plan, struct error *err);
 /*
  * Opens the listeners that belong in the run's network namespace, which only the netns rung has.
  * The caller sends them to the supervisor and closes its own copies.
@@ -44,6 +46,11 @@ int door_listen(const struct door *door, int (*make_socket)(int family, int type
  */
 int door_open(struct door *door, const struct fd_list *listeners, int sockets,
 	      struct journal *journal, struct error *err);
+/*
+ * Starts cordon-door without waiting for a client, if the run has cordon-injector. Such a run is
+ * almost sure to connect, and the door can start while the command does.
+ */
+void door_start_if_expected(struct door *door);
 /*
  * door_poll() fills `fds` and returns their number. The supervisor polls them, then passes the same
  * entries to door_serve(), which starts cordon-door or reads its reports.

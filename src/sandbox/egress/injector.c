@@ -116,30 +116,15 @@ static void tell_policy(const struct injector *injector, const struct plan *plan
 		tell(injector, INJECTOR_RULE, 0, 0, rule->text);
 }
 
-static int set_up(struct injector *injector, struct plan *plan, struct error *err)
+static int refuse_to_start(const struct plan *plan, struct error *err)
 {
-	struct certificates trusted = { 0 };
-	struct injector_message answer;
-
-	if (spawn(injector, err) < 0)
-		return -1;
-	if (!plan->server_roots)
-		certificates_gather(plan, &trusted);
-	tell_policy(injector, plan);
-	tell(injector, INJECTOR_ROOTS, 0, 0,
-	     mem_printf("%s%s%s", plan->server_roots ? plan->server_roots : "",
-			buf_text(&trusted.added), buf_text(&trusted.system)));
-	tell(injector, INJECTOR_START, 0, 0, NULL);
-	if (injector_message_receive(injector->socket, &answer) < 0)
-		return error_set(err, "it gave no answer; check that OpenSSL 3 and libevent's "
-				      "OpenSSL library are installed");
-	if (answer.kind != INJECTOR_AUTHORITY)
-		return error_set(err, "%s", answer.text);
-	certificates_install(plan, &trusted, answer.text);
-	return 0;
+	error_prefix(err, "cordon-injector could not start");
+	return error_as(err, plan->credentials.count ? REFUSAL_SECRET_UNPROTECTED
+						     : REFUSAL_RULE_UNENFORCEABLE);
 }
 
-struct injector *injector_start(struct plan *plan, struct door_stats *stats, struct error *err)
+struct injector *injector_start(const struct plan *plan, struct door_stats *stats,
+				struct error *err)
 {
 	struct injector *injector = mem_alloc(sizeof(*injector));
 
@@ -149,15 +134,41 @@ struct injector *injector_start(struct plan *plan, struct door_stats *stats, str
 		list_push(&injector->credentials, (struct held){ *credential });
 	if (plan->credentials.count)
 		process_hide_memory();
-	if (set_up(injector, plan, err) == 0)
-		return injector;
-	reap(injector, true);
-	fd_close(&injector->socket);
-	fd_close(&injector->door_socket);
-	error_prefix(err, "cordon-injector could not start");
-	error_as(err,
-		 plan->credentials.count ? REFUSAL_SECRET_UNPROTECTED : REFUSAL_RULE_UNENFORCEABLE);
-	return NULL;
+	if (spawn(injector, err) < 0) {
+		fd_close(&injector->socket);
+		fd_close(&injector->door_socket);
+		refuse_to_start(plan, err);
+		return NULL;
+	}
+	tell_policy(injector, plan);
+	tell(injector, INJECTOR_START, 0, 0, NULL);
+	return injector;
+}
+
+int injector_await(struct injector *injector, struct plan *plan, struct error *err)
+{
+	struct certificates trusted = { 0 };
+	struct injector_message answer;
+
+	if (!injector)
+		return 0;
+	if (!plan->server_roots)
+		certificates_gather(plan, &trusted);
+	const bool answered = injector_message_receive(injector->socket, &answer) == 0;
+
+	if (!answered || answer.kind != INJECTOR_AUTHORITY) {
+		reap(injector, true);
+		error_set(err, "%s",
+			  answered ? answer.text
+				   : "it gave no answer; check that OpenSSL 3 and libevent's "
+				     "OpenSSL library are installed");
+		return refuse_to_start(plan, err);
+	}
+	tell(injector, INJECTOR_ROOTS, 0, 0,
+	     mem_printf("%s%s%s", plan->server_roots ? plan->server_roots : "",
+			buf_text(&trusted.added), buf_text(&trusted.system)));
+	certificates_install(plan, &trusted, answer.text);
+	return 0;
 }
 
 int injector_take_door_socket(struct injector *injector)

@@ -14,10 +14,16 @@ enum { INJECTOR_POLL_LIMIT = 1 + CREDENTIAL_LIMIT };
 struct injector;
 
 /*
- * Starts cordon-injector, gives it the plan's credentials and rules, and adds the certificate files
- * and their variables to the plan. Its reports will go to `stats`. Returns NULL on failure.
+ * Starts cordon-injector and gives it the plan's credentials and rules. Its reports will go to
+ * `stats`. Returns NULL on failure.
  */
-struct injector *injector_start(struct plan *plan, struct door_stats *stats, struct error *err);
+struct injector *injector_start(const struct plan *plan, struct door_stats *stats,
+				struct error *err);
+/*
+ * Waits until it has made the run's certificate authority, tells it which servers to trust, and
+ * adds the certificate files and their variables to the plan.
+ */
+int injector_await(struct injector *injector, struct plan *plan, struct error *err);
 /* Gives up the socket on which cordon-door hands over connections. Returns it, or -1. */
 int injector_take_door_socket(struct injector *injector);
 /* These two work as door_poll() and door_serve() do. injector_serve() ignores others' entries. */

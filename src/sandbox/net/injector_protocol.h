@@ -24,12 +24,13 @@ enum injector_message_kind {
 	INJECTOR_HOST,	     /* These three belong to the credential `index`. */
 	INJECTOR_HEADER,
 	INJECTOR_PATH,
-	INJECTOR_RULE,	/* A rule of --allow-http. */
-	INJECTOR_ROOTS, /* The PEM certificates against which servers are verified. */
+	INJECTOR_RULE, /* A rule of --allow-http. */
 	INJECTOR_START,
 	/* cordon-injector answers with its CA's certificate, or with why it cannot start. */
 	INJECTOR_AUTHORITY,
 	INJECTOR_ERROR,
+	/* The supervisor then sends the PEM certificates against which servers are verified. */
+	INJECTOR_ROOTS,
 	/*
 	 * The real value of the credential `index`, with its time of renewal in `number`. It also
 	 * answers INJECTOR_EXPIRED and INJECTOR_STALE, with the old value if renewal failed.

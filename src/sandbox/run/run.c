@@ -41,7 +41,7 @@ static void hear_refusal(void *context, const struct door_report *report)
 	notifier_hear(launch->notifier, report);
 }
 
-int run_prepare(const struct request *request, struct launch *launch, struct error *err)
+int run_plan(const struct request *request, struct launch *launch, struct error *err)
 {
 	const struct boundary *boundary = &request->boundary;
 	struct plan *plan = &launch->plan;
@@ -70,20 +70,33 @@ int run_prepare(const struct request *request, struct launch *launch, struct err
 	 */
 	if (plan_has_rootfs(plan) || !request->seat)
 		copy_git_files(launch);
-	/*
-	 * The order matters. Network isolation needs the door's ports, and the confinement comes
-	 * last because it may turn the finished plan into a runtime's arguments.
-	 */
+	/* Network isolation needs the door's ports. */
 	if (door_new(plan, &launch->door, err) == 0 && rung_prepare(plan, err) == 0 &&
-	    limits_prepare(plan, err) == 0 &&
-	    confine_prepare(plan, &launch->confinement, err) == 0) {
-		door_on_refusal(launch->door, hear_refusal, launch);
-		briefing_finish(plan);
-		hide_watch_open(&launch->hide_watch, plan);
+	    limits_prepare(plan, err) == 0)
 		return 0;
-	}
 	run_discard(launch);
 	return -1;
+}
+
+int run_finish_plan(struct launch *launch, struct error *err)
+{
+	struct plan *plan = &launch->plan;
+
+	/* The confinement comes last, because it may turn the plan into a runtime's arguments. */
+	if (door_await(launch->door, plan, err) < 0 ||
+	    confine_prepare(plan, &launch->confinement, err) < 0) {
+		run_discard(launch);
+		return -1;
+	}
+	door_on_refusal(launch->door, hear_refusal, launch);
+	briefing_finish(plan);
+	hide_watch_open(&launch->hide_watch, plan);
+	return 0;
+}
+
+int run_prepare(const struct request *request, struct launch *launch, struct error *err)
+{
+	return run_plan(request, launch, err) < 0 ? -1 : run_finish_plan(launch, err);
 }
 
 void run_discard(struct launch *launch)

@@ -94,6 +94,12 @@ struct run_result {
 
 /* Makes the plan, or refuses. After a success, call either run_execute() or run_discard(). */
 int run_prepare(const struct request *request, struct launch *launch, struct error *err);
+/*
+ * The two halves of run_prepare(), for a caller that has work to do while cordon-injector starts.
+ * After the first, the plan has every path that the run can write, and run_discard() may be called.
+ */
+int run_plan(const struct request *request, struct launch *launch, struct error *err);
+int run_finish_plan(struct launch *launch, struct error *err);
 /* Releases what run_prepare() opened, without starting anything. */
 void run_discard(struct launch *launch);
 /*

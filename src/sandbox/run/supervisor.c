@@ -150,6 +150,7 @@ static int start_run(struct supervisor *self)
 	if (!self->io->capture)
 		terminal_open(&self->terminal, self->init);
 	send_to_init(self, INIT_START);
+	door_start_if_expected(self->launch->door);
 	return 0;
 }
 
