@@ -28,23 +28,6 @@ struct strv vendor_names(void)
 	return names;
 }
 
-struct strv vendor_commands(void)
-{
-	struct strv files = { 0 }, all = { 0 };
-	struct error ignored; /* vendor_find() reports it. */
-
-	(void)profile_files(&files, &ignored);
-	auto_json *index = index_load(&files);
-
-	for (size_t i = 0; i < files.count; i++) {
-		const struct strv commands =
-			json_to_strv(json_object_get(json_array_get(index, i), "commands"));
-
-		strv_extend(&all, &commands);
-	}
-	return all;
-}
-
 /* Tells whether the real path `real` is inside an npm package that matches one of `packages`. */
 static bool in_packages(const struct strv *packages, const char *real)
 {
@@ -71,17 +54,21 @@ static bool claims(const json_t *indexed, const char *name, const char *real)
 	       in_packages(&packages, real);
 }
 
-struct strv vendor_unclaimed(void)
+struct vendor_claims vendor_claims(void)
 {
-	struct strv files = { 0 }, names = { 0 };
+	struct vendor_claims all = { 0 };
+	struct strv files = { 0 };
 	struct error ignored; /* vendor_owner() reports it. */
 
 	(void)profile_files(&files, &ignored);
 	auto_json *index = index_load(&files);
 
 	for (size_t i = 0; i < files.count; i++) {
+		const struct strv commands =
+			json_to_strv(json_object_get(json_array_get(index, i), "commands"));
 		bool unknown = json_is_true(json_object_get(json_array_get(index, i), "unknown"));
 
+		strv_extend(&all.commands, &commands);
 		/* Another profile of the same name may say whose it is. */
 		for (size_t j = 0; unknown && j < files.count; j++)
 			unknown =
@@ -89,9 +76,9 @@ struct strv vendor_unclaimed(void)
 					    profile_entry_name(files.at[i])) ||
 				json_is_true(json_object_get(json_array_get(index, j), "unknown"));
 		if (unknown)
-			strv_push_once(&names, profile_entry_name(files.at[i]));
+			strv_push_once(&all.unclaimed, profile_entry_name(files.at[i]));
 	}
-	return names;
+	return all;
 }
 
 /*

@@ -57,12 +57,16 @@ struct vendor {
 	const struct node *profile; /* The layers, merged. */
 };
 
+struct vendor_claims {
+	struct strv commands; /* The command of each profile. */
+	struct strv
+		unclaimed; /* The names of the broken profiles whose command cordon cannot tell. */
+};
+
 /* Returns the sorted names of the built-in, system and user profiles, without parsing any. */
 struct strv vendor_names(void);
-/* Returns the command of each profile. */
-struct strv vendor_commands(void);
-/* Returns the names of the broken profiles whose command cordon cannot tell. */
-struct strv vendor_unclaimed(void);
+/* Returns what the profiles claim, without parsing any. */
+struct vendor_claims vendor_claims(void);
 /*
  * Loads a profile by its name or its command. An unknown name is a usage error that lists the known
  * ones. Returns NULL on failure.

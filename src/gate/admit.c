@@ -274,7 +274,7 @@ static int recognise(const struct request *request, const struct vendor *named,
 	const bool strict = request->settings->floor || gate_is_required(request->settings) ||
 			    vendor_bypass_ban(request->settings) ||
 			    gate_sections_are_strict(request->settings);
-	const struct strv unclaimed = strict ? vendor_unclaimed() : (struct strv){ 0 };
+	const struct strv unclaimed = strict ? vendor_claims().unclaimed : (struct strv){ 0 };
 
 	/* Such a profile could be any command's, so a policy cannot be applied without it. */
 	strv_foreach(name, &unclaimed)
@@ -338,7 +338,6 @@ static int admit(struct request *request, bool dry_run, struct error *err)
 	    agent_floor_check(request->settings, named, err) < 0 ||
 	    secrets_allow_hosts(request, err) < 0)
 		return -1;
-	request->commands = vendor_commands();
 	if (named &&
 	    (found.vendor != named || (found.layers.count && obstacle_to(request, &found))))
 		return admit_renamed(request, &found, named, dry_run, err);
@@ -351,12 +350,13 @@ static int admit(struct request *request, bool dry_run, struct error *err)
 
 int gate_admit(struct request *request, bool dry_run, struct error *err)
 {
+	const struct vendor_claims claims = vendor_claims();
+
+	request->commands = claims.commands;
 	if (admit(request, dry_run, err) < 0 || secrets_prepare(request, dry_run, err) < 0)
 		return agent_floor_explain(request->settings, err);
 	agent_floor_note_profile(request);
-	const struct strv unclaimed = vendor_unclaimed();
-
-	strv_foreach(name, &unclaimed) {
+	strv_foreach(name, &claims.unclaimed) {
 		struct error fault = { 0 };
 
 		if (!vendor_find(name, &fault))
