@@ -121,6 +121,9 @@ TRACE=(env "ASAN_OPTIONS=${ASAN_OPTIONS-}:detect_leaks=0" strace -f --seccomp-bp
 	run -0 "${late[@]}" cordon run touch ran
 	said "fell back to landlock"
 	said "network restricted by seccomp"
+	# The broker's listener could not be read. Its trial must fail at once, and not at the deadline.
+	run -0 "${late[@]}" cordon probe --format json
+	entry_is socket-broker '.answer == "refused" and .call == "seccomp" and .errno == "EPERM"'
 	refused egress-wall-unavailable "${late[@]}" cordon run --allow-net ok.test true
 	said "netns: "
 	said "--egress door-only"

@@ -28,6 +28,9 @@ int listener_install(const struct sock_fprog *program, struct fd_list *fds)
 				SECCOMP_FILTER_FLAG_NEW_LISTENER, program);
 	if (calls < 0)
 		return -1;
+	/* If a filter around cordon forbids the listener's requests, no call could be answered. */
+	if (ioctl((int)calls, SECCOMP_IOCTL_NOTIF_ID_VALID, &(__u64){ 0 }) < 0 && errno != ENOENT)
+		return -1;
 	/* Where the kernel can, it switches straight to the supervisor, which is faster. */
 	(void)ioctl((int)calls, SET_FLAGS, (unsigned long)SYNC_WAKE_UP);
 	fds->at[LISTENER_CALLS] = (int)calls;

@@ -21,6 +21,7 @@
 #include "base/process.h"
 #include "base/text.h"
 #include "sandbox/kernel/broker.h"
+#include "sandbox/kernel/listener.h"
 #include "sandbox/kernel/notification.h"
 
 /* Reads in aligned pieces, because the page after the path may not be mapped. */
@@ -230,9 +231,8 @@ const char *notify_obstacle(void)
 
 	if (pid == 0)
 		_exit(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 ||
-		      syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
-			      SECCOMP_FILTER_FLAG_NEW_LISTENER,
-			      &(struct sock_fprog){ 1, &allow }) < 0);
+		      listener_install(&(struct sock_fprog){ 1, &allow }, &(struct fd_list){ 0 }) <
+			      0);
 	return pid > 0 && process_wait(pid) == 0
 		       ? NULL
 		       : "no seccomp listener is available, as inside another sandbox";
