@@ -25,11 +25,11 @@ static bool is_git_directory(const struct plan *plan, const struct rule *rule)
 struct scope checkpoint_scope(const struct plan *plan)
 {
 	const char *state = path_resolve(dirs()->state, NULL);
-	const bool confined = plan->boundary.confinement != CONFINEMENT_NONE;
 	struct scope scope = { .workspace = plan->workdir };
 
 	if (text_equal(plan->workdir, "/") ||
-	    (confined && !rule_is_writable(plan_rule_for(plan, plan->workdir))))
+	    (plan->boundary.confinement != CONFINEMENT_NONE &&
+	     !rule_is_writable(plan_rule_for(plan, plan->workdir))))
 		return scope;
 	strv_push(&scope.roots, plan->workdir);
 	/* The rules are sorted, so a root is found before whatever lies beneath it. */
@@ -39,7 +39,7 @@ struct scope checkpoint_scope(const struct plan *plan)
 		if (!covered && is_git_directory(plan, rule) &&
 		    !path_within(plan->workdir, rule->path))
 			strv_push(&scope.roots, rule->path);
-		if (confined && covered && rule->access == ACCESS_HIDE && !rule->arranges_home)
+		if (covered && rule->access == ACCESS_HIDE && !rule->arranges_home)
 			strv_push(&scope.hidden, rule->path);
 	}
 	if (state && path_within_any(state, &scope.roots))

@@ -6,9 +6,12 @@
 #include <event2/event.h>
 #include <event2/http.h>
 #include <event2/keyvalq_struct.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/socket.h>
 
 #include "base/digest.h"
 #include "base/fd.h"
@@ -229,6 +232,8 @@ static struct evhttp *add_server(struct event_base *base, int listener, struct s
 
 	if (!http || fd_nonblocking(listener) < 0 || evhttp_accept_socket(http, listener) < 0)
 		return NULL;
+	/* Otherwise each answer over TLS waits 40 ms for the client's delayed acknowledgement. */
+	(void)setsockopt(listener, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
 	evhttp_set_max_body_size(http, MODEL_REQUEST_LIMIT);
 	evhttp_set_max_headers_size(http, HEADERS_LIMIT);
 	evhttp_set_timeout(http, IDLE_SECONDS);
