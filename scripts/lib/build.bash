@@ -37,7 +37,7 @@ install_into() {
 
 # install_release PREFIX [MESON OPTION...]: leaves nothing in the checkout, so sudo may run it.
 install_release() {
-	configure "$SCRATCH/build" -Dtests=disabled -Dstrip=true "${@:2}"
+	configure "$SCRATCH/build" -Dtests=disabled -Ddebug=false -Dstrip=true "${@:2}"
 	quietly ninja -C "$SCRATCH/build"
 	install_into "$SCRATCH/build" "$1"
 }

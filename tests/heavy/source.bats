@@ -8,13 +8,23 @@ load ../lib/common
 
 SOURCE=$BATS_TEST_DIRNAME/../..
 
-setup() {
-	common_setup
-	cp -r "$SOURCE"/{data,meson*,packaging,scripts,src,tests} .
+copy_source() { cp -r "$SOURCE"/{data,meson*,packaging,scripts,src,tests} .; }
+
+# The tests that remove a layer share one build, in COPY. An ordinary user must be able to read it.
+setup_file() {
+	COPY=$(mktemp -d /var/tmp/cordon-test.XXXXXX)
+	export COPY
+	chmod 755 "$COPY"
+	cd "$COPY" && copy_source
+	meson setup -Doptimization=0 -Ddebug=false -Dtests=disabled -Dmanuals=disabled \
+		--prefix "$COPY/mutant" build
 }
 
+teardown_file() { rm -rf "$COPY"; }
+
 @test "the project builds and passes its unit tests inside cordon run" {
-	run -0 cordon run -- sh -c 'meson setup -Doptimization=0 build && meson test -C build'
+	copy_source
+	run -0 cordon run -- sh -c 'meson setup -Doptimization=0 -Ddebug=false build && meson test -C build'
 	[[ $output =~ Ok:\ +[1-9] && $output =~ Fail:\ +0 ]]
 }
 
@@ -23,20 +33,19 @@ goes_red() {
 	local suite=(tests/isolate)
 	[[ $1 == root ]] || suite+=(--user)
 	suite+=(bats -f "$5" "tests/e2e/$4.bats")
+	cd "$COPY" || return
 	run -0 "${suite[@]}"
 	said 'ok 1'
-	cp "src/$2" "$T/original"
 	sed -i "$3" "src/$2"
-	run ! cmp -s "src/$2" "$T/original"
+	run ! cmp -s "src/$2" "$SOURCE/src/$2"
 	meson install -C build --quiet >/dev/null
-	CORDON=$T/mutant/bin/cordon run -1 "${suite[@]}"
+	cp "$SOURCE/src/$2" "src/$2"
+	CORDON=$COPY/mutant/bin/cordon run -1 "${suite[@]}"
 	said 'not ok 1'
-	cp "$T/original" "src/$2"
 }
 
 # No edit exposes init: its capabilities, Landlock and PR_SET_DUMPABLE each protect it alone.
 @test "removing any one layer of a confinement makes a test fail" {
-	meson setup -Doptimization=0 -Dtests=disabled --prefix "$T/mutant" build >/dev/null
 	goes_red user sandbox/kernel/mount_linux.c 's/0 : MOUNT_ATTR_RDONLY/0 : 0/' git 'core.hooksPath, an included'
 	goes_red user sandbox/git/harmless.c 's/return all_match(&change->value, allowed.i..value) &&/return/' git_held 'judged by its value'
 	goes_red user sandbox/kernel/rootfs_linux.c 's/return seal_mount("\/", err)/return 0/' boundary 'root directory'
@@ -54,7 +63,6 @@ goes_red() {
 
 @test "removing any one rule of the seccomp filter makes a test fail" {
 	local filter=sandbox/kernel/seccomp_linux.c
-	meson setup -Doptimization=0 -Dtests=disabled --prefix "$T/mutant" build >/dev/null
 	export CORDON_TEST_CONFINEMENTS=namespaces
 	goes_red user $filter 's/SCMP_SYS(add_key),//' seccomp 'no build needs'
 	goes_red user $filter 's/SCMP_SYS(kexec_load),//' seccomp 'no build needs'
