@@ -249,6 +249,32 @@ is_over() { [[ $(cordon show last --format json | jq -r .ending) != running ]]; 
 	[[ $(<secret) == before ]]
 }
 
+@test "a launch that its confinement refuses stores nothing" {
+	echo hidden-canary >secret
+	refused rule-unenforceable cordon run --checkpoint on --confinement none --hide secret -- true
+	run ! grep -rs hidden-canary "$STATE"
+	run -0 cordon run --checkpoint on --confinement none -- true
+	grep -rq hidden-canary "$STATE"
+}
+
+@test "a hidden link that is replaced while the checkpoint is taken ends the run" {
+	mkdir "$T/read"
+	echo canary >"$T/read/target"
+	ln -s target "$T/read/.env"
+	run -0 cordon run --checkpoint on --read "$T/read" -- cat "$T/read/.env"
+	said canary
+	background flock "$STATE/checkpoints/.lock" sh -c 'touch "$T/held"; until test -e "$T/go"; do sleep 0.05; done'
+	eventually test -e "$T/held"
+	background cordon run --checkpoint on --read "$T/read" --hide "$T/read/.env" -- sleep 30 2>"$T/said"
+	local pid=$!
+	eventually sh -c "ls -l /proc/$pid/fd | grep -q checkpoints/.lock"
+	sed -i s/x/y/ "$T/read/.env"
+	touch "$T/go"
+	wait "$pid" || true
+	run -0 cordon runs --limit 1 --format json
+	json_is '.runs[0].exposed | endswith("/.env")'
+}
+
 @test "hidden files are not stored, and no run can read the store or undo" {
 	echo hidden-canary >secret
 	echo open-canary >open

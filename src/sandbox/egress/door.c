@@ -1,6 +1,6 @@
 /*
- * Starts cordon-door when the first client connects, and reads its reports. All of this runs in the
- * supervisor, except door_listen(), which runs in init or the shim.
+ * Starts cordon-door, at the latest for the first client, and reads its reports. All of this runs
+ * in the supervisor, except door_listen(), which runs in init or the shim.
  */
 #include "sandbox/egress/door.h"
 
@@ -27,9 +27,7 @@ struct door {
 	const char *unused_key; /* What injector_unused_key() said when the door closed. */
 	const char *run;
 	bool opened;
-	/*
-	 * The pid of cordon-door is 0 until the first client connects, and again once it is reaped.
-	 */
+	/* The pid of cordon-door is 0 until it is started, and again once it is reaped. */
 	pid_t pid;
 	int sockets, requests, reports;
 };

@@ -20,20 +20,21 @@ int listener_install(const struct sock_fprog *program, struct fd_list *fds)
 	if (list < 0)
 		return -1;
 	/* With the second flag, a signal cannot interrupt a call that the supervisor has begun. */
-	long calls = syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
+	auto_close int calls =
+		(int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
 			     SECCOMP_FILTER_FLAG_NEW_LISTENER | WAIT_KILLABLE_RECV, program);
 
 	if (calls < 0 && errno == EINVAL)
-		calls = syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
-				SECCOMP_FILTER_FLAG_NEW_LISTENER, program);
+		calls = (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
+				     SECCOMP_FILTER_FLAG_NEW_LISTENER, program);
 	if (calls < 0)
 		return -1;
 	/* If a filter around cordon forbids the listener's requests, no call could be answered. */
-	if (ioctl((int)calls, SECCOMP_IOCTL_NOTIF_ID_VALID, &(__u64){ 0 }) < 0 && errno != ENOENT)
+	if (ioctl(calls, SECCOMP_IOCTL_NOTIF_ID_VALID, &(__u64){ 0 }) < 0 && errno != ENOENT)
 		return -1;
 	/* Where the kernel can, it switches straight to the supervisor, which is faster. */
-	(void)ioctl((int)calls, SET_FLAGS, (unsigned long)SYNC_WAKE_UP);
-	fds->at[LISTENER_CALLS] = (int)calls;
+	(void)ioctl(calls, SET_FLAGS, (unsigned long)SYNC_WAKE_UP);
+	fds->at[LISTENER_CALLS] = fd_take(&calls);
 	fds->at[LISTENER_MOUNTS] = fd_take(&mounts);
 	fds->at[LISTENER_MOUNT_LIST] = fd_take(&list);
 	fds->count = LISTENER_FD_COUNT;

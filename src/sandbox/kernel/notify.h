@@ -12,5 +12,8 @@ struct broker;
 const char *notify_call(const struct plan *plan, size_t index);
 /* Supervisor: returns why it could not answer a run's calls on this host, or NULL if it can. */
 const char *notify_obstacle(void);
-/* Supervisor: answers the call that is waiting. `broker` is NULL unless the rung needs one. */
+/*
+ * Supervisor: answers the call that is waiting. After a socket call it goes on answering calls for
+ * 2 ms. `broker` is NULL unless the plan's rung needs one.
+ */
 void notify_handle(const struct plan *plan, struct broker *broker, int listener);

@@ -32,6 +32,13 @@ static void copy_git_files(struct launch *launch)
 					       : "this confinement cannot give git private copies");
 }
 
+static bool has_runtime(const struct plan *plan)
+{
+	const struct confinement_ops *ops = confinements[plan->boundary.confinement];
+
+	return ops && ops->entry_fd;
+}
+
 static void hear_refusal(void *context, const struct door_report *report)
 {
 	struct launch *launch = context;
@@ -70,27 +77,29 @@ int run_plan(const struct request *request, struct launch *launch, struct error 
 	 */
 	if (plan_has_rootfs(plan) || !request->seat)
 		copy_git_files(launch);
-	/* Network isolation needs the door's ports. */
+	/*
+	 * The order matters. Network isolation needs the door's ports, and the confinement comes
+	 * last because it may turn the finished plan into a runtime's arguments.
+	 */
 	if (door_new(plan, &launch->door, err) == 0 && rung_prepare(plan, err) == 0 &&
-	    limits_prepare(plan, err) == 0)
+	    limits_prepare(plan, err) == 0 &&
+	    (!has_runtime(plan) || door_await(launch->door, plan, err) == 0) &&
+	    confine_prepare(plan, &launch->confinement, err) == 0) {
+		door_on_refusal(launch->door, hear_refusal, launch);
+		hide_watch_open(&launch->hide_watch, plan);
 		return 0;
+	}
 	run_discard(launch);
 	return -1;
 }
 
 int run_finish_plan(struct launch *launch, struct error *err)
 {
-	struct plan *plan = &launch->plan;
-
-	/* The confinement comes last, because it may turn the plan into a runtime's arguments. */
-	if (door_await(launch->door, plan, err) < 0 ||
-	    confine_prepare(plan, &launch->confinement, err) < 0) {
+	if (!has_runtime(&launch->plan) && door_await(launch->door, &launch->plan, err) < 0) {
 		run_discard(launch);
 		return -1;
 	}
-	door_on_refusal(launch->door, hear_refusal, launch);
-	briefing_finish(plan);
-	hide_watch_open(&launch->hide_watch, plan);
+	briefing_finish(&launch->plan);
 	return 0;
 }
 

@@ -96,7 +96,8 @@ struct run_result {
 int run_prepare(const struct request *request, struct launch *launch, struct error *err);
 /*
  * The two halves of run_prepare(), for a caller that has work to do while cordon-injector starts.
- * After the first, the plan has every path that the run can write, and run_discard() may be called.
+ * After the first, the plan lacks only the run's certificates and its own description. Either half
+ * discards the launch if it fails.
  */
 int run_plan(const struct request *request, struct launch *launch, struct error *err);
 int run_finish_plan(struct launch *launch, struct error *err);

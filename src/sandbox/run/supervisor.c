@@ -236,6 +236,7 @@ static void handle_init_message(struct supervisor *self)
 	case INIT_MSG_READY:
 		if (open_door(self, &fds) < 0)
 			self->failed = self->ended = true;
+		door_start_if_expected(self->launch->door);
 		break;
 	}
 }
