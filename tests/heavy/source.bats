@@ -15,7 +15,8 @@ setup_file() {
 	COPY=$(mktemp -d /var/tmp/cordon-test.XXXXXX)
 	export COPY
 	chmod 755 "$COPY"
-	cd "$COPY" && copy_source
+	cd "$COPY" || return
+	copy_source
 	meson setup -Doptimization=0 -Ddebug=false -Dtests=disabled -Dmanuals=disabled \
 		--prefix "$COPY/mutant" build
 }
