@@ -83,11 +83,11 @@ swept() { cordon runs >/dev/null && nothing_left; }
 	chmod 755 "$T/spy/nft"
 	PATH=$T/spy:$PATH
 	run -0 cordon run --allow-net ok.test true
-	# With no ioctl, a new network namespace's loopback cannot be raised.
-	run -0 without ioctl=EPERM cordon run true
+	# A new network namespace needs its loopback raised, and the socket broker needs Landlock.
+	run -0 without loopback,landlock cordon run true
 	said "network restricted by seccomp"
 	[[ ! -e $T/called ]]
-	run -0 without ioctl=EPERM cordon run --allow-net ok.test true
+	run -0 without loopback,landlock cordon run --allow-net ok.test true
 	said "network restricted by cgroup-v2"
 	[[ -e $T/called ]]
 }

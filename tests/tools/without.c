@@ -6,6 +6,7 @@
  *   userns         new user namespaces fail with EPERM, as where a sysctl forbids them
  *   landlock       Landlock's calls fail with ENOSYS
  *   listener       the one seccomp listener is taken, as on some versions of WSL 2
+ *   loopback       no network interface can be brought up
  *   SYSCALL        that call fails with ENOSYS
  *   SYSCALL=ERRNO  or with that error, such as EPERM
  *
@@ -18,6 +19,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -69,6 +71,10 @@ static void deny(scmp_filter_ctx filter, char *feature)
 		deny_user_namespaces(filter);
 	} else if (strcmp(name, "listener") == 0) {
 		if (seccomp_rule_add(filter, SCMP_ACT_NOTIFY, SCMP_SYS(acct), 0) < 0)
+			die("cannot filter", name);
+	} else if (strcmp(name, "loopback") == 0) {
+		if (seccomp_rule_add(filter, SCMP_ACT_ERRNO(EPERM), SCMP_SYS(ioctl), 1,
+				     SCMP_A1(SCMP_CMP_EQ, SIOCSIFFLAGS)) < 0)
 			die("cannot filter", name);
 	} else if (strcmp(name, "landlock") == 0) {
 		deny_call(filter, "landlock_create_ruleset", ENOSYS);
