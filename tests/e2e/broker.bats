@@ -79,6 +79,15 @@ server = socket.create_server(("", 8002), reuse_port=True); open("up", "w"); tim
 	said 'already in use'
 }
 
+@test "a port is not bound when the kernel cannot be asked who else has it" {
+	local serve=(python3 -c 'import socket; socket.create_server(("127.0.0.1", 8004))')
+	local traced=(env "ASAN_OPTIONS=${ASAN_OPTIONS-}:detect_leaks=0" strace -o /dev/null)
+	"${USER_IS[@]}" "${serve[@]}"
+	on_host userns "${traced[@]}" cordon run -q -- "${serve[@]}"
+	run -1 on_host userns "${traced[@]}" -e inject=sendto:error=EPERM cordon run -q -- "${serve[@]}"
+	said 'already in use'
+}
+
 # If the run closed its server during such a connect(), the host's would get the connection.
 @test "the run's server is not reached once a server of the host's lies behind it" {
 	background "${USER_IS[@]}" "$CORDON_TEST_TOOLS/without" userns cordon run -q -- sh -ec '
