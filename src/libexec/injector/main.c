@@ -22,6 +22,7 @@ enum { SPARE_FDS = 16, FDS_WANTED = 2 * SESSION_LIMIT + SPARE_FDS, TRAFFIC_EVERY
 static struct event_base *base;
 static struct event *door, *supervisor, *traffic;
 static size_t session_limit;
+static bool run_has_ended;
 
 /* The write blocks if the supervisor is behind, so no request goes unreported. */
 static void send_report(const struct injector_report *report)
@@ -48,8 +49,9 @@ static void on_supervisor(int fd, short what, void *context)
 	(void)what;
 	(void)context;
 	if (injector_message_receive(fd, &message) < 0) {
-		session_report_traffic();
-		_exit(EXIT_SUCCESS);
+		event_del(supervisor);
+		run_has_ended = true;
+		return;
 	}
 	if (message.kind != INJECTOR_VALUE || policy_apply(&message, &err) < 0)
 		_exit(EXIT_FAILURE);
@@ -174,7 +176,13 @@ int main(int argc, char **argv)
 	const void *mark = mem_mark();
 
 	/* mem_alloc() memory is freed after each pass, so lasting state must use malloc(). */
-	while (event_base_loop(base, EVLOOP_ONCE) == 0)
+	while (!run_has_ended) {
+		if (event_base_loop(base, EVLOOP_ONCE) != 0)
+			_exit(EXIT_FAILURE);
 		mem_release(mark);
-	_exit(EXIT_FAILURE);
+	}
+	/* Read what the run sent last, such as its reason for giving up a TLS handshake. */
+	event_base_loop(base, EVLOOP_NONBLOCK);
+	session_report_traffic();
+	_exit(EXIT_SUCCESS);
 }
