@@ -81,13 +81,15 @@ load ../lib/vendors
 
 @test "ps opens one file for each live run, and no journal" {
 	cordon run -q true
-	# ps has to leave this one out, since its journal is elsewhere.
-	XDG_STATE_HOME=$T/elsewhere background cordon run -q sh -c 'touch began; exec sleep 170' </dev/null
-	eventually test -e began
 	start_run --checkpoint on -- 'curl -s http://refused.invalid/'
 	eventually sh -c 'cordon ps | grep -q refused.invalid'
 	ASAN_OPTIONS=${ASAN_OPTIONS-}:detect_leaks=0 strace -o "$T/calls" -e trace=%file cordon ps
 	[[ $(grep -c "/live-$RUN/" "$T/calls") == 1 ]]
+	run ! grep "$STATE/runs" "$T/calls"
+	# For a run with another state directory, ps only asks whether its journal is here.
+	XDG_STATE_HOME=$T/elsewhere background cordon run -q sh -c 'touch began; exec sleep 170' </dev/null
+	eventually test -e began
+	ASAN_OPTIONS=${ASAN_OPTIONS-}:detect_leaks=0 strace -o "$T/calls" -e trace=%file cordon ps
 	run ! grep "^open.*$STATE/runs" "$T/calls"
 }
 
@@ -174,10 +176,10 @@ load ../lib/vendors
 	cordon stop "$over" </dev/null
 	start_run -- :
 	# What stop would see if the directory changed hands just after it was opened.
-	mkdir -m 700 "$shared/live-$over"
-	ln "$shared/live-$RUN/summary" "$shared/live-$over/summary"
+	mkdir "$STATE/scratch/live-$over"
+	ln "$shared/live-$RUN/summary" "$STATE/scratch/live-$over/summary"
 	sed -i '/"event":"end"/d' "$STATE/runs/$over.jsonl"
-	background flock "$shared/live-$over" flock "$STATE/runs/$over.jsonl" \
+	background flock "$STATE/scratch/live-$over" flock "$STATE/runs/$over.jsonl" \
 		sh -c "touch $T/held; sleep 100"
 	eventually test -e "$T/held"
 	run -125 cordon stop "$over" </dev/null
