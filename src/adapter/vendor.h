@@ -58,14 +58,13 @@ struct vendor {
 };
 
 struct vendor_claims {
-	struct strv commands; /* The command of each profile. */
-	struct strv
-		unclaimed; /* The names of the broken profiles whose command cordon cannot tell. */
+	struct strv commands;  /* The command of each profile. */
+	struct strv unclaimed; /* The names of broken profiles whose command is unknown. */
 };
 
 /* Returns the sorted names of the built-in, system and user profiles, without parsing any. */
 struct strv vendor_names(void);
-/* Returns what the profiles claim, without parsing any. */
+/* Returns which commands the profiles are for, from their cached index. */
 struct vendor_claims vendor_claims(void);
 /*
  * Loads a profile by its name or its command. An unknown name is a usage error that lists the known

@@ -20,8 +20,8 @@ struct injector;
 struct injector *injector_start(const struct plan *plan, struct door_stats *stats,
 				struct error *err);
 /*
- * Waits until it has made the run's certificate authority, tells it which servers to trust, and
- * adds the certificate files and their variables to the plan.
+ * Waits until cordon-injector has made the run's certificate authority, tells it which servers to
+ * trust, and adds the certificate files and their variables to the plan.
  */
 int injector_await(struct injector *injector, struct plan *plan, struct error *err);
 /* Gives up the socket on which cordon-door hands over connections. Returns it, or -1. */
