@@ -20,6 +20,9 @@ if linux
   add_project_link_arguments('-Wl,--gc-sections', '-Wl,-z,relro,-z,now,-z,noexecstack',
     language: 'c')
 endif
+if get_option('b_sanitize') != 'none'
+  add_project_arguments('-DMEM_ONE_CHUNK_EACH', language: 'c') # See src/base/mem.c.
+endif
 # Fortification needs the optimiser, and hides calls from the sanitizers.
 if get_option('optimization') not in ['0', 'plain'] and get_option('b_sanitize') == 'none'
   add_project_arguments('-U_FORTIFY_SOURCE', '-D_FORTIFY_SOURCE=2', language: 'c')

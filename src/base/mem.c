@@ -1,4 +1,4 @@
-/* Keeps a process's allocations on one stack, so that mem_release() can free the newest ones. */
+/* An arena: allocations lie on one stack, so that mem_release() can free the newest ones. */
 #include "base/mem.h"
 #include "base/error.h"
 
@@ -8,13 +8,25 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Each block is its own calloc(), so that the sanitizers can detect an overrun of any block. */
-union block {
-	union block *older;
-	max_align_t alignment;
+/*
+ * Allocations are cut from chunks. AddressSanitizer sees only the ends of a chunk, so in its builds
+ * each allocation gets its own.
+ */
+#ifdef MEM_ONE_CHUNK_EACH
+enum { CHUNK_SIZE = 0 };
+#else
+enum { CHUNK_SIZE = 256 << 10 };
+#endif
+
+enum { ALIGNMENT = _Alignof(max_align_t) };
+
+struct chunk {
+	struct chunk *older;
+	size_t size, used;
+	_Alignas(ALIGNMENT) char bytes[]; /* Those past `used` are zero. */
 };
 
-static union block *newest;
+static struct chunk *newest;
 
 static _Noreturn void exhausted(void)
 {
@@ -22,15 +34,27 @@ static _Noreturn void exhausted(void)
 	_exit(EXIT_REFUSED);
 }
 
+static void add_chunk(size_t size)
+{
+	struct chunk *chunk = size < SIZE_MAX / 2 ? calloc(1, sizeof(*chunk) + size) : NULL;
+
+	if (!chunk)
+		exhausted();
+	chunk->older = newest;
+	chunk->size = size;
+	newest = chunk;
+}
+
 void *mem_alloc(size_t size)
 {
-	union block *block = size < SIZE_MAX / 2 ? calloc(1, sizeof(*block) + size) : NULL;
+	size_t start = newest ? (newest->used + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT : 0;
 
-	if (!block)
-		exhausted();
-	block->older = newest;
-	newest = block;
-	return block + 1;
+	if (!newest || start >= newest->size || size > newest->size - start) {
+		add_chunk(size > CHUNK_SIZE ? size : CHUNK_SIZE);
+		start = 0;
+	}
+	newest->used = start + size;
+	return newest->bytes + start;
 }
 
 char *mem_ndup(const char *bytes, size_t length)
@@ -73,16 +97,22 @@ char *mem_printf(const char *format, ...)
 
 const void *mem_mark(void)
 {
-	return newest;
+	return newest ? newest->bytes + newest->used : NULL;
 }
 
 void mem_release(const void *mark)
 {
-	while (newest && newest != mark) {
-		union block *block = newest;
+	while (newest) {
+		struct chunk *chunk = newest;
+		const uintptr_t kept = (uintptr_t)mark - (uintptr_t)chunk->bytes;
 
-		newest = block->older;
-		free(block);
+		if (kept <= chunk->used) {
+			memset(chunk->bytes + kept, 0, chunk->used - kept);
+			chunk->used = kept;
+			return;
+		}
+		newest = chunk->older;
+		free(chunk);
 	}
 }
 
