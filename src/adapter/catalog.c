@@ -25,8 +25,8 @@ static int check_hidden(const struct catalog_entry *entry, struct error *err)
 	strv_foreach(file, &entry->hidden) {
 		const struct vendor *hidden = profile_load(entry->name, file, err), *owner;
 
-		if (!hidden || (hidden->command &&
-				vendor_owner(hidden->command, hidden->command, &owner, err) < 0))
+		if (!hidden || (hidden->command && vendor_owner(index_load(), hidden->command,
+								hidden->command, &owner, err) < 0))
 			return -1;
 	}
 	return 0;

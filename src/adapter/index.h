@@ -1,16 +1,33 @@
 /*
  * The index says which commands and npm packages each profile claims, so that a launch can find
- * its vendor without parsing every profile. This header is private to src/adapter, and its
- * functions run in the supervisor or a measurement worker.
+ * its vendor without parsing every profile. Its functions run in the supervisor or a measurement
+ * worker.
  */
 #pragma once
 
-#include "base/json.h"
+#include "base/error.h"
 #include "base/strv.h"
 
-/*
- * Returns a new reference to an array with {"commands": [...], "packages": [...], "unknown": BOOL}
- * for each NAME=FILE in `files`. A profile that cannot be loaded has no packages, and its commands
- * are those that can still be read from it. It is "unknown" if there are none.
- */
-json_t *index_load(const struct strv *files);
+struct index_entry {
+	const char *name, *file;
+	/* A broken profile has no packages, and the commands that can still be read from it. */
+	struct strv commands, packages;
+	bool broken;
+};
+
+struct profile_index {
+	struct index_entry *at; /* A profile comes before those of the same name that it hides. */
+	size_t count;
+	const struct error *fault; /* Why a directory of profiles is left out, or NULL. */
+};
+
+/* Lists the profiles, and takes their claims from a cache unless one of them has changed. */
+const struct profile_index *index_load(void);
+/* Fails if a directory of profiles could not be listed. */
+int index_check(const struct profile_index *index, struct error *err);
+/* Returns the first entry with this name, which hides any others, or NULL. */
+const struct index_entry *index_find(const struct profile_index *index, const char *name);
+/* Returns the command of each profile. */
+struct strv index_commands(const struct profile_index *index);
+/* Returns the names of the broken profiles whose command is unknown. */
+struct strv index_unclaimed(const struct profile_index *index);

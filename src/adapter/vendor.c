@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "adapter/index.h"
 #include "adapter/profile.h"
 #include "adapter/profile_files.h"
 #include "base/digest.h"
@@ -45,76 +44,42 @@ bool vendor_owns(const struct vendor *vendor, const char *real)
 }
 
 /* Tells whether a profile's entry in the index claims the command `name` or the program `real`. */
-static bool claims(const json_t *indexed, const char *name, const char *real)
+static bool claims(const struct index_entry *entry, const char *name, const char *real)
 {
-	const struct strv commands = json_to_strv(json_object_get(indexed, "commands"));
-	const struct strv packages = json_to_strv(json_object_get(indexed, "packages"));
-
-	return strv_has(&commands, name) || strv_has(&commands, path_name(real)) ||
-	       in_packages(&packages, real);
-}
-
-struct vendor_claims vendor_claims(void)
-{
-	struct vendor_claims all = { 0 };
-	struct strv files = { 0 };
-	struct error ignored; /* vendor_owner() reports it. */
-
-	(void)profile_files(&files, &ignored);
-	auto_json *index = index_load(&files);
-
-	for (size_t i = 0; i < files.count; i++) {
-		const struct strv commands =
-			json_to_strv(json_object_get(json_array_get(index, i), "commands"));
-		bool unknown = json_is_true(json_object_get(json_array_get(index, i), "unknown"));
-
-		strv_extend(&all.commands, &commands);
-		/* Another profile of the same name may say whose it is. */
-		for (size_t j = 0; unknown && j < files.count; j++)
-			unknown =
-				!text_equal(profile_entry_name(files.at[j]),
-					    profile_entry_name(files.at[i])) ||
-				json_is_true(json_object_get(json_array_get(index, j), "unknown"));
-		if (unknown)
-			strv_push_once(&all.unclaimed, profile_entry_name(files.at[i]));
-	}
-	return all;
+	return strv_has(&entry->commands, name) || strv_has(&entry->commands, path_name(real)) ||
+	       in_packages(&entry->packages, real);
 }
 
 /*
  * Only a profile that may be the command's is loaded, so a broken profile stops the commands that
  * may be its own and no others. A hidden profile's claim passes to the profile that hides it.
  */
-int vendor_owner(const char *name, const char *real, const struct vendor **vendor,
-		 struct error *err)
+int vendor_owner(const struct profile_index *index, const char *name, const char *real,
+		 const struct vendor **vendor, struct error *err)
 {
-	struct strv files = { 0 };
-	int status = profile_files(&files, err);
-	auto_json *index = status < 0 ? NULL : index_load(&files);
+	int status = 0;
 
 	*vendor = NULL;
-	for (size_t i = 0; index && i < files.count; i++) {
-		if (!text_equal(profile_entry_name(files.at[i]), name) &&
-		    !claims(json_array_get(index, i), name, real))
+	if (index_check(index, err) < 0)
+		return -1;
+	list_foreach(entry, index) {
+		if (!text_equal(entry->name, name) && !claims(entry, name, real))
 			continue;
-		const char *profile = profile_entry_name(files.at[i]),
-			   *file = env_get(&files, profile);
-		const struct vendor *candidate = profile_load(profile, file, err);
-		const json_t *indexed = json_array_get(index, i);
-		const struct strv commands = json_to_strv(json_object_get(indexed, "commands"));
+		const char *file = index_find(index, entry->name)->file;
+		const struct vendor *candidate = profile_load(entry->name, file, err);
 
 		if (!candidate)
 			return -1;
-		if (!commands.count || !claims(indexed, name, real))
+		if (!entry->commands.count || !claims(entry, name, real))
 			continue;
-		if (text_equal(candidate->command, *commands.at)) {
+		if (text_equal(candidate->command, *entry->commands.at)) {
 			*vendor = candidate;
 			return 0;
 		}
 		status = error_set(err,
 				   "%s hides the profile %s, but does not have its `command: %s`; "
 				   "set that command, or give the file another name",
-				   file, profile_entry_file(files.at[i]), *commands.at);
+				   file, entry->file, *entry->commands.at);
 	}
 	return status;
 }
@@ -131,27 +96,22 @@ static bool same_contents(const char *a, const char *b)
 	return digest && text_equal(digest, digest_file(b, &ignored));
 }
 
-int vendor_original(const char *real, const struct vendor **vendor, struct error *err)
+int vendor_original(const struct profile_index *index, const char *real,
+		    const struct vendor **vendor, struct error *err)
 {
-	struct strv files = { 0 };
-
-	if (profile_files(&files, err) < 0)
-		return -1;
-	auto_json *index = index_load(&files);
-
 	*vendor = NULL;
-	for (size_t i = 0; i < files.count; i++) {
-		const struct strv commands =
-			json_to_strv(json_object_get(json_array_get(index, i), "commands"));
-		const char *program = commands.count
-					      ? shims_search_past(*commands.at, getenv("PATH"), "/")
-					      : NULL;
+	if (index_check(index, err) < 0)
+		return -1;
+	list_foreach(entry, index) {
+		const char *command = entry->commands.count ? *entry->commands.at : NULL;
+		const char *program =
+			command ? shims_search_past(command, getenv("PATH"), "/") : NULL;
 		const char *original = program ? path_resolve(program, NULL) : NULL;
 
 		/* A version manager's shims are links to one program, or copies of it. */
 		if (original && !text_equal(original, real) &&
 		    !text_ends(path_parent(original), "/shims") && same_contents(original, real))
-			return vendor_owner(*commands.at, *commands.at, vendor, err);
+			return vendor_owner(index, command, command, vendor, err);
 	}
 	return 0;
 }
@@ -162,21 +122,16 @@ int vendor_relatives(const struct vendor *vendor, const struct request *request,
 	const char *program =
 		shims_search_past(*request->argv.at, getenv("PATH"), request->workdir);
 	const char *real = program ? path_resolve(program, NULL) : NULL;
-	struct strv files = { 0 };
+	const struct profile_index *index = index_load();
 
-	if (profile_files(&files, err) < 0)
+	if (index_check(index, err) < 0)
 		return -1;
-	auto_json *index = index_load(&files);
-
-	for (size_t i = 0; i < files.count; i++) {
-		const char *name = profile_entry_name(files.at[i]),
-			   *file = profile_entry_file(files.at[i]);
-
-		if (text_equal(file, vendor->profile->file) ||
-		    (!text_equal(name, vendor->name) &&
-		     !claims(json_array_get(index, i), vendor->command, real ? real : "")))
+	list_foreach(entry, index) {
+		if (text_equal(entry->file, vendor->profile->file) ||
+		    (!text_equal(entry->name, vendor->name) &&
+		     !claims(entry, vendor->command, real ? real : "")))
 			continue;
-		const struct vendor *relative = profile_load(name, file, err);
+		const struct vendor *relative = profile_load(entry->name, entry->file, err);
 
 		if (!relative)
 			return -1;
@@ -196,7 +151,8 @@ const struct vendor *vendor_find(const char *name, struct error *err)
 
 	if (file)
 		return profile_load(name, file, err);
-	if (text_is_name(name) && (vendor_owner(name, name, &vendor, err) < 0 || vendor))
+	if (text_is_name(name) &&
+	    (vendor_owner(index_load(), name, name, &vendor, err) < 0 || vendor))
 		return vendor;
 	const struct strv names = vendor_names();
 
@@ -217,5 +173,6 @@ int vendor_recognise(const char *word, const char *workdir, const struct vendor 
 	*vendor = NULL;
 	if (!*path_name(word))
 		return 0;
-	return vendor_owner(path_name(word), real ? real : path_name(word), vendor, err);
+	return vendor_owner(index_load(), path_name(word), real ? real : path_name(word), vendor,
+			    err);
 }

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "adapter/index.h"
 #include "base/document.h"
 #include "sandbox/plan/request.h"
 
@@ -57,15 +58,8 @@ struct vendor {
 	const struct node *profile; /* The layers, merged. */
 };
 
-struct vendor_claims {
-	struct strv commands;  /* The command of each profile. */
-	struct strv unclaimed; /* The names of broken profiles whose command is unknown. */
-};
-
 /* Returns the sorted names of the built-in, system and user profiles, without parsing any. */
 struct strv vendor_names(void);
-/* Returns which commands the profiles are for, from their cached index. */
-struct vendor_claims vendor_claims(void);
 /*
  * Loads a profile by its name or its command. An unknown name is a usage error that lists the known
  * ones. Returns NULL on failure.
@@ -91,10 +85,11 @@ const char *vendor_outranked_file(const char *name);
 int vendor_recognise(const char *word, const char *workdir, const struct vendor **vendor,
 		     struct error *err);
 /* Does as vendor_recognise() for the command `name`, whose program has the real path `real`. */
-int vendor_owner(const char *name, const char *real, const struct vendor **vendor,
-		 struct error *err);
+int vendor_owner(const struct profile_index *index, const char *name, const char *real,
+		 const struct vendor **vendor, struct error *err);
 /* Finds the vendor whose program on PATH has the same contents as the file `real`, if any. */
-int vendor_original(const char *real, const struct vendor **vendor, struct error *err);
+int vendor_original(const struct profile_index *index, const char *real,
+		    const struct vendor **vendor, struct error *err);
 /* Returns a new reference to the arguments with which the shell tool runs `command`. */
 json_t *vendor_shell_arguments(const struct vendor *vendor, const char *command);
 

@@ -20,6 +20,7 @@
 enum { DEPTH_LIMIT = 32, COMMAND_LIMIT = 512 };
 
 struct unwrap {
+	const struct profile_index *index;
 	struct invocation *found;
 	bool compare;
 	int commands;
@@ -188,10 +189,10 @@ static int recognise(const struct unwrap *unwrap, struct invocation *state, cons
 		name = package_in(*state->argv.at);
 		real = mem_printf("/node_modules/%s/", name);
 	}
-	if (vendor_owner(name, real ? real : name, &state->vendor, unwrap->err) < 0)
+	if (vendor_owner(unwrap->index, name, real ? real : name, &state->vendor, unwrap->err) < 0)
 		return -1;
 	if (!state->vendor && real && unwrap->compare)
-		return vendor_original(real, &state->vendor, unwrap->err);
+		return vendor_original(unwrap->index, real, &state->vendor, unwrap->err);
 	return 0;
 }
 
@@ -237,10 +238,10 @@ static int follow(struct unwrap *unwrap, struct invocation state, enum wrapper_k
 	return call.wrapper ? follow_wrapper(unwrap, state, call) : 0;
 }
 
-int wrapper_unwrap(const struct request *request, bool compare, struct invocation *found,
-		   struct error *err)
+int wrapper_unwrap(const struct request *request, const struct profile_index *index, bool compare,
+		   struct invocation *found, struct error *err)
 {
-	struct unwrap unwrap = { found, compare, 0, err };
+	struct unwrap unwrap = { index, found, compare, 0, err };
 	struct invocation start = { .argv = request->argv,
 				    .workdir = request->workdir,
 				    .search = getenv("PATH") };

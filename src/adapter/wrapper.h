@@ -35,8 +35,8 @@ struct invocation {
  * Fills `found` from the request's `argv`, `workdir` and `settings`. With `compare`, a program is
  * also recognised as a copy of a vendor on PATH. Fails if a profile that matters is broken.
  */
-int wrapper_unwrap(const struct request *request, bool compare, struct invocation *found,
-		   struct error *err);
+int wrapper_unwrap(const struct request *request, const struct profile_index *index, bool compare,
+		   struct invocation *found, struct error *err);
 /* Returns the command that starts `argv` through the wrappers of `invocation`. */
 struct strv wrapper_rewrap(const struct invocation *invocation, struct strv argv);
 /* Returns the request as the agent sees it behind its wrappers, whose variables count as --env. */

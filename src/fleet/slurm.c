@@ -243,7 +243,7 @@ static int find_agent(struct request *request, const struct vendor **vendor, str
 {
 	struct invocation found;
 
-	if (wrapper_unwrap(request, false, &found, err) < 0)
+	if (wrapper_unwrap(request, index_load(), false, &found, err) < 0)
 		return -1;
 	*vendor = found.obstacle && !found.only_missing ? NULL : found.vendor;
 	*request = wrapper_request(request, &found);

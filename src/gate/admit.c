@@ -268,20 +268,20 @@ static int admit_renamed(struct request *request, const struct invocation *found
 }
 
 /* Finds the agent that the command starts. `named` is the vendor of --vendor, or NULL. */
-static int recognise(const struct request *request, const struct vendor *named,
-		     struct invocation *found, struct error *err)
+static int recognise(const struct request *request, const struct profile_index *index,
+		     const struct vendor *named, struct invocation *found, struct error *err)
 {
 	const bool strict = request->settings->floor || gate_is_required(request->settings) ||
 			    vendor_bypass_ban(request->settings) ||
 			    gate_sections_are_strict(request->settings);
-	const struct strv unclaimed = strict ? vendor_claims().unclaimed : (struct strv){ 0 };
+	const struct strv unclaimed = strict ? index_unclaimed(index) : (struct strv){ 0 };
 
 	/* Such a profile could be any command's, so a policy cannot be applied without it. */
 	strv_foreach(name, &unclaimed)
 		if (!vendor_find(name, err))
 			return -1;
 	/* With --vendor, another profile matters only if a policy depends on it. */
-	if (wrapper_unwrap(request, strict, found, err) < 0 && (!named || strict))
+	if (wrapper_unwrap(request, index, strict, found, err) < 0 && (!named || strict))
 		return -1;
 	*err = (struct error){ 0 };
 	if (agent_floor_check_stand_in(request->settings, found->vendor, named, err) < 0)
@@ -292,13 +292,14 @@ static int recognise(const struct request *request, const struct vendor *named,
 }
 
 /* As recognise(), and then applies the `vendors:` sections of both vendors to the request. */
-static int recognise_and_configure(struct request *request, const struct vendor **named,
-				   struct invocation *found, struct error *err)
+static int recognise_and_configure(struct request *request, const struct profile_index *index,
+				   const struct vendor **named, struct invocation *found,
+				   struct error *err)
 {
 	const char *name = settings_text(request->settings, &opt_vendor);
 
 	*named = name ? vendor_find(name, err) : NULL;
-	if ((name && !*named) || recognise(request, *named, found, err) < 0)
+	if ((name && !*named) || recognise(request, index, *named, found, err) < 0)
 		return -1;
 	const struct vendor *first = found->vendor;
 	const int applied = gate_sections_apply(&request->settings, first, *named, err);
@@ -309,7 +310,7 @@ static int recognise_and_configure(struct request *request, const struct vendor 
 	if (settings_on(request->settings, &opt_quiet))
 		progress_listen(NULL);
 	/* A section can set PATH, and so choose another copy of the agent. */
-	if (recognise(request, *named, found, err) < 0)
+	if (recognise(request, index, *named, found, err) < 0)
 		return -1;
 	if (first && !(found->vendor && text_equal(first->name, found->vendor->name)))
 		return error_set(err,
@@ -324,15 +325,16 @@ int gate_configure(struct request *request, struct error *err)
 	const struct vendor *named;
 	struct invocation found;
 
-	return recognise_and_configure(request, &named, &found, err);
+	return recognise_and_configure(request, index_load(), &named, &found, err);
 }
 
-static int admit(struct request *request, bool dry_run, struct error *err)
+static int admit(struct request *request, const struct profile_index *index, bool dry_run,
+		 struct error *err)
 {
 	const struct vendor *named;
 	struct invocation found;
 
-	if (recognise_and_configure(request, &named, &found, err) < 0 ||
+	if (recognise_and_configure(request, index, &named, &found, err) < 0 ||
 	    floor_check_settings(request->settings, request->workdir, err) < 0 ||
 	    agent_floor_check(request->settings, found.vendor, err) < 0 ||
 	    agent_floor_check(request->settings, named, err) < 0 ||
@@ -350,13 +352,14 @@ static int admit(struct request *request, bool dry_run, struct error *err)
 
 int gate_admit(struct request *request, bool dry_run, struct error *err)
 {
-	const struct vendor_claims claims = vendor_claims();
+	const struct profile_index *index = index_load();
+	const struct strv unclaimed = index_unclaimed(index);
 
-	request->commands = claims.commands;
-	if (admit(request, dry_run, err) < 0 || secrets_prepare(request, dry_run, err) < 0)
+	request->commands = index_commands(index);
+	if (admit(request, index, dry_run, err) < 0 || secrets_prepare(request, dry_run, err) < 0)
 		return agent_floor_explain(request->settings, err);
 	agent_floor_note_profile(request);
-	strv_foreach(name, &claims.unclaimed) {
+	strv_foreach(name, &unclaimed) {
 		struct error fault = { 0 };
 
 		if (!vendor_find(name, &fault))

@@ -16,7 +16,8 @@ static bool is_named(const struct vendor *vendor, const char *name)
 
 	if (vendor_source(vendor) != PROFILE_USER)
 		return text_equal(vendor->name, name) || text_equal(vendor->command, name);
-	return text_equal(vendor->name, name) && vendor_owner(name, name, &owner, &broken) == 0 &&
+	return text_equal(vendor->name, name) &&
+	       vendor_owner(index_load(), name, name, &owner, &broken) == 0 &&
 	       (!owner || text_equal(owner->name, name));
 }
 

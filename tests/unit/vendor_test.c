@@ -221,16 +221,23 @@ static void a_stale_or_damaged_index_is_rebuilt(void **state)
 	assert_int_equal(stat(cache, &after), 0);
 	assert_string_equal(file_stamp(&before), file_stamp(&after));
 
-	const char *good = file_text(cache);
-	char *garbled = mem_dup(good);
+	struct buf good = { 0 };
 
-	strstr(garbled, "\"x\"")[1] = 'y';
-	assert_int_equal(file_replace(cache, garbled, strlen(garbled), 0600, &err), 0);
+	assert_int_equal(file_read(cache, 1 << 20, &good, &err), 0);
+	char *garbled = mem_ndup(good.data, good.length);
+	char *field = memmem(garbled, good.length, "cx", sizeof("cx"));
+
+	assert_non_null(field);
+	field[1] = 'y';
+	assert_int_equal(file_replace(cache, garbled, good.length, 0600, &err), 0);
 	assert_string_equal(owner_of("x"), "mine");
-	for (size_t length = 0; length < strlen(good); length += 7) {
-		assert_int_equal(file_replace(cache, good, length, 0600, &err), 0);
+	for (size_t length = 0; length < good.length; length += 7) {
+		struct buf rebuilt = { 0 };
+
+		assert_int_equal(file_replace(cache, good.data, length, 0600, &err), 0);
 		assert_string_equal(owner_of("x"), "mine");
-		assert_string_equal(file_text(cache), good);
+		assert_int_equal(file_read(cache, 1 << 20, &rebuilt, &err), 0);
+		assert_true(buf_equal(&rebuilt, &good));
 	}
 	unit_put(PROFILE("mine"), "command: y\nwire: chat\nturn: {}\n");
 	assert_string_equal(owner_of("y"), "mine");
