@@ -33,14 +33,12 @@ static bool ended_by_ctrl_c(const struct run_result *result)
 
 static int show_plan(const struct settings *settings, struct launch *launch)
 {
-	auto_json *plan = plan_to_json(&launch->plan);
-
 	run_discard(launch);
 	say_progress(NULL);
 	if (format_is_json(settings))
-		print_json(json_pack("{sO}", "plan", plan));
+		print_json(json_pack("{sO}", "plan", launch->description));
 	else
-		report_plan(stdout, plan);
+		report_plan(stdout, launch->description);
 	return 0;
 }
 

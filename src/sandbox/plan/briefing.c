@@ -121,10 +121,10 @@ void briefing_prepare(const struct adaptation *adaptation, struct plan *plan)
 				  filled(plan, note, file->text));
 }
 
-void briefing_finish(struct plan *plan)
+void briefing_finish(struct plan *plan, json_t *description)
 {
-	auto_json *run = json_pack("{ssssso}", "id", plan->id, "ending", "running", "plan",
-				   plan_to_json(plan));
+	auto_json *run =
+		json_pack("{sssssO}", "id", plan->id, "ending", "running", "plan", description);
 
 	list_foreach(file, &plan->run_files)
 		if (text_equal(file->path, path_in_run(plan, PLAN_FILE)))

@@ -20,6 +20,6 @@
  */
 void briefing_prepare(const struct adaptation *adaptation, struct plan *plan);
 /* Fills in that file, once nothing more will amend the plan. */
-void briefing_finish(struct plan *plan);
+void briefing_finish(struct plan *plan, json_t *description);
 /* Inside a run: returns a new object with its "id", "ending" and "plan", or NULL. */
 json_t *briefing_read(struct error *err);

@@ -6,19 +6,20 @@
 #include "sandbox/config/audit_section.h"
 #include "sandbox/run/roster.h"
 
-struct journal *record_start(const struct plan *plan, struct live *live, struct error *err)
+struct journal *record_start(struct launch *launch, struct error *err)
 {
-	auto_json *described = plan_to_json(plan);
+	const struct plan *plan = &launch->plan;
+	struct live *live = &launch->live;
 
 	/* First, so that a run that has a journal can be stopped. */
 	if (roster_join(&live->roster, live->directory.path, plan,
-			json_object_get(described, "command"), err) < 0)
+			json_object_get(launch->description, "command"), err) < 0)
 		return NULL;
 	return journal_create(plan->id,
 			      json_pack("{sssssosososo}", "machine", host_machine_name(), "cordon",
 					cordon_version, "kernel", json_text(host()->kernel),
 					"enclosure", json_text(host()->enclosure), "plan",
-					json_incref(described), "left_out",
+					json_incref(launch->description), "left_out",
 					plan_left_out_json(plan)),
 			      err);
 }

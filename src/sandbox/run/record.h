@@ -4,7 +4,7 @@
 #include "sandbox/run/run.h"
 
 /* Creates the journal and records the plan in it. Returns NULL on failure. */
-struct journal *record_start(const struct plan *plan, struct live *live, struct error *err);
+struct journal *record_start(struct launch *launch, struct error *err);
 /*
  * Records how the run ended, and prunes old journals. `failure` is the error if the command never
  * started, and otherwise NULL. If the entry cannot be written, adds a note to `result`.

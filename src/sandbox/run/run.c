@@ -99,7 +99,8 @@ int run_finish_plan(struct launch *launch, struct error *err)
 		run_discard(launch);
 		return -1;
 	}
-	briefing_finish(&launch->plan);
+	launch->description = json_keep(plan_to_json(&launch->plan));
+	briefing_finish(&launch->plan, launch->description);
 	return 0;
 }
 

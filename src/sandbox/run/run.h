@@ -34,6 +34,7 @@ enum run_exit {
 
 struct launch {
 	struct plan plan;
+	json_t *description; /* The finished plan, from plan_to_json(). Not owned. */
 	struct confinement_instance confinement;
 	struct hide_watch hide_watch;
 	struct live live;

@@ -130,8 +130,7 @@ static int start_run(struct supervisor *self)
 	 * Write the journal while init sets up. If that fails the command is never started, so no
 	 * run goes unrecorded.
 	 */
-	if (self->io->recorded &&
-	    !(self->launch->journal = record_start(plan, &self->launch->live, self->err)))
+	if (self->io->recorded && !(self->launch->journal = record_start(self->launch, self->err)))
 		return -1;
 	if (started < 0)
 		return unavailable(self);
