@@ -5,7 +5,7 @@
 
 int entry_stat(int directory, const char *name, struct entry *entry)
 {
-	const int flags = AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT | AT_EMPTY_PATH;
+	const int flags = AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT | (*name ? 0 : AT_EMPTY_PATH);
 	struct statx status;
 
 	if (statx(directory, name, flags, STATX_BASIC_STATS, &status) < 0)
