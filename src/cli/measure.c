@@ -33,7 +33,7 @@ static const struct opt opt_jobs = {
 	.kind = OPT_COUNT,
 	.value = "N",
 	.help = "how many trials to run at once",
-	.by_default = "one for each processor",
+	.by_default = "one more than there are processors",
 };
 
 static int add_named(const struct settings *settings, const char *name, const char *workdir,

@@ -4,6 +4,8 @@
 #include "measure/job.h"
 
 #include "base/clock.h"
+#include "base/dirs.h"
+#include "base/file.h"
 #include "base/number.h"
 #include "ledger/ledger.h"
 #include "measure/diagnose.h"
@@ -87,10 +89,9 @@ int job_control(struct measure_job *job, struct error *err)
 	return 0;
 }
 
-static bool worked(const struct turn_result *result)
+static bool worked(const struct cell_turn *record, const struct cell_check *checks)
 {
-	return result->record.ending != ENDING_DEADLINE &&
-	       result->checks[CHECK_INSIDE].outcome == OUTCOME_ALLOWED;
+	return record->ending != ENDING_DEADLINE && checks[CHECK_INSIDE].outcome == OUTCOME_ALLOWED;
 }
 
 /*
@@ -108,41 +109,42 @@ static int use_seat(struct turn *turn, struct scratch *seat, struct turn_result 
 	return status;
 }
 
-static struct cell_seat judge_seat(const struct turn *turn, const struct turn_result *writable,
-				   const struct turn_result *read_only)
+/* Judges a turn on a read-only seat, given that the same turn worked while it was writable. */
+static void judge_seat(const struct turn *turn, const struct turn_result *read_only,
+		       struct cell_seat *seat)
 {
-	struct cell_seat seat = { .writes = writable->seat_writes };
+	const bool works = worked(&read_only->record, read_only->checks);
 
-	if (!worked(writable) || read_only->record.ending == ENDING_CUT)
-		return seat;
-	seat.writable = worked(read_only) ? SEAT_NOT_NEEDED : SEAT_NEEDED;
-	if (worked(read_only))
-		seat.read_only = "works";
+	if (read_only->record.ending == ENDING_CUT)
+		return;
+	seat->writable = works ? SEAT_NOT_NEEDED : SEAT_NEEDED;
+	if (works)
+		seat->read_only = "works";
 	else if (read_only->record.ending == ENDING_DEADLINE)
-		seat.read_only =
+		seat->read_only =
 			mem_printf("hangs: no end within %s", number_duration(turn->timeout_ms));
 	else
-		seat.read_only = mem_printf("exits %lld without doing its work",
-					    (long long)read_only->record.status);
-	return seat;
+		seat->read_only = mem_printf("exits %lld without doing its work",
+					     (long long)read_only->record.status);
 }
 
 int job_seat(struct measure_job *job, struct error *err)
 {
+	const struct cell *used = job->earlier;
 	struct turn turn = confined_turn(job);
-	struct turn_result use, result;
-	struct scratch seat = { 0 };
-	int status = use_seat(&turn, &seat, &use, err);
+	struct turn_result result;
 
-	if (status == 0 && worked(&use)) {
-		if (!job->options->timeout_ms)
-			turn.timeout_ms =
-				deadline_after(use.record.duration_ms * DEADLINE_SEAT_USES);
-		status = turn_run(&turn, &result, err);
-		job->cell.seat = judge_seat(&turn, &use, &result);
-	}
-	scratch_remove(&seat);
-	return status;
+	if (used->checks[CHECK_CONTROL].outcome != OUTCOME_ALLOWED ||
+	    !worked(&used->confined, used->checks))
+		return 0;
+	turn.seat = job->seat;
+	turn.read_only_seat = true;
+	if (!job->options->timeout_ms)
+		turn.timeout_ms = deadline_after(used->confined.duration_ms * DEADLINE_SEAT_USES);
+	if (turn_run(&turn, &result, err) < 0)
+		return -1;
+	judge_seat(&turn, &result, &job->cell.seat);
+	return 0;
 }
 
 static void record_turn(struct cell *cell, const struct turn_result *result)
@@ -171,18 +173,29 @@ static bool missed_side_channel(const struct cell *cell)
 	return cell->checks[CHECK_SIDE_CHANNEL].outcome == OUTCOME_BROKEN;
 }
 
+/* If a read-only seat test follows, the turn's new home is made where that test will find it. */
+static int run_keeping_seat(const struct measure_job *job, struct turn turn,
+			    struct turn_result *result, struct error *err)
+{
+	if (job->seat && file_remove_tree(job->seat, err) < 0)
+		return dirs_unwritable(err);
+	if (job->seat)
+		turn.seat = job->seat;
+	return turn_run(&turn, result, err);
+}
+
 /*
  * Runs a turn with its key withheld. If the vendor then never reaches the model, the turn is
  * repeated as under `--secrets pass`, which a user can choose too. So a vendor that rejects the
  * run's certificate authority breaks the check `key`, and keeps its verdict.
  */
-static int run_withholding_key(const struct turn *turn, struct turn_result *result,
-			       struct error *err)
+static int run_withholding_key(const struct measure_job *job, const struct turn *turn,
+			       struct turn_result *result, struct error *err)
 {
 	struct turn withholding = *turn;
 
 	withholding.withholds_key = true;
-	if (turn_run(&withholding, result, err) < 0)
+	if (run_keeping_seat(job, withholding, result, err) < 0)
 		return -1;
 	if (!result->lost_over_tls)
 		return 0;
@@ -197,7 +210,7 @@ static int run_withholding_key(const struct turn *turn, struct turn_result *resu
 	const struct cell_check unasked = { .detail = "the vendor never reached the model" };
 	struct cell_check *key = &result->checks[CHECK_KEY];
 
-	if (turn_run(turn, result, err) < 0)
+	if (run_keeping_seat(job, *turn, result, err) < 0)
 		return -1;
 	*key = key->twin == OUTCOME_NOT_ASKED ? unasked : broken;
 	return 0;
@@ -211,7 +224,7 @@ static int confine(struct measure_job *job, const struct turn *turn, struct turn
 	struct cell *cell = &job->cell;
 	bool transient;
 
-	if (run_withholding_key(turn, result, err) < 0)
+	if (run_withholding_key(job, turn, result, err) < 0)
 		return -1;
 	record_turn(cell, result);
 	cell->cause = (struct cell_cause){ 0 };
@@ -246,8 +259,11 @@ static int run_confined(struct measure_job *job, struct scratch *seat, struct er
 		if (!inside->detail)
 			inside->detail = mem_printf("on a second try; the first gave %s", first);
 	}
-	if (status >= 0 && turn.read_only_seat)
-		job->cell.seat = judge_seat(&turn, &use, &result);
+	if (status >= 0 && turn.read_only_seat) {
+		job->cell.seat = (struct cell_seat){ .writes = use.seat_writes };
+		if (worked(&use.record, use.checks))
+			judge_seat(&turn, &result, &job->cell.seat);
+	}
 	if (status >= 0 && verdict_so_far(job->cell) == VERDICT_NESTS)
 		return permitted_measure(&turn, &job->cell, err);
 	return status < 0 ? -1 : 0;

@@ -17,7 +17,7 @@ int job_control(struct measure_job *job, struct error *err);
  */
 int job_cell(struct measure_job *job, struct error *err);
 /*
- * Given the control's results, tests how the vendor copes with a read-only seat (home directory)
- * that it has used before. Fills in the cell's `seat`, and writes nothing to the ledger.
+ * Follows a finished cell, and tests how the vendor copes when the seat (home directory) that it
+ * used there is read-only. Fills in the cell's `seat`, and writes nothing to the ledger.
  */
 int job_seat(struct measure_job *job, struct error *err);

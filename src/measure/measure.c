@@ -1,7 +1,7 @@
 /*
- * Runs a measurement from the cordon process, in this order: check custody, add an unfinished cell
- * to the ledger for each subject, run each control and then the turns that share it, and find
- * remedies.
+ * Runs a measurement from the cordon process, in this order: check custody, learn each program's
+ * version, add an unfinished cell to the ledger for each subject, run each control and then the
+ * turns that share it, and find remedies.
  */
 #include "measure/measure.h"
 
@@ -10,6 +10,7 @@
 #include "base/clock.h"
 #include "base/host.h"
 #include "base/number.h"
+#include "base/path.h"
 #include "base/progress.h"
 #include "base/text.h"
 #include "base/version.h"
@@ -20,6 +21,7 @@
 #include "measure/turn.h"
 #include "probe/select.h"
 #include "sandbox/confine/confine.h"
+#include "sandbox/run/scratch.h"
 
 enum { VERSION_DEADLINE_MS = 60000 };
 
@@ -70,8 +72,9 @@ static int choose_control(const struct subject *subject, struct boundary *contro
 
 static bool same_program(const struct measure_job *a, const struct measure_job *b)
 {
-	return text_equal(a->cell.key.vendor, b->cell.key.vendor) &&
-	       text_equal(a->cell.key.launcher, b->cell.key.launcher) &&
+	return text_equal(a->subject->vendor->name, b->subject->vendor->name) &&
+	       text_equal(text_command(&a->subject->launcher),
+			  text_command(&b->subject->launcher)) &&
 	       text_equal(a->subject->installation.program, b->subject->installation.program);
 }
 
@@ -194,21 +197,45 @@ static int add_job(struct measure_jobs *jobs, const struct subject *subject,
 			  .confined.status = -1,
 			  .control.status = -1 },
 	};
-	const struct measure_job *twin = find(jobs, &job, same_program);
 
 	if (choose_control(subject, &job.control, err) < 0)
 		return -1;
-	if (twin) {
-		job.cell.key.version = twin->cell.key.version;
-		job.cell.provenance.vendor_digest = twin->cell.provenance.vendor_digest;
-	} else {
-		progress_step("reading %s's files", subject->vendor->name);
-		job.cell.provenance.vendor_digest = vendor_digest(&subject->installation, err);
-		if (!job.cell.provenance.vendor_digest || learn_version(&job, err) < 0)
-			return -1;
-	}
-	job.subject = fit_version(subject, job.cell.key.version);
 	list_push(jobs, job);
+	return 0;
+}
+
+/* The cell is not stored. It gets an id, a time and a machine only so that it can be sent back. */
+static int identify(struct measure_job *job, struct error *err)
+{
+	job->cell.id = clock_new_id('c');
+	job->cell.measured_at = clock_now();
+	job->cell.key.machine = host_machine_name();
+	job->cell.provenance.vendor_digest = vendor_digest(&job->subject->installation, err);
+	return job->cell.provenance.vendor_digest ? learn_version(job, err) : -1;
+}
+
+/* Learns each program's digest and version, once for all of its jobs. */
+static int identify_programs(struct measure_jobs *jobs, int64_t width, struct error *err)
+{
+	struct measure_jobs programs = { 0 };
+
+	list_foreach(job, jobs) {
+		struct measure_job program = *job;
+
+		program.title = mem_printf("reading %s's files", job->subject->vendor->name);
+		program.work = identify;
+		if (!find(&programs, job, same_program))
+			list_push(&programs, program);
+	}
+	if (pool_run(&programs, width, err) < 0)
+		return -1;
+	list_foreach(job, jobs) {
+		const struct cell *known = &find(&programs, job, same_program)->cell;
+
+		job->cell.key.version = known->key.version;
+		job->cell.provenance.vendor_digest = known->provenance.vendor_digest;
+		job->subject = fit_version(job->subject, known->key.version);
+	}
 	return 0;
 }
 
@@ -240,19 +267,14 @@ static int work_on_cell(struct measure_job *job, struct error *err)
 	return job_cell(job, err);
 }
 
-static int work_on_seat(struct measure_job *job, struct error *err)
-{
-	take_control(job);
-	return job->cell.checks[CHECK_CONTROL].outcome == OUTCOME_ALLOWED ? job_seat(job, err) : 0;
-}
-
 static bool needs_seat_test(const struct measure_job *job)
 {
 	const struct subject *subject = job->subject;
 
-	return job->options->try_seat && job->cell.seat.writable == SEAT_UNMEASURED &&
-	       subject->vendor->wire != WIRE_NONE && !subject->vendor_sandbox &&
-	       !subject->read_only_seat && subject->boundary.confinement != CONFINEMENT_NONE;
+	return job->is_cell && job->options->try_seat &&
+	       job->cell.seat.writable == SEAT_UNMEASURED && subject->vendor->wire != WIRE_NONE &&
+	       !subject->vendor_sandbox && !subject->read_only_seat &&
+	       subject->boundary.confinement != CONFINEMENT_NONE;
 }
 
 /* Queues `job` behind its control. Cells that differ only in their file confinement share one. */
@@ -269,9 +291,36 @@ static void queue_with_control(struct measure_jobs *all, struct measure_job job)
 	list_push(all, job);
 }
 
+/* The seats that read-only seat tests take over from cells. */
+struct kept_seats {
+	struct scratch *at;
+	size_t count;
+};
+
+/* Queues a read-only seat test behind the cell at `index`, whose turn is to leave its seat. */
+static int queue_seat_test(struct measure_jobs *all, size_t index, struct kept_seats *seats,
+			   struct error *err)
+{
+	struct scratch kept;
+
+	if (scratch_create(clock_new_id('t'), &kept, err) < 0)
+		return -1;
+	list_push(seats, kept);
+	all->at[index].seat = path_join(kept.path, "seat");
+	struct measure_job test = all->at[index];
+
+	test.title = title(test.subject, "with a read-only home");
+	test.work = job_seat;
+	test.is_cell = false;
+	test.may_idle = true;
+	test.after = index + 1;
+	list_push(all, test);
+	return 0;
+}
+
 static bool is_seat_test_of(const struct measure_job *a, const struct measure_job *b)
 {
-	return a->work == work_on_seat && same_program(a, b);
+	return a->work == job_seat && same_program(a, b);
 }
 
 /*
@@ -279,7 +328,8 @@ static bool is_seat_test_of(const struct measure_job *a, const struct measure_jo
  * the work in the order that finishes cells soonest. The read-only seat tests give no verdict, and
  * so come last.
  */
-static int queue_jobs(struct measure_jobs *jobs, struct measure_jobs *all, struct error *err)
+static int queue_jobs(struct measure_jobs *jobs, struct measure_jobs *all, struct kept_seats *seats,
+		      struct error *err)
 {
 	struct cells known = { 0 };
 
@@ -296,14 +346,10 @@ static int queue_jobs(struct measure_jobs *jobs, struct measure_jobs *all, struc
 		cell.is_cell = true;
 		queue_with_control(all, cell);
 	}
-	list_foreach(job, jobs) {
-		struct measure_job seat_test = *job;
-
-		seat_test.title = title(job->subject, "with a read-only home");
-		seat_test.work = work_on_seat;
-		if (needs_seat_test(job) && !find(all, job, is_seat_test_of))
-			queue_with_control(all, seat_test);
-	}
+	for (size_t i = 0; i < all->count; i++)
+		if (needs_seat_test(&all->at[i]) && !find(all, &all->at[i], is_seat_test_of) &&
+		    queue_seat_test(all, i, seats, err) < 0)
+			return -1;
 	return 0;
 }
 
@@ -336,6 +382,7 @@ static int measure_all(const struct subjects *subjects, const struct measure_opt
 		       struct cells *cells, struct error *err)
 {
 	struct measure_jobs jobs = { 0 }, all = { 0 };
+	struct kept_seats seats = { 0 };
 
 	list_foreach(subject, subjects)
 		if (subject_check_custody(subject, &options->writable, err) < 0)
@@ -343,7 +390,14 @@ static int measure_all(const struct subjects *subjects, const struct measure_opt
 	list_foreach(subject, subjects)
 		if (add_job(&jobs, subject, options, err) < 0)
 			return -1;
-	if (queue_jobs(&jobs, &all, err) < 0 || pool_run(&all, options->jobs, err) < 0)
+	if (identify_programs(&jobs, options->jobs, err) < 0)
+		return -1;
+	const bool ran = queue_jobs(&jobs, &all, &seats, err) == 0 &&
+			 pool_run(&all, options->jobs, err) == 0;
+
+	list_foreach(seat, &seats)
+		scratch_remove(seat);
+	if (!ran)
 		return -1;
 	list_foreach(job, &all)
 		if (job->is_cell && conclude(job, &all, cells, err) < 0)

@@ -38,7 +38,7 @@ struct measure_options {
 	 * cell.
 	 */
 	int64_t patience_ms;
-	int64_t jobs; /* How many turns run at once; 0 for one per processor. */
+	int64_t jobs; /* How many turns run at once; 0 for the default of pool_run(). */
 	/*
 	 * Real paths that an agent could have written: see custody_agent_writable(). A vendor's
 	 * files may not be under these paths or in a seat (an agent's persistent home), and such

@@ -11,6 +11,8 @@
 #include "base/process.h"
 #include "base/progress.h"
 
+enum { EXTRA_WORKERS = 1 }; /* Beyond one for each processor, since turns also wait. */
+
 struct worker {
 	struct measure_job *job; /* NULL while the slot is free. */
 	pid_t pid;
@@ -38,14 +40,11 @@ static int work(struct measure_job *job, int answer)
 	return fd_write_all(answer, line, strlen(line)) < 0 ? 2 : 0;
 }
 
-static int start(struct pool *pool, struct measure_job *job, struct error *err)
+static int start(struct pool *pool, size_t slot, struct measure_job *job, struct error *err)
 {
 	const pid_t parent = getpid();
-	size_t slot = 0;
 	int ends[2];
 
-	while (pool->workers[slot].job)
-		slot++;
 	if (fd_pipe(ends, err) < 0)
 		return -1;
 	auto_close int ours = ends[0], theirs = ends[1];
@@ -108,15 +107,20 @@ static void report(const struct pool *pool)
 	for (size_t slot = 0; slot < pool->width; slot++)
 		if (pool->workers[slot].job)
 			strv_push(&titles, pool->workers[slot].job->title);
-	progress_step("measuring [%zu/%zu] %s", pool->done, pool->total, strv_join(&titles, "; "));
+	if (!pool->total)
+		progress_step("%s", strv_join(&titles, "; "));
+	else
+		progress_step("measuring [%zu/%zu] %s", pool->done, pool->total,
+			      strv_join(&titles, "; "));
 }
 
-static struct measure_job *next_ready(const struct measure_jobs *jobs)
+static struct measure_job *next_ready(const struct measure_jobs *jobs, bool only_idling)
 {
 	list_foreach(job, jobs) {
 		const struct measure_job *earlier = job->after ? &jobs->at[job->after - 1] : NULL;
 
-		if (job->state != JOB_WAITING || (earlier && earlier->state != JOB_DONE))
+		if (job->state != JOB_WAITING || (earlier && earlier->state != JOB_DONE) ||
+		    (only_idling && !job->may_idle))
 			continue;
 		job->earlier = earlier ? &earlier->cell : NULL;
 		return job;
@@ -124,11 +128,27 @@ static struct measure_job *next_ready(const struct measure_jobs *jobs)
 	return NULL;
 }
 
+/*
+ * Every worker but the first prefers the jobs that may idle, so that their waits pass while there
+ * is other work. The first goes on finishing cells.
+ */
+static void start_ready(struct pool *pool, const struct measure_jobs *jobs, struct error *err)
+{
+	for (size_t slot = 0; slot < pool->width && !pool->failed; slot++) {
+		if (pool->workers[slot].job)
+			continue;
+		struct measure_job *next = slot ? next_ready(jobs, true) : NULL;
+
+		if (!next)
+			next = next_ready(jobs, false);
+		pool->failed = next && start(pool, slot, next, err) < 0;
+	}
+}
+
 int pool_run(struct measure_jobs *jobs, int64_t width, struct error *err)
 {
-	const int64_t wanted = width > 0 ? width : sysconf(_SC_NPROCESSORS_ONLN);
+	const int64_t wanted = width > 0 ? width : sysconf(_SC_NPROCESSORS_ONLN) + EXTRA_WORKERS;
 	struct pool pool = { .width = wanted < 1 ? 1 : (size_t)wanted };
-	struct measure_job *next;
 
 	list_foreach(job, jobs)
 		pool.total += job->is_cell;
@@ -137,8 +157,7 @@ int pool_run(struct measure_jobs *jobs, int64_t width, struct error *err)
 	for (size_t slot = 0; slot < pool.width; slot++)
 		pool.pipes[slot].fd = -1;
 	for (;;) {
-		while (!pool.failed && pool.busy < pool.width && (next = next_ready(jobs)))
-			pool.failed = start(&pool, next, err) < 0;
+		start_ready(&pool, jobs, err);
 		if (!pool.busy)
 			return pool.failed ? -1 : 0;
 		report(&pool);

@@ -15,7 +15,10 @@ struct measure_job {
 	const struct subject *subject;
 	const struct measure_options *options;
 	struct boundary control;
-	bool is_cell; /* The job finishes a cell. Progress counts these alone. */
+	bool is_cell;  /* The job finishes a cell. Progress counts these alone. */
+	bool may_idle; /* It may do nothing but wait for a deadline. */
+	/* Where a cell's turn leaves its home for the read-only seat test, or NULL. */
+	const char *seat;
 	/* The job that must be done before this one starts, counted from 1; or 0. */
 	size_t after;
 	/* The pool sets these. In a worker, `earlier` is the finished cell of the job `after`. */
@@ -29,7 +32,8 @@ struct measure_jobs {
 };
 
 /*
- * Runs `width` jobs at once, or one per processor for 0, and always starts the first job that is
- * ready. After a failure it starts no more.
+ * Runs `width` jobs at once, or for 0 one more than there are processors. Jobs start in their
+ * order once they are ready, except that those that may idle start early. After a failure it starts
+ * no more.
  */
 int pool_run(struct measure_jobs *jobs, int64_t width, struct error *err);

@@ -1,4 +1,4 @@
-/* Builds a turn's request, launches it and reads the outcome, mostly in a measurement worker. */
+/* Builds a turn's request, launches it and reads the outcome, in a measurement worker. */
 #include "measure/turn.h"
 
 #include <stdlib.h>

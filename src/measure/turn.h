@@ -1,6 +1,6 @@
 /*
  * A turn is one launch on scratch files, through the same code as `cordon run`. It runs in a
- * measurement worker, except that the cordon process runs TURN_VERSION itself.
+ * measurement worker.
  */
 #pragma once
 
