@@ -3,6 +3,20 @@
 
 bats_require_minimum_version 1.5.0
 
+# bats traces every command, to say where a test failed. Tracing the inside of its own `run` says
+# nothing, and would take a tenth of the tests' time.
+declare -F untraced_run >/dev/null || eval "untraced_$(declare -f run)"
+run() {
+	local -
+	set +o functrace
+	untraced_run "$@"
+}
+
+# Debian 12's jq takes ten times as long to start as a newer one, which scripts/test may have fetched.
+if [[ -x ${CORDON_TEST_CACHE-}/jq/bin/jq ]]; then
+	jq() { "$CORDON_TEST_CACHE/jq/bin/jq" "$@"; }
+fi
+
 # A scratch home and a workspace in T, which is not beneath /tmp: a run has a /tmp of its own.
 common_setup() {
 	[[ $(ip -o link show up | wc -l) == 1 ]] || fail "run the tests through tests/isolate"
