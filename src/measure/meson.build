@@ -7,6 +7,7 @@ measure_sources = files(
   'parents.c',
   'permitted.c',
   'pool.c',
+  'queue.c',
   'reach.c',
   'remedy.c',
   'subjects.c',
