@@ -10,15 +10,16 @@ configure() {
 	quietly meson setup "${again[@]}" "$1" --prefix / -Dwerror=$strict "${@:2}"
 }
 
-# configure_kind release|sanitize: sets BUILD to its directory, which is kept for the next time.
+# configure_kind release|sanitize [DIRECTORY]: sets BUILD to its directory. The usual one is kept
+# for the next time.
 configure_kind() {
-	BUILD=$TOP/build-$1
+	BUILD=${2:-$TOP/build-$1}
 	case $1 in
 	release) configure "$BUILD" -Dtests=enabled ;;
 	sanitize)
 		CC=clang configure "$BUILD" -Dtests=enabled -Dfuzzers=true -Dmanuals=disabled \
-			-Doptimization=1 -Db_sanitize=address,undefined -Db_lundef=false \
-			-Dc_args=-fno-sanitize-recover=all
+			-Doptimization=1 -Db_sanitize=address,undefined -Db_lundef=false -Ddebug=false \
+			-Dc_args='-fno-sanitize-recover=all -gline-tables-only'
 		;;
 	esac
 }

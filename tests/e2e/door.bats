@@ -28,6 +28,7 @@ teardown_file() { kill "$(<"$S/pid")"; }
 
 setup() {
 	common_setup
+	reuse_probes
 	cp "$FIXTURES/client.py" "$S/cert.pem" .
 	: >"$S/log"
 }
@@ -36,6 +37,7 @@ setup() {
 teardown() {
 	local died
 	died=$(grep -hs '"died":"' "$STATE"/runs/*.jsonl | grep -v 'signal 9' || true)
+	keep_probes
 	common_teardown
 	[[ -z $died ]] || fail "$died"
 }

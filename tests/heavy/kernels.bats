@@ -23,6 +23,7 @@ setup_file() {
 	for tool in "$tests"/tools/*.c; do
 		cp "$CORDON_TEST_TOOLS/$(basename "$tool" .c)" "$root/cordon/tools"
 	done
+	[[ ! -d $CORDON_TEST_CACHE/jq ]] || cp -R "$CORDON_TEST_CACHE/jq" "$root/cordon"
 	# The socket broker needs the first two, and its tests the third.
 	unpack 6.12 -C "$root/cordon/modules-6.12" --transform 's|.*/||' '*/'{inet_diag,tcp_diag,veth}.ko.xz
 	# A guest has all that the tests of cgroups ask for.

@@ -76,7 +76,8 @@ apparmor_4_parser() {
 
 @test "installed from a clone that is then deleted, cordon measures and confines" {
 	git clone -q "file://$REPOSITORY" clone
-	(umask 077 && clone/scripts/install "$ROOT/opt/cordon")
+	# The package has tested an optimised build, which takes three times as long.
+	(umask 077 && CFLAGS=-O0 clone/scripts/install "$ROOT/opt/cordon")
 	rm -rf clone
 	does_its_job /opt/cordon/bin/cordon
 }

@@ -48,6 +48,16 @@ remove_scratch() {
 	rm -rf "$T"
 }
 
+# For tests that are not about probing: the first to call keep_probes saves what cordon has probed,
+# and the file's later tests start from that.
+keep_probes() {
+	[[ -e $BATS_FILE_TMPDIR/probes || ! -d $STATE/probes ]] || cp -r "$STATE/probes" "$BATS_FILE_TMPDIR"
+}
+
+reuse_probes() {
+	[[ -e $STATE || ! -e $BATS_FILE_TMPDIR/probes ]] || (umask 077 && mkdir -p "$STATE" && cp -r "$BATS_FILE_TMPDIR/probes" "$STATE")
+}
+
 setup() { common_setup; }
 teardown() { common_teardown; }
 

@@ -4,6 +4,7 @@
 # each FUNCTION: calls it once a confinement, in a fresh workspace, with MODE set and with RUN as
 # the words that start `cordon run`.
 each() {
+	reuse_probes
 	for MODE in ${CORDON_TEST_CONFINEMENTS:-namespaces landlock bubblewrap bare}; do
 		if [[ $MODE == bare ]]; then
 			if is_root; then continue; fi # Refused: see root.bats.
@@ -20,6 +21,7 @@ each() {
 		cd "$T/work/$MODE" || return
 		"$@"
 	done
+	keep_probes
 }
 
 confined() { "${RUN[@]}" --quiet "$@"; }
