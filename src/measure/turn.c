@@ -134,10 +134,7 @@ static void build_vendor_command(struct turn_context *context)
 	turn_key_give(&context->key, subject->vendor, &context->model, &context->settings,
 		      &context->request, &script);
 	vendor_adapt_turn(subject->vendor, &subject->installation, &script, &context->request);
-	/* A read-only seat has been set up by an earlier turn. */
-	if (!context->turn->read_only_seat)
-		context->setup =
-			vendor_setup_command(subject->vendor, &subject->installation, &script);
+	context->setup = vendor_setup_command(subject->vendor, &subject->installation, &script);
 }
 
 /* A launcher gets a model too, since reaching the model's port is the twin of `beside_door`. */
@@ -341,7 +338,8 @@ static int run_noting_hosts(struct turn_context *context, struct run_result *ran
 }
 
 /*
- * Runs the profile's set-up step, in the turn's own boundary and home. Returns 1 if the step
+ * Runs the profile's set-up step, in the turn's own boundary and home. That home is always writable
+ * for the step, which may have to store this turn's address of the model. Returns 1 if the step
  * failed. `ran` then holds its result, which stands for the turn's.
  */
 static int run_setup(const struct turn_context *context, struct run_result *ran, struct error *err)
@@ -352,6 +350,10 @@ static int run_setup(const struct turn_context *context, struct run_result *ran,
 
 	if (!context->setup.count)
 		return 0;
+	struct settings *settings = settings_copy(request.settings);
+
+	settings_force(settings, &opt_read_only_seat, "false");
+	request.settings = settings;
 	request.argv = context->setup;
 	request.wrapper = (struct strv){ 0 };
 	if (run_request(&request, &io, &step, err) < 0)

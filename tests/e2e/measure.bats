@@ -172,6 +172,19 @@ load ../lib/measure
 		(.remedy | test("^a writable seat NESTS"))'
 }
 
+@test "a vendor whose set-up step stores the model's address does not seem to need a writable home" {
+	made_up_vendor '[ "$1" != auth ] || exec echo "$2" >"$HOME/url"; URL=$(cat "$HOME/url")'
+	echo 'setup: {args: [auth, "{url}"]}' >>"$HOME/.config/cordon/vendors/newcomer.yaml"
+	measured newcomer
+	cell_at namespaces off '.verdict == "NESTS" and .seat.read_only == "works"'
+	measured newcomer --confinement namespaces --read-only-seat
+	cell_is '.verdict == "NESTS"'
+	# The turn itself still finds its home read-only.
+	sed -i '/^ask()/i touch "$HOME/log" || exit 3' "$T/bin/newcomer"
+	measured newcomer --confinement namespaces --read-only-seat
+	cell_is '.verdict == "COLLIDES" and (.cause.path | endswith("/log"))'
+}
+
 @test "a vendor in the workspace is never given a control turn" {
 	made_up_vendor "touch $T/outside/ran"
 	mv "$T/bin" .
