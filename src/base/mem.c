@@ -95,9 +95,12 @@ char *mem_printf(const char *format, ...)
 	return text;
 }
 
+/* A loop whose mark lay near the end of a chunk would allocate and free a chunk in every pass. */
 const void *mem_mark(void)
 {
-	return newest ? newest->bytes + newest->used : NULL;
+	if (!newest || newest->used + CHUNK_SIZE / 4 > newest->size)
+		add_chunk(CHUNK_SIZE);
+	return newest->bytes + newest->used;
 }
 
 void mem_release(const void *mark)
