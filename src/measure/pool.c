@@ -71,7 +71,7 @@ static int finish(const struct worker *worker, struct error *err)
 		return -1;
 	}
 	if (status != 0)
-		return error_set(err, "the worker for %s ended with status %d; measure it again",
+		return error_set(err, "a worker (%s) ended with status %d; measure again",
 				 worker->job->title, status);
 	auto_json *record = json_loads(buf_text(answer), 0, NULL);
 
