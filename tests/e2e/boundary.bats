@@ -53,6 +53,27 @@ listen() {
 	each check
 }
 
+@test "a FIFO that is removed before its mask is mounted is named, and the next launch works" {
+	local reads=(cordon run --checkpoint on --read "$T/read" -- touch started) status=0
+	mkdir "$T/read"
+	mkfifo "$T/read/fifo"
+	"${reads[@]}"
+	rm started
+	# The launch waits for this lock after it has made its plan.
+	background flock "$STATE/checkpoints/.lock" sh -c 'touch "$T/held"; until test -e "$T/go"; do sleep 0.05; done'
+	eventually test -e "$T/held"
+	background "${reads[@]}" 2>"$T/said"
+	local pid=$!
+	eventually sh -c "ls -l /proc/$pid/fd | grep -q checkpoints/.lock"
+	rm "$T/read/fifo"
+	touch "$T/go"
+	wait "$pid" || status=$?
+	[[ $status == 125 && ! -e started ]]
+	grep -F "$T/read/fifo was removed during the launch; try again" "$T/said"
+	"${reads[@]}"
+	[[ -e started ]]
+}
+
 @test "an abstract socket is out of reach, also on a shared network" {
 	background socat ABSTRACT-LISTEN:cordon-test,fork /dev/null
 	eventually sh -c "$(connects '\0cordon-test') 2>/dev/null"

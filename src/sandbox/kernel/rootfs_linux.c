@@ -313,6 +313,8 @@ static int open_mount_point(const struct plan *plan, const struct rule *rule, st
 	auto_close int point = (int)syscall(SYS_openat2, AT_FDCWD, rule->path, &how, sizeof(how));
 	struct stat status;
 
+	if (point < 0 && errno == ENOENT)
+		return error_set(err, "%s was removed during the launch; try again", rule->path);
 	if (point < 0 || fstat(point, &status) < 0)
 		return error_sys(err, "openat2", rule->path);
 	if (S_ISLNK(status.st_mode) != S_ISLNK(rule->mode) ||
