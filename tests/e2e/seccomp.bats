@@ -118,7 +118,7 @@ mode_setters() {
 	# shellcheck disable=SC2016 # These are the assembler's constants.
 	as --32 -o "$T/work/exit.o" <<<'.globl _start; _start: mov $1, %eax; mov $42, %ebx; int $0x80'
 	ld -m elf_i386 -o "$T/work/exit" "$T/work/exit.o"
-	check() { run -42 confined -- "$T/work/exit"; }
+	check() { run -42 "$INTERCEPT" run "${RUN[@]}" --quiet -- "$T/work/exit"; }
 	each check
 }
 

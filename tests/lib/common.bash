@@ -49,7 +49,8 @@ remove_scratch() {
 }
 
 # For tests that are not about probing: the first to call keep_probes saves what cordon has probed,
-# and the file's later tests start from that.
+# and the file's later tests start from that. cordon tells the seccomp filters above it apart only by
+# their number, so these tests must all start it beneath the same filters.
 keep_probes() {
 	[[ -e $BATS_FILE_TMPDIR/probes || ! -d $STATE/probes ]] || cp -r "$STATE/probes" "$BATS_FILE_TMPDIR"
 }
