@@ -177,8 +177,10 @@ static bool missed_side_channel(const struct cell *cell)
 static int run_keeping_seat(const struct measure_job *job, struct turn turn,
 			    struct turn_result *result, struct error *err)
 {
-	if (job->seat && file_remove_tree(job->seat, err) < 0)
-		return dirs_unwritable(err);
+	if (job->seat && file_remove_tree(job->seat, err) < 0) {
+		dirs_unwritable(err);
+		return -1;
+	}
 	if (job->seat)
 		turn.seat = job->seat;
 	return turn_run(&turn, result, err);
