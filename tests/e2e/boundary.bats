@@ -4,6 +4,7 @@
 
 load ../lib/common
 load ../lib/confined
+load ../lib/undo
 
 # A script that a confined command and an unconfined one can both run.
 connects() { echo "python3 -c 'import socket; socket.socket(socket.AF_UNIX).connect(\"$1\")'"; }
@@ -59,15 +60,9 @@ listen() {
 	mkfifo "$T/read/fifo"
 	"${reads[@]}"
 	rm started
-	# The launch waits for this lock after it has made its plan.
-	background flock "$STATE/checkpoints/.lock" sh -c 'touch "$T/held"; until test -e "$T/go"; do sleep 0.05; done'
-	eventually test -e "$T/held"
-	background "${reads[@]}" 2>"$T/said"
-	local pid=$!
-	eventually sh -c "ls -l /proc/$pid/fd | grep -q checkpoints/.lock"
+	pause_at_checkpoint "${reads[@]}"
 	rm "$T/read/fifo"
-	touch "$T/go"
-	wait "$pid" || status=$?
+	resume_launch || status=$?
 	[[ $status == 125 && ! -e started ]]
 	grep -F "$T/read/fifo was removed during the launch; try again" "$T/said"
 	"${reads[@]}"

@@ -263,14 +263,9 @@ is_over() { [[ $(cordon show last --format json | jq -r .ending) != running ]]; 
 	ln -s target "$T/read/.env"
 	run -0 cordon run --checkpoint on --read "$T/read" -- cat "$T/read/.env"
 	said canary
-	background flock "$STATE/checkpoints/.lock" sh -c 'touch "$T/held"; until test -e "$T/go"; do sleep 0.05; done'
-	eventually test -e "$T/held"
-	background cordon run --checkpoint on --read "$T/read" --hide "$T/read/.env" -- sleep 30 2>"$T/said"
-	local pid=$!
-	eventually sh -c "ls -l /proc/$pid/fd | grep -q checkpoints/.lock"
+	pause_at_checkpoint cordon run --checkpoint on --read "$T/read" --hide "$T/read/.env" -- sleep 30
 	sed -i s/x/y/ "$T/read/.env"
-	touch "$T/go"
-	wait "$pid" || true
+	resume_launch || true
 	run -0 cordon runs --limit 1 --format json
 	json_is '.runs[0].exposed | endswith("/.env")'
 }

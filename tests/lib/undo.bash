@@ -26,5 +26,22 @@ tree() {
 	find . "$@" -type f -exec sha256sum {} + | LC_ALL=C sort
 }
 
+# pause_at_checkpoint COMMAND...: starts a launch, and returns when it has made its plan and waits for
+# the lock on the checkpoints. Its standard error goes to $T/said.
+pause_at_checkpoint() {
+	# shellcheck disable=SC2016 # The inner shell expands $T.
+	background flock "$STATE/checkpoints/.lock" sh -c 'touch "$T/held"; until test -e "$T/go"; do sleep 0.05; done'
+	eventually test -e "$T/held"
+	background "$@" 2>"$T/said"
+	PAUSED=$!
+	eventually sh -c "ls -l /proc/$PAUSED/fd | grep -q checkpoints/.lock"
+}
+
+# Lets the paused launch go on, and returns its exit status.
+resume_launch() {
+	touch "$T/go"
+	wait "$PAUSED"
+}
+
 # changing SCRIPT: runs it as a plain command with a checkpoint.
 changing() { cordon run --checkpoint on -- sh -ec "$1"; }
