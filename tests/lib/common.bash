@@ -49,8 +49,8 @@ remove_scratch() {
 }
 
 # For tests that are not about probing: the first to call keep_probes saves what cordon has probed,
-# and the file's later tests start from that. cordon tells the seccomp filters above it apart only by
-# their number, so these tests must all start it beneath the same filters.
+# and the file's later tests start from that. cordon's cache of probes knows only how many seccomp
+# filters cordon itself runs under, and not which, so these tests must all use the same ones.
 keep_probes() {
 	[[ -e $BATS_FILE_TMPDIR/probes || ! -d $STATE/probes ]] || cp -r "$STATE/probes" "$BATS_FILE_TMPDIR"
 }
